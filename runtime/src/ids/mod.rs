@@ -1,0 +1,24 @@
+//! Names and units that mean the same on every machine.
+
+mod asset;
+mod object;
+mod player;
+mod reference;
+mod request;
+mod term;
+mod text;
+mod time;
+
+pub use asset::AssetPath;
+pub use object::ObjectId;
+pub use player::{Contact, ParsePlayerIdError, PlayerId, PlayerKey, SessionId};
+pub use reference::Ref;
+pub use request::{RequestId, TimerId};
+pub use term::{Epoch, Tick};
+pub use time::{GameTime, TimeSince, TimeUntil};
+
+pub(crate) use object::Slot;
+pub(crate) use request::ProcessId;
+pub(crate) use term::{Term, Version};
+pub(crate) use text::printable;
+pub(crate) use time::LocalTime;

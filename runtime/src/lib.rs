@@ -1,0 +1,11 @@
+//! State sync and host migration for player-hosted multiplayer games.
+
+mod ids;
+mod net;
+mod schema;
+
+pub use ids::{
+    AssetPath, Contact, Epoch, GameTime, ObjectId, PlayerId, PlayerKey, Ref, RequestId, SessionId,
+    Tick, TimeSince, TimeUntil, TimerId,
+};
+pub use net::{Delivery, Transport, TransportEvent};

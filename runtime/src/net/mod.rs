@@ -1,0 +1,5 @@
+//! Moves bytes between players.
+
+mod transport;
+
+pub use transport::{Delivery, Transport, TransportEvent};

@@ -1,0 +1,1 @@
+//! What a game's types look like, and how their values become bytes.

@@ -1,0 +1,1 @@
+//! Games and checks that the tests share.
