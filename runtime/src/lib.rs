@@ -3,6 +3,7 @@
 mod ids;
 mod net;
 mod schema;
+pub mod sim;
 
 pub use ids::{
     AssetPath, Contact, Epoch, GameTime, ObjectId, PlayerId, PlayerKey, Ref, RequestId, SessionId,

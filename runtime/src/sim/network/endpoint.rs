@@ -1,0 +1,100 @@
+use std::{fmt, sync::Arc, time::Duration};
+
+use super::{Network, process::Address};
+use crate::{
+    ids::{Contact, PlayerId},
+    net::{Delivery, Transport, TransportEvent},
+};
+
+/// Keep-alives with no gap between them would never let the clock move.
+const MIN_KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(1);
+
+/// One process's [`Transport`] on a [`Network`].
+///
+/// It is as strict as the trait allows: a large message from a peer that is not yet trusted ends
+/// the link, and sending an oversized unreliable message panics.
+pub struct Endpoint {
+    pub(super) network: Network,
+    pub(super) address: Address,
+}
+
+impl Endpoint {
+    /// The player whose transport this is.
+    pub fn player(&self) -> PlayerId {
+        self.network.wires()[self.address].player
+    }
+}
+
+impl Transport for Endpoint {
+    fn contact(&self) -> Contact {
+        self.network.wires()[self.address].contact(self.address)
+    }
+
+    fn dial(&mut self, peer: &Contact) {
+        self.network.wires().dial(self.address, peer);
+    }
+
+    fn send(&mut self, peer: PlayerId, delivery: Delivery, message: Arc<[u8]>) {
+        check_size(delivery, &message);
+        self.network
+            .wires()
+            .send(self.address, peer, delivery, message);
+    }
+
+    fn poll(&mut self) -> Option<TransportEvent> {
+        self.network.wires()[self.address].inbox.pop_front()
+    }
+
+    fn close(&mut self, peer: PlayerId) {
+        self.network.wires().close(self.address, peer);
+    }
+
+    fn shut_down(&mut self) {
+        self.network.wires().shut_down(self.address);
+    }
+
+    fn keep_alive(&mut self, message: Arc<[u8]>, interval: Duration) {
+        check_size(Delivery::Unreliable, &message);
+        let mut wires = self.network.wires();
+        let process = &mut wires[self.address];
+        process.keep_alive = Some((message, interval.max(MIN_KEEP_ALIVE_INTERVAL)));
+        if process.is_running() {
+            for end in process.links.values().copied().collect::<Vec<_>>() {
+                wires.start_keeping_alive(end);
+            }
+        }
+    }
+
+    fn trust(&mut self, peer: PlayerId) {
+        let mut wires = self.network.wires();
+        if let Some(&end) = wires[self.address].links.get(&peer) {
+            wires[end].trusts_peer = true;
+        }
+    }
+
+    fn now(&self) -> Duration {
+        let wires = self.network.wires();
+        wires[self.address].clock.read(wires.now)
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Endpoint").field(&self.player()).finish()
+    }
+}
+
+#[track_caller]
+pub(super) fn check_size(delivery: Delivery, message: &[u8]) {
+    assert!(
+        delivery == Delivery::Reliable || message.len() <= Delivery::MAX_UNRELIABLE_BYTES,
+        "{} bytes are too many for an unreliable message",
+        message.len()
+    );
+}

@@ -1,0 +1,105 @@
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use super::{Packet, Traffic, link::EndId, wires::Happening};
+use crate::{
+    ids::{Contact, PlayerId, PlayerKey},
+    net::TransportEvent,
+};
+
+/// One run of a player's program. It is also the route to it, so a restart changes the route, as a
+/// new port would.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Address(pub(super) usize);
+
+impl Address {
+    pub(super) fn of(contact: &Contact) -> Option<Self> {
+        let route = contact.route().try_into().ok()?;
+        Some(Self(u32::from_le_bytes(route) as usize))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Health {
+    Running,
+    Frozen { since: Duration },
+    Crashed { at: Duration },
+}
+
+pub(super) struct Process {
+    pub(super) player: PlayerId,
+    pub(super) key: PlayerKey,
+    pub(super) health: Health,
+    pub(super) is_shut_down: bool,
+    pub(super) clock: Clock,
+    pub(super) links: BTreeMap<PlayerId, EndId>,
+    /// When each dial under way gives up.
+    pub(super) dials: BTreeMap<PlayerId, Duration>,
+    pub(super) inbox: VecDeque<TransportEvent>,
+    pub(super) keep_alive: Option<(Arc<[u8]>, Duration)>,
+    /// What fell due while it was frozen.
+    pub(super) backlog: Vec<Happening>,
+    pub(super) traffic: Traffic,
+    pub(super) tap: Option<Vec<Packet>>,
+}
+
+impl Process {
+    pub(super) fn new(key: PlayerKey, clock: Clock) -> Self {
+        Self {
+            player: key.player(),
+            key,
+            health: Health::Running,
+            is_shut_down: false,
+            clock,
+            links: BTreeMap::new(),
+            dials: BTreeMap::new(),
+            inbox: VecDeque::new(),
+            keep_alive: None,
+            backlog: Vec::new(),
+            traffic: Traffic::default(),
+            tap: None,
+        }
+    }
+
+    pub(super) fn contact(&self, address: Address) -> Contact {
+        Contact::new(self.key, (address.0 as u32).to_le_bytes().to_vec())
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.health == Health::Running
+    }
+
+    pub(super) fn takes_links(&self) -> bool {
+        self.is_running() && !self.is_shut_down
+    }
+}
+
+/// A machine's own clock, as a function of the network's.
+pub(super) struct Clock {
+    set_at: Duration,
+    set_to: Duration,
+    drift_ppm: i32,
+}
+
+impl Clock {
+    pub(super) fn new(now: Duration, reading: Duration, drift_ppm: i32) -> Self {
+        Self {
+            set_at: now,
+            set_to: reading,
+            drift_ppm,
+        }
+    }
+
+    pub(super) fn read(&self, now: Duration) -> Duration {
+        let passed = now - self.set_at;
+        if self.drift_ppm == 0 {
+            return self.set_to + passed;
+        }
+        let rate = (1_000_000 + i64::from(self.drift_ppm)).unsigned_abs();
+        let micros = passed.as_secs() * rate + u64::from(passed.subsec_micros()) * rate / 1_000_000;
+        self.set_to + Duration::from_micros(micros)
+    }
+}

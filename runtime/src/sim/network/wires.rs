@@ -1,0 +1,161 @@
+use std::{
+    collections::BTreeMap,
+    ops::{Index, IndexMut},
+    sync::Arc,
+    time::Duration,
+};
+
+use fastrand::Rng;
+
+use super::{
+    agenda::Agenda,
+    link::{Dial, End, EndId},
+    paths::Paths,
+    process::{Address, Clock, Health, Process},
+};
+use crate::ids::{PlayerId, PlayerKey};
+
+/// Clocks start anywhere in this span, so that nothing can come to rely on their agreeing.
+const CLOCK_SPREAD: Duration = Duration::from_secs(24 * 60 * 60);
+/// After a freeze, the game's thread may run before the network's has caught up.
+const WAKE_UP: Duration = Duration::from_millis(20);
+/// A frozen process's socket holds about this many datagrams, and drops the rest.
+const MAX_BACKLOG: usize = 128;
+
+pub(super) enum Happening {
+    Handshake(Box<Dial>),
+    /// A datagram reaches this end.
+    Datagram(EndId, Arc<[u8]>),
+    /// The first segment in this end's outbox reaches the other.
+    Segment(EndId),
+    KeepAlive(EndId),
+    Probe(EndId),
+}
+
+/// All that a network and its endpoints share.
+pub(super) struct Wires {
+    pub(super) now: Duration,
+    pub(super) rng: Rng,
+    pub(super) agenda: Agenda<Happening>,
+    pub(super) paths: Paths,
+    pub(super) processes: Vec<Process>,
+    pub(super) ends: Vec<End>,
+    latest: BTreeMap<PlayerId, Address>,
+}
+
+impl Wires {
+    pub(super) fn new(seed: u64) -> Self {
+        Self {
+            now: Duration::ZERO,
+            rng: Rng::with_seed(seed),
+            agenda: Agenda::new(),
+            paths: Paths::default(),
+            processes: Vec::new(),
+            ends: Vec::new(),
+            latest: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn start(&mut self, key: PlayerKey) -> Address {
+        let reading = Duration::from_millis(self.rng.u64(..CLOCK_SPREAD.as_secs() * 1000));
+        let process = Process::new(key, Clock::new(self.now, reading, 0));
+        let address = Address(self.processes.len());
+        self.latest.insert(process.player, address);
+        self.processes.push(process);
+        address
+    }
+
+    /// A player's latest process.
+    #[track_caller]
+    pub(super) fn address(&self, player: PlayerId) -> Address {
+        match self.latest.get(&player) {
+            Some(&address) => address,
+            None => panic!("player {player:.8} has never been on this network"),
+        }
+    }
+
+    #[track_caller]
+    pub(super) fn process(&mut self, player: PlayerId) -> &mut Process {
+        let address = self.address(player);
+        &mut self[address]
+    }
+
+    pub(super) fn crash(&mut self, address: Address) {
+        let now = self.now;
+        let process = &mut self[address];
+        let at = match process.health {
+            Health::Running => now,
+            Health::Frozen { since: at } | Health::Crashed { at } => at,
+        };
+        process.health = Health::Crashed { at };
+        process.links.clear();
+        process.inbox.clear();
+        process.backlog.clear();
+    }
+
+    pub(super) fn resume(&mut self, address: Address) {
+        if let Health::Frozen { .. } = self[address].health {
+            self[address].health = Health::Running;
+            for happening in std::mem::take(&mut self[address].backlog) {
+                self.agenda.add(self.now + WAKE_UP, happening);
+            }
+        }
+    }
+
+    pub(super) fn run_until(&mut self, time: Duration) {
+        while let Some((due, happening)) = self.agenda.take_due(time) {
+            self.now = self.now.max(due);
+            self.happen(happening);
+        }
+        self.now = time;
+    }
+
+    fn happen(&mut self, happening: Happening) {
+        let address = match happening {
+            Happening::Segment(end) => return self.move_segment(end),
+            Happening::Handshake(ref dial) => dial.from,
+            Happening::Datagram(end, _) | Happening::KeepAlive(end) | Happening::Probe(end) => {
+                self[end].process
+            }
+        };
+        let process = &mut self[address];
+        match (process.health, happening) {
+            (Health::Crashed { .. }, _) | (_, Happening::Segment(_)) => {}
+            (Health::Frozen { .. }, Happening::Datagram(..))
+                if process.backlog.len() >= MAX_BACKLOG => {}
+            (Health::Frozen { .. }, happening) => process.backlog.push(happening),
+            (Health::Running, Happening::Handshake(dial)) => self.finish_handshake(*dial),
+            (Health::Running, Happening::Datagram(end, bytes)) => self.receive_datagram(end, bytes),
+            (Health::Running, Happening::KeepAlive(end)) => self.keep_alive(end),
+            (Health::Running, Happening::Probe(end)) => self.probe(end),
+        }
+    }
+}
+
+impl Index<Address> for Wires {
+    type Output = Process;
+
+    fn index(&self, address: Address) -> &Process {
+        &self.processes[address.0]
+    }
+}
+
+impl IndexMut<Address> for Wires {
+    fn index_mut(&mut self, address: Address) -> &mut Process {
+        &mut self.processes[address.0]
+    }
+}
+
+impl Index<EndId> for Wires {
+    type Output = End;
+
+    fn index(&self, end: EndId) -> &End {
+        &self.ends[end.0]
+    }
+}
+
+impl IndexMut<EndId> for Wires {
+    fn index_mut(&mut self, end: EndId) -> &mut End {
+        &mut self.ends[end.0]
+    }
+}

@@ -1,0 +1,3 @@
+//! The simulator itself, and the promises under its faults.
+
+mod network;
