@@ -2,6 +2,7 @@
 
 mod ids;
 mod net;
+mod protocol;
 mod schema;
 pub mod sim;
 
@@ -9,4 +10,5 @@ pub use ids::{
     AssetPath, Contact, Epoch, GameTime, ObjectId, PlayerId, PlayerKey, Ref, RequestId, SessionId,
     Tick, TimeSince, TimeUntil, TimerId,
 };
-pub use net::{Delivery, Transport, TransportEvent};
+pub use net::{Delivery, Identity, IdentityError, NetError, Relays, Transport, TransportEvent};
+pub use protocol::{Ticket, TicketError};

@@ -1,5 +1,6 @@
 //! Names and units that mean the same on every machine.
 
+mod armor;
 mod asset;
 mod object;
 mod player;
@@ -17,6 +18,7 @@ pub use request::{RequestId, TimerId};
 pub use term::{Epoch, Tick};
 pub use time::{GameTime, TimeSince, TimeUntil};
 
+pub(crate) use armor::{ALPHABET, Armor, Flaw, pasted};
 pub(crate) use object::Slot;
 pub(crate) use request::ProcessId;
 pub(crate) use term::{Term, Version};

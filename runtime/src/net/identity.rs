@@ -1,0 +1,186 @@
+use std::{
+    fmt, fs,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use ed25519_dalek::SigningKey;
+
+use super::random_bytes;
+use crate::ids::{Armor, Flaw, PlayerId, PlayerKey};
+
+const ARMOR: Armor = Armor {
+    prefix: "secretkey",
+    version: 1,
+};
+const HEADING: &str = "# A torchpass identity. Whoever has this file can play as you.";
+const MAX_FILE_BYTES: u64 = 16 << 10;
+
+/// A player's secret key. A player who returns with the same identity has the same [`PlayerId`],
+/// and gets their state back.
+#[derive(Clone)]
+pub struct Identity {
+    secret: [u8; 32],
+    key: PlayerKey,
+}
+
+impl Identity {
+    /// A new identity, which lasts as long as the program keeps it.
+    pub fn generate() -> Self {
+        Self::from_secret(random_bytes())
+    }
+
+    /// Reads the identity in a file, or makes one and saves it there.
+    ///
+    /// A new file appears whole or not at all, and on Unix only its owner can read it. An existing
+    /// file is never changed.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read or made, or it does not hold a whole identity.
+    pub fn load_or_create(path: impl AsRef<Path>) -> Result<Self, IdentityError> {
+        let path = path.as_ref();
+        if !matches!(path.try_exists(), Ok(false)) {
+            return Self::load(path);
+        }
+        let identity = Self::generate();
+        match identity.create(path) {
+            Ok(()) => Ok(identity),
+            // Another process made it first.
+            Err(_) if path.exists() => Self::load(path),
+            Err(cause) => Err(IdentityError::Create {
+                path: path.into(),
+                cause,
+            }),
+        }
+    }
+
+    /// The player that this identity proves.
+    pub fn player(&self) -> PlayerId {
+        self.key.player()
+    }
+
+    pub(crate) fn key(&self) -> PlayerKey {
+        self.key
+    }
+
+    #[cfg(feature = "quic")]
+    pub(super) fn secret(&self) -> &[u8; 32] {
+        &self.secret
+    }
+
+    fn from_secret(secret: [u8; 32]) -> Self {
+        let public = SigningKey::from_bytes(&secret).verifying_key();
+        Self {
+            secret,
+            key: PlayerKey::from_bytes(public.to_bytes()),
+        }
+    }
+
+    fn load(path: &Path) -> Result<Self, IdentityError> {
+        let path = path.to_owned();
+        let text = match read_text(&path) {
+            Ok(text) => text,
+            Err(cause) => return Err(IdentityError::Read { path, cause }),
+        };
+        let lines = text.split(['\n', '\r']);
+        let key: String = lines.filter_map(|line| line.split('#').next()).collect();
+        match ARMOR.read(&key).map(<[u8; 32]>::try_from) {
+            Ok(Ok(secret)) => Ok(Self::from_secret(secret)),
+            Err(Flaw::Empty) => Err(IdentityError::Empty { path }),
+            Err(Flaw::Foreign) => Err(IdentityError::NotAnIdentity { path }),
+            Err(Flaw::Newer) => Err(IdentityError::Newer { path }),
+            Ok(Err(_)) | Err(Flaw::CutOff | Flaw::Mistyped | Flaw::ExtraText) => {
+                Err(IdentityError::Damaged { path })
+            }
+        }
+    }
+
+    fn create(&self, path: &Path) -> io::Result<()> {
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        // A temporary file is private to its owner from the start.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{HEADING}\n{}", ARMOR.write(&self.secret))?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(&path)?;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Identity({:.8})", self.player())
+    }
+}
+
+/// Reads the start of a file as UTF-8, or as the UTF-16 that Windows tools save.
+fn read_text(path: &Path) -> io::Result<String> {
+    // Opening a pipe could wait for ever.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    let mut file = fs::File::open(path)?.take(MAX_FILE_BYTES);
+    file.read_to_end(&mut bytes)?;
+    let unit = match bytes[..] {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
+    };
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+    Ok(String::from_utf16_lossy(&units))
+}
+
+/// Why an [`Identity`] could not be loaded or saved. The file is as it was.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum IdentityError {
+    /// The file could not be read.
+    #[error("cannot read the identity file {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file was missing, and could not be made.
+    #[error("cannot create the identity file {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Create {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file holds no key.
+    #[error("the identity file {} is empty: delete it to start as a new player", path.display())]
+    #[non_exhaustive]
+    Empty {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The file holds something else.
+    #[error("{} is not an identity file: name another, or one that does not exist yet", path.display())]
+    #[non_exhaustive]
+    NotAnIdentity {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The key is cut off or altered.
+    #[error("the identity file {} is damaged: restore it, or delete it to start as a new player", path.display())]
+    #[non_exhaustive]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+    },
+    /// A later version of torchpass wrote it.
+    #[error("the identity file {} is from a newer version of the game", path.display())]
+    #[non_exhaustive]
+    Newer {
+        /// The file.
+        path: PathBuf,
+    },
+}

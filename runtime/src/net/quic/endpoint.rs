@@ -1,0 +1,98 @@
+//! Sets up an iroh endpoint that contacts nobody but the game's players and relays.
+
+use std::{io::ErrorKind, net::SocketAddr, time::Duration};
+
+use iroh::{
+    Endpoint, NetReportConfig, RelayMode, RelayUrl, SecretKey,
+    dns::DnsResolver,
+    endpoint::{BindError, PortmapperConfig, QuicTransportConfig, VarInt, presets},
+};
+
+use crate::{
+    ids::printable,
+    net::{NetError, NetOptions, Relays},
+};
+
+pub(super) const ALPN: &[u8] = b"torchpass/1";
+
+/// What QUIC buffers for a stranger, and for a trusted peer.
+const STRANGER_WINDOW_BYTES: u32 = 32 << 10;
+pub(super) const WINDOW_BYTES: u32 = 8 << 20;
+
+const DATAGRAM_BUFFER_BYTES: usize = 128 << 10;
+
+/// QUIC's own guess is 333 ms, which makes a lost first packet cost a second.
+const INITIAL_RTT: Duration = Duration::from_millis(100);
+
+pub(super) fn relay_urls(relays: &Relays) -> Result<Vec<RelayUrl>, NetError> {
+    match relays {
+        Relays::None => Ok(Vec::new()),
+        Relays::Public => Ok(RelayMode::Default.relay_map().urls()),
+        Relays::Own(urls) | Relays::OwnOnly(urls) if urls.is_empty() => Err(NetError::NoRelays),
+        Relays::Own(urls) | Relays::OwnOnly(urls) => urls.iter().map(|url| parse(url)).collect(),
+    }
+}
+
+fn parse(text: &str) -> Result<RelayUrl, NetError> {
+    let url = text.trim().parse::<RelayUrl>().ok();
+    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| NetError::BadRelayUrl(printable(text)))
+}
+
+pub(super) async fn bind(options: &NetOptions, relays: &[RelayUrl]) -> Result<Endpoint, NetError> {
+    // Without this, names that the system cannot resolve go to public DNS servers.
+    let resolver = DnsResolver::builder()
+        .with_system_defaults()
+        .disable_fallback();
+    let mut probes = NetReportConfig::minimal();
+    probes.https_probes = !relays.is_empty();
+    let relay_mode = match relays {
+        [] => RelayMode::Disabled,
+        urls => RelayMode::custom(urls.iter().cloned()),
+    };
+
+    let mut builder = Endpoint::builder(presets::Minimal)
+        .secret_key(SecretKey::from_bytes(options.identity.secret()))
+        .alpns(vec![ALPN.to_vec()])
+        .transport_config(transport_config())
+        .clear_address_lookup()
+        .portmapper_config(PortmapperConfig::Disabled)
+        .dns_resolver(resolver.build())
+        .net_report_config(probes)
+        .relay_mode(relay_mode);
+    if matches!(options.relays, Relays::OwnOnly(_)) {
+        builder = builder.clear_ip_transports();
+    } else if let Some(address) = options.bind {
+        builder = (builder.clear_ip_transports().bind_addr(address))
+            .map_err(|_| NetError::AddressNotAvailable(address))?;
+    }
+    builder
+        .bind()
+        .await
+        .map_err(|error| explain(&error, options.bind))
+}
+
+fn transport_config() -> QuicTransportConfig {
+    QuicTransportConfig::builder()
+        .max_concurrent_uni_streams(VarInt::from_u32(1))
+        .max_concurrent_bidi_streams(VarInt::from_u32(0))
+        .receive_window(VarInt::from_u32(STRANGER_WINDOW_BYTES))
+        .stream_receive_window(VarInt::from_u32(WINDOW_BYTES))
+        .send_window(WINDOW_BYTES.into())
+        .datagram_receive_buffer_size(Some(DATAGRAM_BUFFER_BYTES))
+        .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES)
+        .initial_rtt(INITIAL_RTT)
+        .build()
+}
+
+fn explain(error: &BindError, address: Option<SocketAddr>) -> NetError {
+    let BindError::Sockets { source, .. } = error else {
+        return NetError::System(format!("{error:#}"));
+    };
+    match (source.kind(), address) {
+        (ErrorKind::AddrInUse, Some(address)) => NetError::PortInUse(address),
+        (ErrorKind::AddrNotAvailable, Some(address)) => NetError::AddressNotAvailable(address),
+        (ErrorKind::PermissionDenied, Some(address)) => NetError::PortForbidden(address),
+        _ => NetError::System(source.to_string()),
+    }
+}

@@ -1,0 +1,207 @@
+//! The built-in transport: QUIC through iroh, on a thread of its own.
+//!
+//! This file is the game's end. It trades commands and reports with the [`switchboard`], which
+//! opens connections and runs a [`link`] for each.
+
+mod endpoint;
+mod handshake;
+mod inbox;
+mod link;
+mod route;
+mod switchboard;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, mpsc},
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use tokio::sync::{OwnedSemaphorePermit, mpsc as async_mpsc, watch};
+
+use self::{
+    link::{KeepAlive, Link, LinkId},
+    switchboard::Switchboard,
+};
+use super::{Delivery, NetError, NetOptions, Transport, TransportEvent};
+use crate::ids::{Contact, PlayerId};
+
+const MAX_QUEUED_DIALS: usize = 1024;
+
+/// From the network thread to the game's. Each holds a permit, or follows a report that did, which
+/// bounds the queue.
+enum Report {
+    Opened(Link, OwnedSemaphorePermit),
+    Message(LinkId, Arc<[u8]>, OwnedSemaphorePermit),
+    Closed(LinkId),
+}
+
+/// The network thread's ends of the channels.
+struct Wiring {
+    dials: async_mpsc::Receiver<Contact>,
+    reports: mpsc::Sender<Report>,
+    keep_alive: watch::Receiver<Option<KeepAlive>>,
+    route: watch::Sender<Vec<u8>>,
+}
+
+pub(super) struct QuicTransport {
+    contact: Contact,
+    /// The links as the game knows them, so that a message meant for one never travels on its
+    /// replacement.
+    links: BTreeMap<PlayerId, Link>,
+    /// `None` once shut down, which is what stops the thread.
+    dials: Option<async_mpsc::Sender<Contact>>,
+    reports: mpsc::Receiver<Report>,
+    keep_alive: watch::Sender<Option<KeepAlive>>,
+    route: watch::Receiver<Vec<u8>>,
+    started: boot_time::Instant,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl QuicTransport {
+    pub(super) fn open(options: NetOptions) -> Result<Self, NetError> {
+        let key = options.identity.key();
+        let (dials, dials_in) = async_mpsc::channel(MAX_QUEUED_DIALS);
+        let (reports_out, reports) = mpsc::channel();
+        let (keep_alive, keep_alive_in) = watch::channel(None);
+        let (route_out, mut route) = watch::channel(Vec::new());
+        let wiring = Wiring {
+            dials: dials_in,
+            reports: reports_out,
+            keep_alive: keep_alive_in,
+            route: route_out,
+        };
+
+        let (bound, outcome) = mpsc::channel();
+        let thread = thread::Builder::new()
+            .name("torchpass-net".into())
+            .spawn(move || run(&options, wiring, &bound))
+            .map_err(|error| NetError::System(error.to_string()))?;
+        let stopped = || NetError::System("its thread stopped".into());
+        outcome.recv().map_err(|_| stopped())??;
+
+        let contact = Contact::new(key, route.borrow_and_update().clone());
+        Ok(Self {
+            contact,
+            links: BTreeMap::new(),
+            dials: Some(dials),
+            reports,
+            keep_alive,
+            route,
+            started: boot_time::Instant::now(),
+            thread: Some(thread),
+        })
+    }
+
+    fn is_current(&self, id: LinkId) -> bool {
+        self.links.get(&id.peer).is_some_and(|link| link.id == id)
+    }
+}
+
+/// The network thread.
+fn run(options: &NetOptions, wiring: Wiring, bound: &mpsc::Sender<Result<(), NetError>>) {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = match builder.enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return drop(bound.send(Err(NetError::System(error.to_string())))),
+    };
+    runtime.block_on(async {
+        match Switchboard::bind(options, wiring).await {
+            Ok(switchboard) => {
+                let _ = bound.send(Ok(()));
+                switchboard.run().await;
+            }
+            Err(error) => drop(bound.send(Err(error))),
+        }
+    });
+    // iroh logs an error if we did not wait for a dead peer to confirm the close, which is by design.
+    tracing::dispatcher::with_default(&tracing::Dispatch::none(), || {
+        runtime.shutdown_timeout(Duration::from_millis(200));
+    });
+}
+
+impl Transport for QuicTransport {
+    fn contact(&self) -> Contact {
+        self.contact.clone()
+    }
+
+    fn dial(&mut self, peer: &Contact) {
+        if let Some(dials) = &self.dials
+            && !self.links.contains_key(&peer.player())
+        {
+            let _ = dials.try_send(peer.clone());
+        }
+    }
+
+    fn send(&mut self, peer: PlayerId, delivery: Delivery, message: Arc<[u8]>) {
+        if let Some(link) = self.links.get(&peer) {
+            link.send(delivery, message);
+        }
+    }
+
+    fn poll(&mut self) -> Option<TransportEvent> {
+        self.dials.as_ref()?;
+        if self.route.has_changed().unwrap_or(false) {
+            let route = self.route.borrow_and_update().clone();
+            self.contact = Contact::new(self.contact.key(), route);
+            return Some(TransportEvent::ContactChanged);
+        }
+        loop {
+            match self.reports.try_recv().ok()? {
+                Report::Opened(mut link, _permit) => {
+                    let peer = link.id.peer;
+                    // Trust is in the key, which the new link has proved too.
+                    if self.links.get(&peer).is_some_and(Link::is_trusted) {
+                        link.trust();
+                    }
+                    self.links.insert(peer, link);
+                    return Some(TransportEvent::Connected(peer));
+                }
+                Report::Message(id, message, _permit) if self.is_current(id) => {
+                    return Some(TransportEvent::Message(id.peer, message));
+                }
+                Report::Closed(id) if self.is_current(id) => {
+                    self.links.remove(&id.peer);
+                    return Some(TransportEvent::Disconnected(id.peer));
+                }
+                Report::Message(..) | Report::Closed(_) => {}
+            }
+        }
+    }
+
+    fn close(&mut self, peer: PlayerId) {
+        self.links.remove(&peer);
+    }
+
+    fn shut_down(&mut self) {
+        self.links.clear();
+        self.dials = None;
+    }
+
+    fn keep_alive(&mut self, message: Arc<[u8]>, interval: Duration) {
+        self.keep_alive
+            .send_replace(Some(KeepAlive { message, interval }));
+    }
+
+    fn trust(&mut self, peer: PlayerId) {
+        if let Some(link) = self.links.get_mut(&peer) {
+            link.trust();
+        }
+    }
+
+    fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+}
+
+impl Drop for QuicTransport {
+    fn drop(&mut self) {
+        self.shut_down();
+        // Every wait on the thread's way out has a deadline.
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Identities, lobbies and relays.
+
+mod identity;
