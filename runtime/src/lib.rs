@@ -1,5 +1,8 @@
 //! State sync and host migration for player-hosted multiplayer games.
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 mod ids;
 mod net;
 mod protocol;
@@ -12,3 +15,7 @@ pub use ids::{
 };
 pub use net::{Delivery, Identity, IdentityError, NetError, Relays, Transport, TransportEvent};
 pub use protocol::{Ticket, TicketError};
+pub use schema::{
+    Handle, Limits, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter,
+};
+pub use torchpass_macros::{Migratable, RewriteRefs};

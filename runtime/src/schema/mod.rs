@@ -1,1 +1,25 @@
 //! What a game's types look like, and how their values become bytes.
+
+mod cells;
+mod codec;
+mod info;
+mod migratable;
+mod packed;
+mod refs;
+mod snapshot;
+mod table;
+
+pub use codec::{Limits, Synced};
+pub use info::Visibility;
+pub use migratable::Migratable;
+pub use refs::{Handle, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs};
+pub use snapshot::{SnapshotReader, SnapshotWriter};
+pub use table::{
+    AddWithoutRefs, FieldList, FieldSpec, Fields, cast, cast_mut, field, generic_name, read_fields,
+    rewrite_fields, write_fields,
+};
+
+pub(crate) use cells::{Cells, Staged};
+pub(crate) use codec::{Budget, CodecError, from_postcard, shape_of};
+pub(crate) use info::{FieldInfo, TypeInfo};
+pub(crate) use packed::Packed;

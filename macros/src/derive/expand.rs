@@ -1,0 +1,184 @@
+//! Emits the impls. They only list the fields: the logic is in the runtime.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Generics, LitStr, Path, parse_quote, spanned::Spanned};
+
+use super::{
+    model::{Field, Model, Sync},
+    types,
+};
+use crate::paths::variable;
+
+pub(super) fn all(model: &Model<'_>) -> TokenStream {
+    let Model { input, krate, .. } = model;
+    let ident = &input.ident;
+    let generics = bounded_generics(model);
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let synced: Vec<_> = model.synced().filter(|_| model.supported).collect();
+
+    let names = names(model);
+    let data = data(&synced, krate);
+    let declare = declare(&synced, krate);
+    let hooks = (!model.hooks).then(|| {
+        quote! {
+            #[automatically_derived]
+            impl #parameters #krate::MigratableHooks for #ident #arguments #bounds {}
+        }
+    });
+    let reachable = synced
+        .iter()
+        .filter(|(_, sync)| sync.with.is_none() && !sync.refs)
+        .filter_map(|(field, _)| types::assert_handles_are_reachable(&field.ty, input, krate));
+
+    quote! {
+        const _: () = {
+            #[allow(unused_imports)]
+            use #krate::__private::{AddWithoutRefs as _, NoMethods as _, NothingToRewrite as _};
+
+            #[automatically_derived]
+            impl #parameters #krate::Migratable for #ident #arguments #bounds {
+                #names
+                #data
+                #declare
+            }
+
+            #hooks
+            #(#reachable)*
+        };
+    }
+}
+
+/// A generic type is `Migratable` for those arguments with which its fields can be synced.
+fn bounded_generics(model: &Model<'_>) -> Generics {
+    let Model { input, krate, .. } = model;
+    let mut generics = input.generics.clone();
+    if model.supported && generics.params.is_empty() {
+        return generics;
+    }
+    let bounds = &mut generics.make_where_clause().predicates;
+    // The binder keeps rustc from judging the bound here, after a mistake that has been reported.
+    bounds.push(parse_quote! {
+        for<'__any> Self:
+            ::core::default::Default + ::core::marker::Send + ::core::marker::Sync + 'static
+    });
+    for parameter in input.generics.type_params().map(|it| &it.ident) {
+        bounds.push(parse_quote!(#parameter: 'static));
+    }
+    for (Field { ty, .. }, sync) in model.synced() {
+        if !types::is_generic(ty, &input.generics) {
+            continue;
+        }
+        bounds.push(match (&sync.with, sync.refs) {
+            (Some(_), _) => parse_quote!(#ty: ::core::marker::Send),
+            (None, false) => parse_quote!(#ty: #krate::__private::Synced),
+            (None, true) => parse_quote!(#ty: #krate::__private::Synced + #krate::RewriteRefs),
+        });
+    }
+    generics
+}
+
+fn names(model: &Model<'_>) -> TokenStream {
+    let krate = &model.krate;
+    let private = quote!(#krate::__private);
+    let full = |name: &LitStr| {
+        if model.input.generics.params.is_empty() {
+            quote!(#private::Name::Borrowed(#name))
+        } else {
+            quote!(#private::generic_name::<Self>(#name))
+        }
+    };
+    let name = full(&model.names.name);
+    let aliases = model.names.aliases.iter().map(full);
+    let aliases = (!model.names.aliases.is_empty()).then(|| {
+        quote! {
+            fn aliases() -> #private::Vec<#private::Name> {
+                ::core::convert::From::from([#(#aliases),*])
+            }
+        }
+    });
+    quote! {
+        fn stable_name() -> #private::Name {
+            #name
+        }
+
+        #aliases
+    }
+}
+
+fn data(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
+    let private = quote!(#krate::__private);
+    let [fields, writer, reader, refs] = ["fields", "writer", "reader", "refs"].map(variable);
+    let add = synced
+        .iter()
+        .map(|(field, sync)| add_field(field, sync, &fields, krate));
+    let list = quote!(<Self as #krate::Migratable>::__FIELDS);
+    quote! {
+        const __FIELDS: ::core::option::Option<#private::FieldList> =
+            ::core::option::Option::Some(|#fields| { #(#add)* });
+
+        fn write_snapshot(&self, #writer: &mut #krate::SnapshotWriter) {
+            #private::write_fields(#list, self, #writer);
+        }
+
+        fn read_snapshot(&mut self, #reader: &mut #krate::SnapshotReader<'_>) {
+            #private::read_fields(#list, self, #reader);
+        }
+
+        fn rewrite_refs(&mut self, #refs: &mut #krate::RefRewriter<'_>) {
+            #private::rewrite_fields(#list, self, #refs);
+        }
+    }
+}
+
+fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenStream {
+    let private = quote!(#krate::__private);
+    let ty = &field.ty;
+    let value = variable("value");
+    let (get, get_mut) = match &field.member {
+        Some(member) => (
+            quote!(|#value| &#private::cast::<Self>(#value).#member),
+            quote!(|#value| &mut #private::cast_mut::<Self>(#value).#member),
+        ),
+        None => (quote!(#private::cast), quote!(#private::cast_mut)),
+    };
+    let with = sync
+        .with
+        .as_ref()
+        .map(|module| quote_spanned!(module.span()=> .with(#module::to_wire, #module::from_wire)));
+    // rustc reports a type that cannot be synced at the name of this method.
+    let blame = sync.with.as_ref().map_or(ty.span(), Spanned::span);
+    let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);
+    let (name, aliases) = (&sync.names.name, &sync.names.aliases);
+    let visibility = format_ident!("{}", format!("{:?}", sync.visibility));
+    quote! {
+        #private::field::<#ty>(#get, #get_mut) #with .#add(
+            &#private::FieldSpec {
+                name: #name,
+                aliases: &[#(#aliases),*],
+                visibility: #private::Visibility::#visibility,
+            },
+            #fields,
+        );
+    }
+}
+
+fn declare(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
+    let methods = variable("methods");
+    let on_change = synced.iter().filter_map(|(Field { ty, .. }, sync)| {
+        let hook = sync.on_change.as_ref()?;
+        let hook = match hook.get_ident() {
+            Some(method) => quote_spanned!(method.span()=> Self::#method),
+            None => quote!(#hook),
+        };
+        let name = &sync.names.name;
+        Some(quote!(#methods.on_change::<#ty>(#name, #hook);))
+    });
+    quote! {
+        fn __declare(#methods: &mut dyn ::core::any::Any) {
+            let #methods = #krate::__private::Methods::<Self>::of(#methods);
+            #(#on_change)*
+            (<Self>::__TORCHPASS_METHODS)(#methods);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! How a column's cells relate to live values.
+
+use std::{any::Any, borrow::Cow};
+
+use super::{OldValues, place::Place};
+use crate::{
+    ids::ObjectId,
+    schema::{
+        Budget, CodecError, Handles, Synced,
+        codec::{cbor, same},
+    },
+};
+
+pub(in super::super) trait Access: Copy + Send + Sync + 'static {
+    type Cell: Synced;
+
+    /// Whether cells may name objects.
+    fn has_refs(self) -> bool {
+        false
+    }
+
+    /// The cell for a live value.
+    fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Self::Cell>;
+
+    /// The new cell for a live value, unless `cell` still stands for it.
+    #[inline]
+    fn changed<'a>(
+        self,
+        cell: &Self::Cell,
+        live: &'a dyn Any,
+        handles: &Handles,
+    ) -> Option<Cow<'a, Self::Cell>> {
+        Some(self.read(live, handles)).filter(|new| !same(&**new, cell))
+    }
+
+    /// Makes the live value match the cell, and says whether it had to write.
+    fn restore(
+        self,
+        cell: &Self::Cell,
+        live: &mut dyn Any,
+        handles: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool;
+
+    /// The live value that a cell stands for.
+    fn boxed(self, cell: Self::Cell, handles: &Handles) -> Box<dyn Any + Send>;
+
+    fn objects(_: &Self::Cell) -> &[ObjectId] {
+        &[]
+    }
+
+    /// Checks whatever decoding the cell has not, so that restoring it cannot fail.
+    #[inline]
+    fn validate(self, _: &Self::Cell, _: &mut Budget) -> Result<(), CodecError> {
+        Ok(())
+    }
+
+    fn describe(cell: &Self::Cell) -> String {
+        cbor::describe(cbor::to_vec(cell).as_deref())
+    }
+}
+
+/// A field without handles, whose cell is its value.
+#[derive(Clone, Copy)]
+pub(in super::super) struct Plain<P>(pub(in super::super) P);
+
+impl<P: Place<Wire: Synced>> Access for Plain<P> {
+    type Cell = P::Wire;
+
+    #[inline]
+    fn read<'a>(self, live: &'a dyn Any, _: &Handles) -> Cow<'a, P::Wire> {
+        self.0.wire(live)
+    }
+
+    #[inline]
+    fn restore(
+        self,
+        cell: &P::Wire,
+        live: &mut dyn Any,
+        _: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool {
+        let differs = !same(cell, &self.0.wire(live));
+        if differs {
+            self.0.store(Cow::Borrowed(cell), live, old);
+        }
+        differs
+    }
+
+    fn boxed(self, cell: P::Wire, _: &Handles) -> Box<dyn Any + Send> {
+        self.0.boxed(cell)
+    }
+}

@@ -1,0 +1,237 @@
+//! A hand-written [`Migratable`] as two fields: all that is public, and all that is hidden.
+
+use std::{
+    any::{Any, TypeId},
+    borrow::Cow,
+};
+
+use serde::{Deserialize, Serialize, Serializer, ser::Error};
+
+use super::{OldValues, access::Access, column};
+use crate::{
+    ids::ObjectId,
+    schema::{
+        Budget, CodecError, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, SnapshotReader,
+        SnapshotWriter, Visibility, cast, cast_mut,
+        codec::{cbor, stable_hash},
+        snapshot::split_entries,
+    },
+};
+
+const PARTS: [(&str, Visibility); 2] = [
+    ("(public)", Visibility::Public),
+    ("(hidden)", Visibility::Hidden),
+];
+
+pub(in super::super) fn fields<T: Migratable>() -> Vec<FieldInfo> {
+    let mut blank = T::default();
+    let handles = Handles::default();
+    let mut refs = RefRewriter::importing(&[], &handles);
+    blank.rewrite_refs(&mut refs);
+    let has_refs = refs.declined_by != Some(TypeId::of::<T>());
+    let field = |(name, visibility)| {
+        let part = Part {
+            visibility,
+            has_refs,
+            new: || Box::new(T::default()),
+            of: |live| cast::<T>(live),
+            of_mut: |live| cast_mut::<T>(live),
+        };
+        part.field(name)
+    };
+    PARTS.map(field).into()
+}
+
+/// The methods of [`Migratable`], for a type that is not known.
+trait Value: Any {
+    fn write(&self, writer: &mut SnapshotWriter);
+    fn read(&mut self, reader: &mut SnapshotReader<'_>);
+    fn rewrite(&mut self, refs: &mut RefRewriter<'_>);
+}
+
+impl<T: Migratable> Value for T {
+    fn write(&self, writer: &mut SnapshotWriter) {
+        self.write_snapshot(writer);
+    }
+
+    fn read(&mut self, reader: &mut SnapshotReader<'_>) {
+        self.read_snapshot(reader);
+    }
+
+    fn rewrite(&mut self, refs: &mut RefRewriter<'_>) {
+        self.rewrite_refs(refs);
+    }
+}
+
+/// The keys and values of one part. If they could not be written, encoding the cell says why.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Record {
+    objects: Vec<ObjectId>,
+    #[serde(serialize_with = "serialize_entries")]
+    #[serde(deserialize_with = "deserialize_entries")]
+    entries: Entries,
+}
+
+type Entries = Result<Vec<u8>, CodecError>;
+
+fn serialize_entries<S: Serializer>(entries: &Entries, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(entries.as_ref().map_err(S::Error::custom)?)
+}
+
+fn deserialize_entries<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Entries, D::Error> {
+    serde_bytes::deserialize(from).map(Ok)
+}
+
+#[derive(Clone, Copy)]
+struct Part {
+    visibility: Visibility,
+    has_refs: bool,
+    new: fn() -> Box<dyn Value>,
+    of: fn(&dyn Any) -> &dyn Value,
+    of_mut: fn(&mut dyn Any) -> &mut dyn Value,
+}
+
+impl Part {
+    fn field(self, name: &'static str) -> FieldInfo {
+        let spec = FieldSpec {
+            name,
+            aliases: &[],
+            visibility: self.visibility,
+        };
+        let blank = (self.new)();
+        let entries = self.entries(&*blank).unwrap_or_default();
+        let entries = split_entries(&entries).map_while(Result::ok);
+        let mut keys: Vec<_> = entries.map(|(key, _)| key).collect();
+        keys.sort_unstable();
+        FieldInfo {
+            shape: stable_hash(&keys.join("\n")),
+            ..column::field(&spec, self, &*blank)
+        }
+    }
+
+    fn entries(self, value: &dyn Value) -> Entries {
+        let mut writer = SnapshotWriter::new(self.visibility);
+        value.write(&mut writer);
+        writer.finish()
+    }
+
+    fn live_entries(self, live: &dyn Any) -> Entries {
+        self.entries((self.of)(live))
+    }
+
+    /// A new value with these entries. The type is not `Clone`, so this is how it is copied.
+    fn build(self, entries: &Entries, budget: &mut Budget) -> Result<Box<dyn Value>, CodecError> {
+        let mut value = (self.new)();
+        read_into(&mut *value, entries, budget)?;
+        Ok(value)
+    }
+
+    /// The cell's entries with this machine's handles.
+    fn resolve<'a>(self, cell: &'a Record, handles: &Handles) -> Cow<'a, Entries> {
+        if !self.has_refs {
+            return Cow::Borrowed(&cell.entries);
+        }
+        let copy = self.build(&cell.entries, &mut Budget::unlimited());
+        Cow::Owned(copy.and_then(|mut copy| {
+            copy.rewrite(&mut RefRewriter::importing(&cell.objects, handles));
+            self.entries(&*copy)
+        }))
+    }
+
+    fn export(self, entries: Entries, handles: &Handles) -> Record {
+        let mut objects = Vec::new();
+        if !self.has_refs {
+            return Record { objects, entries };
+        }
+        let copy = self.build(&entries, &mut Budget::unlimited());
+        let entries = copy.and_then(|mut copy| {
+            objects = RefRewriter::export(&mut copy, |copy, refs| copy.rewrite(refs), handles);
+            self.entries(&*copy)
+        });
+        Record { objects, entries }
+    }
+}
+
+fn read_into(
+    value: &mut dyn Value,
+    entries: &Entries,
+    budget: &mut Budget,
+) -> Result<(), CodecError> {
+    let mut reader = SnapshotReader::new(entries.as_ref().map_err(Clone::clone)?, *budget)?;
+    value.read(&mut reader);
+    *budget = reader.finish()?;
+    Ok(())
+}
+
+impl Access for Part {
+    type Cell = Record;
+
+    fn has_refs(self) -> bool {
+        self.has_refs
+    }
+
+    fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Record> {
+        Cow::Owned(self.export(self.live_entries(live), handles))
+    }
+
+    fn changed<'a>(
+        self,
+        cell: &Record,
+        live: &'a dyn Any,
+        handles: &Handles,
+    ) -> Option<Cow<'a, Record>> {
+        let entries = self.live_entries(live);
+        if entries == *self.resolve(cell, handles) {
+            return None;
+        }
+        let new = self.export(entries, handles);
+        (new != *cell).then_some(Cow::Owned(new))
+    }
+
+    fn restore(
+        self,
+        cell: &Record,
+        live: &mut dyn Any,
+        handles: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool {
+        let entries = self.resolve(cell, handles);
+        if *entries == self.live_entries(live) {
+            return false;
+        }
+        let live = (self.of_mut)(live);
+        if let Err(error) = read_into(live, &entries, &mut Budget::unlimited()) {
+            tracing::error!(%error, "`read_snapshot` cannot read what `write_snapshot` wrote");
+        }
+        if let Some(old) = old {
+            old.push(Box::new(()));
+        }
+        true
+    }
+
+    // Change hooks belong to derived fields, so nobody looks at this.
+    fn boxed(self, _: Record, _: &Handles) -> Box<dyn Any + Send> {
+        Box::new(())
+    }
+
+    fn objects(cell: &Record) -> &[ObjectId] {
+        &cell.objects
+    }
+
+    fn validate(self, cell: &Record, budget: &mut Budget) -> Result<(), CodecError> {
+        self.build(&cell.entries, budget).map(drop)
+    }
+
+    fn describe(cell: &Record) -> String {
+        let entries = match &cell.entries {
+            Ok(entries) => split_entries(entries).map_while(Result::ok),
+            Err(error) => return cbor::describe(Err(error)),
+        };
+        let entry = |(key, value)| format!("{key:?}: {}", cbor::describe(Ok(value)));
+        let entries = entries.map(entry).collect::<Vec<_>>().join(", ");
+        match cell.objects.as_slice() {
+            [] => format!("{{{entries}}}"),
+            objects => format!("{{{entries}}} naming {objects:?}"),
+        }
+    }
+}

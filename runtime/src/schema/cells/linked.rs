@@ -1,0 +1,71 @@
+//! Fields that hold handles.
+
+use std::{any::Any, borrow::Cow};
+
+use super::{OldValues, access::Access, place::Place};
+use crate::{
+    ids::ObjectId,
+    schema::{Handles, RefRewriter, RewriteRefs, Synced, codec::same},
+};
+
+/// A field whose cell is a list of objects, and its value with places in that list for handles.
+#[derive(Clone, Copy)]
+pub(in super::super) struct Linked<P>(pub(in super::super) P);
+
+fn resolve<W: RewriteRefs>(mut value: W, objects: &[ObjectId], handles: &Handles) -> W {
+    RefRewriter::import(&mut value, W::rewrite_refs, objects, handles);
+    value
+}
+
+impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
+    type Cell = (Vec<ObjectId>, P::Wire);
+
+    fn has_refs(self) -> bool {
+        true
+    }
+
+    fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Self::Cell> {
+        let mut value = self.0.wire(live).into_owned();
+        let objects = RefRewriter::export(&mut value, RewriteRefs::rewrite_refs, handles);
+        Cow::Owned((objects, value))
+    }
+
+    fn changed<'a>(
+        self,
+        cell: &Self::Cell,
+        live: &'a dyn Any,
+        handles: &Handles,
+    ) -> Option<Cow<'a, Self::Cell>> {
+        // A value that was restored from the cell need not export as the same cell: its maps have
+        // another order, and its missing targets are null. It has not changed, though, and the cell
+        // must go on naming those targets.
+        let is_restored = || {
+            let restored = resolve(cell.1.clone(), &cell.0, handles);
+            same(&restored, &self.0.wire(live))
+        };
+        Some(self.read(live, handles)).filter(|new| !same(&**new, cell) && !is_restored())
+    }
+
+    fn restore(
+        self,
+        (objects, value): &Self::Cell,
+        live: &mut dyn Any,
+        handles: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool {
+        let value = resolve(value.clone(), objects, handles);
+        let differs = !same(&value, &self.0.wire(live));
+        if differs {
+            self.0.store(Cow::Owned(value), live, old);
+        }
+        differs
+    }
+
+    fn boxed(self, (objects, value): Self::Cell, handles: &Handles) -> Box<dyn Any + Send> {
+        self.0.boxed(resolve(value, &objects, handles))
+    }
+
+    fn objects(cell: &Self::Cell) -> &[ObjectId] {
+        &cell.0
+    }
+}

@@ -1,0 +1,84 @@
+//! Columns: one field's synced values, for every row.
+//!
+//! The code here is generic over a field's type and never over its struct, so a game compiles it
+//! once for each type that it syncs.
+
+pub(super) mod access;
+pub(super) mod by_hand;
+mod column;
+pub(super) mod linked;
+pub(super) mod place;
+
+use std::any::Any;
+
+pub(super) use column::field;
+
+use super::{Budget, CodecError, Handles};
+use crate::ids::{ObjectId, Slot};
+
+/// Where the previous values of a field go, for its change hook.
+pub(crate) type OldValues = Vec<Box<dyn Any + Send>>;
+
+/// Decoded cells that have not been stored yet.
+pub(crate) struct Staged(Box<dyn Any + Send>);
+
+/// One field's synced values by slot.
+///
+/// `live` is always the whole component. The blank value is the field in the component's default.
+/// A slot out of range is the caller's bug.
+pub(crate) trait Cells: Send + Sync {
+    /// Another column for the same field, without rows.
+    fn new_empty(&self) -> Box<dyn Cells>;
+
+    /// Pads with blanks up to `len`. Never shrinks.
+    fn grow(&mut self, len: usize);
+
+    /// Puts a cell back to blank.
+    fn clear(&mut self, slot: Slot);
+
+    /// Copies each row's field into its cell if it differs, and pushes those slots. `old` gets one
+    /// previous value, of the field's live type, for each.
+    fn capture(
+        &mut self,
+        rows: &[(Slot, &dyn Any)],
+        handles: &Handles,
+        changed: &mut Vec<Slot>,
+        old: Option<&mut OldValues>,
+    );
+
+    /// Appends these cells as one column. After an error `out` is as it was.
+    fn encode(&self, slots: &[Slot], out: &mut Vec<u8>) -> Result<(), CodecError>;
+
+    /// Decodes exactly `count` cells through the guard.
+    fn decode(&self, bytes: &[u8], count: usize, budget: &mut Budget)
+    -> Result<Staged, CodecError>;
+
+    /// Stores decoded cells, one for each of `slots`, where `None` discards its value. Pushes the
+    /// slots whose value changed.
+    fn commit(
+        &mut self,
+        slots: &mut dyn Iterator<Item = Option<Slot>>,
+        staged: Staged,
+        changed: &mut Vec<Slot>,
+    );
+
+    /// Makes the live field equal the cell, and says whether it had to write. If so, `old` gets the
+    /// previous live value.
+    fn restore(
+        &self,
+        slot: Slot,
+        live: &mut dyn Any,
+        handles: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool;
+
+    /// Makes the live field blank, and says whether it had to write.
+    fn restore_blank(&self, live: &mut dyn Any, handles: &Handles) -> bool;
+
+    /// Pushes the slots whose handles name an object that passes `test`. A handle that was not
+    /// bound names [`ObjectId::NULL`].
+    fn holders(&self, test: &dyn Fn(ObjectId) -> bool, out: &mut Vec<Slot>);
+
+    /// Text for one cell, equal exactly when the cells are.
+    fn describe(&self, slot: Slot) -> String;
+}

@@ -1,0 +1,128 @@
+//! How a derived field is reached inside its component.
+
+use std::{any::Any, borrow::Cow, mem};
+
+use super::OldValues;
+use crate::schema::Synced;
+
+/// A field in a component, seen as the type in which it travels.
+pub trait Place: Copy + Send + Sync + 'static {
+    /// The type in which it travels.
+    type Wire;
+
+    /// Reads the field.
+    fn wire(self, live: &dyn Any) -> Cow<'_, Self::Wire>
+    where
+        Self::Wire: Synced;
+
+    /// Writes the field, and gives `old` what it held.
+    fn store(self, wire: Cow<'_, Self::Wire>, live: &mut dyn Any, old: Option<&mut OldValues>)
+    where
+        Self::Wire: Synced;
+
+    /// The value that the field would hold.
+    fn boxed(self, wire: Self::Wire) -> Box<dyn Any + Send>
+    where
+        Self::Wire: Synced;
+}
+
+/// A field that travels as it is.
+pub struct Direct<F> {
+    pub(in super::super) get: fn(&dyn Any) -> &F,
+    pub(in super::super) get_mut: fn(&mut dyn Any) -> &mut F,
+}
+
+impl<F: 'static> Place for Direct<F> {
+    type Wire = F;
+
+    #[inline]
+    fn wire(self, live: &dyn Any) -> Cow<'_, F>
+    where
+        F: Synced,
+    {
+        Cow::Borrowed((self.get)(live))
+    }
+
+    #[inline]
+    fn store(self, wire: Cow<'_, F>, live: &mut dyn Any, old: Option<&mut OldValues>)
+    where
+        F: Synced,
+    {
+        let field = (self.get_mut)(live);
+        match old {
+            Some(old) => old.push(Box::new(mem::replace(field, wire.into_owned()))),
+            None => assign(field, wire),
+        }
+    }
+
+    fn boxed(self, wire: F) -> Box<dyn Any + Send>
+    where
+        F: Synced,
+    {
+        Box::new(wire)
+    }
+}
+
+/// Overwrites `target`, reusing its allocations if `value` has to be cloned.
+#[inline]
+pub(super) fn assign<T: Clone>(target: &mut T, value: Cow<'_, T>) {
+    match value {
+        Cow::Borrowed(value) => target.clone_from(value),
+        Cow::Owned(value) => *target = value,
+    }
+}
+
+/// A field with `with = module`.
+pub struct Converted<F, W> {
+    pub(in super::super) field: Direct<F>,
+    pub(in super::super) to_wire: fn(&F) -> W,
+    pub(in super::super) from_wire: fn(W) -> F,
+}
+
+impl<F: Send + 'static, W: 'static> Place for Converted<F, W> {
+    type Wire = W;
+
+    #[inline]
+    fn wire(self, live: &dyn Any) -> Cow<'_, W>
+    where
+        W: Synced,
+    {
+        Cow::Owned((self.to_wire)((self.field.get)(live)))
+    }
+
+    #[inline]
+    fn store(self, wire: Cow<'_, W>, live: &mut dyn Any, old: Option<&mut OldValues>)
+    where
+        W: Synced,
+    {
+        let value = (self.from_wire)(wire.into_owned());
+        let previous = mem::replace((self.field.get_mut)(live), value);
+        if let Some(old) = old {
+            old.push(Box::new(previous));
+        }
+    }
+
+    fn boxed(self, wire: W) -> Box<dyn Any + Send>
+    where
+        W: Synced,
+    {
+        Box::new((self.from_wire)(wire))
+    }
+}
+
+// Written out because the derives would ask the same of `F` and `W`.
+impl<F> Clone for Direct<F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F> Copy for Direct<F> {}
+
+impl<F, W> Clone for Converted<F, W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F, W> Copy for Converted<F, W> {}

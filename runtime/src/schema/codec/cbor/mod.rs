@@ -1,0 +1,60 @@
+//! CBOR (RFC 8949), with everything by name.
+//!
+//! ciborium frames the items. The mapping from serde is ours, because it must differ from
+//! ciborium's in three ways:
+//!
+//! - `Some(None)` and `Some(())` are not `None`.
+//! - It is human-readable in serde's sense. Untagged and flattened types are read through a buffer
+//!   that says so whatever the format, and an `IpAddr` inside one would not come back otherwise.
+//! - Equal values give equal bytes: hash maps and sets are sorted, and there is one NaN.
+
+mod read;
+mod text;
+mod write;
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use read::Reader;
+pub(crate) use text::describe;
+
+use super::{Budget, CodecError, guard::Meter};
+
+/// The tag on a `Some` whose content would otherwise read as `None`. It spells "Some".
+const SOME: u64 = 0x536f_6d65;
+
+pub(crate) fn append<T: Serialize + ?Sized>(
+    value: &T,
+    out: &mut Vec<u8>,
+) -> Result<(), CodecError> {
+    value.serialize(write::Writer(out))
+}
+
+pub(crate) fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CodecError> {
+    let mut out = Vec::new();
+    append(value, &mut out)?;
+    Ok(out)
+}
+
+/// Decodes one value through the guard.
+pub(crate) fn decode<'de, T: Deserialize<'de>>(
+    bytes: &'de [u8],
+    budget: &mut Budget,
+) -> Result<T, CodecError> {
+    Reader::new(bytes).decode(budget)
+}
+
+impl<'de> Reader<'de> {
+    /// Decodes all that is left as one value, through the guard.
+    pub(crate) fn decode<T: Deserialize<'de>>(
+        &mut self,
+        budget: &mut Budget,
+    ) -> Result<T, CodecError> {
+        budget.admit(self.rest())?;
+        let meter = Meter::new(*budget);
+        let value = self.read_all(meter.guard(PhantomData));
+        *budget = meter.finish()?;
+        value
+    }
+}

@@ -1,0 +1,84 @@
+use super::CodecError;
+
+const MIB: usize = 1 << 20;
+
+/// The most that one message from a peer, or one saved file, may ask of this machine.
+///
+/// The defaults are well above what real games need. Give every player the same limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of a message or a file, in bytes. The default is 64 MiB.
+    pub max_message_bytes: usize,
+    /// How deeply a value may nest. Each struct, enum, option and collection is one level. The
+    /// default is 128.
+    pub max_depth: usize,
+    /// The size of all the values decoded from it, in bytes, without the spare capacity of their
+    /// collections. The default is 512 MiB.
+    pub max_memory_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_message_bytes: 64 * MIB,
+            max_depth: 128,
+            max_memory_bytes: 512 * MIB,
+        }
+    }
+}
+
+/// One memory allowance for everything decoded from one message or file.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub(super) limits: Limits,
+    pub(super) bytes_left: usize,
+}
+
+impl Budget {
+    pub(crate) fn new(limits: &Limits) -> Self {
+        Self {
+            limits: *limits,
+            bytes_left: limits.max_memory_bytes,
+        }
+    }
+
+    /// For bytes that this machine made, or that have passed the guard before.
+    pub(crate) fn unlimited() -> Self {
+        Self::new(&Limits {
+            max_message_bytes: usize::MAX,
+            max_depth: usize::MAX,
+            max_memory_bytes: usize::MAX,
+        })
+    }
+
+    pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), CodecError> {
+        let left = self.bytes_left.checked_sub(bytes);
+        self.bytes_left = left.ok_or_else(|| self.out_of_memory())?;
+        Ok(())
+    }
+
+    pub(crate) fn admit(&self, input: &[u8]) -> Result<(), CodecError> {
+        let (size, limit) = (input.len(), self.limits.max_message_bytes);
+        if size > limit {
+            return Err(CodecError::new(format_args!(
+                "it has {size} bytes, and `Limits::max_message_bytes` is {limit}"
+            )));
+        }
+        Ok(())
+    }
+
+    pub(super) fn out_of_memory(&self) -> CodecError {
+        CodecError::new(format_args!(
+            "it needs more memory than `Limits::max_memory_bytes`, which is {}",
+            self.limits.max_memory_bytes
+        ))
+    }
+
+    pub(super) fn too_deep(&self) -> CodecError {
+        CodecError::new(format_args!(
+            "it nests deeper than `Limits::max_depth`, which is {}",
+            self.limits.max_depth
+        ))
+    }
+}

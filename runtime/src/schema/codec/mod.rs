@@ -1,0 +1,79 @@
+//! Values to bytes and back: bitcode where it is safe, CBOR elsewhere, and one guard for both.
+
+pub(crate) mod cbor;
+pub(super) mod column;
+mod error;
+mod fits;
+mod guard;
+mod limits;
+mod shape;
+mod trace;
+
+use std::marker::PhantomData;
+
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, DeserializeSeed},
+};
+
+pub use limits::Limits;
+
+pub(crate) use error::CodecError;
+pub(crate) use limits::Budget;
+pub(super) use shape::Shape;
+
+/// What the type of a `#[sync]` field must be.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be synced",
+    label = "needs `Serialize`, `Deserialize`, `Clone` and `PartialEq`",
+    note = "add the missing ones: `#[derive(Serialize, Deserialize, Clone, PartialEq)]`",
+    note = "for a type from another crate, convert it with `#[sync(with = module)]`"
+)]
+pub trait Synced: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static> Synced for T {}
+
+/// Equality under which NaN equals NaN, at any depth.
+#[inline]
+#[expect(
+    clippy::eq_op,
+    reason = "only a value that holds a NaN differs from itself"
+)]
+pub(super) fn same<T: Serialize + PartialEq>(a: &T, b: &T) -> bool {
+    a == b || (a != a && b != b && same_bytes(a, b))
+}
+
+#[cold]
+fn same_bytes<T: Serialize>(a: &T, b: &T) -> bool {
+    matches!((cbor::to_vec(a), cbor::to_vec(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+/// Decodes one of our own messages through the guard.
+pub(crate) fn from_postcard<'de, T: Deserialize<'de>>(
+    bytes: &'de [u8],
+    budget: &mut Budget,
+) -> Result<T, CodecError> {
+    budget.admit(bytes)?;
+    let meter = guard::Meter::new(*budget);
+    let mut input = postcard::Deserializer::from_bytes(bytes);
+    let value = meter.guard(PhantomData).deserialize(&mut input);
+    *budget = meter.finish()?;
+    match (value, input.finalize()) {
+        (Ok(value), Ok([])) => Ok(value),
+        (Ok(_), _) => Err(CodecError::new("it has bytes left over")),
+        (Err(cause), _) => Err(CodecError::corrupt(cause)),
+    }
+}
+
+/// A hash of a type's serde shape, the same in every build that sends it the same way.
+pub(crate) fn shape_of<A: DeserializeOwned>() -> u64 {
+    Shape::of::<A>().hash()
+}
+
+/// A hash that is the same on every platform and in every release.
+pub(super) fn stable_hash(text: &str) -> u64 {
+    let mut hash = [0; 8];
+    hash.copy_from_slice(&blake3::hash(text.as_bytes()).as_bytes()[..8]);
+    u64::from_le_bytes(hash)
+}

@@ -1,0 +1,93 @@
+//! A type's synced fields, described at run time.
+
+use std::{any::Any, borrow::Cow, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cells, FieldSpec, Fields, Migratable, cells};
+
+/// Who writes a field and who sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Visibility {
+    /// The host writes it, and everyone sees it.
+    Public,
+    /// The owner writes it too.
+    Owner,
+    /// Only the owner and the host see it.
+    Private,
+    /// Only the host sees it.
+    Hidden,
+}
+
+#[derive(Debug)]
+pub(crate) struct TypeInfo {
+    pub(crate) name: String,
+    pub(crate) aliases: Vec<String>,
+    /// Sorted by name.
+    pub(crate) fields: Vec<FieldInfo>,
+    /// The size of the live value, in bytes.
+    pub(crate) size: usize,
+}
+
+impl TypeInfo {
+    pub(crate) fn of<T: Migratable>() -> Self {
+        let fields = match T::__FIELDS {
+            Some(list) => Fields::describe(list, &T::default() as &dyn Any),
+            None => cells::by_hand::fields::<T>(),
+        };
+        Self::new(T::stable_name(), T::aliases(), fields, size_of::<T>())
+    }
+
+    fn new(
+        name: Cow<'_, str>,
+        aliases: Vec<Cow<'_, str>>,
+        mut fields: Vec<FieldInfo>,
+        size: usize,
+    ) -> Self {
+        fields.sort_by(|a, b| a.name.cmp(&b.name));
+        Self {
+            name: name.into_owned(),
+            aliases: aliases.into_iter().map(Cow::into_owned).collect(),
+            fields,
+            size,
+        }
+    }
+}
+
+pub(crate) struct FieldInfo {
+    pub(crate) name: String,
+    pub(crate) aliases: Vec<String>,
+    pub(crate) visibility: Visibility,
+    /// Whether its values may hold handles.
+    pub(crate) has_refs: bool,
+    /// Differs when two builds would send the field differently.
+    pub(crate) shape: u64,
+    /// A column without rows, from which others are made.
+    pub(super) empty: Box<dyn Cells>,
+}
+
+impl FieldInfo {
+    pub(super) fn new(spec: &FieldSpec, has_refs: bool, shape: u64, empty: Box<dyn Cells>) -> Self {
+        Self {
+            name: spec.name.into(),
+            aliases: spec.aliases.iter().map(|&alias| alias.into()).collect(),
+            visibility: spec.visibility,
+            has_refs,
+            shape,
+            empty,
+        }
+    }
+
+    pub(crate) fn new_cells(&self) -> Box<dyn Cells> {
+        self.empty.new_empty()
+    }
+}
+
+impl fmt::Debug for FieldInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FieldInfo")
+            .field("name", &self.name)
+            .field("visibility", &self.visibility)
+            .finish_non_exhaustive()
+    }
+}

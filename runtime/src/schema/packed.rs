@@ -1,0 +1,49 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{Budget, CodecError, Handles, Limits, RefRewriter, codec::cbor};
+use crate::ids::ObjectId;
+
+/// A value of any type as CBOR, with each handle replaced by its place in a list of objects.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Packed {
+    pub(crate) objects: Vec<ObjectId>,
+    #[serde(with = "serde_bytes")]
+    pub(crate) cbor: Vec<u8>,
+}
+
+impl Packed {
+    pub(crate) fn pack<A: Serialize>(
+        mut value: A,
+        rewrite: fn(&mut A, &mut RefRewriter<'_>),
+        handles: &Handles,
+    ) -> Result<Self, CodecError> {
+        let objects = RefRewriter::export(&mut value, rewrite, handles);
+        let cbor = cbor::to_vec(&value)?;
+        Ok(Self { objects, cbor })
+    }
+
+    pub(crate) fn unpack<A: DeserializeOwned>(
+        &self,
+        rewrite: fn(&mut A, &mut RefRewriter<'_>),
+        handles: &Handles,
+        limits: &Limits,
+    ) -> Result<A, CodecError> {
+        let mut value = cbor::decode(&self.cbor, &mut Budget::new(limits))?;
+        RefRewriter::import(&mut value, rewrite, &self.objects, handles);
+        Ok(value)
+    }
+
+    /// The bytes that it holds.
+    pub(crate) fn size(&self) -> usize {
+        self.cbor.len() + size_of_val(self.objects.as_slice())
+    }
+}
+
+// The value may be a secret.
+impl fmt::Debug for Packed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Packed({} bytes)", self.size())
+    }
+}

@@ -1,0 +1,123 @@
+use std::any::TypeId;
+
+use foldhash::HashMap;
+
+use super::RewriteRefs;
+use crate::ids::ObjectId;
+
+/// A name for an object that holds on one machine only, such as an index or a slot-map key.
+///
+/// In a synced field or an RPC's argument, a handle that is bound to an object arrives as each
+/// machine's own handle for that object. Prefer [`Ref`](crate::Ref), which needs no binding.
+///
+/// ```
+/// use torchpass::{Handle, RewriteRefs};
+///
+/// #[derive(RewriteRefs, Clone, Copy)]
+/// struct Body(u32);
+///
+/// impl Handle for Body {
+///     fn null() -> Self {
+///         Self(u32::MAX)
+///     }
+///     fn to_bits(self) -> u64 {
+///         self.0.into()
+///     }
+///     fn from_bits(bits: u64) -> Self {
+///         Self(bits as u32)
+///     }
+/// }
+/// ```
+pub trait Handle: RewriteRefs + Copy {
+    /// The handle that names nothing.
+    fn null() -> Self;
+
+    /// The handle as a number. Different handles give different numbers.
+    fn to_bits(self) -> u64;
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    fn from_bits(bits: u64) -> Self;
+
+    /// A handle, never null, that stands for a small number while a value travels.
+    ///
+    /// Override this and [`ordinal`](Self::ordinal) if small numbers are not valid bits.
+    fn from_ordinal(ordinal: u32) -> Self {
+        let bits = u64::from(ordinal);
+        Self::from_bits(bits + u64::from(bits >= Self::null().to_bits()))
+    }
+
+    /// The inverse of [`from_ordinal`](Self::from_ordinal). The handle may come from another player.
+    fn ordinal(self) -> Option<u32> {
+        let bits = self.to_bits();
+        u32::try_from(bits - u64::from(bits > Self::null().to_bits())).ok()
+    }
+}
+
+/// A handle of any type.
+type Key = (TypeId, u64);
+
+fn key<H: Handle>(handle: H) -> Key {
+    (TypeId::of::<H>(), handle.to_bits())
+}
+
+/// This machine's handles, and the objects that they name. An object has at most one of each type.
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct Handles {
+    objects: HashMap<Key, ObjectId>,
+    /// One map for each type of handle. There are very few types.
+    by_type: Vec<(TypeId, HashMap<ObjectId, u64>)>,
+    changed: Vec<ObjectId>,
+}
+
+impl Handles {
+    /// Makes `handle` name `object`, in place of whatever either was bound to.
+    pub fn bind<H: Handle>(&mut self, object: ObjectId, handle: H) {
+        let (kind, bits) = key(handle);
+        let known = self.by_type.iter().position(|(it, _)| *it == kind);
+        let index = known.unwrap_or_else(|| {
+            self.by_type.push((kind, HashMap::default()));
+            self.by_type.len() - 1
+        });
+        let handles = &mut self.by_type[index].1;
+        match self.objects.insert((kind, bits), object) {
+            Some(previous) if previous == object => return,
+            Some(previous) => {
+                handles.remove(&previous);
+                self.changed.push(previous);
+            }
+            None => {}
+        }
+        if let Some(previous) = handles.insert(object, bits) {
+            self.objects.remove(&(kind, previous));
+        }
+        self.changed.push(object);
+    }
+
+    /// Forgets the object's handles of every type.
+    pub fn unbind(&mut self, object: ObjectId) {
+        for (kind, handles) in &mut self.by_type {
+            if let Some(bits) = handles.remove(&object) {
+                self.objects.remove(&(*kind, bits));
+                self.changed.push(object);
+            }
+        }
+    }
+
+    /// The object's handle of this type.
+    pub fn handle<H: Handle>(&self, object: ObjectId) -> Option<H> {
+        let kind = TypeId::of::<H>();
+        let (_, handles) = self.by_type.iter().find(|(it, _)| *it == kind)?;
+        handles.get(&object).copied().map(H::from_bits)
+    }
+
+    /// The object that the handle names.
+    pub fn object<H: Handle>(&self, handle: H) -> Option<ObjectId> {
+        self.objects.get(&key(handle)).copied()
+    }
+
+    /// The objects bound or unbound since the last call.
+    pub(crate) fn take_changed(&mut self) -> Vec<ObjectId> {
+        std::mem::take(&mut self.changed)
+    }
+}

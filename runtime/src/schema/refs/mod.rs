@@ -1,0 +1,15 @@
+//! Turns handles that mean something on one machine into objects, and back.
+
+mod handles;
+mod impls;
+mod probe;
+mod rewriter;
+#[cfg(feature = "slotmap-1")]
+mod slotmap;
+
+pub use handles::{Handle, Handles};
+pub use probe::{NotAHandle, NothingToRewrite, Probe};
+pub use rewriter::{RefRewriter, RewriteRefs};
+
+/// Passes each handle in a `T` to the rewriter.
+pub(super) type Rewrite<T> = fn(&mut T, &mut RefRewriter<'_>);

@@ -1,0 +1,196 @@
+//! What the derive calls. It emits one function that lists a type's synced fields; describing,
+//! writing, reading and rewriting the type all walk that list.
+
+use std::{
+    any::{Any, type_name},
+    borrow::Cow,
+    marker::PhantomData,
+};
+
+use super::{
+    FieldInfo, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, Synced, Visibility,
+    cells::{
+        self,
+        access::Plain,
+        linked::Linked,
+        place::{Converted, Direct, Place},
+    },
+    migratable::without_paths,
+};
+
+/// Adds each synced field of a type.
+pub type FieldList = fn(&mut Fields<'_, '_>);
+
+const WRONG_TYPE: &str = "a field is given only its own type of component";
+
+/// The component behind `live`.
+#[inline]
+pub fn cast<T: 'static>(live: &dyn Any) -> &T {
+    live.downcast_ref().expect(WRONG_TYPE)
+}
+
+/// The component behind `live`.
+#[inline]
+pub fn cast_mut<T: 'static>(live: &mut dyn Any) -> &mut T {
+    live.downcast_mut().expect(WRONG_TYPE)
+}
+
+/// A field's names and visibility.
+#[derive(Clone, Copy, Debug)]
+pub struct FieldSpec {
+    /// Its stable name.
+    pub name: &'static str,
+    /// Its earlier names.
+    pub aliases: &'static [&'static str],
+    /// Who writes it and who sees it.
+    pub visibility: Visibility,
+}
+
+/// Does one job on each field that is added to it.
+pub struct Fields<'a, 'b>(Job<'a, 'b>);
+
+enum Job<'a, 'b> {
+    Describe(&'a dyn Any, &'a mut Vec<FieldInfo>),
+    Write(&'a dyn Any, &'a mut SnapshotWriter),
+    Read(&'a mut dyn Any, &'a mut SnapshotReader<'b>),
+    Rewrite(&'a mut dyn Any, &'a mut RefRewriter<'b>),
+}
+
+impl Job<'_, '_> {
+    fn run(self, list: Option<FieldList>) {
+        list.expect("a derived type lists its fields")(&mut Fields(self));
+    }
+}
+
+/// A derived `write_snapshot`.
+pub fn write_fields(list: Option<FieldList>, value: &dyn Any, writer: &mut SnapshotWriter) {
+    Job::Write(value, writer).run(list);
+}
+
+/// A derived `read_snapshot`.
+pub fn read_fields(list: Option<FieldList>, value: &mut dyn Any, reader: &mut SnapshotReader<'_>) {
+    Job::Read(value, reader).run(list);
+}
+
+/// A derived `rewrite_refs`.
+pub fn rewrite_fields(list: Option<FieldList>, value: &mut dyn Any, refs: &mut RefRewriter<'_>) {
+    Job::Rewrite(value, refs).run(list);
+}
+
+/// `name`, followed by the generic arguments of `T`.
+pub fn generic_name<T>(name: &str) -> Cow<'static, str> {
+    let own = without_paths(type_name::<T>());
+    let arguments = own
+        .rfind('>')
+        .and(own.find('<'))
+        .map_or("", |at| &own[at..]);
+    format!("{name}{arguments}").into()
+}
+
+impl Fields<'_, '_> {
+    pub(super) fn describe(list: FieldList, blank: &dyn Any) -> Vec<FieldInfo> {
+        let mut fields = Vec::new();
+        list(&mut Fields(Job::Describe(blank, &mut fields)));
+        fields
+    }
+
+    fn add<P: Place<Wire: Synced>>(&mut self, spec: &FieldSpec, place: P) {
+        match &mut self.0 {
+            Job::Describe(blank, fields) => fields.push(cells::field(spec, Plain(place), *blank)),
+            Job::Write(value, writer) => match spec.visibility {
+                Visibility::Public | Visibility::Owner => {
+                    writer.field(spec.name, &place.wire(*value));
+                }
+                Visibility::Private | Visibility::Hidden => {
+                    writer.hidden(spec.name, &place.wire(*value));
+                }
+            },
+            Job::Read(value, reader) => {
+                let mut names = [&spec.name].into_iter().chain(spec.aliases);
+                if let Some(wire) = names.find_map(|name| reader.read(name)) {
+                    place.store(Cow::Owned(wire), *value, None);
+                }
+            }
+            Job::Rewrite(..) => {}
+        }
+    }
+
+    fn add_linked<P: Place<Wire: Synced + RewriteRefs>>(&mut self, spec: &FieldSpec, place: P) {
+        match &mut self.0 {
+            Job::Describe(blank, fields) => fields.push(cells::field(spec, Linked(place), *blank)),
+            Job::Rewrite(value, refs) => {
+                let mut wire = place.wire(*value).into_owned();
+                wire.rewrite_refs(refs);
+                place.store(Cow::Owned(wire), *value, None);
+            }
+            Job::Write(..) | Job::Read(..) => self.add(spec, place),
+        }
+    }
+}
+
+/// A field in place `P` that travels as a `W`.
+///
+/// Only adding it asks anything of `W`, so that a type which cannot be synced gives one error.
+pub struct Field<P, W>(P, PhantomData<W>);
+
+/// The field that these accessors reach, given the whole component.
+pub fn field<F>(
+    get: fn(&dyn Any) -> &F,
+    get_mut: fn(&mut dyn Any) -> &mut F,
+) -> Field<Direct<F>, F> {
+    Field(Direct { get, get_mut }, PhantomData)
+}
+
+impl<F> Field<Direct<F>, F> {
+    /// The same field, converted on its way.
+    pub fn with<W>(self, to_wire: fn(&F) -> W, from_wire: fn(W) -> F) -> Field<Converted<F, W>, W> {
+        let converted = Converted {
+            field: self.0,
+            to_wire,
+            from_wire,
+        };
+        Field(converted, PhantomData)
+    }
+}
+
+impl<P: Place<Wire = W>, W> Field<P, W> {
+    /// Adds a field that was declared to hold handles.
+    pub fn add_with_refs(self, spec: &FieldSpec, fields: &mut Fields<'_, '_>)
+    where
+        W: Synced + RewriteRefs,
+    {
+        // A constant branch, so a type without handles compiles one kind of column only.
+        if W::HOLDS_HANDLES {
+            fields.add_linked(spec, self.0);
+        } else {
+            fields.add(spec, self.0);
+        }
+    }
+}
+
+impl<P: Place<Wire = W>, W: RewriteRefs> Field<P, W> {
+    /// Adds the field. Where it applies, this wins over [`AddWithoutRefs::add`].
+    pub fn add(self, spec: &FieldSpec, fields: &mut Fields<'_, '_>)
+    where
+        W: Synced,
+    {
+        self.add_with_refs(spec, fields);
+    }
+}
+
+/// Adds a field whose type does not implement [`RewriteRefs`].
+pub trait AddWithoutRefs<W> {
+    /// Adds the field.
+    fn add(self, spec: &FieldSpec, fields: &mut Fields<'_, '_>)
+    where
+        W: Synced;
+}
+
+impl<P: Place<Wire = W>, W> AddWithoutRefs<W> for Field<P, W> {
+    fn add(self, spec: &FieldSpec, fields: &mut Fields<'_, '_>)
+    where
+        W: Synced,
+    {
+        fields.add(spec, self.0);
+    }
+}
