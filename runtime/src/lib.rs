@@ -16,6 +16,7 @@ pub use ids::{
 pub use net::{Delivery, Identity, IdentityError, NetError, Relays, Transport, TransportEvent};
 pub use protocol::{Ticket, TicketError};
 pub use schema::{
-    Handle, Limits, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter,
+    Handle, Limits, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap,
+    SyncVec,
 };
 pub use torchpass_macros::{Migratable, RewriteRefs};

@@ -6,8 +6,9 @@ pub use std::vec::Vec;
 pub use slotmap;
 
 pub use crate::schema::{
-    AddWithoutRefs, FieldList, FieldSpec, Handles, NotAHandle, NothingToRewrite, Probe, Synced,
-    Visibility, cast, cast_mut, field, generic_name, read_fields, rewrite_fields, write_fields,
+    AddWithoutRefs, FieldList, FieldSpec, Handles, NoEntries, NotAHandle, NothingToRewrite, Probe,
+    Synced, Visibility, cast, cast_mut, field, generic_name, read_fields, rewrite_fields,
+    write_fields,
 };
 
 /// A type's stable name.

@@ -34,7 +34,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
     quote! {
         const _: () = {
             #[allow(unused_imports)]
-            use #krate::__private::{AddWithoutRefs as _, NoMethods as _, NothingToRewrite as _};
+            use #krate::__private::{AddWithoutRefs as _, NoEntries as _, NoMethods as _, NothingToRewrite as _};
 
             #[automatically_derived]
             impl #parameters #krate::Migratable for #ident #arguments #bounds {
@@ -142,10 +142,10 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
         ),
         None => (quote!(#private::cast), quote!(#private::cast_mut)),
     };
-    let with = sync
-        .with
-        .as_ref()
-        .map(|module| quote_spanned!(module.span()=> .with(#module::to_wire, #module::from_wire)));
+    let with = match &sync.with {
+        Some(module) => quote_spanned!(module.span()=> .with(#module::to_wire, #module::from_wire)),
+        None => quote!(.by_entry()),
+    };
     // rustc reports a type that cannot be synced at the name of this method.
     let blame = sync.with.as_ref().map_or(ty.span(), Spanned::span);
     let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);

@@ -54,7 +54,7 @@ impl TypeInfo {
     }
 }
 
-pub(crate) struct FieldInfo {
+pub struct FieldInfo {
     pub(crate) name: String,
     pub(crate) aliases: Vec<String>,
     pub(crate) visibility: Visibility,

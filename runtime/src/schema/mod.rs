@@ -2,24 +2,30 @@
 
 mod cells;
 mod codec;
+mod collections;
 mod info;
 mod migratable;
 mod packed;
 mod refs;
+mod row;
 mod snapshot;
 mod table;
 
 pub use codec::{Limits, Synced};
+pub use collections::{SyncMap, SyncVec};
 pub use info::Visibility;
 pub use migratable::Migratable;
 pub use refs::{Handle, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs};
 pub use snapshot::{SnapshotReader, SnapshotWriter};
 pub use table::{
-    AddWithoutRefs, FieldList, FieldSpec, Fields, cast, cast_mut, field, generic_name, read_fields,
-    rewrite_fields, write_fields,
+    AddWithoutRefs, FieldList, FieldSpec, Fields, NoEntries, cast, cast_mut, field, generic_name,
+    read_fields, rewrite_fields, write_fields,
 };
 
 pub(crate) use cells::{Cells, Staged};
 pub(crate) use codec::{Budget, CodecError, from_postcard, shape_of};
 pub(crate) use info::{FieldInfo, TypeInfo};
 pub(crate) use packed::Packed;
+pub(crate) use row::{RowReader, RowWriter};
+
+use collections::Collection;

@@ -31,7 +31,10 @@ impl Packed {
         limits: &Limits,
     ) -> Result<A, CodecError> {
         let mut value = cbor::decode(&self.cbor, &mut Budget::new(limits))?;
-        RefRewriter::import(&mut value, rewrite, &self.objects, handles);
+        rewrite(
+            &mut value,
+            &mut RefRewriter::importing(&self.objects, handles),
+        );
         Ok(value)
     }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Budget, CodecError, Visibility,
+    Budget, CodecError, FieldSpec, Visibility,
     codec::cbor::{self, Reader},
 };
 
@@ -31,9 +31,7 @@ impl SnapshotWriter {
 
     fn write<V: Serialize + ?Sized>(&mut self, part: Visibility, key: &str, value: &V) {
         if part == self.part && self.error.is_none() {
-            let written = cbor::append(key, &mut self.entries)
-                .and_then(|()| cbor::append(value, &mut self.entries));
-            self.error = written.err().map(|error| error.in_field(key));
+            self.error = write_entry(key, value, &mut self.entries).err();
         }
     }
 
@@ -50,9 +48,25 @@ impl SnapshotWriter {
     }
 }
 
+pub(super) fn write_entry<V: Serialize + ?Sized>(
+    key: &str,
+    value: &V,
+    entries: &mut Vec<u8>,
+) -> Result<(), CodecError> {
+    cbor::append(key, entries)?;
+    cbor::append(value, entries).map_err(|error| error.in_field(key))
+}
+
+struct Entry<'a> {
+    value: &'a [u8],
+    was_read: bool,
+}
+
 /// Gives back what a [`SnapshotWriter`] took, by key.
 pub struct SnapshotReader<'a> {
-    entries: BTreeMap<&'a str, &'a [u8]>,
+    entries: BTreeMap<&'a str, Entry<'a>>,
+    /// The paths of the fields inside values that their types did not know.
+    ignored: Vec<String>,
     budget: Budget,
     error: Option<CodecError>,
 }
@@ -66,22 +80,53 @@ impl<'a> SnapshotReader<'a> {
         self.read(key).map(|read| *value = read).is_some()
     }
 
-    pub(super) fn read<V: DeserializeOwned>(&mut self, key: &str) -> Option<V> {
-        let bytes = self.entries.get(key)?;
-        cbor::decode(bytes, &mut self.budget)
+    /// Reads a derived field, under its name or an earlier one.
+    pub(super) fn read_any<V: DeserializeOwned>(&mut self, spec: &FieldSpec) -> Option<V> {
+        let mut names = [&spec.name].into_iter().chain(spec.aliases);
+        let name = names.find(|&name| self.entries.contains_key(name))?;
+        self.read(name)
+    }
+
+    fn read<V: DeserializeOwned>(&mut self, key: &str) -> Option<V> {
+        let entry = self.entries.get_mut(key)?;
+        entry.was_read = true;
+        let mut reader = Reader::new(entry.value);
+        let value = reader.decode(&mut self.budget);
+        self.ignored
+            .extend(reader.ignored().map(|name| format!("{key}.{name}")));
+        value
             .map_err(|error| self.error.get_or_insert(error.in_field(key)))
             .ok()
     }
 
-    pub(super) fn new(entries: &'a [u8], mut budget: Budget) -> Result<Self, CodecError> {
-        let entries = split_entries(entries)
-            .map(|entry| budget.spend(size_of::<(&str, &[u8])>()).and(entry))
-            .collect::<Result<_, _>>()?;
+    pub(super) fn new(entries: &'a [u8], budget: Budget) -> Result<Self, CodecError> {
+        // The index is dropped with the reader, so it must fit but is not charged for.
+        let mut scratch = budget;
+        let entries = split_entries(entries).map(|entry| {
+            let (key, value) = entry?;
+            scratch.spend(size_of::<(&str, Entry<'_>)>())?;
+            Ok((
+                key,
+                Entry {
+                    value,
+                    was_read: false,
+                },
+            ))
+        });
         Ok(Self {
-            entries,
+            entries: entries.collect::<Result<_, CodecError>>()?,
+            ignored: Vec::new(),
             budget,
             error: None,
         })
+    }
+
+    /// The paths of the fields, at any depth, that nothing has read.
+    pub(super) fn skipped(&self) -> impl Iterator<Item = String> {
+        let unread = self.entries.iter().filter(|(_, entry)| !entry.was_read);
+        unread
+            .map(|(&key, _)| key.to_owned())
+            .chain(self.ignored.iter().cloned())
     }
 
     /// What is left of the budget, if every value decoded.

@@ -8,12 +8,12 @@ use std::{
 };
 
 use super::{
-    FieldInfo, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, Synced, Visibility,
+    Collection, FieldInfo, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, Synced,
+    Visibility,
     cells::{
         self,
-        access::Plain,
         linked::Linked,
-        place::{Converted, Direct, Place},
+        place::{ByEntry, Converted, Direct, Place},
     },
     migratable::without_paths,
 };
@@ -96,7 +96,7 @@ impl Fields<'_, '_> {
 
     fn add<P: Place<Wire: Synced>>(&mut self, spec: &FieldSpec, place: P) {
         match &mut self.0 {
-            Job::Describe(blank, fields) => fields.push(cells::field(spec, Plain(place), *blank)),
+            Job::Describe(blank, fields) => fields.push(place.describe(spec, *blank)),
             Job::Write(value, writer) => match spec.visibility {
                 Visibility::Public | Visibility::Owner => {
                     writer.field(spec.name, &place.wire(*value));
@@ -106,8 +106,7 @@ impl Fields<'_, '_> {
                 }
             },
             Job::Read(value, reader) => {
-                let mut names = [&spec.name].into_iter().chain(spec.aliases);
-                if let Some(wire) = names.find_map(|name| reader.read(name)) {
+                if let Some(wire) = reader.read_any(spec) {
                     place.store(Cow::Owned(wire), *value, None);
                 }
             }
@@ -152,6 +151,23 @@ impl<F> Field<Direct<F>, F> {
         Field(converted, PhantomData)
     }
 }
+
+impl<C: Collection> Field<Direct<C>, C> {
+    /// The same field, sent entry by entry. Where it applies, this wins over [`NoEntries`].
+    pub fn by_entry(self) -> Field<ByEntry<C>, C> {
+        Field(ByEntry(self.0), PhantomData)
+    }
+}
+
+/// Leaves alone a field that is not a `SyncMap` or a `SyncVec`.
+pub trait NoEntries: Sized {
+    /// The same field.
+    fn by_entry(self) -> Self {
+        self
+    }
+}
+
+impl<P, W> NoEntries for Field<P, W> {}
 
 impl<P: Place<Wire = W>, W> Field<P, W> {
     /// Adds a field that was declared to hold handles.

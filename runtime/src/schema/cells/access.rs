@@ -6,7 +6,7 @@ use super::{OldValues, place::Place};
 use crate::{
     ids::ObjectId,
     schema::{
-        Budget, CodecError, Handles, Synced,
+        Budget, CodecError, FieldSpec, Handles, RowReader, RowWriter, Synced,
         codec::{cbor, same},
     },
 };
@@ -53,6 +53,20 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
     #[inline]
     fn validate(self, _: &Self::Cell, _: &mut Budget) -> Result<(), CodecError> {
         Ok(())
+    }
+
+    fn save(
+        self,
+        cell: &Self::Cell,
+        spec: &FieldSpec,
+        row: &mut RowWriter,
+    ) -> Result<(), CodecError> {
+        row.field(spec.name, cell)
+    }
+
+    /// The saved cell, if the row has it. The row keeps any error.
+    fn load(self, spec: &FieldSpec, row: &mut RowReader<'_>) -> Option<Self::Cell> {
+        row.fields.read_any(spec)
     }
 
     fn describe(cell: &Self::Cell) -> String {

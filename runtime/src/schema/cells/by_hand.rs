@@ -11,9 +11,10 @@ use super::{OldValues, access::Access, column};
 use crate::{
     ids::ObjectId,
     schema::{
-        Budget, CodecError, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, SnapshotReader,
-        SnapshotWriter, Visibility, cast, cast_mut,
+        Budget, CodecError, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader,
+        RowWriter, SnapshotReader, SnapshotWriter, Visibility, cast, cast_mut,
         codec::{cbor, stable_hash},
+        refs::ObjectList,
         snapshot::split_entries,
     },
 };
@@ -126,29 +127,42 @@ impl Part {
         Ok(value)
     }
 
-    /// The cell's entries with this machine's handles.
-    fn resolve<'a>(self, cell: &'a Record, handles: &Handles) -> Cow<'a, Entries> {
+    /// The entries with their handles rewritten. Those of the other part play no role, so a public
+    /// cell never names an object that only a hidden value does.
+    fn rewritten<'a>(self, entries: &'a Entries, refs: &mut RefRewriter<'_>) -> Cow<'a, Entries> {
         if !self.has_refs {
-            return Cow::Borrowed(&cell.entries);
+            return Cow::Borrowed(entries);
         }
-        let copy = self.build(&cell.entries, &mut Budget::unlimited());
+        let copy = self.build(entries, &mut Budget::unlimited());
         Cow::Owned(copy.and_then(|mut copy| {
-            copy.rewrite(&mut RefRewriter::importing(&cell.objects, handles));
+            copy.rewrite(refs);
             self.entries(&*copy)
         }))
     }
 
+    /// The cell's entries with this machine's handles.
+    fn resolve<'a>(self, cell: &'a Record, handles: &Handles) -> Cow<'a, Entries> {
+        self.rewritten(
+            &cell.entries,
+            &mut RefRewriter::importing(&cell.objects, handles),
+        )
+    }
+
     fn export(self, entries: Entries, handles: &Handles) -> Record {
-        let mut objects = Vec::new();
-        if !self.has_refs {
-            return Record { objects, entries };
+        let mut part = (self, entries);
+        let objects = RefRewriter::export(
+            &mut part,
+            |(part, entries), refs| {
+                if let Cow::Owned(rewritten) = part.rewritten(entries, refs) {
+                    *entries = rewritten;
+                }
+            },
+            handles,
+        );
+        Record {
+            objects,
+            entries: part.1,
         }
-        let copy = self.build(&entries, &mut Budget::unlimited());
-        let entries = copy.and_then(|mut copy| {
-            objects = RefRewriter::export(&mut copy, |copy, refs| copy.rewrite(refs), handles);
-            self.entries(&*copy)
-        });
-        Record { objects, entries }
     }
 }
 
@@ -220,6 +234,23 @@ impl Access for Part {
 
     fn validate(self, cell: &Record, budget: &mut Budget) -> Result<(), CodecError> {
         self.build(&cell.entries, budget).map(drop)
+    }
+
+    fn save(self, cell: &Record, _: &FieldSpec, row: &mut RowWriter) -> Result<(), CodecError> {
+        let refs = &mut RefRewriter::renumbering(&cell.objects, &mut row.objects);
+        let entries = self.rewritten(&cell.entries, refs).into_owned()?;
+        row.entries(&entries);
+        Ok(())
+    }
+
+    fn load(self, _: &FieldSpec, row: &mut RowReader<'_>) -> Option<Record> {
+        let mut value = (self.new)();
+        value.read(&mut row.fields);
+        let mut objects = ObjectList::default();
+        let refs = &mut RefRewriter::renumbering(row.objects, &mut objects);
+        let entries = self.rewritten(&self.entries(&*value), refs).into_owned();
+        let objects = objects.into();
+        Some(Record { objects, entries })
     }
 
     fn describe(cell: &Record) -> String {

@@ -4,7 +4,7 @@ use super::{Cells, OldValues, Staged, access::Access, place::assign};
 use crate::{
     ids::{ObjectId, Slot},
     schema::{
-        Budget, CodecError, FieldInfo, FieldSpec, Handles,
+        Budget, CodecError, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
         codec::{self, Shape, same},
     },
 };
@@ -18,6 +18,7 @@ pub(in super::super) fn field<A: Access>(
     let shape = Arc::new(Shape::of::<A::Cell>());
     let hash = shape.hash();
     let empty = Column {
+        spec: *spec,
         access,
         shape,
         blank: access.read(blank, &Handles::default()).into_owned(),
@@ -27,6 +28,7 @@ pub(in super::super) fn field<A: Access>(
 }
 
 struct Column<A: Access> {
+    spec: FieldSpec,
     access: A,
     shape: Arc<Shape>,
     blank: A::Cell,
@@ -36,6 +38,7 @@ struct Column<A: Access> {
 impl<A: Access> Cells for Column<A> {
     fn new_empty(&self) -> Box<dyn Cells> {
         Box::new(Self {
+            spec: self.spec,
             access: self.access,
             shape: Arc::clone(&self.shape),
             blank: self.blank.clone(),
@@ -98,8 +101,7 @@ impl<A: Access> Cells for Column<A> {
         staged: Staged,
         changed: &mut Vec<Slot>,
     ) {
-        let staged = staged.0.downcast::<Vec<A::Cell>>();
-        for new in *staged.expect("cells are committed to the column that decoded them") {
+        for new in staged.into_values::<A::Cell>() {
             if let Some(Some(slot)) = slots.next() {
                 let cell = &mut self.cells[slot.index()];
                 if !same(cell, &new) {
@@ -135,5 +137,15 @@ impl<A: Access> Cells for Column<A> {
 
     fn describe(&self, slot: Slot) -> String {
         A::describe(&self.cells[slot.index()])
+    }
+
+    fn save(&self, slot: Slot, row: &mut RowWriter) -> Result<(), CodecError> {
+        self.access.save(&self.cells[slot.index()], &self.spec, row)
+    }
+
+    fn load(&mut self, slot: Slot, row: &mut RowReader<'_>) {
+        if let Some(cell) = self.access.load(&self.spec, row) {
+            self.cells[slot.index()] = cell;
+        }
     }
 }

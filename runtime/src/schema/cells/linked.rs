@@ -5,7 +5,10 @@ use std::{any::Any, borrow::Cow};
 use super::{OldValues, access::Access, place::Place};
 use crate::{
     ids::ObjectId,
-    schema::{Handles, RefRewriter, RewriteRefs, Synced, codec::same},
+    schema::{
+        CodecError, FieldSpec, Handles, RefRewriter, RewriteRefs, RowReader, RowWriter, Synced,
+        codec::same, refs::ObjectList,
+    },
 };
 
 /// A field whose cell is a list of objects, and its value with places in that list for handles.
@@ -13,7 +16,7 @@ use crate::{
 pub(in super::super) struct Linked<P>(pub(in super::super) P);
 
 fn resolve<W: RewriteRefs>(mut value: W, objects: &[ObjectId], handles: &Handles) -> W {
-    RefRewriter::import(&mut value, W::rewrite_refs, objects, handles);
+    value.rewrite_refs(&mut RefRewriter::importing(objects, handles));
     value
 }
 
@@ -67,5 +70,23 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
 
     fn objects(cell: &Self::Cell) -> &[ObjectId] {
         &cell.0
+    }
+
+    fn save(
+        self,
+        cell: &Self::Cell,
+        spec: &FieldSpec,
+        row: &mut RowWriter,
+    ) -> Result<(), CodecError> {
+        let mut value = cell.1.clone();
+        value.rewrite_refs(&mut RefRewriter::renumbering(&cell.0, &mut row.objects));
+        row.field(spec.name, &value)
+    }
+
+    fn load(self, spec: &FieldSpec, row: &mut RowReader<'_>) -> Option<Self::Cell> {
+        let mut value: P::Wire = row.fields.read_any(spec)?;
+        let mut objects = ObjectList::default();
+        value.rewrite_refs(&mut RefRewriter::renumbering(row.objects, &mut objects));
+        Some((objects.into(), value))
     }
 }

@@ -4,6 +4,7 @@
 //! once for each type that it syncs.
 
 pub(super) mod access;
+pub(super) mod by_entry;
 pub(super) mod by_hand;
 mod column;
 pub(super) mod linked;
@@ -13,14 +14,23 @@ use std::any::Any;
 
 pub(super) use column::field;
 
-use super::{Budget, CodecError, Handles};
-use crate::ids::{ObjectId, Slot};
+use super::{Budget, CodecError, Handles, RowReader, RowWriter};
+use crate::ids::{ObjectId, Slot, Tick};
 
 /// Where the previous values of a field go, for its change hook.
 pub(crate) type OldValues = Vec<Box<dyn Any + Send>>;
 
 /// Decoded cells that have not been stored yet.
 pub(crate) struct Staged(Box<dyn Any + Send>);
+
+impl Staged {
+    fn into_values<T: 'static>(self) -> Vec<T> {
+        *self
+            .0
+            .downcast()
+            .expect("cells are committed to the column that decoded them")
+    }
+}
 
 /// One field's synced values by slot.
 ///
@@ -36,6 +46,12 @@ pub(crate) trait Cells: Send + Sync {
     /// Puts a cell back to blank.
     fn clear(&mut self, slot: Slot);
 
+    /// Names the tick of the captures and commits that follow, for columns that send parts of cells.
+    fn set_tick(&mut self, _: Tick) {}
+
+    /// Makes a cell travel whole to anyone whose base is before `tick`, as they may not have it.
+    fn resend(&mut self, _: Slot, _: Tick) {}
+
     /// Copies each row's field into its cell if it differs, and pushes those slots. `old` gets one
     /// previous value, of the field's live type, for each.
     fn capture(
@@ -48,6 +64,16 @@ pub(crate) trait Cells: Send + Sync {
 
     /// Appends these cells as one column. After an error `out` is as it was.
     fn encode(&self, slots: &[Slot], out: &mut Vec<u8>) -> Result<(), CodecError>;
+
+    /// The same, for a receiver that holds these cells as of `base` or later.
+    fn encode_since(
+        &self,
+        slots: &[Slot],
+        _base: Option<Tick>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), CodecError> {
+        self.encode(slots, out)
+    }
 
     /// Decodes exactly `count` cells through the guard.
     fn decode(&self, bytes: &[u8], count: usize, budget: &mut Budget)
@@ -81,4 +107,10 @@ pub(crate) trait Cells: Send + Sync {
 
     /// Text for one cell, equal exactly when the cells are.
     fn describe(&self, slot: Slot) -> String;
+
+    /// Adds one cell to a saved component.
+    fn save(&self, slot: Slot, row: &mut RowWriter) -> Result<(), CodecError>;
+
+    /// Sets one cell from a saved component, if that has the field. The row keeps any error.
+    fn load(&mut self, slot: Slot, row: &mut RowReader<'_>);
 }

@@ -2,8 +2,8 @@
 
 use std::{any::Any, borrow::Cow, mem};
 
-use super::OldValues;
-use crate::schema::Synced;
+use super::{OldValues, access::Plain, by_entry, column};
+use crate::schema::{Collection, FieldInfo, FieldSpec, Synced};
 
 /// A field in a component, seen as the type in which it travels.
 pub trait Place: Copy + Send + Sync + 'static {
@@ -24,6 +24,14 @@ pub trait Place: Copy + Send + Sync + 'static {
     fn boxed(self, wire: Self::Wire) -> Box<dyn Any + Send>
     where
         Self::Wire: Synced;
+
+    /// Describes the field, which holds no handles.
+    fn describe(self, spec: &FieldSpec, blank: &dyn Any) -> FieldInfo
+    where
+        Self::Wire: Synced,
+    {
+        column::field(spec, Plain(self), blank)
+    }
 }
 
 /// A field that travels as it is.
@@ -109,6 +117,32 @@ impl<F: Send + 'static, W: 'static> Place for Converted<F, W> {
         Box::new((self.from_wire)(wire))
     }
 }
+
+/// A `SyncMap` or a `SyncVec`.
+#[derive(Clone)]
+pub struct ByEntry<C>(pub(in super::super) Direct<C>);
+
+impl<C: Collection> Place for ByEntry<C> {
+    type Wire = C;
+
+    fn wire(self, live: &dyn Any) -> Cow<'_, C> {
+        self.0.wire(live)
+    }
+
+    fn store(self, wire: Cow<'_, C>, live: &mut dyn Any, old: Option<&mut OldValues>) {
+        self.0.store(wire, live, old);
+    }
+
+    fn boxed(self, wire: C) -> Box<dyn Any + Send> {
+        self.0.boxed(wire)
+    }
+
+    fn describe(self, spec: &FieldSpec, blank: &dyn Any) -> FieldInfo {
+        by_entry::field(spec, self.0, blank)
+    }
+}
+
+impl<C: Clone> Copy for ByEntry<C> {}
 
 // Written out because the derives would ask the same of `F` and `W`.
 impl<F> Clone for Direct<F> {

@@ -9,8 +9,8 @@ use serde::{
 
 use super::{Budget, CodecError, Shape, cbor, fits::fits, guard::Meter};
 
-const BITCODE: u8 = 0;
-const CBOR: u8 = 1;
+pub(super) const BITCODE: u8 = 0;
+pub(super) const CBOR: u8 = 1;
 
 /// bitcode unpacks all the numbers of a nested collection before the guard has seen how many there
 /// are. A column that could unpack to more than this travels as CBOR.

@@ -7,6 +7,8 @@ mod fits;
 mod guard;
 mod limits;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::marker::PhantomData;

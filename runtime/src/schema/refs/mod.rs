@@ -11,5 +11,7 @@ pub use handles::{Handle, Handles};
 pub use probe::{NotAHandle, NothingToRewrite, Probe};
 pub use rewriter::{RefRewriter, RewriteRefs};
 
+pub(super) use rewriter::ObjectList;
+
 /// Passes each handle in a `T` to the rewriter.
 pub(super) type Rewrite<T> = fn(&mut T, &mut RefRewriter<'_>);

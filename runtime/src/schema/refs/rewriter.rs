@@ -25,7 +25,6 @@ pub trait RewriteRefs: 'static {
 
 /// Rewrites the handles in a value as it leaves this machine or arrives.
 pub struct RefRewriter<'a> {
-    handles: &'a Handles,
     direction: Direction<'a>,
     /// The type of the latest handle whose target was missing.
     missing: Option<TypeId>,
@@ -34,8 +33,12 @@ pub struct RefRewriter<'a> {
 }
 
 enum Direction<'a> {
-    Export(ObjectList),
-    Import(&'a [ObjectId]),
+    /// From this machine's handles to places in a list.
+    Export(&'a Handles, &'a mut ObjectList),
+    /// From places in a list to this machine's handles.
+    Import(&'a [ObjectId], &'a Handles),
+    /// From places in one list to places in another.
+    Renumber(&'a [ObjectId], &'a mut ObjectList),
 }
 
 impl<'a> RefRewriter<'a> {
@@ -44,18 +47,21 @@ impl<'a> RefRewriter<'a> {
         if handle.to_bits() == H::null().to_bits() {
             return;
         }
+        let listed = |objects: &[ObjectId]| objects.get(handle.ordinal()? as usize).copied();
         *handle = match &mut self.direction {
-            Direction::Export(list) => {
-                let object = self.handles.object(*handle).filter(|it| !it.is_local());
-                H::from_ordinal(list.place_of(object.unwrap_or(ObjectId::NULL)))
+            Direction::Export(handles, list) => {
+                let object = handles.object(*handle).filter(|it| !it.is_local());
+                H::from_ordinal(list.place_of(object.unwrap_or_default()))
             }
-            Direction::Import(objects) => {
-                let object = handle.ordinal().and_then(|it| objects.get(it as usize));
-                let found = object.and_then(|object| self.handles.handle(*object));
+            Direction::Import(objects, handles) => {
+                let found = listed(objects).and_then(|object| handles.handle(object));
                 found.unwrap_or_else(|| {
                     self.missing = Some(TypeId::of::<H>());
                     H::null()
                 })
+            }
+            Direction::Renumber(objects, list) => {
+                H::from_ordinal(list.place_of(listed(objects).unwrap_or_default()))
             }
         };
     }
@@ -76,9 +82,8 @@ impl<'a> RefRewriter<'a> {
         missing
     }
 
-    fn new(handles: &'a Handles, direction: Direction<'a>) -> Self {
+    fn new(direction: Direction<'a>) -> Self {
         Self {
-            handles,
             direction,
             missing: None,
             declined_by: None,
@@ -91,26 +96,22 @@ impl<'a> RefRewriter<'a> {
         rewrite: Rewrite<T>,
         handles: &Handles,
     ) -> Vec<ObjectId> {
-        let mut refs = RefRewriter::new(handles, Direction::Export(ObjectList::default()));
-        rewrite(value, &mut refs);
-        match refs.direction {
-            Direction::Export(list) => list.objects,
-            Direction::Import(_) => unreachable!("the direction never changes"),
-        }
+        let mut list = ObjectList::default();
+        rewrite(
+            value,
+            &mut RefRewriter::new(Direction::Export(handles, &mut list)),
+        );
+        list.into()
     }
 
     /// Replaces each place in `objects` with this machine's handle.
-    pub(crate) fn import<T>(
-        value: &mut T,
-        rewrite: Rewrite<T>,
-        objects: &[ObjectId],
-        handles: &Handles,
-    ) {
-        rewrite(value, &mut RefRewriter::importing(objects, handles));
+    pub(in super::super) fn importing(objects: &'a [ObjectId], handles: &'a Handles) -> Self {
+        Self::new(Direction::Import(objects, handles))
     }
 
-    pub(in super::super) fn importing(objects: &'a [ObjectId], handles: &'a Handles) -> Self {
-        Self::new(handles, Direction::Import(objects))
+    /// Replaces each place in `from` with the same object's place in `to`.
+    pub(in super::super) fn renumbering(from: &'a [ObjectId], to: &'a mut ObjectList) -> Self {
+        Self::new(Direction::Renumber(from, to))
     }
 }
 
@@ -122,10 +123,16 @@ impl fmt::Debug for RefRewriter<'_> {
 
 /// Objects, each listed once, so that a narrow handle type has enough ordinals.
 #[derive(Default)]
-struct ObjectList {
+pub(in super::super) struct ObjectList {
     objects: Vec<ObjectId>,
     /// The places of all but the first few, which are quicker to search than to hash.
     later: HashMap<ObjectId, u32>,
+}
+
+impl From<ObjectList> for Vec<ObjectId> {
+    fn from(list: ObjectList) -> Self {
+        list.objects
+    }
 }
 
 impl ObjectList {

@@ -14,6 +14,7 @@ mod write;
 
 use std::marker::PhantomData;
 
+use ciborium_ll::Header;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use read::Reader;
@@ -35,6 +36,22 @@ pub(crate) fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CodecE
     let mut out = Vec::new();
     append(value, &mut out)?;
     Ok(out)
+}
+
+/// A map of `count` keys and values, which are already encoded.
+pub(crate) fn map_of(count: usize, entries: &[u8]) -> Vec<u8> {
+    let mut map = write::encoded(Header::Map(Some(count)));
+    map.extend_from_slice(entries);
+    map
+}
+
+/// The keys and values of one well-formed map.
+pub(crate) fn entries_of(map: &[u8]) -> Result<&[u8], CodecError> {
+    let mut reader = Reader::new(map);
+    match reader.header()? {
+        Header::Map(_) => Ok(reader.rest()),
+        _ => Err(CodecError::new("it has something else where a map belongs")),
+    }
 }
 
 /// Decodes one value through the guard.

@@ -15,7 +15,7 @@ fn push(out: &mut Vec<u8>, header: Header) {
         .expect("writing to a Vec cannot fail");
 }
 
-fn encoded(header: Header) -> Vec<u8> {
+pub(super) fn encoded(header: Header) -> Vec<u8> {
     let mut bytes = Vec::new();
     push(&mut bytes, header);
     bytes
