@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Generics, LitStr, Path, parse_quote, spanned::Spanned};
+use syn::{Generics, LitStr, Path, Type, parse_quote, spanned::Spanned};
 
 use super::{
     model::{Field, Model, Sync},
@@ -112,21 +112,20 @@ fn data(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
     let add = synced
         .iter()
         .map(|(field, sync)| add_field(field, sync, &fields, krate));
-    let list = quote!(<Self as #krate::Migratable>::__FIELDS);
     quote! {
         const __FIELDS: ::core::option::Option<#private::FieldList> =
             ::core::option::Option::Some(|#fields| { #(#add)* });
 
         fn write_snapshot(&self, #writer: &mut #krate::SnapshotWriter) {
-            #private::write_fields(#list, self, #writer);
+            #private::write_fields(self, #writer);
         }
 
         fn read_snapshot(&mut self, #reader: &mut #krate::SnapshotReader<'_>) {
-            #private::read_fields(#list, self, #reader);
+            #private::read_fields(self, #reader);
         }
 
         fn rewrite_refs(&mut self, #refs: &mut #krate::RefRewriter<'_>) {
-            #private::rewrite_fields(#list, self, #refs);
+            #private::rewrite_fields(self, #refs);
         }
     }
 }
@@ -142,17 +141,21 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
         ),
         None => (quote!(#private::cast), quote!(#private::cast_mut)),
     };
-    let with = match &sync.with {
-        Some(module) => quote_spanned!(module.span()=> .with(#module::to_wire, #module::from_wire)),
-        None => quote!(.by_entry()),
+    let place = variable("place");
+    let refine = match &sync.with {
+        Some(module) => conversion(module, ty, &place),
+        None => quote!(#place.by_entry()),
     };
-    // rustc reports a type that cannot be synced at the name of this method.
+    // rustc reports a type that cannot be synced at these two names.
     let blame = sync.with.as_ref().map_or(ty.span(), Spanned::span);
     let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);
+    let blamed = Ident::new("__field", place.span().located_at(blame));
     let (name, aliases) = (&sync.names.name, &sync.names.aliases);
     let visibility = format_ident!("{}", format!("{:?}", sync.visibility));
     quote! {
-        #private::field::<#ty>(#get, #get_mut) #with .#add(
+        let #place = #private::field::<#ty>(#get, #get_mut);
+        let #blamed = #refine;
+        #blamed.#add(
             &#private::FieldSpec {
                 name: #name,
                 aliases: &[#(#aliases),*],
@@ -163,8 +166,20 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
     }
 }
 
+/// The annotations make rustc show a wrong signature beside the right one.
+fn conversion(module: &Path, ty: &Type, place: &Ident) -> TokenStream {
+    let [to, from] = ["to_wire", "from_wire"].map(variable);
+    let to_wire = quote_spanned!(module.span()=> #module::to_wire);
+    let from_wire = quote_spanned!(module.span()=> #module::from_wire);
+    quote!({
+        let #to: fn(&#ty) -> _ = #to_wire;
+        let #from: fn(_) -> #ty = #from_wire;
+        #place.with(#to, #from)
+    })
+}
+
 fn declare(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
-    let methods = variable("methods");
+    let [methods, run] = ["methods", "run"].map(variable);
     let on_change = synced.iter().filter_map(|(Field { ty, .. }, sync)| {
         let hook = sync.on_change.as_ref()?;
         let hook = match hook.get_ident() {
@@ -172,7 +187,10 @@ fn declare(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
             None => quote!(#hook),
         };
         let name = &sync.names.name;
-        Some(quote!(#methods.on_change::<#ty>(#name, #hook);))
+        Some(quote! {
+            let #run: fn(&mut Self, &mut #krate::Context<'_>, #ty) = #hook;
+            #methods.on_change(#name, #run);
+        })
     });
     quote! {
         fn __declare(#methods: &mut dyn ::core::any::Any) {

@@ -8,8 +8,8 @@ use std::{
 };
 
 use super::{
-    Collection, FieldInfo, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, Synced,
-    Visibility,
+    Collection, FieldInfo, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter,
+    Synced, Visibility,
     cells::{
         self,
         linked::Linked,
@@ -63,18 +63,18 @@ impl Job<'_, '_> {
 }
 
 /// A derived `write_snapshot`.
-pub fn write_fields(list: Option<FieldList>, value: &dyn Any, writer: &mut SnapshotWriter) {
-    Job::Write(value, writer).run(list);
+pub fn write_fields<T: Migratable>(value: &T, writer: &mut SnapshotWriter) {
+    Job::Write(value, writer).run(T::__FIELDS);
 }
 
 /// A derived `read_snapshot`.
-pub fn read_fields(list: Option<FieldList>, value: &mut dyn Any, reader: &mut SnapshotReader<'_>) {
-    Job::Read(value, reader).run(list);
+pub fn read_fields<T: Migratable>(value: &mut T, reader: &mut SnapshotReader<'_>) {
+    Job::Read(value, reader).run(T::__FIELDS);
 }
 
 /// A derived `rewrite_refs`.
-pub fn rewrite_fields(list: Option<FieldList>, value: &mut dyn Any, refs: &mut RefRewriter<'_>) {
-    Job::Rewrite(value, refs).run(list);
+pub fn rewrite_fields<T: Migratable>(value: &mut T, refs: &mut RefRewriter<'_>) {
+    Job::Rewrite(value, refs).run(T::__FIELDS);
 }
 
 /// `name`, followed by the generic arguments of `T`.
