@@ -4,6 +4,7 @@
 #[path = "private.rs"]
 pub mod __private;
 mod ids;
+pub mod lobby;
 mod net;
 mod protocol;
 mod schema;

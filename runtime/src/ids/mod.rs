@@ -6,6 +6,7 @@ mod object;
 mod player;
 mod reference;
 mod request;
+mod room_code;
 mod term;
 mod text;
 mod time;
@@ -15,10 +16,13 @@ pub use object::ObjectId;
 pub use player::{Contact, ParsePlayerIdError, PlayerId, PlayerKey, SessionId};
 pub use reference::Ref;
 pub use request::{RequestId, TimerId};
+pub use room_code::{RoomCode, RoomCodeError};
 pub use term::{Epoch, Tick};
 pub use time::{GameTime, TimeSince, TimeUntil};
 
-pub(crate) use armor::{ALPHABET, Armor, Flaw, pasted};
+#[cfg(test)]
+pub(crate) use armor::ALPHABET;
+pub(crate) use armor::{Armor, Flaw};
 pub(crate) use object::Slot;
 pub(crate) use request::ProcessId;
 pub(crate) use term::{Term, Version};

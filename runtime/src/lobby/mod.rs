@@ -1,0 +1,24 @@
+//! Room codes and lists of open games, on a service of your choice.
+//!
+//! A lobby is a convenience: if it is slow or dead, play and migration go on. Give one to
+//! [`Config::lobby`](crate::Config::lobby), and the session does the rest. To use another service,
+//! implement [`Lobby`] and run [`check_conformance`] on it.
+
+mod conformance;
+mod memory;
+#[cfg(feature = "nats")]
+mod nats;
+mod provider;
+mod queue;
+mod room;
+
+pub use crate::{
+    ids::{RoomCode, RoomCodeError},
+    protocol::LobbyError,
+};
+pub use conformance::{ConformanceError, check_conformance};
+pub use memory::{MemoryLobby, MemoryService};
+#[cfg(feature = "nats")]
+pub use nats::{NatsConfig, NatsLobby};
+pub use provider::{Capabilities, Departure, Lobby, LobbyEvent};
+pub use room::{Attributes, Room};

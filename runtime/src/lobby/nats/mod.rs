@@ -1,0 +1,171 @@
+//! A lobby on a NATS server with JetStream.
+//!
+//! One key-value bucket holds every room: `CODE.room` is the owner's lease with the room's
+//! attributes, and `CODE.PLAYER` is a member. Each is rewritten several times a lease, and the bucket
+//! forgets what is not. This file is the game's end; the [`worker`] thread does the talking.
+
+mod bucket;
+mod config;
+mod stay;
+mod view;
+mod worker;
+
+use std::{
+    fmt,
+    sync::{Arc, Mutex, MutexGuard, mpsc},
+    thread,
+    time::Duration,
+};
+
+use tokio::sync::mpsc as async_mpsc;
+
+pub use self::config::NatsConfig;
+use self::worker::{Command, Worker};
+use super::{Attributes, Capabilities, Lobby, LobbyError, LobbyEvent, RoomCode, queue::EventQueue};
+use crate::ids::PlayerId;
+
+const MAX_QUEUED_COMMANDS: usize = 256;
+
+/// How long a drop waits for the server to hear that this player has left.
+const GOODBYE_TIME: Duration = Duration::from_millis(500);
+
+/// Counts a player's stays in rooms, so that late news of one is not taken for the next.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct StayNumber(u64);
+
+#[derive(Default)]
+struct Mail {
+    stay: StayNumber,
+    events: EventQueue,
+}
+
+#[derive(Clone, Default)]
+struct Mailbox(Arc<Mutex<Mail>>);
+
+impl Mailbox {
+    fn lock(&self) -> MutexGuard<'_, Mail> {
+        self.0.lock().expect("no holder panics")
+    }
+
+    fn post(&self, stay: StayNumber, event: LobbyEvent) {
+        let mut mail = self.lock();
+        if mail.stay == stay || matches!(event, LobbyEvent::Found(_)) {
+            mail.events.push(event);
+        }
+    }
+}
+
+/// A [`Lobby`] on a NATS server or cluster with JetStream, with every [capability](Capabilities).
+///
+/// It runs on a thread of its own, and connects when it is first used.
+pub struct NatsLobby {
+    /// `None` while dropping, which is what stops the thread.
+    commands: Option<async_mpsc::Sender<(StayNumber, Command)>>,
+    mailbox: Mailbox,
+    stopped: mpsc::Receiver<()>,
+}
+
+impl NatsLobby {
+    /// Starts the lobby's thread. It does not wait for the server.
+    ///
+    /// # Errors
+    ///
+    /// [`LobbyError::Setup`] if the configuration is invalid.
+    pub fn new(config: NatsConfig) -> Result<Self, LobbyError> {
+        config.check()?;
+        let (commands, commands_in) = async_mpsc::channel(MAX_QUEUED_COMMANDS);
+        let (stopping, stopped) = mpsc::channel();
+        let mailbox = Mailbox::default();
+        let worker = Worker::new(config, mailbox.clone());
+
+        let no_thread = |error| LobbyError::Setup(format!("cannot start its thread: {error}"));
+        let run = move || {
+            // Without a runtime nothing is answered, which the session reports in time.
+            if let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+            {
+                runtime.block_on(worker.run(commands_in));
+                let _ = stopping.send(());
+            }
+        };
+        thread::Builder::new()
+            .name("torchpass-nats".into())
+            .spawn(run)
+            .map_err(no_thread)?;
+        Ok(Self {
+            commands: Some(commands),
+            mailbox,
+            stopped,
+        })
+    }
+
+    fn ask(&self, command: Command) {
+        if let Some(commands) = &self.commands {
+            let _ = commands.try_send((self.mailbox.lock().stay, command));
+        }
+    }
+
+    fn end_stay(&self, command: Command) {
+        let mut mail = self.mailbox.lock();
+        mail.stay.0 += 1;
+        mail.events.forget_room();
+        drop(mail);
+        self.ask(command);
+    }
+}
+
+impl Lobby for NatsLobby {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
+    }
+
+    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
+        self.end_stay(Command::Create(me, code.cloned(), attributes.clone()));
+    }
+
+    fn join(&mut self, me: PlayerId, code: &RoomCode) {
+        self.end_stay(Command::Join(me, code.clone()));
+    }
+
+    fn leave(&mut self) {
+        self.end_stay(Command::Leave);
+    }
+
+    fn close(&mut self) {
+        self.end_stay(Command::Close);
+    }
+
+    fn set_attributes(&mut self, attributes: &Attributes) {
+        self.ask(Command::SetAttributes(attributes.clone()));
+    }
+
+    fn set_member_attributes(&mut self, attributes: &Attributes) {
+        self.ask(Command::SetMemberAttributes(attributes.clone()));
+    }
+
+    fn promote(&mut self, member: PlayerId) {
+        self.ask(Command::Promote(member));
+    }
+
+    fn search(&mut self, key: &str, value: &str) {
+        self.ask(Command::Search(key.into(), value.into()));
+    }
+
+    fn poll(&mut self) -> Option<LobbyEvent> {
+        self.mailbox.lock().events.pop()
+    }
+}
+
+impl Drop for NatsLobby {
+    fn drop(&mut self) {
+        self.commands = None;
+        let _ = self.stopped.recv_timeout(GOODBYE_TIME);
+    }
+}
+
+impl fmt::Debug for NatsLobby {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NatsLobby").finish_non_exhaustive()
+    }
+}

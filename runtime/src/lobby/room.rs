@@ -1,0 +1,47 @@
+use std::{collections::BTreeMap, fmt};
+
+use super::RoomCode;
+use crate::ids::PlayerId;
+
+/// Text that a room or a member shows to others.
+///
+/// A provider must carry keys of up to 255 bytes and values of up to 8,192. Keys that start with
+/// `torchpass.` are the library's.
+pub type Attributes = BTreeMap<String, String>;
+
+/// A room, as its service last described it.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Room {
+    /// Its name.
+    pub code: RoomCode,
+    /// The one member who may change it. It has none between owners.
+    pub owner: Option<PlayerId>,
+    /// Who is in it, and the attributes that each has set.
+    pub members: BTreeMap<PlayerId, Attributes>,
+    /// What its owners have set.
+    pub attributes: Attributes,
+}
+
+impl Room {
+    /// An empty room, for a provider to fill in.
+    pub fn new(code: RoomCode) -> Self {
+        Self {
+            code,
+            owner: None,
+            members: BTreeMap::new(),
+            attributes: Attributes::new(),
+        }
+    }
+}
+
+// Without the attributes, which hold the ticket.
+impl fmt::Debug for Room {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Room")
+            .field("code", &self.code)
+            .field("owner", &self.owner)
+            .field("members", &self.members.keys())
+            .finish_non_exhaustive()
+    }
+}

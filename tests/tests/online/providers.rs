@@ -1,0 +1,107 @@
+//! Room codes, the lobby in memory, and the conformance suite itself.
+
+use std::time::Duration;
+
+use torchpass::{
+    PlayerId,
+    lobby::{
+        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, RoomCode,
+        RoomCodeError, check_conformance,
+    },
+};
+
+pub fn every_mix_of_capabilities() -> impl Iterator<Item = Capabilities> {
+    (0..16).map(|bits| {
+        let mut can = Capabilities::NONE;
+        [can.native_election, can.promote, can.attributes, can.events] =
+            [1, 2, 4, 8].map(|bit| bits & bit != 0);
+        can
+    })
+}
+
+#[test]
+fn a_room_code_ignores_case_spacing_and_look_alikes() {
+    for text in [
+        "K0M1XQ",
+        "k0m 1xq",
+        " “KOM-lXQ”.\r\n",
+        "kom\u{200b}Ixq",
+        "Ｋ０Ｍ１ＸＱ",
+    ] {
+        assert_eq!(
+            text.parse::<RoomCode>().unwrap().as_str(),
+            "K0M1XQ",
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn text_that_is_no_room_code_says_why() {
+    let error = |text: &str| text.parse::<RoomCode>().unwrap_err();
+    assert_eq!(error(" - "), RoomCodeError::Empty);
+    assert_eq!(error("K0M/XQ"), RoomCodeError::Character("/".into()));
+    assert_eq!(
+        error("K\u{1b}"),
+        RoomCodeError::Character("\u{fffd}".into())
+    );
+    assert_eq!(error(&"torch".repeat(30)), RoomCodeError::TooLong);
+}
+
+#[test]
+fn the_lobby_in_memory_conforms_with_every_mix_of_capabilities() {
+    for capabilities in every_mix_of_capabilities() {
+        let service = MemoryService::new(capabilities);
+        let outcome = check_conformance(|| service.lobby(), Duration::from_secs(1));
+        assert_eq!(outcome, Ok(()), "{capabilities:?}");
+    }
+}
+
+/// Says that it can do everything.
+struct Boaster(MemoryLobby);
+
+impl Lobby for Boaster {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
+    }
+    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
+        self.0.create(me, code, attributes);
+    }
+    fn join(&mut self, me: PlayerId, code: &RoomCode) {
+        self.0.join(me, code);
+    }
+    fn leave(&mut self) {
+        self.0.leave();
+    }
+    fn close(&mut self) {
+        self.0.close();
+    }
+    fn set_attributes(&mut self, attributes: &Attributes) {
+        self.0.set_attributes(attributes);
+    }
+    fn set_member_attributes(&mut self, attributes: &Attributes) {
+        self.0.set_member_attributes(attributes);
+    }
+    fn promote(&mut self, member: PlayerId) {
+        self.0.promote(member);
+    }
+    fn search(&mut self, key: &str, value: &str) {
+        self.0.search(key, value);
+    }
+    fn poll(&mut self) -> Option<LobbyEvent> {
+        self.0.poll()
+    }
+}
+
+#[test]
+fn conformance_catches_every_false_boast() {
+    for capabilities in every_mix_of_capabilities() {
+        let service = MemoryService::new(capabilities);
+        let outcome = check_conformance(|| Boaster(service.lobby()), Duration::from_millis(50));
+        assert_eq!(
+            outcome.is_ok(),
+            capabilities == Capabilities::ALL,
+            "{capabilities:?}"
+        );
+    }
+}
