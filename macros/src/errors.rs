@@ -13,6 +13,10 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// The value, or `None` with the error recorded.
     pub(crate) fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()

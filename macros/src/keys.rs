@@ -57,6 +57,20 @@ pub(crate) fn split(list: TokenStream, errors: &mut Errors) -> Vec<Key> {
     keys.flatten().collect()
 }
 
+/// Reports and drops each key that came before. Only `alias` may come more than once.
+pub(crate) fn distinct(keys: Vec<Key>, errors: &mut Errors) -> Vec<Key> {
+    let mut distinct: Vec<Key> = Vec::new();
+    for key in keys {
+        let name = &key.ident;
+        if name != "alias" && distinct.iter().any(|it| it.ident == *name) {
+            errors.at(name, format!("`{name}` is given twice: remove one"));
+        } else {
+            distinct.push(key);
+        }
+    }
+    distinct
+}
+
 impl Parse for Key {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         Ok(Self {
@@ -109,11 +123,6 @@ impl Key {
         let name = &self.ident;
         errors.at(name, format!("`#[{attribute}]` has no key `{name}`: {fix}"));
         meant
-    }
-
-    pub(crate) fn repeated(&self, errors: &mut Errors) {
-        let name = &self.ident;
-        errors.at(name, format!("`{name}` is given twice: remove one"));
     }
 }
 

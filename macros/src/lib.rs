@@ -3,6 +3,9 @@
 mod derive;
 mod errors;
 mod keys;
+mod lint;
+mod manifest;
+mod methods;
 mod paths;
 
 use proc_macro::TokenStream;
@@ -31,7 +34,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[migratable(hooks)]` | You implement `MigratableHooks` yourself. |
 /// | `#[migratable(rename = "Name")]` | Its name on the wire and in saved games. |
 /// | `#[migratable(alias = "Name")]` | An earlier name that saved games may use. |
-/// | `#[migratable(crate = path)]` | Where torchpass is, if not at `::torchpass`. |
+/// | `#[migratable(crate = path)]` | Where torchpass is, if it is not a direct dependency. |
 ///
 /// An enum is one value, and takes `#[sync(..)]` on the type.
 #[proc_macro_derive(Migratable, attributes(migratable, sync, local, torchpass))]
@@ -43,8 +46,67 @@ pub fn derive_migratable(input: TokenStream) -> TokenStream {
 ///
 /// It rewrites every field whose type implements `RewriteRefs`, and leaves the others. On a type
 /// that implements `Handle`, it rewrites the value itself. `#[migratable(crate = path)]` says where
-/// torchpass is, if not at `::torchpass`.
+/// torchpass is, if it is not a direct dependency.
 #[proc_macro_derive(RewriteRefs, attributes(migratable))]
 pub fn derive_rewrite_refs(input: TokenStream) -> TokenStream {
     derive::rewrite_refs(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Declares a type's RPCs and host tasks, and runs the lints on the block.
+///
+/// A type has one block with RPCs or tasks, and any number without.
+///
+/// | On a method | Meaning |
+/// |---|---|
+/// | `#[rpc(host)]` | It runs on the host. |
+/// | `#[rpc(owner)]` | It runs on the machine of the object's owner. |
+/// | `#[rpc(all)]` | It runs on every machine. |
+/// | `#[rpc(.., anyone)]` | Any player may send it to an object that another owns. |
+/// | `#[rpc(.., permission = "name")]` | Its sender needs this permission. |
+/// | `#[host_task]` | It runs on whoever hosts, and starts again from the top on the next host. |
+///
+/// An RPC is written `fn claim(&mut self, cx: &mut Context, prize: u32)`, and may return a
+/// `Result<(), E>` whose error is shown to the sender. It becomes `fn claim(prize: u32) -> Call<Self>`,
+/// which makes the message for `cx.send`. A task is written `async fn run(task: HostTask<Self>)`.
+///
+/// If the type's `impl Migratable` is written by hand, put this attribute on that block too.
+/// `#[torchpass::methods(crate = path)]` says where torchpass is, if it is not a direct dependency.
+#[proc_macro_attribute]
+pub fn methods(keys: TokenStream, item: TokenStream) -> TokenStream {
+    methods::methods(keys.into(), item.into()).into()
+}
+
+/// Marks an RPC, inside a [`#[methods]`](macro@methods) block.
+#[proc_macro_attribute]
+pub fn rpc(_: TokenStream, item: TokenStream) -> TokenStream {
+    methods::stray("rpc", item.into()).into()
+}
+
+/// Marks a host task, inside a [`#[methods]`](macro@methods) block.
+#[proc_macro_attribute]
+pub fn host_task(_: TokenStream, item: TokenStream) -> TokenStream {
+    methods::stray("host_task", item.into()).into()
+}
+
+/// Warns of what a function, an `impl` or an inline module would lose when the host changes.
+///
+/// | Code | Warns of |
+/// |---|---|
+/// | TP001 | A plain field written by host-only code |
+/// | TP002 | A `PlayerId` in a plain field (the derive checks this) |
+/// | TP003 | A plain `TimeUntil` or `TimeSince` used by host-only code |
+/// | TP004 | `invoke` scheduled by host-only code |
+/// | TP005 | A synced field written after an `.await` |
+/// | TP006 | An `.await`, a task or a future in host-only code |
+/// | TP007 | A `static` written by host-only code |
+///
+/// Host-only code is code under `is_host()` or `!is_proxy(..)`, an `#[rpc(host)]` body, a hook that
+/// runs only on the host, and all of an item marked `#[torchpass::check(host)]`.
+///
+/// `#[torchpass(allow(TP001))]` allows a lint on a statement, a field or an item. The line
+/// `metadata.torchpass.lints = false` under `[package]` in a crate's `Cargo.toml` turns them all off.
+/// `#[torchpass::check(crate = path)]` says where torchpass is, if it is not a direct dependency.
+#[proc_macro_attribute]
+pub fn check(keys: TokenStream, item: TokenStream) -> TokenStream {
+    lint::check(keys.into(), item.into()).into()
 }

@@ -1,9 +1,18 @@
 use proc_macro2::{Ident, Span};
 use syn::{Path, parse_quote};
 
+use crate::{errors::Errors, keys::Key, manifest::Manifest};
+
 /// Where generated code finds the runtime, unless `crate = path` says otherwise.
 pub(crate) fn default_crate() -> Path {
-    parse_quote!(::torchpass)
+    let name = Ident::new(&Manifest::read().our_name, Span::call_site());
+    parse_quote!(::#name)
+}
+
+/// The value of a `crate = path` key.
+pub(crate) fn given_crate(key: &Key, errors: &mut Errors) -> Path {
+    key.value("path::to::torchpass", errors)
+        .unwrap_or_else(default_crate)
 }
 
 /// A variable that the user's code can neither see nor shadow.

@@ -4,6 +4,7 @@
 #[path = "private.rs"]
 pub mod __private;
 mod ids;
+mod lint;
 pub mod lobby;
 mod net;
 mod protocol;
@@ -20,4 +21,4 @@ pub use schema::{
     Handle, Limits, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap,
     SyncVec,
 };
-pub use torchpass_macros::{Migratable, RewriteRefs};
+pub use torchpass_macros::{Migratable, RewriteRefs, check, host_task, methods, rpc};

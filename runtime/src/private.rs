@@ -1,15 +1,21 @@
 //! What generated code calls. Not part of the API: any release may change it.
 
-pub use std::vec::Vec;
+pub use std::{boxed::Box, vec::Vec};
 
 #[cfg(feature = "slotmap-1")]
 pub use slotmap;
 
 pub use crate::schema::{
-    AddWithoutRefs, FieldList, FieldSpec, Handles, NoEntries, NotAHandle, NothingToRewrite, Probe,
-    Synced, Visibility, cast, cast_mut, field, generic_name, read_fields, rewrite_fields,
-    write_fields,
+    AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldList, FieldSpec, Handles,
+    LooksForMethods, MethodsBlock, NoEntries, NoMethodsBlock, NotAHandle, NothingToRewrite, Probe,
+    Synced, Visibility, assert_found, cast, cast_mut, field, generic_name, read_fields,
+    rewrite_fields, write_fields,
 };
 
 /// A type's stable name.
 pub type Name = std::borrow::Cow<'static, str>;
+
+/// The types behind the lints.
+pub mod lint {
+    pub use crate::lint::*;
+}

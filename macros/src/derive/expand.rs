@@ -8,7 +8,7 @@ use super::{
     model::{Field, Model, Sync},
     types,
 };
-use crate::paths::variable;
+use crate::{methods::hook_up, paths::variable};
 
 pub(super) fn all(model: &Model<'_>) -> TokenStream {
     let Model { input, krate, .. } = model;
@@ -26,6 +26,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
             impl #parameters #krate::MigratableHooks for #ident #arguments #bounds {}
         }
     });
+    let looks_for_methods = hook_up::marker(&parse_quote!(#ident #arguments), &generics, krate);
     let reachable = synced
         .iter()
         .filter(|(_, sync)| sync.with.is_none() && !sync.refs)
@@ -34,7 +35,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
     quote! {
         const _: () = {
             #[allow(unused_imports)]
-            use #krate::__private::{AddWithoutRefs as _, NoEntries as _, NoMethods as _, NothingToRewrite as _};
+            use #krate::__private::{AddWithoutRefs as _, NoEntries as _, NothingToRewrite as _};
 
             #[automatically_derived]
             impl #parameters #krate::Migratable for #ident #arguments #bounds {
@@ -44,6 +45,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
             }
 
             #hooks
+            #looks_for_methods
             #(#reachable)*
         };
     }
@@ -189,14 +191,8 @@ fn declare(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
         let name = &sync.names.name;
         Some(quote! {
             let #run: fn(&mut Self, &mut #krate::Context<'_>, #ty) = #hook;
-            #methods.on_change(#name, #run);
+            #krate::__private::Methods::<Self>::of(#methods).on_change(#name, #run);
         })
     });
-    quote! {
-        fn __declare(#methods: &mut dyn ::core::any::Any) {
-            let #methods = #krate::__private::Methods::<Self>::of(#methods);
-            #(#on_change)*
-            (<Self>::__TORCHPASS_METHODS)(#methods);
-        }
-    }
+    hook_up::declare(&quote!(#(#on_change)*), krate)
 }

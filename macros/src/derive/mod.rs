@@ -5,13 +5,13 @@ mod expand;
 pub(crate) mod model;
 mod parse;
 mod rewrite;
-mod types;
+pub(crate) mod types;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
-use crate::errors::Errors;
+use crate::{errors::Errors, lint};
 
 pub(crate) use rewrite::rewrite_refs;
 
@@ -21,5 +21,6 @@ pub(crate) fn migratable(input: &DeriveInput) -> TokenStream {
     let mut model = parse::model(input, &mut errors);
     check::all(&mut model, &mut errors);
     let expansion = expand::all(&model);
-    quote!(#errors #expansion)
+    let lints = lint::fields(&model, &mut errors);
+    quote!(#errors #expansion #lints)
 }

@@ -70,11 +70,7 @@ fn type_key(key: &Key, model: &mut Model<'_>, errors: &mut Errors) {
             model.hooks = true;
         }
         "rename" | "alias" => name_key(key, &mut model.names, errors),
-        "crate" => {
-            if let Some(path) = key.value("path::to::torchpass", errors) {
-                model.krate = path;
-            }
-        }
+        "crate" => model.krate = paths::given_crate(key, errors),
         name if FIELD_KEYS.contains(&name) => {
             let message = format!("`{name}` is for a field: write `#[sync({name})]` there");
             errors.at(&key.ident, message);
@@ -212,17 +208,8 @@ fn forbid(attributes: &[Attribute], name: &str, message: &str, errors: &mut Erro
     }
 }
 
-/// The keys of every attribute of this name. Only `alias` may come more than once.
+/// The keys of every attribute of this name.
 fn distinct_keys(attributes: &[Attribute], name: &str, errors: &mut Errors) -> Vec<Key> {
-    let mut distinct: Vec<Key> = Vec::new();
-    for attribute in named(attributes, name) {
-        for key in keys::of_attribute(attribute, errors) {
-            if key.ident != "alias" && distinct.iter().any(|it| it.ident == key.ident) {
-                key.repeated(errors);
-            } else {
-                distinct.push(key);
-            }
-        }
-    }
-    distinct
+    let all = named(attributes, name).flat_map(|it| keys::of_attribute(it, errors));
+    keys::distinct(all.collect(), errors)
 }

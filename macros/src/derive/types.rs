@@ -13,6 +13,11 @@ const PRIMITIVES: &[&str] = &[
     "u64", "u128", "usize", "str", "String",
 ];
 
+/// Whether the type is written as a number, a string or the like, which can hold nothing else.
+pub(crate) fn is_primitive(ty: &Type) -> bool {
+    matches!(ty, Type::Path(it) if PRIMITIVES.iter().any(|name| it.path.is_ident(name)))
+}
+
 /// Whether the type depends on one of these parameters.
 pub(super) fn is_generic(ty: &Type, generics: &Generics) -> bool {
     let types = generics.type_params().map(|it| &it.ident);
@@ -39,20 +44,31 @@ pub(super) fn assert_handles_are_reachable(
     input: &DeriveInput,
     krate: &Path,
 ) -> Option<TokenStream> {
+    let owner = input.ident.to_token_stream();
+    assert_reachable_in("field", ty, &owner, &input.generics, krate)
+}
+
+/// The same for any `what` of type `ty`, written where `Self` is `owner`.
+pub(crate) fn assert_reachable_in(
+    what: &str,
+    ty: &Type,
+    owner: &TokenStream,
+    generics: &Generics,
+    krate: &Path,
+) -> Option<TokenStream> {
     let mut parts = Parts(Vec::new());
     visit::visit_type(&mut parts, ty);
-    if parts.0.is_empty() || is_generic(ty, &input.generics) {
+    if parts.0.is_empty() || is_generic(ty, generics) {
         return None;
     }
-    let outside = |ty: &Type| replace_self(ty.to_token_stream(), &input.ident);
+    let outside = |ty: &Type| replace_self(ty.to_token_stream(), owner);
     let (whole, parts) = (outside(ty), parts.0.into_iter().map(outside));
     let probe = quote!(#krate::__private::Probe);
-    let failure = quote_spanned! {ty.span()=>
-        ::core::panic!(
-            "this field holds a handle that torchpass cannot reach: add `#[derive(RewriteRefs)]` \
-             to each type of yours in it, or use `Ref<T>` in place of the handle"
-        )
-    };
+    let message = format!(
+        "this {what} holds a handle that torchpass cannot reach: add `#[derive(RewriteRefs)]` \
+         to each type of yours in it, or use `Ref<T>` in place of the handle"
+    );
+    let failure = quote_spanned!(ty.span()=> ::core::panic!(#message));
     Some(quote! {
         const _: () = if !#probe::<#whole>::REWRITES && (#(#probe::<#parts>::HOLDS_HANDLES)||*) {
             #failure
@@ -90,11 +106,13 @@ impl<'a> Visit<'a> for Parts<'a> {
     fn visit_qself(&mut self, _: &'a syn::QSelf) {}
 }
 
-fn replace_self(tokens: TokenStream, with: &Ident) -> TokenStream {
+fn replace_self(tokens: TokenStream, with: &TokenStream) -> TokenStream {
     let replace = |token| match token {
-        TokenTree::Ident(ident) if ident == "Self" => TokenTree::Ident(with.clone()),
-        TokenTree::Group(it) => Group::new(it.delimiter(), replace_self(it.stream(), with)).into(),
-        other => other,
+        TokenTree::Ident(ident) if ident == "Self" => with.clone(),
+        TokenTree::Group(it) => {
+            Group::new(it.delimiter(), replace_self(it.stream(), with)).into_token_stream()
+        }
+        other => other.into(),
     };
-    tokens.into_iter().map(replace).collect()
+    tokens.into_iter().flat_map(replace).collect()
 }

@@ -3,6 +3,7 @@
 mod cells;
 mod codec;
 mod collections;
+mod declare;
 mod info;
 mod migratable;
 mod packed;
@@ -13,6 +14,9 @@ mod table;
 
 pub use codec::{Limits, Synced};
 pub use collections::{SyncMap, SyncVec};
+pub use declare::{
+    AllRpcsAndTasksInOneMethodsBlock, LooksForMethods, MethodsBlock, NoMethodsBlock, assert_found,
+};
 pub use info::Visibility;
 pub use migratable::Migratable;
 pub use refs::{Handle, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs};

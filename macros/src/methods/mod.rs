@@ -1,0 +1,76 @@
+//! `#[methods]`, and the `#[rpc]` and `#[host_task]` inside it.
+
+mod check;
+mod expand;
+pub(crate) mod hook_up;
+mod model;
+mod parse;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{ImplItemFn, Item, ItemImpl, Path};
+
+use crate::{errors::Errors, keys, lint, paths};
+use model::Declared;
+
+/// Emits usable code even after a mistake, so that one mistake gives one message.
+pub(crate) fn methods(keys: TokenStream, tokens: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let krate = crate_path(keys, &mut errors);
+    let mut block = match syn::parse2(tokens.clone()) {
+        Ok(Item::Impl(block)) => block,
+        Ok(_) => {
+            let message = "`#[torchpass::methods]` goes on an `impl` block; \
+                           to run the lints on anything else, use `#[torchpass::check]`";
+            errors.at(quote!(), message);
+            return quote!(#tokens #errors);
+        }
+        // rustc explains a syntax error better.
+        Err(_) => return tokens,
+    };
+    block.attrs.retain(|it| !lint::is_ours(it, "check"));
+
+    let declared = parse::take_declarations(&mut block, &mut errors);
+    let roles: Vec<_> = declared.iter().map(Declared::role).collect();
+    let lints = lint::check_methods(&mut block, &roles, &krate);
+    let hooked_up = is_impl_migratable(&block).then(|| hook_up::by_hand(&mut block, &krate));
+    let registration = expand::all(&mut block, &declared, &krate);
+    quote!(#block #registration #hooked_up #lints #errors)
+}
+
+/// `#[rpc]` or `#[host_task]` as a macro of its own, which means that no `#[methods]` removed it.
+pub(crate) fn stray(attribute: &str, tokens: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let message = format!(
+        "`#[{attribute}]` only works inside a methods block: \
+         put `#[torchpass::methods]` on the `impl`"
+    );
+    errors.at(quote!(), message);
+    let stand_in = match syn::parse2::<ImplItemFn>(tokens.clone()) {
+        Ok(mut method) if attribute == "rpc" && method.sig.receiver().is_some() => {
+            let arguments = parse::arguments(&method.sig);
+            let sender =
+                expand::split_off_sender(&mut method, &arguments, None, &paths::default_crate());
+            quote!(#sender #[allow(dead_code)] #method)
+        }
+        _ => quote!(#[allow(dead_code)] #tokens),
+    };
+    quote!(#stand_in #errors)
+}
+
+fn crate_path(list: TokenStream, errors: &mut Errors) -> Path {
+    let mut krate = paths::default_crate();
+    for key in keys::distinct(keys::split(list, errors), errors) {
+        if key.ident == "crate" {
+            krate = paths::given_crate(&key, errors);
+        } else {
+            key.unknown("torchpass::methods", &["crate"], errors);
+        }
+    }
+    krate
+}
+
+fn is_impl_migratable(block: &ItemImpl) -> bool {
+    let name = block.trait_.as_ref().and_then(|it| it.1.segments.last());
+    name.is_some_and(|name| name.ident == "Migratable")
+}

@@ -1,0 +1,48 @@
+//! What a `#[methods]` block has been asked for.
+
+use syn::{Ident, LitStr, Type};
+
+use crate::lint::Role;
+
+/// What one item of the block is.
+pub(super) enum Declared {
+    Ordinary,
+    Rpc(Rpc),
+    HostTask,
+    /// An RPC with a mistake, which has been reported. Its callers still need something to call.
+    BrokenRpc(Vec<Argument>),
+    /// Any other declaration with a mistake.
+    Broken,
+}
+
+impl Declared {
+    pub(super) fn role(&self) -> Role {
+        match self {
+            Self::Rpc(rpc) if rpc.target == Target::Host => Role::HostRpc,
+            Self::HostTask | Self::Broken => Role::HostTask,
+            Self::Ordinary | Self::Rpc(_) | Self::BrokenRpc(_) => Role::Ordinary,
+        }
+    }
+}
+
+pub(super) struct Rpc {
+    pub(super) target: Target,
+    pub(super) anyone: bool,
+    pub(super) permission: Option<LitStr>,
+    pub(super) arguments: Vec<Argument>,
+}
+
+/// Where an RPC runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    Host,
+    Owner,
+    All,
+}
+
+/// An argument that travels.
+pub(super) struct Argument {
+    /// Its name in the sender's signature.
+    pub(super) name: Ident,
+    pub(super) ty: Type,
+}
