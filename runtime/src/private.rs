@@ -12,6 +12,12 @@ pub use crate::schema::{
     rewrite_fields, write_fields,
 };
 
+pub use crate::{
+    replica::TypeIndex,
+    session::{Methods, RpcOutcome, RpcSpec, RpcTarget, call},
+    world::Store,
+};
+
 /// A type's stable name.
 pub type Name = std::borrow::Cow<'static, str>;
 

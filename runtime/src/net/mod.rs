@@ -6,9 +6,10 @@ mod options;
 mod quic;
 mod transport;
 
+pub use crate::protocol::Delivery;
 pub use identity::{Identity, IdentityError};
 pub use options::{NetError, Relays};
-pub use transport::{Delivery, Transport, TransportEvent};
+pub use transport::{Transport, TransportEvent};
 
 pub(crate) use options::NetOptions;
 

@@ -1,6 +1,9 @@
 use std::{sync::Arc, time::Duration};
 
-use crate::ids::{Contact, PlayerId};
+use crate::{
+    ids::{Contact, PlayerId},
+    protocol::Delivery,
+};
 
 /// Carries messages between players, and proves who sent each.
 ///
@@ -42,23 +45,6 @@ pub trait Transport: Send + 'static {
 
     /// This machine's clock, from any start. It never goes back, and it counts through sleep.
     fn now(&self) -> Duration;
-}
-
-/// How a message travels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Delivery {
-    /// Whole, once and in order, for as long as the link lasts. Any size.
-    Reliable,
-    /// Perhaps late, twice or never. At most [`Delivery::MAX_UNRELIABLE_BYTES`].
-    Unreliable,
-}
-
-impl Delivery {
-    /// The largest message that is sent unreliably.
-    pub const MAX_UNRELIABLE_BYTES: usize = 1100;
-
-    /// The largest message that a peer sends before it is [trusted](Transport::trust).
-    pub const MAX_STRANGER_BYTES: usize = 4096;
 }
 
 /// What a [`Transport`] reports.

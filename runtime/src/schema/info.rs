@@ -4,7 +4,8 @@ use std::{any::Any, borrow::Cow, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cells, FieldSpec, Fields, Migratable, cells};
+use super::{Cells, FieldSpec, Fields, Handles, Migratable, cells};
+use crate::ids::Slot;
 
 /// Who writes a field and who sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +81,14 @@ impl FieldInfo {
 
     pub(crate) fn new_cells(&self) -> Box<dyn Cells> {
         self.empty.new_empty()
+    }
+
+    /// Copies this field from one value of its type to another.
+    pub(crate) fn copy(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
+        let mut cells = self.new_cells();
+        cells.grow(1);
+        cells.capture(&[(Slot(0), from)], handles, &mut Vec::new(), None);
+        cells.restore(Slot(0), to, handles, None);
     }
 }
 

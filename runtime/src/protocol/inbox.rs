@@ -1,0 +1,144 @@
+//! What players have sent the host, in order, until its next tick.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{
+    local::Local,
+    message::{RequestBatch, RequestBody},
+    requests::WINDOW_BYTES,
+};
+use crate::{
+    ids::{PlayerId, ProcessId, RequestId},
+    replica::{Cursor, OwnerWrites},
+};
+
+/// Past this, a player's messages are dropped until the next tick. It sends them again.
+const MAX_QUEUED_BYTES: usize = 4 * WINDOW_BYTES;
+const MESSAGE_OVERHEAD_BYTES: usize = 256;
+
+pub(crate) enum Inbound {
+    /// Its cursor has moved, so it must be run now.
+    Request(RequestId, RequestBody),
+    Writes(PlayerId, OwnerWrites),
+}
+
+enum Item {
+    Request {
+        number: u64,
+        forgotten: u64,
+        body: RequestBody,
+    },
+    Writes(OwnerWrites),
+}
+
+#[derive(Default)]
+pub(super) struct Inbox {
+    queue: VecDeque<(PlayerId, ProcessId, Item)>,
+    queued_bytes: BTreeMap<PlayerId, usize>,
+    writes_taken: BTreeMap<PlayerId, Cursor>,
+}
+
+impl Inbox {
+    fn make_room(&mut self, sender: PlayerId, bytes: usize) -> bool {
+        let queued = self.queued_bytes.entry(sender).or_default();
+        let has_room = *queued < MAX_QUEUED_BYTES;
+        *queued = queued.saturating_add(bytes + MESSAGE_OVERHEAD_BYTES);
+        has_room
+    }
+
+    pub(super) fn push_requests(
+        &mut self,
+        from: PlayerId,
+        process: ProcessId,
+        batch: RequestBatch,
+    ) {
+        let RequestBatch {
+            forgotten,
+            first,
+            bodies,
+        } = batch;
+        for (number, body) in (first..u64::MAX).zip(bodies) {
+            if self.make_room(from, body.size()) {
+                self.queue.push_back((
+                    from,
+                    process,
+                    Item::Request {
+                        number,
+                        forgotten,
+                        body,
+                    },
+                ));
+            }
+        }
+    }
+
+    pub(super) fn push_writes(
+        &mut self,
+        from: PlayerId,
+        process: ProcessId,
+        writes: OwnerWrites,
+        bytes: usize,
+    ) {
+        if self.make_room(from, bytes) {
+            self.queue.push_back((from, process, Item::Writes(writes)));
+        }
+    }
+
+    pub(super) fn writes_taken(&self, player: PlayerId, process: ProcessId) -> u64 {
+        number_of(self.writes_taken.get(&player), process)
+    }
+
+    pub(super) fn forget(&mut self, player: PlayerId) {
+        self.writes_taken.remove(&player);
+    }
+
+    /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap.
+    pub(super) fn next(&mut self, local: &mut Local) -> Option<Inbound> {
+        let ledger = &mut local.replica.ledger;
+        while let Some((sender, process, item)) = self.queue.pop_front() {
+            let seat = ledger.seats.get(&sender);
+            if !seat.is_some_and(|seat| seat.is_present() && seat.process == process) {
+                continue;
+            }
+            match item {
+                Item::Request {
+                    number,
+                    forgotten,
+                    body,
+                } => {
+                    let taken = number_of(ledger.cursors.get(&sender), process);
+                    if number > taken && number - 1 <= taken.max(forgotten) {
+                        ledger.cursors.set(sender, Cursor { process, number });
+                        return Some(Inbound::Request(
+                            RequestId {
+                                sender,
+                                process,
+                                number,
+                            },
+                            body,
+                        ));
+                    }
+                }
+                Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {
+                    self.writes_taken.insert(
+                        sender,
+                        Cursor {
+                            process,
+                            number: writes.number,
+                        },
+                    );
+                    return Some(Inbound::Writes(sender, writes));
+                }
+                Item::Writes(_) => {}
+            }
+        }
+        self.queued_bytes.clear();
+        None
+    }
+}
+
+fn number_of(cursor: Option<&Cursor>, process: ProcessId) -> u64 {
+    cursor
+        .filter(|cursor| cursor.process == process)
+        .map_or(0, |cursor| cursor.number)
+}

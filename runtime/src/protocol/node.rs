@@ -1,0 +1,429 @@
+//! One player's place in the game, and its moves from role to role.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use super::{
+    Command, EndReason, Migration, MigrationReason, Notice, Phase, RarePath, Secret, Settings,
+    Ticket,
+    clock::Clock,
+    election::{Search, Verdict},
+    follow::{Follow, Loss},
+    greeting::Pass,
+    handover::Linger,
+    host::Host,
+    join::Join,
+    letters::Delivered,
+    links::Links,
+    local::Local,
+    message::{Farewell, Handoff, Message, Takeover},
+    requests::Requests,
+    status::Retirement,
+    steering::Steering,
+    upkeep::Upkeep,
+};
+use crate::{
+    ids::{Contact, Epoch, GameTime, LocalTime, PlayerId, ProcessId, SessionId, Term, Version},
+    replica::{Catalog, LeaveReason, Replica, Rules},
+};
+
+/// A ticket names the host, this many in line, and the player who made it.
+const TICKET_SUCCESSORS: usize = 3;
+
+pub(super) enum Role {
+    Joining,
+    Following(Follow),
+    Seeking(Search),
+    Hosting(Box<Host>),
+    Leaving(Linger),
+    Ended,
+}
+
+pub(crate) struct Node {
+    pub(super) local: Local,
+    pub(super) role: Role,
+    pub(super) join: Option<Join>,
+    pub(super) steering: Steering,
+    pub(super) upkeep: Upkeep,
+    pub(super) requests: Requests,
+    pub(super) delivered: Delivered,
+    pub(super) failures_heard: Delivered,
+    pub(super) retirement: Option<Retirement>,
+    /// Where the replica's term took over from its parent.
+    pub(super) parent: Option<Version>,
+}
+
+impl Node {
+    /// A node that is in no game yet. Give it a ticket, or found one.
+    pub(crate) fn new(
+        contact: Contact,
+        catalog: Arc<Catalog>,
+        settings: Settings,
+        seed: &[u8],
+        now: LocalTime,
+    ) -> Self {
+        let mut hasher = blake3::Hasher::new_derive_key("torchpass entropy 1");
+        let mut local = Local {
+            me: contact.player(),
+            entropy: hasher
+                .update(contact.key().as_bytes())
+                .update(seed)
+                .finalize_xof(),
+            contact,
+            process: ProcessId(0),
+            settings,
+            pass: None,
+            replica: Replica::new(catalog),
+            links: Links::default(),
+            clock: Clock::unset(),
+            now,
+            awoke: now,
+            highest_epoch: Epoch::default(),
+            fit_to_host: true,
+            commands: Default::default(),
+            notices: Default::default(),
+            rare_paths: BTreeMap::new(),
+        };
+        local.process = ProcessId(u64::from_le_bytes(local.random()));
+        Self {
+            local,
+            role: Role::Joining,
+            join: Some(Join::new(now)),
+            steering: Steering::new(now),
+            upkeep: Upkeep::default(),
+            requests: Requests::default(),
+            delivered: Delivered::default(),
+            failures_heard: Delivered::default(),
+            retirement: None,
+            parent: None,
+        }
+    }
+
+    /// Starts a new game, with its clock at `time`. This player has yet to [sit](Node::seat_self).
+    pub(crate) fn found(&mut self, time: GameTime) {
+        let local = &mut self.local;
+        let pass = Pass {
+            session: SessionId::from_random(local.random()),
+            secret: Secret(local.random()),
+        };
+        local.pass = Some(pass);
+        local.clock = Clock::starting_at(time, local.now);
+        let term = self.open_term();
+        let settings = &self.local.settings;
+        let rules = Rules {
+            migrate: settings.migrate,
+            max_players: settings.max_players,
+            rejoin_window: settings.rejoin_window,
+            password: settings
+                .password
+                .as_deref()
+                .map(|text| pass.password_key(text)),
+        };
+        self.local.replica.ledger.rules.set((), rules);
+        self.join = None;
+        self.role = Role::Hosting(Box::new(Host::new(term, None, self.local.now)));
+    }
+
+    /// Gives a joiner its ticket, or a newer one.
+    pub(crate) fn set_ticket(&mut self, ticket: &Ticket) {
+        if let Some(join) = &mut self.join {
+            self.local.pass = Some(Pass {
+                session: ticket.session,
+                secret: ticket.secret,
+            });
+            join.set_leads(ticket.contacts.clone(), self.local.now);
+            self.upkeep.hurry();
+        }
+    }
+
+    pub(crate) fn ticket(&self) -> Option<Ticket> {
+        let Local {
+            pass, replica, me, ..
+        } = &self.local;
+        let host = self
+            .host()
+            .filter(|_| !matches!(self.role, Role::Leaving(_) | Role::Ended))?;
+        let mut players = vec![host];
+        for &next in replica
+            .ledger
+            .next_hosts()
+            .iter()
+            .take(TICKET_SUCCESSORS)
+            .chain([me])
+        {
+            if !players.contains(&next) {
+                players.push(next);
+            }
+        }
+        let contacts = players
+            .into_iter()
+            .filter_map(|player| self.local.contact_of(player));
+        let Pass { session, secret } = (*pass)?;
+        Some(Ticket {
+            session,
+            secret,
+            contacts: contacts.cloned().collect(),
+        })
+    }
+
+    /// Starts an update.
+    pub(crate) fn set_time(&mut self, now: LocalTime) {
+        let local = &mut self.local;
+        if now - local.now > local.settings.host_timeout / 2 {
+            local.awoke = now;
+            local.count(RarePath::ClockJumped);
+        }
+        local.now = local.now.max(now);
+        local.clock.advance(local.now);
+    }
+
+    /// Acts on the time, and on all that has been heard.
+    pub(crate) fn step(&mut self) {
+        if let Some(reason) = self
+            .join
+            .as_mut()
+            .and_then(|join| join.failure(&self.local))
+        {
+            return self.end(reason);
+        }
+        if self.steering.is_overdue(&self.local) {
+            return self.end(EndReason::NoHost);
+        }
+        if let Role::Following(follow) = &mut self.role
+            && let Some(loss) = follow.loss(&self.local)
+        {
+            let host = follow.host;
+            self.lose_host(host, loss, None);
+        }
+        match &mut self.role {
+            Role::Joining => {
+                if let Some((host, epoch)) = Join::find_host(&self.local) {
+                    self.follow(host, epoch);
+                }
+            }
+            Role::Seeking(search) => match search.step(&mut self.local) {
+                Some(Verdict::Follow(host, epoch)) => self.follow(host, epoch),
+                Some(Verdict::Host) if self.steering.may_host => self.promote(),
+                _ => {}
+            },
+            Role::Leaving(linger) if linger.is_over(&self.local) => self.end(EndReason::Left),
+            _ => {}
+        }
+        self.note_leader();
+        self.announce_progress();
+    }
+
+    pub(super) fn set_role(&mut self, role: Role) {
+        self.role = role;
+        self.note_leader();
+    }
+
+    pub(super) fn follow(&mut self, host: PlayerId, epoch: Epoch) {
+        self.set_role(Role::Following(Follow::new(host, epoch, &self.local)));
+    }
+
+    pub(super) fn lose_host(&mut self, host: PlayerId, loss: Loss, handoff: Option<Handoff>) {
+        let Some(version) = self.local.replica.version() else {
+            self.local.count(RarePath::JoinerLostHost);
+            return self.set_role(Role::Joining);
+        };
+        if !self.local.replica.ledger.current_rules().migrate {
+            let left = loss.reason == MigrationReason::HostLeft;
+            return self.end(if left {
+                EndReason::HostLeft
+            } else {
+                EndReason::HostLost
+            });
+        }
+        if loss.reason == MigrationReason::HostStalled {
+            self.local.count(RarePath::HostStalled);
+        }
+        tracing::debug!(%host, reason = ?loss.reason, "looking for a new host");
+        self.steering
+            .begin(loss.reason, version.term.host, &self.local);
+        self.set_role(Role::Seeking(Search::new(
+            host,
+            loss.named,
+            handoff,
+            &self.local,
+        )));
+    }
+
+    fn open_term(&mut self) -> Term {
+        let local = &mut self.local;
+        local.highest_epoch = local.highest_epoch.next();
+        let nonce = u32::from_le_bytes(local.random());
+        let term = Term {
+            epoch: local.highest_epoch,
+            host: local.me,
+            nonce,
+        };
+        local.replica.promote(term);
+        term
+    }
+
+    fn promote(&mut self) {
+        let (Role::Seeking(search), Some(parent)) = (&self.role, self.local.replica.version())
+        else {
+            return;
+        };
+        let handoff = search.handoff;
+        let previous = parent.term.host;
+        let secrets_lost = self.local.replica.lacks_secrets();
+        let seen = self.local.voices().filter_map(|(_, status)| status.version);
+        let newest = seen
+            .filter(|seen| seen.term == parent.term)
+            .max()
+            .unwrap_or(parent);
+        let departure = match (handoff, self.steering.reason()) {
+            (
+                Some(Handoff {
+                    host_stays: true, ..
+                }),
+                _,
+            ) => None,
+            _ if previous == self.local.me => None,
+            (Some(_), _) | (_, Some(MigrationReason::HostLeft)) => Some(LeaveReason::Left),
+            _ => Some(LeaveReason::Lost),
+        };
+
+        let term = self.open_term();
+        let takeover = Takeover {
+            parent,
+            secrets_lost,
+        };
+        let mut host = Box::new(Host::new(term, Some(takeover), self.local.now));
+        host.merge.ended_term = handoff.map(|_| parent.term);
+        self.local.clock.take_over(self.local.now);
+        self.parent = Some(parent);
+        self.steering.finish(
+            term,
+            newest.tick.since(parent.tick),
+            secrets_lost,
+            &mut self.local,
+        );
+        self.local.notices.push_back(Notice::Promoted {
+            previous,
+            departure,
+            secrets_lost,
+        });
+        if secrets_lost {
+            self.local.count(RarePath::SecretsLost);
+        }
+        host.post_office.report_lost_letters(&mut self.local);
+        self.requests.rewind(&mut self.local);
+        self.set_role(Role::Hosting(host));
+    }
+
+    /// Ends the game for this player, with a goodbye on every link.
+    pub(crate) fn end(&mut self, reason: EndReason) {
+        if self.has_ended() {
+            return;
+        }
+        let crashed = matches!(reason, EndReason::Panicked | EndReason::BadState(_));
+        let goodbye = Message::Goodbye(if crashed {
+            Farewell::Crashed
+        } else {
+            Farewell::Left
+        });
+        let peers: Vec<PlayerId> = self.local.links.peers().map(|(player, _)| player).collect();
+        for player in peers {
+            self.local.tell(player, &goodbye);
+        }
+        self.local.links = Links::default();
+        self.local.commands.push_back(Command::ShutDown);
+        self.local.notices.push_back(Notice::Ended(reason));
+        self.steering.cancel();
+        self.join = None;
+        self.set_role(Role::Ended);
+    }
+
+    pub(crate) fn next_command(&mut self) -> Option<Command> {
+        self.local.commands.pop_front()
+    }
+
+    pub(crate) fn next_notice(&mut self) -> Option<Notice> {
+        self.local.notices.pop_front()
+    }
+
+    pub(crate) fn me(&self) -> PlayerId {
+        self.local.me
+    }
+
+    pub(crate) fn now(&self) -> GameTime {
+        self.local.clock.now()
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.local.settings
+    }
+
+    pub(crate) fn replica(&self) -> &Replica {
+        &self.local.replica
+    }
+
+    /// Only the host writes to its replica.
+    pub(crate) fn replica_mut(&mut self) -> &mut Replica {
+        &mut self.local.replica
+    }
+
+    pub(crate) fn is_host(&self) -> bool {
+        matches!(self.role, Role::Hosting(_))
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.role, Role::Ended)
+    }
+
+    /// Whoever made the replica's tick.
+    pub(crate) fn host(&self) -> Option<PlayerId> {
+        self.local
+            .replica
+            .version()
+            .map(|version| version.term.host)
+    }
+
+    pub(crate) fn highest_epoch(&self) -> Epoch {
+        self.local.highest_epoch
+    }
+
+    pub(crate) fn round_trip(&self, player: PlayerId) -> Option<Duration> {
+        self.local.links.peer(player)?.round_trip
+    }
+
+    /// On the host, how many ticks `player` has yet to acknowledge.
+    pub(crate) fn lag(&self, player: PlayerId) -> Option<u64> {
+        let Role::Hosting(host) = &self.role else {
+            return None;
+        };
+        host.streams.lag(player, &self.local)
+    }
+
+    pub(crate) fn rare_paths(&self) -> &BTreeMap<RarePath, u64> {
+        &self.local.rare_paths
+    }
+
+    pub(crate) fn migration(&self) -> Option<&Migration> {
+        self.steering.current()
+    }
+
+    pub(crate) fn last_migration(&self) -> Option<&Migration> {
+        self.steering.last()
+    }
+
+    pub(crate) fn phase(&self) -> Phase {
+        match &self.role {
+            Role::Ended => Phase::Ended,
+            _ if self.join.is_some() => Phase::Joining,
+            Role::Hosting(host) if host.handover.is_some() => Phase::HandingOver,
+            Role::Leaving(_) => Phase::HandingOver,
+            Role::Seeking(_) => match self.elected() {
+                Some(player) if player == self.local.me => Phase::Elected,
+                Some(_) => Phase::WaitingForHost,
+                None => Phase::Electing,
+            },
+            Role::Following(_) if !self.wants_frames() => Phase::WaitingForHost,
+            Role::Following(follow) if !follow.in_step => Phase::Reconnecting,
+            _ => Phase::Playing,
+        }
+    }
+}

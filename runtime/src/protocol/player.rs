@@ -1,0 +1,74 @@
+use std::{fmt, time::Duration};
+
+use crate::{
+    ids::PlayerId,
+    replica::{Ledger, Seat},
+};
+
+/// A player who is in the game, as every machine sees them.
+#[derive(Clone, Copy)]
+pub struct Player<'a> {
+    id: PlayerId,
+    seat: &'a Seat,
+    ledger: &'a Ledger,
+}
+
+impl<'a> Player<'a> {
+    pub(crate) fn find(ledger: &'a Ledger, id: PlayerId) -> Option<Self> {
+        let seat = ledger.seats.get(&id).filter(|seat| seat.is_present())?;
+        Some(Self { id, seat, ledger })
+    }
+
+    /// Everyone who is present, longest connected first.
+    pub(crate) fn all(ledger: &'a Ledger) -> Vec<Self> {
+        let mut all: Vec<_> = ledger
+            .present()
+            .map(|(id, seat)| Self { id, seat, ledger })
+            .collect();
+        all.sort_by_key(Self::join_order);
+        all
+    }
+
+    /// Who they are.
+    pub fn id(&self) -> PlayerId {
+        self.id
+    }
+
+    /// Rises with each join or rejoin, so the lowest has been connected longest.
+    pub fn join_order(&self) -> u64 {
+        self.seat.order
+    }
+
+    /// Their round trip to the host, refreshed each second. The host's is zero.
+    pub fn ping(&self) -> Option<Duration> {
+        self.ledger
+            .pings
+            .get(&self.id)
+            .map(|&millis| Duration::from_millis(millis.into()))
+    }
+
+    /// What the game gave [`Context::set_address`](crate::Context::set_address).
+    pub fn address(&self) -> Option<&'a str> {
+        self.seat.address.as_deref()
+    }
+
+    /// Whether they are willing to host. See [`set_fit_to_host`](crate::Driver::set_fit_to_host).
+    pub fn is_fit_to_host(&self) -> bool {
+        self.seat.fit_to_host
+    }
+
+    /// Whether they were [granted](crate::Context::grant) a permission.
+    pub fn has_permission(&self, permission: &str) -> bool {
+        self.seat.permissions.contains(permission)
+    }
+}
+
+impl fmt::Debug for Player<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Player")
+            .field("id", &self.id)
+            .field("join_order", &self.join_order())
+            .field("ping", &self.ping())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,42 @@
+use std::time::Duration;
+
+use super::Election;
+use crate::schema::Limits;
+
+/// How long a claim must stand before it is acted on, so that news in flight can overturn it.
+pub(super) const SETTLE: Duration = Duration::from_millis(500);
+
+/// The protocol's share of the game's `Config`.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) tick_rate: u32,
+    pub(crate) migrate: bool,
+    pub(crate) manual: bool,
+    pub(crate) election: Election,
+    pub(crate) heirs: usize,
+    pub(crate) max_players: u32,
+    pub(crate) password: Option<String>,
+    pub(crate) host_timeout: Duration,
+    pub(crate) stall_timeout: Duration,
+    pub(crate) player_timeout: Duration,
+    pub(crate) minority_grace: Duration,
+    pub(crate) claim_timeout: Duration,
+    pub(crate) join_timeout: Duration,
+    pub(crate) rejoin_window: Duration,
+    pub(crate) limits: Limits,
+}
+
+impl Settings {
+    pub(crate) fn tick_interval(&self) -> Duration {
+        Duration::from_secs(1) / self.tick_rate
+    }
+
+    pub(super) fn ticks_in(&self, span: Duration) -> u64 {
+        (span.as_micros() * u128::from(self.tick_rate) / 1_000_000) as u64
+    }
+
+    /// How often each link carries a status.
+    pub(crate) fn heartbeat(&self) -> Duration {
+        (self.host_timeout / 10).min(Duration::from_millis(100))
+    }
+}

@@ -1,0 +1,303 @@
+//! Applies a delta: decodes and checks all of it, then commits without failing.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+
+use super::{
+    Delta, FieldKey, Letter, LetterBody, LetterId, Replica, Secrets, TypeIndex,
+    book::Book,
+    delta::{ColumnDelta, PublicPart, RowsDelta, SecretPart},
+    ledger::LedgerEdits,
+    table::RowChanges,
+};
+use crate::{
+    ids::{GameTime, ObjectId, PlayerId, RequestId, Slot, Tick, Version},
+    schema::{Budget, CodecError, Limits, Staged, Visibility, from_postcard},
+};
+
+/// What a row costs beside its value: its id, its places in two indexes, and its stamps.
+const ROW_OVERHEAD_BYTES: usize = 128;
+
+/// What a delta changed, for the live structs and the hooks to follow.
+#[derive(Default)]
+pub(crate) struct Changes {
+    pub(crate) rows: BTreeMap<TypeIndex, RowChanges>,
+    /// Without the rows that were just born.
+    pub(crate) columns: Vec<ColumnChanges>,
+    pub(crate) ledger: LedgerEdits,
+    /// New letters for this player, in order, each with the request that led to it.
+    pub(crate) letters: Vec<(RequestId, LetterBody)>,
+}
+
+pub(crate) struct ColumnChanges {
+    pub(crate) key: FieldKey,
+    pub(crate) changed: Vec<Slot>,
+    /// The cells of an owner field that the host wrote itself.
+    pub(crate) overridden: Vec<Slot>,
+}
+
+struct StagedRows {
+    len: usize,
+    slots: Vec<Slot>,
+    objects: Vec<ObjectId>,
+}
+
+struct StagedColumn {
+    key: FieldKey,
+    slots: Vec<Slot>,
+    overrides: Vec<Tick>,
+    cells: Staged,
+    size: u64,
+}
+
+fn decode_part<T: DeserializeOwned + Default>(
+    bytes: &[u8],
+    budget: &mut Budget,
+) -> Result<T, CodecError> {
+    if bytes.is_empty() {
+        Ok(T::default())
+    } else {
+        from_postcard(bytes, budget)
+    }
+}
+
+impl Replica {
+    /// Moves to `version`, whose history this replica must be part of, at or after the delta's
+    /// base. On an error nothing has changed.
+    pub(crate) fn apply(
+        &mut self,
+        delta: Delta<'_>,
+        version: Version,
+        time: GameTime,
+        me: PlayerId,
+        limits: &Limits,
+    ) -> Result<Changes, CodecError> {
+        let budget = &mut Budget::new(limits);
+        let public: PublicPart = decode_part(delta.public, budget)?;
+        let secret: SecretPart = decode_part(delta.secret, budget)?;
+        let is_snapshot = delta.base.is_none();
+        let rows = self.stage_rows(&public.rows, is_snapshot, budget)?;
+        let columns = (public.columns.into_iter().chain(secret.columns))
+            .map(|column| self.stage_column(column, &rows, budget))
+            .collect::<Result<Vec<_>, _>>()?;
+        if let Some(ledger) = &public.ledger {
+            self.ledger.check(ledger)?;
+        }
+        if let Some(sealed) = &secret.sealed {
+            self.ledger.sealed.check(sealed)?;
+        }
+
+        let tick = version.tick;
+        let mut changes = Changes::default();
+        for (
+            ty,
+            StagedRows {
+                len,
+                slots,
+                objects,
+            },
+        ) in rows
+        {
+            let table = &mut self.tables[ty.index()];
+            changes
+                .rows
+                .insert(ty, table.replace_rows(len, &slots, &objects, tick));
+            if is_snapshot {
+                table
+                    .columns
+                    .iter_mut()
+                    .for_each(|column| column.stamps.mark_all(tick));
+            }
+        }
+        for column in columns {
+            let born = changes
+                .rows
+                .get(&column.key.ty)
+                .map_or(&[][..], |rows| &rows.born);
+            changes.columns.push(self.commit_column(column, born, tick));
+        }
+        if let Some(ledger) = public.ledger {
+            changes.ledger = self.ledger.apply(*ledger, is_snapshot, tick);
+        }
+        if let Some(sealed) = secret.sealed {
+            self.ledger
+                .sealed
+                .apply(sealed, delta.secrets == Secrets::All, tick);
+        }
+        changes.letters = self.open_letters(&changes.ledger, secret.letters, me);
+        self.settle_secrets(delta.secrets, &changes.ledger, me);
+        self.version = Some(version);
+        self.time = time;
+        Ok(changes)
+    }
+
+    fn stage_rows(
+        &self,
+        deltas: &[RowsDelta],
+        is_snapshot: bool,
+        budget: &mut Budget,
+    ) -> Result<BTreeMap<TypeIndex, StagedRows>, CodecError> {
+        let mut staged = BTreeMap::new();
+        for delta in deltas {
+            let info = self.catalog.types().get(delta.ty.index());
+            let info = info.ok_or_else(|| CodecError::new("a type that the game does not have"))?;
+            let len = delta.len as usize;
+            if len > self.table(delta.ty).len() {
+                // The whole table is charged, so that it cannot be grown past the limit in steps.
+                budget.spend(len.saturating_mul(2 * info.size + ROW_OVERHEAD_BYTES))?;
+            }
+            let slots = delta.slots.expand(len, budget)?;
+            let objects = delta.objects.expand(slots.len(), budget)?;
+            staged.insert(
+                delta.ty,
+                StagedRows {
+                    len,
+                    slots,
+                    objects,
+                },
+            );
+        }
+        let whole = |rows: &StagedRows| rows.slots.len() == rows.len;
+        if is_snapshot && (staged.len() != self.tables.len() || !staged.values().all(whole)) {
+            return Err(CodecError::new("a snapshot lacks some rows"));
+        }
+        Ok(staged)
+    }
+
+    fn stage_column(
+        &self,
+        delta: ColumnDelta,
+        rows: &BTreeMap<TypeIndex, StagedRows>,
+        budget: &mut Budget,
+    ) -> Result<StagedColumn, CodecError> {
+        let key = delta.key;
+        let field = self.catalog.try_field(key);
+        let field = field.ok_or_else(|| CodecError::new("a field that the game does not have"))?;
+        let table = self.table(key.ty);
+        let slots = delta
+            .slots
+            .expand(rows.get(&key.ty).map_or(table.len(), |r| r.len), budget)?;
+        let overrides = if field.visibility == Visibility::Owner {
+            slots.len()
+        } else {
+            0
+        };
+        if delta.overrides.len() != overrides {
+            return Err(CodecError::new("an owner field does not say who wrote it"));
+        }
+        let cells = table
+            .cells(key.index())
+            .decode(&delta.cells, slots.len(), budget);
+        let cells = cells.map_err(|error| {
+            CodecError::new(format_args!("`{}`: {error}", self.catalog.field_path(key)))
+        })?;
+        Ok(StagedColumn {
+            key,
+            slots,
+            size: delta.size(),
+            overrides: delta.overrides,
+            cells,
+        })
+    }
+
+    fn commit_column(&mut self, staged: StagedColumn, born: &[Slot], tick: Tick) -> ColumnChanges {
+        let StagedColumn {
+            key,
+            slots,
+            overrides,
+            cells,
+            size,
+        } = staged;
+        let column = &mut self.tables[key.ty.index()].columns[key.index()];
+        let mut changed = Vec::with_capacity(slots.len());
+        column.cells.set_tick(tick);
+        column
+            .cells
+            .commit(&mut slots.iter().copied().map(Some), cells, &mut changed);
+        column.stamps.mark_received(slots.iter().copied(), tick);
+        column.traffic += size;
+        let mut overridden = Vec::new();
+        for (&slot, written) in slots.iter().zip(overrides) {
+            if std::mem::replace(&mut column.overrides[slot.index()], written) != written {
+                overridden.push(slot);
+            }
+        }
+        remove_sorted(&mut changed, born);
+        remove_sorted(&mut overridden, born);
+        ColumnChanges {
+            key,
+            changed,
+            overridden,
+        }
+    }
+
+    fn open_letters(
+        &self,
+        edits: &LedgerEdits,
+        own: Vec<(LetterId, LetterBody)>,
+        me: PlayerId,
+    ) -> Vec<(RequestId, LetterBody)> {
+        if edits.letters.is_empty() {
+            return Vec::new();
+        }
+        let mut own = BTreeMap::from_iter(own);
+        let joined = self.ledger.seats.get(&me).map(|seat| seat.joined);
+        let new = edits
+            .letters
+            .keys()
+            .filter(|id| joined.is_some_and(|tick| id.posted >= tick));
+        new.filter_map(|id| {
+            let letter = self.ledger.letters.get(id)?;
+            let body = match letter {
+                Letter::ToAll { call, .. } => LetterBody::Call(call.clone()),
+                _ if !letter.is_only_for(me) => return None,
+                _ => own
+                    .remove(id)
+                    .or_else(|| self.ledger.sealed.get(id).cloned())?,
+            };
+            Some((letter.origin(), body))
+        })
+        .collect()
+    }
+
+    /// Drops the secrets that this machine is no longer entitled to.
+    fn settle_secrets(&mut self, secrets: Secrets, edits: &LedgerEdits, me: PlayerId) {
+        if secrets != Secrets::Own {
+            self.holds_secrets |= secrets == Secrets::All;
+            return;
+        }
+        let was_heir = std::mem::take(&mut self.holds_secrets);
+        if was_heir {
+            self.ledger.sealed = Book::default();
+        }
+        for table in &mut self.tables {
+            if !table.columns.iter().any(|column| column.is_secret()) {
+                continue;
+            }
+            let rows: Vec<(Slot, ObjectId)> = if was_heir {
+                table.rows().collect()
+            } else {
+                edits
+                    .owners
+                    .keys()
+                    .filter_map(|&id| Some((table.slot(id)?, id)))
+                    .collect()
+            };
+            for (slot, object) in rows {
+                table.forget_secrets(slot, self.ledger.owner(object) == Some(me));
+            }
+        }
+    }
+}
+
+fn remove_sorted(slots: &mut Vec<Slot>, unwanted: &[Slot]) {
+    if unwanted.is_empty() {
+        return;
+    }
+    let mut unwanted = unwanted.iter().peekable();
+    slots.retain(|slot| {
+        while unwanted.next_if(|&other| other < slot).is_some() {}
+        unwanted.peek() != Some(&slot)
+    });
+}

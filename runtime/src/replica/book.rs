@@ -1,0 +1,179 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::stamps::Stamps;
+use crate::{
+    ids::{Slot, Tick},
+    schema::CodecError,
+};
+
+/// The most entries that a peer can make one book hold.
+const MAX_ENTRIES: usize = 1 << 20;
+
+/// A replicated map, for the session's own records. Like a table, it sends only what changed.
+pub(crate) struct Book<K, V> {
+    entries: Vec<Option<(K, V)>>,
+    slots: BTreeMap<K, Slot>,
+    free: BTreeSet<Slot>,
+    stamps: Stamps,
+    open_tick: Tick,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct BookDelta<K, V>(Vec<(Slot, Option<(K, V)>)>);
+
+/// The keys whose entries a delta changed, with the values that they had.
+pub(crate) type Edits<K, V> = BTreeMap<K, Option<V>>;
+
+impl<K, V> Default for Book<K, V> {
+    fn default() -> Self {
+        Self {
+            entries: Vec::new(),
+            slots: BTreeMap::new(),
+            free: BTreeSet::new(),
+            stamps: Stamps::default(),
+            open_tick: Tick::default(),
+        }
+    }
+}
+
+impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn get<Q: Ord + ?Sized>(&self, key: &Q) -> Option<&V>
+    where
+        K: std::borrow::Borrow<Q>,
+    {
+        self.value(*self.slots.get(key)?)
+    }
+
+    fn value(&self, slot: Slot) -> Option<&V> {
+        self.entries[slot.index()].as_ref().map(|(_, value)| value)
+    }
+
+    /// In key order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
+        self.slots
+            .iter()
+            .filter_map(|(key, &slot)| Some((key, self.value(slot)?)))
+    }
+
+    pub(crate) fn set(&mut self, key: K, value: V) {
+        if self.get(&key) == Some(&value) {
+            return;
+        }
+        let slot = self.slots.get(&key).or(self.free.first());
+        let slot = slot.copied().unwrap_or(Slot::at(self.entries.len()));
+        self.put(slot, Some((key, value)));
+        self.stamps.mark(slot, self.open_tick);
+    }
+
+    pub(crate) fn edit(&mut self, key: &K, change: impl FnOnce(&mut V)) {
+        if let Some(mut value) = self.get(key).cloned() {
+            change(&mut value);
+            self.set(key.clone(), value);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, key: &K) -> Option<V> {
+        let slot = *self.slots.get(key)?;
+        self.stamps.mark(slot, self.open_tick);
+        self.put(slot, None).map(|(_, value)| value)
+    }
+
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
+        let dropped = self.iter().filter(|(key, value)| !keep(key, value));
+        for key in dropped.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.remove(&key);
+        }
+    }
+
+    /// Removes entries in key order, up to the first that is not `spent`.
+    pub(crate) fn remove_first_while(&mut self, spent: impl Fn(&K) -> bool) {
+        while let Some(key) = self.slots.keys().next().filter(|key| spent(key)).cloned() {
+            self.remove(&key);
+        }
+    }
+
+    fn put(&mut self, slot: Slot, entry: Option<(K, V)>) -> Option<(K, V)> {
+        if slot.index() >= self.entries.len() {
+            self.free
+                .extend((self.entries.len()..slot.index()).map(Slot::at));
+            self.entries.resize(slot.index() + 1, None);
+            self.stamps.resize(self.entries.len());
+        }
+        let old = self.entries[slot.index()].take();
+        // The key may have moved to another slot earlier in the same delta.
+        if let Some((key, _)) = &old
+            && self.slots.get(key) == Some(&slot)
+        {
+            self.slots.remove(key);
+        }
+        match &entry {
+            Some((key, _)) => {
+                self.slots.insert(key.clone(), slot);
+                self.free.remove(&slot)
+            }
+            None => self.free.insert(slot),
+        };
+        self.entries[slot.index()] = entry;
+        old
+    }
+
+    pub(super) fn open(&mut self, tick: Tick) {
+        self.open_tick = tick;
+    }
+
+    pub(super) fn any_since(&self, base: Option<Tick>) -> bool {
+        self.stamps.any_since(base)
+    }
+
+    pub(super) fn since(&self, base: Option<Tick>) -> impl Iterator<Item = &(K, V)> {
+        let slots = self.stamps.since(base).into_iter();
+        slots.filter_map(|slot| self.entries[slot.index()].as_ref())
+    }
+
+    pub(super) fn delta(&self, base: Option<Tick>) -> BookDelta<K, V> {
+        let slots = self.stamps.since(base).into_iter();
+        BookDelta(
+            slots
+                .map(|slot| (slot, self.entries[slot.index()].clone()))
+                .collect(),
+        )
+    }
+
+    pub(super) fn check(&self, delta: &BookDelta<K, V>) -> Result<(), CodecError> {
+        // A book grows a slot at a time, and each new slot is in the delta.
+        let reach = MAX_ENTRIES.min(self.entries.len() + delta.0.len());
+        if delta.0.iter().any(|(slot, _)| slot.index() >= reach) {
+            return Err(CodecError::new("a record is outside its book"));
+        }
+        Ok(())
+    }
+
+    /// Applies a checked delta. A `whole` one replaces the book.
+    pub(super) fn apply(&mut self, delta: BookDelta<K, V>, whole: bool, tick: Tick) -> Edits<K, V> {
+        let mut edits = Edits::new();
+        if whole {
+            let entries = std::mem::take(self).entries.into_iter().flatten();
+            edits.extend(entries.map(|(key, value)| (key, Some(value))));
+            self.stamps.mark_all(tick);
+        }
+        for (slot, entry) in delta.0 {
+            if let Some((key, _)) = &entry {
+                edits
+                    .entry(key.clone())
+                    .or_insert_with(|| self.get(key).cloned());
+            }
+            if let Some((key, value)) = self.put(slot, entry) {
+                edits.entry(key).or_insert(Some(value));
+            }
+            self.stamps.mark_received([slot], tick);
+        }
+        edits.retain(|key, old| self.get(key) != old.as_ref());
+        edits
+    }
+}

@@ -1,0 +1,208 @@
+//! Builds deltas. A tick's frame, a catch-up and a snapshot differ only in their base.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    FieldKey, LetterBody, LetterId, Replica, TypeIndex,
+    book::BookDelta,
+    ledger::LedgerDelta,
+    slots::{ObjectList, SlotList},
+};
+use crate::{
+    ids::{ObjectId, PlayerId, Slot, Tick},
+    schema::{CodecError, Visibility},
+};
+
+/// Everything that changed after a base, for one audience.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Delta<'a> {
+    /// `None` makes it a snapshot.
+    pub(crate) base: Option<Tick>,
+    pub(crate) secrets: Secrets,
+    /// An encoded [`PublicPart`], or nothing.
+    #[serde(borrow, with = "serde_bytes")]
+    pub(crate) public: &'a [u8],
+    /// An encoded [`SecretPart`], or nothing.
+    #[serde(borrow, with = "serde_bytes")]
+    pub(crate) secret: &'a [u8],
+}
+
+/// What a delta's secret part covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Secrets {
+    /// The receiver's own, changed since the base.
+    Own,
+    /// Everyone's, changed since the base: the receiver is an heir.
+    Changed,
+    /// Everyone's, whatever their stamps: the receiver becomes an heir.
+    All,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct PublicPart {
+    pub(super) rows: Vec<RowsDelta>,
+    pub(super) columns: Vec<ColumnDelta>,
+    pub(super) ledger: Option<Box<LedgerDelta>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct SecretPart {
+    pub(super) columns: Vec<ColumnDelta>,
+    /// For an heir.
+    pub(super) sealed: Option<BookDelta<LetterId, LetterBody>>,
+    /// For anyone else: the bodies of the letters to them.
+    pub(super) letters: Vec<(LetterId, LetterBody)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RowsDelta {
+    pub(super) ty: TypeIndex,
+    pub(super) len: u32,
+    pub(super) slots: SlotList,
+    pub(super) objects: ObjectList,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ColumnDelta {
+    pub(super) key: FieldKey,
+    pub(super) slots: SlotList,
+    /// One for each slot of an owner field.
+    pub(super) overrides: Vec<Tick>,
+    #[serde(with = "serde_bytes")]
+    pub(super) cells: Vec<u8>,
+}
+
+impl ColumnDelta {
+    pub(super) fn size(&self) -> u64 {
+        (self.slots.size() + self.overrides.len() + self.cells.len()) as u64
+    }
+}
+
+fn encode_part(part: &impl Serialize, is_empty: bool) -> Result<Vec<u8>, CodecError> {
+    if is_empty {
+        Ok(Vec::new())
+    } else {
+        postcard::to_stdvec(part).map_err(CodecError::new)
+    }
+}
+
+impl Replica {
+    /// What everyone may see. All players with the same base share it.
+    pub(crate) fn public_part(&mut self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
+        let changed = |&ty: &TypeIndex| self.table(ty).occupancy.any_since(base);
+        let rows = self.catalog.type_indices().filter(changed).map(|ty| {
+            let table = self.table(ty);
+            let slots = table.occupancy.since(base);
+            RowsDelta {
+                ty,
+                len: Slot::at(table.len()).0,
+                objects: ObjectList::new(slots.iter().map(|&slot| table.object(slot))),
+                slots: SlotList::new(&slots),
+            }
+        });
+        let rows: Vec<RowsDelta> = rows.collect();
+        let columns = self.columns(base, &[Visibility::Public, Visibility::Owner], None)?;
+        let ledger = self.ledger.delta(base);
+        let is_empty = rows.is_empty() && columns.is_empty() && ledger.is_none();
+        encode_part(
+            &PublicPart {
+                rows,
+                columns,
+                ledger,
+            },
+            is_empty,
+        )
+    }
+
+    /// Every secret that changed.
+    pub(crate) fn heirs_part(&mut self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
+        let columns = self.columns(base, &[Visibility::Private, Visibility::Hidden], None)?;
+        let sealed = self
+            .ledger
+            .sealed
+            .any_since(base)
+            .then(|| self.ledger.sealed.delta(base));
+        let is_empty = columns.is_empty() && sealed.is_none();
+        encode_part(
+            &SecretPart {
+                columns,
+                sealed,
+                letters: Vec::new(),
+            },
+            is_empty,
+        )
+    }
+
+    /// The private values and letters of one player.
+    pub(crate) fn own_part(
+        &mut self,
+        base: Option<Tick>,
+        player: PlayerId,
+    ) -> Result<Vec<u8>, CodecError> {
+        let columns = self.columns(base, &[Visibility::Private], Some(player))?;
+        let letters: Vec<_> = (self.ledger.letters.since(base))
+            .filter(|(_, letter)| letter.is_only_for(player))
+            .filter_map(|(id, _)| Some((*id, self.ledger.sealed.get(id)?.clone())))
+            .collect();
+        let is_empty = columns.is_empty() && letters.is_empty();
+        encode_part(
+            &SecretPart {
+                columns,
+                sealed: None,
+                letters,
+            },
+            is_empty,
+        )
+    }
+
+    /// Whether [`Replica::own_part`] could hold anything, for any player.
+    pub(crate) fn has_own_parts(&self, base: Option<Tick>) -> bool {
+        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
+        self.ledger.sealed.any_since(base)
+            || columns.any(|c| c.visibility == Visibility::Private && c.stamps.any_since(base))
+    }
+
+    fn columns(
+        &mut self,
+        base: Option<Tick>,
+        visibilities: &[Visibility],
+        owner: Option<PlayerId>,
+    ) -> Result<Vec<ColumnDelta>, CodecError> {
+        let is_wanted = |object: ObjectId| {
+            !object.is_null() && (owner.is_none() || self.ledger.owner(object) == owner)
+        };
+        let mut deltas = Vec::new();
+        for key in self.catalog.all_fields() {
+            let table = &mut self.tables[key.ty.index()];
+            let column = &table.columns[key.index()];
+            if !visibilities.contains(&column.visibility) {
+                continue;
+            }
+            let mut slots = column.stamps.since(base);
+            slots.retain(|&slot| is_wanted(table.object(slot)));
+            if slots.is_empty() {
+                continue;
+            }
+            let mut cells = Vec::new();
+            column
+                .cells
+                .encode_since(&slots, base, &mut cells)
+                .map_err(|error| {
+                    CodecError::new(format_args!("`{}`: {error}", self.catalog.field_path(key)))
+                })?;
+            let overrides = slots
+                .iter()
+                .map_while(|slot| column.overrides.get(slot.index()));
+            let overrides = overrides.copied().collect();
+            let delta = ColumnDelta {
+                key,
+                slots: SlotList::new(&slots),
+                overrides,
+                cells,
+            };
+            table.columns[key.index()].traffic += delta.size();
+            deltas.push(delta);
+        }
+        Ok(deltas)
+    }
+}

@@ -1,0 +1,205 @@
+//! A machine's copy of the synced state as of one whole tick.
+//!
+//! The host captures live values into it and builds deltas from it; everyone else applies those
+//! deltas. A migration promotes a replica, and ships nothing.
+
+mod apply;
+mod book;
+mod catalog;
+mod delta;
+mod ledger;
+mod records;
+mod slots;
+mod stamps;
+mod table;
+mod writes;
+
+use std::{any::Any, sync::Arc};
+
+pub(crate) use apply::{Changes, ColumnChanges};
+pub use catalog::TypeIndex;
+pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
+pub(crate) use delta::{Delta, Secrets};
+pub(crate) use ledger::{Ledger, LedgerEdits};
+pub(crate) use records::{
+    Cursor, Invocation, Letter, LetterBody, LetterId, Level, Ownership, Presence, Rules, Seat,
+    Succession, Timer,
+};
+pub use records::{LeaveReason, Orphan, RequestError};
+pub(crate) use table::Table;
+pub(crate) use writes::{Drafts, OwnerWrites};
+
+use crate::{
+    ids::{GameTime, ObjectId, PlayerId, Slot, Term, Tick, Version},
+    schema::{Handles, Visibility},
+};
+
+/// The value that a field had before it changed, for its `on_change`.
+pub(crate) type OldValue = Box<dyn Any + Send>;
+
+pub(crate) struct Replica {
+    catalog: Arc<Catalog>,
+    tables: Vec<Table>,
+    pub(crate) ledger: Ledger,
+    version: Option<Version>,
+    time: GameTime,
+    /// Whether every hidden and private value is here, as on a host or an heir.
+    holds_secrets: bool,
+    /// How many ids this machine has made in its current term.
+    ids_made: u64,
+}
+
+impl Replica {
+    pub(crate) fn new(catalog: Arc<Catalog>) -> Self {
+        Self {
+            tables: catalog.types().iter().map(Table::new).collect(),
+            catalog,
+            ledger: Ledger::default(),
+            version: None,
+            time: GameTime::default(),
+            holds_secrets: false,
+            ids_made: 0,
+        }
+    }
+
+    pub(crate) fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    /// `None` until the first snapshot.
+    pub(crate) fn version(&self) -> Option<Version> {
+        self.version
+    }
+
+    pub(crate) fn tick(&self) -> Tick {
+        self.version.unwrap_or_default().tick
+    }
+
+    /// When that tick was made.
+    pub(crate) fn time(&self) -> GameTime {
+        self.time
+    }
+
+    pub(crate) fn holds_secrets(&self) -> bool {
+        self.holds_secrets
+    }
+
+    /// Whether the game has secrets that promoting this replica would lose.
+    pub(crate) fn lacks_secrets(&self) -> bool {
+        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
+        !self.holds_secrets && columns.any(|column| column.is_secret())
+    }
+
+    pub(crate) fn table(&self, ty: TypeIndex) -> &Table {
+        &self.tables[ty.index()]
+    }
+
+    /// Whether any synced component is on `object`.
+    pub(crate) fn has_object(&self, object: ObjectId) -> bool {
+        self.tables.iter().any(|table| table.slot(object).is_some())
+    }
+
+    /// The tick that the host is making, which stamps all that it writes.
+    pub(crate) fn open_tick(&self) -> Tick {
+        self.tick().next()
+    }
+
+    /// Makes this the host's replica for `term`. Secrets that it lacks are reset for everyone.
+    pub(crate) fn promote(&mut self, term: Term) {
+        self.version = Some(Version {
+            term,
+            tick: self.tick(),
+        });
+        self.ids_made = 0;
+        let tick = self.open_tick();
+        self.ledger.open(tick);
+        for table in &mut self.tables {
+            table.gather_free_slots();
+            if !self.holds_secrets {
+                table.reset_secrets(tick);
+            }
+        }
+        self.holds_secrets = true;
+    }
+
+    /// Ends the open tick. Deltas are built only between this and the host's next write.
+    pub(crate) fn seal(&mut self, time: GameTime) -> Version {
+        let term = self.version.unwrap_or_default().term;
+        let version = Version {
+            term,
+            tick: self.open_tick(),
+        };
+        self.version = Some(version);
+        self.time = time;
+        self.ledger.open(self.open_tick());
+        version
+    }
+
+    /// An id that no host has used, or will.
+    pub(crate) fn make_id(&mut self) -> ObjectId {
+        self.ids_made += 1;
+        ObjectId::spawned(self.version.unwrap_or_default().term, self.ids_made)
+    }
+
+    pub(crate) fn add_row(&mut self, ty: TypeIndex, object: ObjectId) -> Slot {
+        let tick = self.open_tick();
+        self.tables[ty.index()].add_row(object, tick)
+    }
+
+    pub(crate) fn remove_row(&mut self, ty: TypeIndex, object: ObjectId) {
+        let tick = self.open_tick();
+        self.tables[ty.index()].remove_row(object, tick);
+    }
+
+    /// Copies one field of the host's live `rows` in, and lists those that changed.
+    pub(crate) fn capture(
+        &mut self,
+        key: FieldKey,
+        rows: &[(Slot, &dyn Any)],
+        handles: &Handles,
+        changed: &mut Vec<Slot>,
+        old: Option<&mut Vec<OldValue>>,
+    ) {
+        let tick = self.open_tick();
+        let column = &mut self.tables[key.ty.index()].columns[key.index()];
+        changed.clear();
+        column.cells.set_tick(tick);
+        column.cells.capture(rows, handles, changed, old);
+        for &slot in changed.iter() {
+            column.mark_host_write(slot, tick);
+        }
+    }
+
+    pub(crate) fn set_owner(&mut self, object: ObjectId, ownership: Option<Ownership>) {
+        let before = self.ledger.owner(object);
+        match ownership {
+            Some(ownership) => self.ledger.owners.set(object, ownership),
+            None => drop(self.ledger.owners.remove(&object)),
+        }
+        if self.ledger.owner(object) == before {
+            return;
+        }
+        // The new owner is sent the private fields, and the old owner's writes in flight lose.
+        let tick = self.open_tick();
+        for table in &mut self.tables {
+            let Some(slot) = table.slot(object) else {
+                continue;
+            };
+            for column in &mut table.columns {
+                if matches!(column.visibility, Visibility::Owner | Visibility::Private) {
+                    column.cells.resend(slot, tick);
+                    column.mark_host_write(slot, tick);
+                }
+            }
+        }
+    }
+
+    /// Whether `player`, who is not the host, may have this field of `object` in its live struct.
+    pub(crate) fn shows(&self, key: FieldKey, object: ObjectId, player: PlayerId) -> bool {
+        match self.catalog.field(key).visibility {
+            Visibility::Public | Visibility::Owner => true,
+            Visibility::Private => self.ledger.owner(object) == Some(player),
+            Visibility::Hidden => false,
+        }
+    }
+}

@@ -1,0 +1,211 @@
+use foldhash::HashMap;
+
+use super::stamps::Stamps;
+use crate::{
+    ids::{ObjectId, Slot, Tick},
+    schema::{Cells, TypeInfo, Visibility},
+};
+
+/// Every synced value of one type: a row per object, a column per field.
+///
+/// An emptied slot keeps its stamp, so the table is its own log of removals, back to any base.
+pub(crate) struct Table {
+    /// Null in an empty slot.
+    objects: Vec<ObjectId>,
+    slots: HashMap<ObjectId, Slot>,
+    /// Kept by the host only.
+    free: Vec<Slot>,
+    pub(super) occupancy: Stamps,
+    pub(super) columns: Vec<Column>,
+}
+
+pub(super) struct Column {
+    pub(super) visibility: Visibility,
+    pub(super) cells: Box<dyn Cells>,
+    pub(super) stamps: Stamps,
+    /// For an owner field, the tick at which the host last wrote each cell itself.
+    pub(super) overrides: Vec<Tick>,
+    /// Bytes of this column encoded or received so far.
+    pub(super) traffic: u64,
+}
+
+impl Column {
+    pub(super) fn mark_host_write(&mut self, slot: Slot, tick: Tick) {
+        self.stamps.mark(slot, tick);
+        if let Some(written) = self.overrides.get_mut(slot.index()) {
+            *written = tick;
+        }
+    }
+
+    pub(super) fn is_secret(&self) -> bool {
+        matches!(self.visibility, Visibility::Private | Visibility::Hidden)
+    }
+}
+
+/// What a delta did to a table's rows.
+#[derive(Default)]
+pub(crate) struct RowChanges {
+    pub(crate) gone: Vec<ObjectId>,
+    /// In order.
+    pub(crate) born: Vec<Slot>,
+    /// Objects that were here already, in another slot.
+    pub(crate) moved: Vec<Slot>,
+}
+
+impl Table {
+    pub(super) fn new(info: &TypeInfo) -> Self {
+        let columns = info.fields.iter().map(|field| Column {
+            visibility: field.visibility,
+            cells: field.new_cells(),
+            stamps: Stamps::default(),
+            overrides: Vec::new(),
+            traffic: 0,
+        });
+        Self {
+            objects: Vec::new(),
+            slots: HashMap::default(),
+            free: Vec::new(),
+            occupancy: Stamps::default(),
+            columns: columns.collect(),
+        }
+    }
+
+    /// The number of slots, empty ones included.
+    pub(crate) fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub(crate) fn slot(&self, object: ObjectId) -> Option<Slot> {
+        self.slots.get(&object).copied()
+    }
+
+    /// Null if the slot is empty.
+    pub(crate) fn object(&self, slot: Slot) -> ObjectId {
+        self.objects.get(slot.index()).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (Slot, ObjectId)> {
+        let slots = self.objects.iter().enumerate();
+        slots
+            .filter(|(_, object)| !object.is_null())
+            .map(|(at, &object)| (Slot::at(at), object))
+    }
+
+    pub(crate) fn cells(&self, field: usize) -> &dyn Cells {
+        &*self.columns[field].cells
+    }
+
+    pub(crate) fn traffic(&self, field: usize) -> u64 {
+        self.columns[field].traffic
+    }
+
+    pub(super) fn resize(&mut self, len: usize) {
+        for slot in (len..self.len()).map(Slot::at) {
+            self.evict(slot);
+        }
+        self.objects.resize(len, ObjectId::NULL);
+        self.occupancy.resize(len);
+        for column in &mut self.columns {
+            column.cells.grow(len);
+            column.stamps.resize(len);
+            if column.visibility == Visibility::Owner {
+                column.overrides.resize(len, Tick::default());
+            }
+        }
+    }
+
+    fn evict(&mut self, slot: Slot) -> Option<ObjectId> {
+        let object = std::mem::take(&mut self.objects[slot.index()]);
+        self.slots.remove(&object)?;
+        for column in &mut self.columns {
+            column.cells.clear(slot);
+        }
+        Some(object)
+    }
+
+    pub(super) fn add_row(&mut self, object: ObjectId, tick: Tick) -> Slot {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.resize(self.len() + 1);
+            Slot::at(self.len() - 1)
+        });
+        self.objects[slot.index()] = object;
+        self.slots.insert(object, slot);
+        self.occupancy.mark(slot, tick);
+        for column in &mut self.columns {
+            column.mark_host_write(slot, tick);
+        }
+        slot
+    }
+
+    pub(super) fn remove_row(&mut self, object: ObjectId, tick: Tick) {
+        if let Some(slot) = self.slot(object) {
+            self.evict(slot);
+            self.free.push(slot);
+            self.occupancy.mark(slot, tick);
+        }
+    }
+
+    /// Takes on the host's length, and its `objects` in `slots`.
+    pub(super) fn replace_rows(
+        &mut self,
+        len: usize,
+        slots: &[Slot],
+        objects: &[ObjectId],
+        tick: Tick,
+    ) -> RowChanges {
+        let cut = (len..self.len()).map(Slot::at);
+        let mut evicted: Vec<ObjectId> = cut.filter_map(|slot| self.evict(slot)).collect();
+        self.resize(len);
+        for (&slot, &object) in slots.iter().zip(objects) {
+            if self.object(slot) != object {
+                evicted.extend(self.evict(slot));
+            }
+        }
+        evicted.sort_unstable();
+        self.occupancy.mark_received(slots.iter().copied(), tick);
+        self.slots
+            .reserve(slots.len().saturating_sub(self.slots.len()));
+
+        let mut changes = RowChanges::default();
+        for (&slot, &object) in slots.iter().zip(objects) {
+            if object.is_null() || *self.slots.entry(object).or_insert(slot) != slot {
+                continue;
+            }
+            if std::mem::replace(&mut self.objects[slot.index()], object) != object {
+                let was_here = evicted.binary_search(&object).is_ok();
+                if was_here {
+                    &mut changes.moved
+                } else {
+                    &mut changes.born
+                }
+                .push(slot);
+            }
+        }
+        evicted.retain(|object| !self.slots.contains_key(object));
+        changes.gone = evicted;
+        changes
+    }
+
+    pub(super) fn gather_free_slots(&mut self) {
+        let slots = (0..self.len()).rev().map(Slot::at);
+        self.free = slots
+            .filter(|slot| self.objects[slot.index()].is_null())
+            .collect();
+    }
+
+    pub(super) fn reset_secrets(&mut self, tick: Tick) {
+        for column in self.columns.iter_mut().filter(|column| column.is_secret()) {
+            (0..self.objects.len()).for_each(|at| column.cells.clear(Slot::at(at)));
+            column.stamps.mark_all(tick);
+        }
+    }
+
+    /// Blanks the secrets in `slot`, except the private ones if this machine `owns` the object.
+    pub(super) fn forget_secrets(&mut self, slot: Slot, owns: bool) {
+        for column in &mut self.columns {
+            if column.is_secret() && !(owns && column.visibility == Visibility::Private) {
+                column.cells.clear(slot);
+            }
+        }
+    }
+}

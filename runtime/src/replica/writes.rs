@@ -1,0 +1,190 @@
+//! Writes to `#[sync(owner)]` fields, on their way from the owner to the host.
+
+use std::{any::Any, collections::BTreeMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Catalog, ColumnChanges, FieldKey, OldValue, Replica};
+use crate::{
+    ids::{ObjectId, PlayerId, Slot, Version},
+    schema::{Budget, Cells, CodecError, Handles, Limits, Visibility},
+};
+
+/// Every write that the host has not acknowledged, so the latest message is all that matters.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct OwnerWrites {
+    pub(crate) number: u64,
+    /// What the owner had seen. A host write made after this wins.
+    seen: Version,
+    columns: Vec<WrittenColumn>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct WrittenColumn {
+    key: FieldKey,
+    objects: Vec<ObjectId>,
+    #[serde(with = "serde_bytes")]
+    cells: Vec<u8>,
+}
+
+/// An owner's latest values. They stay out of its replica, which holds only what a host made.
+pub(crate) struct Drafts {
+    columns: BTreeMap<FieldKey, DraftColumn>,
+    /// The number of the last message made.
+    sent: u64,
+}
+
+struct DraftColumn {
+    cells: Box<dyn Cells>,
+    /// Each with its object and the first message that carries it.
+    unacknowledged: BTreeMap<Slot, (ObjectId, u64)>,
+}
+
+impl Drafts {
+    pub(crate) fn new(catalog: &Catalog) -> Self {
+        let owned = |&key: &FieldKey| catalog.field(key).visibility == Visibility::Owner;
+        let columns = catalog.all_fields().filter(owned).map(|key| {
+            let cells = catalog.field(key).new_cells();
+            (
+                key,
+                DraftColumn {
+                    cells,
+                    unacknowledged: BTreeMap::new(),
+                },
+            )
+        });
+        Self {
+            columns: columns.collect(),
+            sent: 0,
+        }
+    }
+
+    /// Copies an owner field from its live struct, and says whether it changed.
+    pub(crate) fn capture(
+        &mut self,
+        key: FieldKey,
+        row: (Slot, &dyn Any),
+        handles: &Handles,
+        old: Option<&mut Vec<OldValue>>,
+    ) -> bool {
+        let Some(column) = self.columns.get_mut(&key) else {
+            return false;
+        };
+        let mut changed = Vec::new();
+        column.cells.grow(row.0.index() + 1);
+        column.cells.capture(&[row], handles, &mut changed, old);
+        !changed.is_empty()
+    }
+
+    /// Marks a captured value for sending.
+    pub(crate) fn offer(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
+        if let Some(column) = self.columns.get_mut(&key) {
+            column.unacknowledged.insert(slot, (object, self.sent + 1));
+        }
+    }
+
+    pub(crate) fn withdraw(&mut self, key: FieldKey, slot: Slot) {
+        if let Some(column) = self.columns.get_mut(&key) {
+            column.unacknowledged.remove(&slot);
+        }
+    }
+
+    pub(crate) fn acknowledge(&mut self, number: u64) {
+        for column in self.columns.values_mut() {
+            column
+                .unacknowledged
+                .retain(|_, (_, first)| *first > number);
+        }
+    }
+
+    pub(crate) fn message(&mut self, replica: &Replica) -> Result<Option<OwnerWrites>, CodecError> {
+        let mut columns = Vec::new();
+        for (&key, column) in &mut self.columns {
+            let table = replica.table(key.ty);
+            column
+                .unacknowledged
+                .retain(|&slot, (object, _)| table.object(slot) == *object);
+            if column.unacknowledged.is_empty() {
+                continue;
+            }
+            let writes = column.unacknowledged.iter();
+            let (slots, objects): (Vec<Slot>, _) =
+                writes.map(|(&slot, (id, _))| (slot, *id)).unzip();
+            let mut cells = Vec::new();
+            column.cells.encode(&slots, &mut cells)?;
+            columns.push(WrittenColumn {
+                key,
+                objects,
+                cells,
+            });
+        }
+        let Some(seen) = replica.version.filter(|_| !columns.is_empty()) else {
+            return Ok(None);
+        };
+        self.sent += 1;
+        Ok(Some(OwnerWrites {
+            number: self.sent,
+            seen,
+            columns,
+        }))
+    }
+}
+
+impl Replica {
+    /// On the host, takes the writes that `sender` may make and that no host write has overtaken.
+    /// On an error nothing has changed.
+    pub(crate) fn accept_writes(
+        &mut self,
+        sender: PlayerId,
+        writes: &OwnerWrites,
+        limits: &Limits,
+    ) -> Result<Vec<ColumnChanges>, CodecError> {
+        if self.version.map(|version| version.term) != Some(writes.seen.term) {
+            return Ok(Vec::new());
+        }
+        let budget = &mut Budget::new(limits);
+        let decode = |written: &WrittenColumn| {
+            let field = self.catalog.try_field(written.key);
+            if field.is_none_or(|field| field.visibility != Visibility::Owner) {
+                return Err(CodecError::new(
+                    "a write to a field that only the host may write",
+                ));
+            }
+            let cells = self.table(written.key.ty).cells(written.key.index());
+            cells.decode(&written.cells, written.objects.len(), budget)
+        };
+        let staged = writes
+            .columns
+            .iter()
+            .map(decode)
+            .collect::<Result<Vec<_>, _>>()?;
+
+        let tick = self.open_tick();
+        let commit = |(written, staged): (&WrittenColumn, _)| {
+            let key = written.key;
+            let table = &mut self.tables[key.ty.index()];
+            let allowed = |&object: &ObjectId| {
+                let slot = table.slot(object)?;
+                let is_current =
+                    table.columns[key.index()].overrides[slot.index()] <= writes.seen.tick;
+                (is_current && self.ledger.owner(object) == Some(sender)).then_some(slot)
+            };
+            let slots: Vec<Option<Slot>> = written.objects.iter().map(allowed).collect();
+            let column = &mut table.columns[key.index()];
+            let mut changed = Vec::new();
+            column.cells.set_tick(tick);
+            column
+                .cells
+                .commit(&mut slots.into_iter(), staged, &mut changed);
+            changed
+                .iter()
+                .for_each(|&slot| column.stamps.mark(slot, tick));
+            ColumnChanges {
+                key,
+                changed,
+                overridden: Vec::new(),
+            }
+        };
+        Ok(writes.columns.iter().zip(staged).map(commit).collect())
+    }
+}

@@ -1,0 +1,270 @@
+use std::{fmt, net::SocketAddr, time::Duration};
+
+use crate::{
+    net::{self, Identity, NetError, NetOptions, Relays, Transport},
+    protocol::{Election, Settings},
+    schema::Limits,
+};
+
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Why a session could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// A setting is out of range.
+    #[error("`Config::{setting}` must be {range}")]
+    #[non_exhaustive]
+    Setting {
+        /// Its name.
+        setting: &'static str,
+        /// What it may be.
+        range: &'static str,
+    },
+    /// Two registered types have one name.
+    #[error("two types are named `{name}`: give one `#[migratable(rename = \"..\")]`")]
+    #[non_exhaustive]
+    DuplicateName {
+        /// The name.
+        name: String,
+    },
+    /// The network could not be opened.
+    #[error(transparent)]
+    Net(#[from] NetError),
+}
+
+/// How a session plays. The default suits a game on a local network, and contacts no third party.
+///
+/// The first host's `migrate`, `max_players`, `password` and `rejoin_window` hold for the whole
+/// game. Give every player the same timeouts and tick rate, since any of them may come to host.
+#[must_use]
+pub struct Config {
+    pub(super) settings: Settings,
+    pub(super) capture_interval: Duration,
+    pub(super) seed: Option<u64>,
+    identity: Option<Identity>,
+    bind: Option<SocketAddr>,
+    relays: Relays,
+    transport: Option<Box<dyn Transport>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            settings: Settings {
+                tick_rate: 30,
+                migrate: true,
+                manual: false,
+                election: Election::default(),
+                heirs: 2,
+                max_players: 64,
+                password: None,
+                host_timeout: Duration::from_secs(2),
+                stall_timeout: Duration::from_secs(15),
+                player_timeout: Duration::from_secs(10),
+                minority_grace: Duration::from_secs(5),
+                claim_timeout: Duration::from_secs(5),
+                join_timeout: Duration::from_secs(8),
+                rejoin_window: Duration::from_secs(5 * 60),
+                limits: Limits::default(),
+            },
+            capture_interval: Duration::from_secs(1),
+            seed: None,
+            identity: None,
+            bind: None,
+            relays: Relays::default(),
+            transport: None,
+        }
+    }
+}
+
+impl Config {
+    /// Ticks a second, from 1 to 1,000. The default is 30.
+    pub fn tick_rate(mut self, per_second: u32) -> Self {
+        self.settings.tick_rate = per_second;
+        self
+    }
+
+    /// Whether another player takes over when the host goes, as they do by default. If not, the
+    /// game ends for everyone.
+    pub fn migrate(mut self, migrate: bool) -> Self {
+        self.settings.migrate = migrate;
+        self
+    }
+
+    /// Makes this player's game take each step of a migration itself, starting at
+    /// [`Event::HostElected`](crate::Event::HostElected). Off by default.
+    pub fn manual_migration(mut self, manual: bool) -> Self {
+        self.settings.manual = manual;
+        self
+    }
+
+    /// How this player, as host, ranks the next hosts.
+    pub fn election(mut self, election: Election) -> Self {
+        self.settings.election = election;
+        self
+    }
+
+    /// How many of the next hosts are sent hidden and private fields. The default is 2.
+    pub fn heirs(mut self, heirs: usize) -> Self {
+        self.settings.heirs = heirs;
+        self
+    }
+
+    /// The most players at once, the host included, from 1 to 256. The default is 64.
+    pub fn max_players(mut self, players: u32) -> Self {
+        self.settings.max_players = players;
+        self
+    }
+
+    /// A password that players need as well as the ticket. No ticket or lobby holds it.
+    pub fn password(mut self, password: impl Into<String>) -> Self {
+        self.settings.password = Some(password.into());
+        self
+    }
+
+    /// How long a host may be silent before it is replaced. The default is 2 s.
+    pub fn host_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.host_timeout = timeout;
+        self
+    }
+
+    /// How long a living host may go without an update before it is replaced. The default is 15 s.
+    pub fn stall_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.stall_timeout = timeout;
+        self
+    }
+
+    /// How long a silent player keeps their seat. The default is 10 s.
+    pub fn player_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.player_timeout = timeout;
+        self
+    }
+
+    /// How long players who find no majority wait before one hosts anyway. The default is 5 s.
+    pub fn minority_grace(mut self, grace: Duration) -> Self {
+        self.settings.minority_grace = grace;
+        self
+    }
+
+    /// In manual mode, how long this player's game has to take the role before it is passed over.
+    /// The default is 5 s.
+    pub fn claim_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.claim_timeout = timeout;
+        self
+    }
+
+    /// How long a join goes on with no answer from anyone. The default is 8 s.
+    pub fn join_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.join_timeout = timeout;
+        self
+    }
+
+    /// How long a player's state waits for them to come back. The default is 5 minutes.
+    pub fn rejoin_window(mut self, window: Duration) -> Self {
+        self.settings.rejoin_window = window;
+        self
+    }
+
+    /// How often the host runs `on_before_capture`. The default is 1 s.
+    pub fn capture_interval(mut self, interval: Duration) -> Self {
+        self.capture_interval = interval;
+        self
+    }
+
+    /// What one message from a peer may cost to decode.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.settings.limits = limits;
+        self
+    }
+
+    /// This player's key. By default each session has a fresh one, and so is a new player.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.identity = Some(identity);
+        self
+    }
+
+    /// The local address to listen on. By default it is any port, on every interface.
+    pub fn bind(mut self, address: SocketAddr) -> Self {
+        self.bind = Some(address);
+        self
+    }
+
+    /// The relays through which players behind NAT reach each other. By default there are none.
+    pub fn relays(mut self, relays: Relays) -> Self {
+        self.relays = relays;
+        self
+    }
+
+    /// Plays over the game's own transport. `identity`, `bind` and `relays` are then unused.
+    pub fn transport(mut self, transport: impl Transport) -> Self {
+        self.transport = Some(Box::new(transport));
+        self
+    }
+
+    /// Makes ids and the ticket's secret repeatable, for tests. Anyone who guesses the seed can
+    /// join, and a player who restarts needs another seed.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    pub(super) fn check(&self) -> Result<(), StartError> {
+        let require = |holds: bool, setting, range| {
+            if holds {
+                Ok(())
+            } else {
+                Err(StartError::Setting { setting, range })
+            }
+        };
+        let s = &self.settings;
+        require(
+            (1..=1000).contains(&s.tick_rate),
+            "tick_rate",
+            "from 1 to 1,000",
+        )?;
+        require(
+            (1..=256).contains(&s.max_players),
+            "max_players",
+            "from 1 to 256",
+        )?;
+        require(s.heirs <= 256, "heirs", "at most 256")?;
+        let timeouts = [
+            ("host_timeout", s.host_timeout),
+            ("stall_timeout", s.stall_timeout),
+            ("player_timeout", s.player_timeout),
+            ("minority_grace", s.minority_grace),
+            ("claim_timeout", s.claim_timeout),
+            ("join_timeout", s.join_timeout),
+        ];
+        timeouts.into_iter().try_for_each(|(setting, timeout)| {
+            let is_sane = (Duration::from_millis(100)..=MAX_TIMEOUT).contains(&timeout);
+            require(is_sane, setting, "from 100 ms to a day")
+        })
+    }
+
+    pub(super) fn open_transport(&mut self) -> Result<Box<dyn Transport>, NetError> {
+        if let Some(transport) = self.transport.take() {
+            return Ok(transport);
+        }
+        net::open(NetOptions {
+            identity: self.identity.take().unwrap_or_else(Identity::generate),
+            bind: self.bind,
+            relays: std::mem::take(&mut self.relays),
+            max_message_bytes: self.settings.limits.max_message_bytes,
+        })
+    }
+}
+
+// Written out to leave the password and the seed out.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("tick_rate", &self.settings.tick_rate)
+            .field("migrate", &self.settings.migrate)
+            .field("election", &self.settings.election)
+            .field("host_timeout", &self.settings.host_timeout)
+            .field("bind", &self.bind)
+            .finish_non_exhaustive()
+    }
+}

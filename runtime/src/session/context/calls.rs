@@ -1,0 +1,114 @@
+//! Things to run later or elsewhere: RPCs, timers and local tasks.
+
+use std::time::Duration;
+
+use super::Context;
+use crate::{
+    ids::{Ref, RequestId, TimeUntil, TimerId},
+    protocol::RequestBody,
+    replica::{Invocation, RequestError, RpcIndex, Timer},
+    schema::Migratable,
+    session::{Call, Event, Task},
+};
+
+const MAX_ARGUMENT_BYTES: usize = 1 << 20;
+
+impl Context<'_> {
+    /// Sends an RPC. It is queued, on the host too, and runs in the order sent.
+    ///
+    /// It takes effect exactly once, whatever happens to the host, unless this player leaves or
+    /// gets an [`Event::RequestFailed`] with the id that this returns.
+    #[track_caller]
+    pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
+        let queued = self.invocation(to, call).and_then(|call| {
+            self.core
+                .node
+                .request(RequestBody::Call(call))
+                .ok_or(RequestError::TooManyRequests)
+        });
+        queued.unwrap_or_else(|error| {
+            let request = self.core.node.unqueued_request_id();
+            self.emit(Event::RequestFailed { request, error });
+            request
+        })
+    }
+
+    /// Sends an RPC after a delay, from whoever hosts then. The timer is state: it survives, and
+    /// fires once. Every machine holds its arguments, so keep secrets out of them. Host only.
+    #[track_caller]
+    pub fn send_after<T: Migratable>(
+        &mut self,
+        delay: Duration,
+        to: Ref<T>,
+        call: Call<T>,
+    ) -> TimerId {
+        let call = self.invocation(to, call).ok();
+        let why = "its target is local, or its arguments cannot be sent";
+        let allowed =
+            self.require_host("send_after") && self.require(call.is_some(), "send_after", why);
+        let Some(call) = call.filter(|_| allowed) else {
+            return TimerId::default();
+        };
+        let due = self.now() + delay;
+        let timer = TimerId(self.core.node.replica_mut().make_id());
+        self.ledger_mut().timers.set(timer, Timer { due, call });
+        self.core.next_timer = self.core.next_timer.min(due);
+        timer
+    }
+
+    /// Stops a timer, and says whether it had yet to fire. Host only.
+    pub fn cancel_timer(&mut self, timer: TimerId) -> bool {
+        self.require_host("cancel_timer") && self.ledger_mut().timers.remove(&timer).is_some()
+    }
+
+    /// Runs `f` after a delay, on this machine only. No other host will run it: for that, use
+    /// [`send_after`](Self::send_after).
+    pub fn invoke(&mut self, delay: Duration, f: impl FnOnce(&mut Context<'_>) + Send + 'static) {
+        let due = TimeUntil::after(self.now(), delay);
+        self.spawn_task(move |task| async move {
+            task.until(move |cx| due.is_due(cx.now())).await;
+            task.with(f).await;
+        });
+    }
+
+    /// Starts a task on this machine only, polled inside each update. It runs on through a
+    /// migration, and no other host will resume it: for that, use a `#[host_task]`.
+    pub fn spawn_task<F>(&mut self, start: impl FnOnce(Task) -> F)
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.core.tasks.start_local(|task| Box::pin(start(task)));
+    }
+
+    #[track_caller]
+    fn invocation<T: Migratable>(
+        &self,
+        to: Ref<T>,
+        call: Call<T>,
+    ) -> Result<Invocation, RequestError> {
+        let ty = self.registry.index_of::<T>();
+        let rpc = self
+            .registry
+            .code(ty)
+            .rpcs()
+            .iter()
+            .position(|rpc| rpc.spec.name == call.name);
+        let rpc = RpcIndex(rpc.expect("the macro that made this call registered its RPC"));
+        if to.id().is_local() {
+            return Err(RequestError::NoTarget);
+        }
+        let args = (call.pack)(&self.core.handles);
+        let args = args.map_err(|error| RequestError::BadArguments(error.to_string()))?;
+        if args.size() > MAX_ARGUMENT_BYTES {
+            return Err(RequestError::BadArguments(
+                "they take more than 1 MiB".to_owned(),
+            ));
+        }
+        Ok(Invocation {
+            object: to.id(),
+            ty,
+            rpc,
+            args,
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! Levels, and the objects that are placed in them.
+
+use super::Context;
+use crate::{
+    ids::{AssetPath, ObjectId, Ref},
+    replica::Level,
+    schema::Migratable,
+    session::Event,
+};
+
+impl Context<'_> {
+    /// The level, once the host has set one.
+    pub fn level(&self) -> Option<&AssetPath> {
+        self.ledger().level.get(&()).map(|level| &level.path)
+    }
+
+    /// Starts a new visit to a level, even the same one. Placed objects go, spawned ones stay, and
+    /// everyone gets an [`Event::LevelChanged`]. Host only.
+    pub fn set_level(&mut self, level: AssetPath) {
+        if !self.require_host("set_level") {
+            return;
+        }
+        self.deferring_hooks(|cx| {
+            for object in cx.placed_objects() {
+                cx.remove_object(object);
+            }
+            // Their rows go now, or the next capture would list them as destroyed in the new visit.
+            let replica = cx.core.node.replica_mut();
+            for ty in cx.registry.catalog.type_indices() {
+                let rows = replica.table(ty).rows().map(|(_, object)| object);
+                for object in rows.filter(|object| object.is_placed()).collect::<Vec<_>>() {
+                    replica.remove_row(ty, object);
+                }
+            }
+            let visit = replica.make_id();
+            replica.ledger.destroyed.retain(|_, _| false);
+            replica.ledger.level.set(
+                (),
+                Level {
+                    path: level.clone(),
+                    visit,
+                },
+            );
+            cx.emit(Event::LevelChanged { level });
+        });
+    }
+
+    /// Puts a component on the level's object called `name`. Every machine calls this as it loads
+    /// the level, and gets the same reference. `None` if the object was destroyed in this visit.
+    ///
+    /// `value` supplies the plain fields. Its synced fields count only if the host has none yet.
+    #[track_caller]
+    pub fn place<T: Migratable>(&mut self, name: &str, mut value: T) -> Option<Ref<T>> {
+        let object = self.placed::<T>(name).id();
+        let ty = self.claim::<T>(object);
+        if self.ledger().destroyed.get(&object).is_some() {
+            return None;
+        }
+        let Some(live) = self.store.get(ty, object) else {
+            // If the host has the object without this component, the host took it off.
+            let was_removed = !self.is_host() && self.replica().has_object(object);
+            return (!was_removed).then(|| self.put(object, value));
+        };
+        for field in &self.registry.catalog.type_info(ty).fields {
+            field.copy(live, &mut value, &self.core.handles);
+        }
+        Some(self.put(object, value))
+    }
+
+    /// A reference to the `T` on the level's object called `name`, whether or not it is there yet.
+    pub fn placed<T>(&self, name: &str) -> Ref<T> {
+        let visit = self
+            .ledger()
+            .level
+            .get(&())
+            .map_or(ObjectId::NULL, |level| level.visit);
+        Ref::new(ObjectId::placed(visit, name))
+    }
+
+    pub(in crate::session) fn placed_objects(&self) -> Vec<ObjectId> {
+        let live = self
+            .registry
+            .types()
+            .flat_map(|(ty, _)| self.store.iter(ty));
+        live.map(|(object, _)| object)
+            .filter(|object| object.is_placed())
+            .collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! The players, and the rules that the host keeps for them.
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::Context;
+use crate::{
+    ids::{PlayerId, printable},
+    protocol::Player,
+    replica::LeaveReason,
+    schema::Packed,
+    session::Event,
+};
+
+impl Context<'_> {
+    /// Everyone in the game, longest connected first.
+    ///
+    /// The state of a player who has left stays for the
+    /// [`rejoin_window`](crate::Config::rejoin_window), so [`iter`](Self::iter) may find more.
+    pub fn players(&self) -> impl ExactSizeIterator<Item = Player<'_>> {
+        Player::all(self.ledger()).into_iter()
+    }
+
+    /// One player, if they are in the game.
+    pub fn player(&self, player: PlayerId) -> Option<Player<'_>> {
+        Player::find(self.ledger(), player)
+    }
+
+    /// Puts a player out at the next tick, and tells them why. They may join again. Host only.
+    pub fn kick(&mut self, player: PlayerId, reason: &str) {
+        if self.may_expel(player, "kick") && self.ledger().is_present(player) {
+            self.core
+                .node
+                .expel(player, LeaveReason::Kicked(printable(reason)));
+        }
+    }
+
+    /// Puts a player out, and refuses their key under this and every later host. Host only.
+    pub fn ban(&mut self, player: PlayerId, reason: &str) {
+        if self.may_expel(player, "ban") {
+            self.ledger_mut().bans.set(player, printable(reason));
+            self.core
+                .node
+                .expel(player, LeaveReason::Banned(printable(reason)));
+        }
+    }
+
+    fn may_expel(&mut self, player: PlayerId, call: &'static str) -> bool {
+        self.require_host(call)
+            && self.require(player != self.me(), call, "the host cannot be put out")
+    }
+
+    /// Lifts a ban. Host only.
+    pub fn unban(&mut self, player: PlayerId) {
+        if self.require_host("unban") {
+            self.ledger_mut().bans.remove(&player);
+        }
+    }
+
+    /// Whether a player is banned.
+    pub fn is_banned(&self, player: PlayerId) -> bool {
+        self.ledger().bans.get(&player).is_some()
+    }
+
+    /// Changes the player limit. Nobody is put out by it. Host only.
+    pub fn set_max_players(&mut self, players: u32) {
+        if self.require_host("set_max_players") {
+            self.ledger_mut()
+                .rules
+                .edit(&(), |rules| rules.max_players = players);
+        }
+    }
+
+    /// Lets a player call RPCs that say `permission = "name"`. The host's own player needs it like
+    /// any other, so taking over gives nobody new rights. Host only.
+    pub fn grant(&mut self, player: PlayerId, permission: &str) {
+        if self.require_host("grant") {
+            let seats = &mut self.ledger_mut().seats;
+            seats.edit(&player, |seat| {
+                seat.permissions.insert(permission.to_owned());
+            });
+        }
+    }
+
+    /// Takes a permission away. Host only.
+    pub fn revoke(&mut self, player: PlayerId, permission: &str) {
+        if self.require_host("revoke") {
+            self.ledger_mut().seats.edit(&player, |seat| {
+                seat.permissions.remove(permission);
+            });
+        }
+    }
+
+    /// Records an address that the game knows for a player, for everyone to read from
+    /// [`Player::address`]. torchpass does not dial it. Host only.
+    pub fn set_address(&mut self, player: PlayerId, address: &str) {
+        if self.require_host("set_address") {
+            self.ledger_mut()
+                .seats
+                .edit(&player, |seat| seat.address = Some(printable(address)));
+        }
+    }
+
+    /// A variable that the host set, or `None` if it is unset or is not a `T`.
+    pub fn variable<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let limits = &self.core.node.settings().limits;
+        self.ledger()
+            .variables
+            .get(name)?
+            .unpack(|_, _| {}, &self.core.handles, limits)
+            .ok()
+    }
+
+    /// Sets a named value, such as a server setting, that everyone can read. Host only.
+    pub fn set_variable<T: Serialize>(&mut self, name: &str, value: T) {
+        let packed = Packed::pack(value, |_, _| {}, &self.core.handles).ok();
+        if self.require_host("set_variable")
+            && self.require(
+                packed.is_some(),
+                "set_variable",
+                "the value failed to serialize",
+            )
+            && let Some(packed) =
+                packed.filter(|new| self.ledger().variables.get(name) != Some(new))
+        {
+            self.ledger_mut().variables.set(name.to_owned(), packed);
+            self.emit(Event::VariableChanged {
+                name: name.to_owned(),
+            });
+        }
+    }
+}

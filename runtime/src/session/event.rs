@@ -1,0 +1,155 @@
+use std::sync::Arc;
+
+use crate::{
+    ids::{AssetPath, ObjectId, PlayerId, RequestId, Tick},
+    protocol::{EndReason, Phase},
+    replica::{LeaveReason, RequestError},
+};
+
+/// Something that happened, returned by [`Session::update`](crate::Session::update) in order.
+///
+/// Hooks have already run by then. Events about players reach everyone, though their hooks run
+/// only on the host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// This machine started a new game. The twin of `on_session_start`.
+    SessionStarted,
+    /// This machine has its first snapshot, so [`cx`](crate::Session::cx) works.
+    Joined,
+    /// A tick was made or applied. The twin of `on_host_update`.
+    #[non_exhaustive]
+    Ticked {
+        /// Its number. A machine that falls behind skips some.
+        tick: Tick,
+    },
+    /// A new player is in. A joiner gets one for each player who is there, itself included.
+    #[non_exhaustive]
+    PlayerJoined {
+        /// Who.
+        player: PlayerId,
+    },
+    /// A player came back to the state that they left.
+    #[non_exhaustive]
+    PlayerRestored {
+        /// Who.
+        player: PlayerId,
+    },
+    /// A player has gone.
+    #[non_exhaustive]
+    PlayerLeft {
+        /// Who.
+        player: PlayerId,
+        /// Why.
+        reason: LeaveReason,
+        /// Whether they were the host.
+        was_host: bool,
+    },
+    /// A component appeared. The twin of `on_spawn`.
+    #[non_exhaustive]
+    Spawned {
+        /// Its object.
+        object: ObjectId,
+        /// Its type's stable name.
+        component: Arc<str>,
+    },
+    /// A component was removed. The twin of `on_despawn`.
+    #[non_exhaustive]
+    Despawned {
+        /// Its object.
+        object: ObjectId,
+        /// Its type's stable name.
+        component: Arc<str>,
+    },
+    /// An object has another owner, or none. Its fields are already up to date.
+    #[non_exhaustive]
+    OwnerChanged {
+        /// The object.
+        object: ObjectId,
+        /// Its owner now.
+        owner: Option<PlayerId>,
+    },
+    /// A visit to a level began, or was under way when this machine joined. Load the level, and
+    /// [`place`](crate::Context::place) its objects.
+    #[non_exhaustive]
+    LevelChanged {
+        /// The level.
+        level: AssetPath,
+    },
+    /// The host set a [variable](crate::Context::variable).
+    #[non_exhaustive]
+    VariableChanged {
+        /// Its name.
+        name: String,
+    },
+    /// A call that this machine sent had no effect, or may have had none.
+    #[non_exhaustive]
+    RequestFailed {
+        /// What [`send`](crate::Context::send) returned.
+        request: RequestId,
+        /// Why.
+        error: RequestError,
+    },
+    /// The twin of `on_before_capture`.
+    BeforeCapture,
+    /// The twin of `on_after_restore`.
+    AfterRestore,
+    /// This machine is taking over without hidden and private fields, which are back at their
+    /// defaults. It comes before [`Event::AfterRestore`].
+    HiddenStateLost,
+    /// This machine took over. The twin of `on_became_host`.
+    #[non_exhaustive]
+    BecameHost {
+        /// The host before.
+        previous: PlayerId,
+    },
+    /// Another machine took over. The twin of `on_host_changed`.
+    #[non_exhaustive]
+    HostChanged {
+        /// The host before.
+        previous: PlayerId,
+        /// The host now.
+        new: PlayerId,
+    },
+    /// This machine is no longer the host. The twin of `on_lost_host`.
+    LostHost,
+    /// The next host was chosen. In [manual mode](crate::Config::manual_migration) the game must
+    /// act on it. It comes again if that player is passed over.
+    #[non_exhaustive]
+    HostElected {
+        /// Who.
+        elected: PlayerId,
+        /// Whether that is this player.
+        is_local: bool,
+    },
+    /// The host that [`wait_for_host`](crate::Driver::wait_for_host) waited for has taken over.
+    #[non_exhaustive]
+    HostReady {
+        /// Who.
+        host: PlayerId,
+    },
+    /// Nobody answered a [`hand_over`](crate::Driver::hand_over), so this machine still hosts.
+    HandoverFailed,
+    /// The [phase](crate::Driver::phase) changed.
+    #[non_exhaustive]
+    PhaseChanged {
+        /// The phase now.
+        phase: Phase,
+    },
+    /// There is a [ticket](crate::Driver::ticket), or a fresher one.
+    TicketChanged,
+    /// A call on [`Context`](crate::Context) changed nothing, because it was not allowed.
+    #[non_exhaustive]
+    CallIgnored {
+        /// The method.
+        call: &'static str,
+        /// Why, such as that only the host may call it.
+        why: &'static str,
+    },
+    /// The game is over for this player, or the join failed. It is the last event.
+    #[non_exhaustive]
+    Ended {
+        /// Why.
+        reason: EndReason,
+    },
+}

@@ -1,0 +1,30 @@
+//! What a game sees: its registration, its session, and the context through which it reaches state.
+
+mod capture;
+mod config;
+mod context;
+mod core;
+mod driver;
+mod event;
+mod game;
+mod hooks;
+mod hosting;
+mod methods;
+mod registry;
+mod restore;
+mod rpc;
+mod standalone;
+mod stats;
+mod steering;
+mod task;
+
+pub use config::{Config, StartError};
+pub use context::Context;
+pub use driver::Driver;
+pub use event::Event;
+pub use game::Game;
+pub use hooks::MigratableHooks;
+pub use methods::{Call, Methods, RpcOutcome, RpcSpec, RpcTarget, call};
+pub use standalone::Session;
+pub use stats::{FieldStats, PlayerStats, Stats};
+pub use task::{HostTask, Task};

@@ -1,0 +1,315 @@
+//! From the replica to the live structs.
+
+use super::{Context, Event, capture::Notify, core::Deferred, hooks::HookKind};
+use crate::{
+    ids::{ObjectId, PlayerId, Slot},
+    replica::{
+        Changes, ColumnChanges, FieldKey, LeaveReason, LedgerEdits, Presence, Seat, TypeIndex,
+    },
+    schema::Visibility,
+};
+
+impl Context<'_> {
+    /// Follows a tick that the replica has just applied. No hook runs until all of it is live.
+    pub(super) fn restore_tick(&mut self, changes: Changes, is_new_host: bool) -> LedgerEdits {
+        let Changes {
+            rows,
+            columns,
+            ledger,
+            letters,
+        } = changes;
+        self.deferring_hooks(|cx| {
+            let mut spawned = Vec::new();
+            for (&ty, rows) in &rows {
+                for &slot in &rows.born {
+                    spawned.extend(cx.make_live(ty, slot).then_some((ty, slot)));
+                }
+            }
+            // Removals come after, so that an object whose components were swapped is never gone.
+            for (&ty, rows) in &rows {
+                for &object in &rows.gone {
+                    cx.core.scribbled[ty.index()].remove(&object);
+                    cx.remove_types(object, [ty]);
+                }
+            }
+            cx.drop_stale_placed(&ledger);
+            for (&ty, rows) in &rows {
+                rows.born
+                    .iter()
+                    .chain(&rows.moved)
+                    .for_each(|&slot| cx.restore_row(ty, slot));
+            }
+            columns.iter().for_each(|column| cx.restore_column(column));
+            cx.follow_owners(&ledger);
+            if is_new_host {
+                cx.reset_scribbles();
+            }
+            cx.rewrite_rebound_holders();
+
+            for (ty, slot) in spawned {
+                cx.greet_spawned(ty, slot);
+            }
+            cx.rewrite_rebound_holders();
+            cx.run_change_hooks();
+            // Before the despawn hooks, so that a call can still reach a component that has gone.
+            for (origin, body) in letters {
+                cx.open_letter(origin, body);
+            }
+        });
+        ledger
+    }
+
+    /// Adds a default component for a row, unless it was placed already. Says whether it did.
+    pub(super) fn make_live(&mut self, ty: TypeIndex, slot: Slot) -> bool {
+        let object = self.replica().table(ty).object(slot);
+        let is_new = self.store.get(ty, object).is_none();
+        if is_new {
+            self.store.insert(ty, object, None, &mut self.core.handles);
+        }
+        is_new
+    }
+
+    /// Runs a new component's spawn hook, and then undoes what it wrote to synced fields.
+    pub(super) fn greet_spawned(&mut self, ty: TypeIndex, slot: Slot) {
+        let waiting = self.core.deferred.len();
+        self.announce_spawn(ty, self.replica().table(ty).object(slot));
+        if let Some(hook) = self.core.deferred.remove(waiting) {
+            self.run_one_deferred(hook);
+            if self.may_have_hook(ty, HookKind::Spawn) {
+                self.restore_row(ty, slot);
+            }
+        }
+    }
+
+    fn run_change_hooks(&mut self) {
+        let deferred = std::mem::take(&mut self.core.deferred).into_iter();
+        let (changes, rest) = deferred.partition(|hook| matches!(hook, Deferred::Change(..)));
+        self.core.deferred = rest;
+        changes
+            .into_iter()
+            .for_each(|hook| self.run_one_deferred(hook));
+    }
+
+    /// Makes every synced field of a live component what this machine may see of the replica's.
+    pub(super) fn restore_row(&mut self, ty: TypeIndex, slot: Slot) {
+        self.restore_fields(ty, slot, |_| true);
+        let object = self.replica().table(ty).object(slot);
+        let owner_fields = &self.registry.code(ty).owner_fields;
+        if !owner_fields.is_empty() && self.owner(object) == Some(self.me()) {
+            owner_fields
+                .iter()
+                .for_each(|&key| self.restart_draft(key, slot, object));
+        }
+    }
+
+    fn restart_draft(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
+        self.draft(key, slot, object, Notify::No);
+        self.core.drafts.withdraw(key, slot);
+    }
+
+    pub(super) fn restore_fields(
+        &mut self,
+        ty: TypeIndex,
+        slot: Slot,
+        wanted: impl Fn(Visibility) -> bool,
+    ) {
+        let (node, handles, catalog) =
+            (&self.core.node, &self.core.handles, &self.registry.catalog);
+        let table = node.replica().table(ty);
+        let object = table.object(slot);
+        self.store.update(ty, object, &mut |live| {
+            let keys = catalog
+                .fields(ty)
+                .filter(|&key| wanted(catalog.field(key).visibility));
+            keys.fold(false, |wrote, key| {
+                let cells = table.cells(key.index());
+                if node.is_host() || node.replica().shows(key, object, node.me()) {
+                    cells.restore(slot, live, handles, None) | wrote
+                } else {
+                    cells.restore_blank(live, handles) | wrote
+                }
+            })
+        });
+    }
+
+    /// Restores one field, if this machine may see it.
+    fn restore_cell(&mut self, key: FieldKey, slot: Slot, notify: Notify) {
+        let core = &mut *self.core;
+        let (node, handles) = (&core.node, &core.handles);
+        let table = node.replica().table(key.ty);
+        let object = table.object(slot);
+        if !node.is_host() && !node.replica().shows(key, object, node.me()) {
+            return;
+        }
+        let is_watched = notify == Notify::Yes && self.registry.on_change(key).is_some();
+        let mut old = Vec::new();
+        self.store.update(key.ty, object, &mut |live| {
+            table
+                .cells(key.index())
+                .restore(slot, live, handles, is_watched.then_some(&mut old))
+        });
+        if let Some(old) = old.pop() {
+            core.deferred.push_back(Deferred::Change(key, object, old));
+        }
+    }
+
+    pub(super) fn restore_column(&mut self, column: &ColumnChanges) {
+        let key = column.key;
+        let is_owner_field = self.registry.catalog.field(key).visibility == Visibility::Owner;
+        let own = |cx: &Self, slot| {
+            let object = cx.replica().table(key.ty).object(slot);
+            Some(object).filter(|&object| cx.owner(object) == Some(cx.me()))
+        };
+        for &slot in &column.changed {
+            // An owner's own write is never echoed back: it may have moved on since.
+            if !is_owner_field || own(self, slot).is_none() {
+                self.restore_cell(key, slot, Notify::Yes);
+            }
+        }
+        for &slot in &column.overridden {
+            self.restore_cell(key, slot, Notify::Yes);
+            match own(self, slot) {
+                Some(object) => self.restart_draft(key, slot, object),
+                None => self.core.drafts.withdraw(key, slot),
+            }
+        }
+    }
+
+    /// Shows or blanks the private fields of objects that this player gained or lost.
+    fn follow_owners(&mut self, edits: &LedgerEdits) {
+        let me = Some(self.me());
+        for (&object, old) in &edits.owners {
+            if (old.map(|old| old.owner) == me) == (self.owner(object) == me) {
+                continue;
+            }
+            for ty in self.registry.catalog.type_indices() {
+                if let Some(slot) = self.replica().table(ty).slot(object) {
+                    self.restore_fields(ty, slot, |visibility| visibility == Visibility::Private);
+                }
+            }
+        }
+    }
+
+    /// Removes placed objects that only this machine has, once the host's word rules them out.
+    fn drop_stale_placed(&mut self, edits: &LedgerEdits) {
+        let mut stale: Vec<ObjectId> = edits.destroyed.keys().copied().collect();
+        stale.retain(|object| self.ledger().destroyed.get(object).is_some());
+        if !edits.level.is_empty() {
+            stale.extend(self.placed_objects());
+        }
+        for object in stale {
+            if !self.replica().has_object(object) {
+                self.remove_object(object);
+            }
+        }
+    }
+
+    /// Undoes whatever this machine wrote as a client, except to its own owner fields. On a new
+    /// host, those and the objects that only it has placed are left touched, to be captured.
+    pub(super) fn reset_scribbles(&mut self) {
+        for ty in self.registry.catalog.type_indices() {
+            let mut objects = Vec::from_iter(self.core.scribbled[ty.index()].drain());
+            objects.sort_unstable();
+            for object in objects {
+                if let Some(slot) = self.replica().table(ty).slot(object) {
+                    let owns = self.owner(object) == Some(self.me());
+                    let was_kept = !self.make_live(ty, slot) && owns;
+                    self.restore_fields(ty, slot, |field| !was_kept || field != Visibility::Owner);
+                } else if object.is_placed() && !self.replica().has_object(object) {
+                    self.store.get_mut(ty, object);
+                } else {
+                    self.remove_types(object, [ty]);
+                }
+            }
+        }
+    }
+
+    /// The cells with handles that name an object for which `test` holds.
+    pub(super) fn holders(&self, test: &dyn Fn(ObjectId) -> bool) -> Vec<(FieldKey, Slot)> {
+        let catalog = &self.registry.catalog;
+        let keys = catalog
+            .all_fields()
+            .filter(|&key| catalog.field(key).has_refs);
+        keys.flat_map(|key| {
+            let mut slots = Vec::new();
+            self.replica()
+                .table(key.ty)
+                .cells(key.index())
+                .holders(test, &mut slots);
+            slots.into_iter().map(move |slot| (key, slot))
+        })
+        .collect()
+    }
+
+    pub(super) fn rewrite_rebound_holders(&mut self) {
+        let rebound = self.core.handles.take_changed();
+        self.rewrite_holders(rebound);
+    }
+
+    /// Rewrites the handles that stand for `objects`, which have appeared or gone.
+    pub(super) fn rewrite_holders(&mut self, mut objects: Vec<ObjectId>) {
+        if objects.is_empty() {
+            return;
+        }
+        objects.sort_unstable();
+        for (key, slot) in self.holders(&|object| objects.binary_search(&object).is_ok()) {
+            self.restore_cell(key, slot, Notify::No);
+        }
+    }
+
+    pub(super) fn report_ledger(&mut self, edits: &LedgerEdits) {
+        let ledger = self.ledger();
+        let level = ledger.level.get(&()).filter(|_| !edits.level.is_empty());
+        let level = level.map(|level| Event::LevelChanged {
+            level: level.path.clone(),
+        });
+        let seats = edits.seats.iter();
+        let players =
+            seats.filter_map(|(&id, old)| seat_event(id, old.as_ref(), ledger.seats.get(&id)));
+        let owners = edits.owners.iter().filter_map(|(&object, old)| {
+            let owner = ledger.owner(object);
+            let is_news = owner != old.map(|old| old.owner) && self.replica().has_object(object);
+            is_news.then_some(Event::OwnerChanged { object, owner })
+        });
+        let variables = edits
+            .variables
+            .keys()
+            .map(|name| Event::VariableChanged { name: name.clone() });
+        let events: Vec<Event> = level
+            .into_iter()
+            .chain(players)
+            .chain(owners)
+            .chain(variables)
+            .collect();
+        self.core.events.extend(events);
+    }
+}
+
+fn seat_event(player: PlayerId, old: Option<&Seat>, new: Option<&Seat>) -> Option<Event> {
+    let was_present = old.is_some_and(Seat::is_present);
+    let Some(new) = new else {
+        let reason = LeaveReason::Lost;
+        return was_present.then_some(Event::PlayerLeft {
+            player,
+            reason,
+            was_host: false,
+        });
+    };
+    match (&new.presence, old) {
+        (
+            Presence::Away {
+                reason, was_host, ..
+            },
+            _,
+        ) => was_present.then(|| Event::PlayerLeft {
+            player,
+            reason: reason.clone(),
+            was_host: *was_host,
+        }),
+        (Presence::Present, Some(old)) if was_present && old.process == new.process => None,
+        (Presence::Present, Some(old)) if old.keeps_state() => {
+            Some(Event::PlayerRestored { player })
+        }
+        (Presence::Present, _) => Some(Event::PlayerJoined { player }),
+    }
+}

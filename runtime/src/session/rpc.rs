@@ -1,0 +1,172 @@
+//! Running calls: the host checks and routes each, and players run those that reach them.
+
+use std::any::Any;
+
+use super::{Context, Event, RpcTarget, core::Deferred, methods::Rpc};
+use crate::{
+    ids::{GameTime, PlayerId, RequestId},
+    protocol::RequestBody,
+    replica::{Invocation, Letter, LetterBody, RequestError},
+};
+
+impl Context<'_> {
+    /// On the host, runs a request whose turn has come.
+    pub(super) fn take_request(&mut self, origin: RequestId, body: RequestBody) {
+        let (request, outcome) = match body {
+            RequestBody::Failure(request, error) => (request, Err(error)),
+            RequestBody::Call(call) => {
+                let Some(rpc) = self.registry.rpc(&call) else {
+                    return self
+                        .core
+                        .node
+                        .drop_offender(origin.sender, "it called an unknown RPC");
+                };
+                let permitted = self.check_sender(origin.sender, rpc, &call);
+                (
+                    origin,
+                    permitted.and_then(|()| self.route(origin, rpc, call)),
+                )
+            }
+        };
+        let Err(error) = outcome else { return };
+        let recipient = request.sender;
+        if recipient == self.me() {
+            self.emit(Event::RequestFailed { request, error });
+        } else if self.ledger().is_present(recipient) {
+            let body = LetterBody::Failure(request, error);
+            self.core
+                .node
+                .post(Letter::ToOne { origin, recipient }, Some(body));
+        }
+    }
+
+    fn check_sender(
+        &self,
+        sender: PlayerId,
+        rpc: &Rpc,
+        call: &Invocation,
+    ) -> Result<(), RequestError> {
+        let is_outsider = self.owner(call.object).is_some_and(|owner| owner != sender);
+        if is_outsider && sender != self.me() && !rpc.spec.anyone {
+            return Err(RequestError::NotOwner);
+        }
+        let holds = |name: &&str| {
+            self.player(sender)
+                .is_some_and(|player| player.has_permission(name))
+        };
+        match rpc.spec.permission.filter(|name| !holds(name)) {
+            Some(name) => Err(RequestError::NotPermitted(name.to_owned())),
+            None => Ok(()),
+        }
+    }
+
+    fn route(
+        &mut self,
+        origin: RequestId,
+        rpc: &Rpc,
+        call: Invocation,
+    ) -> Result<(), RequestError> {
+        if call.object.is_local() || self.store.get(call.ty, call.object).is_none() {
+            return Err(RequestError::NoTarget);
+        }
+        let recipient = self.owner(call.object).unwrap_or(self.me());
+        match rpc.spec.target {
+            RpcTarget::Host => self.run_call(origin.sender, rpc, &call)?,
+            RpcTarget::All => {
+                self.run_call(origin.sender, rpc, &call)?;
+                self.core.node.note_delivery(origin);
+                self.core.node.post(Letter::ToAll { origin, call }, None);
+            }
+            RpcTarget::Owner if recipient == self.me() => {
+                if self.core.node.note_delivery(origin) {
+                    self.run_call(origin.sender, rpc, &call)?;
+                }
+            }
+            RpcTarget::Owner if self.ledger().is_present(recipient) => {
+                // Checked here, so that what the host passes on never fails to decode.
+                (rpc.run)(None, self, &call.args)?;
+                let letter = Letter::ToOne { origin, recipient };
+                self.core.node.post(letter, Some(LetterBody::Call(call)));
+            }
+            RpcTarget::Owner => return Err(RequestError::OwnerAway),
+        }
+        Ok(())
+    }
+
+    fn run_call(
+        &mut self,
+        sender: PlayerId,
+        rpc: &Rpc,
+        call: &Invocation,
+    ) -> Result<(), RequestError> {
+        let mut outcome = Err(RequestError::NoTarget);
+        let mut run = |value: &mut dyn Any, cx: &mut Context<'_>| {
+            outcome = (rpc.run)(Some(value), cx, &call.args);
+        };
+        let mut cx = self.scoped(call.object, sender);
+        if !(cx.registry.code(call.ty).lend)(&mut cx, call.object, &mut run) {
+            // The component may have gone in the same frame, and be waiting for its despawn hook.
+            let is_target = |hook: &Deferred| matches!(hook, Deferred::Despawn(ty, id, _) if (*ty, *id) == (call.ty, call.object));
+            if let Some(index) = cx.core.deferred.iter().position(is_target)
+                && let Some(Deferred::Despawn(ty, id, mut value)) = cx.core.deferred.remove(index)
+            {
+                run(&mut *value, &mut cx);
+                cx.core
+                    .deferred
+                    .insert(index, Deferred::Despawn(ty, id, value));
+            }
+        }
+        outcome
+    }
+
+    /// On a client, acts on a letter from the host.
+    pub(super) fn open_letter(&mut self, origin: RequestId, body: LetterBody) {
+        let call = match body {
+            LetterBody::Failure(request, error) => {
+                if self.core.node.note_failure(origin) {
+                    self.emit(Event::RequestFailed { request, error });
+                }
+                return;
+            }
+            LetterBody::Call(call) => call,
+        };
+        if let Some(rpc) = self.registry.rpc(&call)
+            && self.core.node.note_delivery(origin)
+            && let Err(error) = self.run_call(origin.sender, rpc, &call)
+            && rpc.spec.target == RpcTarget::Owner
+        {
+            self.core.node.request(RequestBody::Failure(origin, error));
+        }
+    }
+
+    /// On the host, fires the timers that are due, earliest first.
+    pub(super) fn fire_timers(&mut self) {
+        let now = self.now();
+        if now < self.core.next_timer {
+            return;
+        }
+        let mut timers: Vec<_> = self
+            .ledger()
+            .timers
+            .iter()
+            .map(|(&id, timer)| (timer.due, id))
+            .collect();
+        timers.sort_unstable();
+        let later = timers.split_off(timers.partition_point(|&(due, _)| due <= now));
+        self.core.next_timer = later.first().map_or(GameTime(u64::MAX), |&(due, _)| due);
+        for (_, id) in timers {
+            // An earlier one may have cancelled it.
+            let Some(timer) = self.ledger_mut().timers.remove(&id) else {
+                continue;
+            };
+            let Some(rpc) = self.registry.rpc(&timer.call) else {
+                continue;
+            };
+            let request = self.core.node.unqueued_request_id();
+            match self.route(request, rpc, timer.call) {
+                Ok(()) | Err(RequestError::NoTarget) => {}
+                Err(error) => self.emit(Event::RequestFailed { request, error }),
+            }
+        }
+    }
+}

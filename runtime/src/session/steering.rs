@@ -1,0 +1,132 @@
+//! Watching a session, and steering its migrations.
+
+use super::{Driver, driver::Leaving};
+use crate::{
+    ids::{Epoch, PlayerId},
+    protocol::{ControlError, Migration, Phase, Ticket},
+};
+
+impl Driver {
+    /// This player.
+    pub fn me(&self) -> PlayerId {
+        self.core.node.me()
+    }
+
+    /// Whether this machine is the host.
+    pub fn is_host(&self) -> bool {
+        self.core.node.is_host()
+    }
+
+    /// Where the session stands.
+    pub fn phase(&self) -> Phase {
+        self.core.node.phase()
+    }
+
+    /// What another player needs to join. It names the host and the next few in line, and works
+    /// while any of them plays. `None` until this player is in the game, and after.
+    pub fn ticket(&self) -> Option<Ticket> {
+        self.core.node.ticket()
+    }
+
+    /// The next hosts, best first.
+    pub fn candidates(&self) -> &[PlayerId] {
+        self.core.node.replica().ledger.next_hosts()
+    }
+
+    /// The candidates who are sent hidden and private fields.
+    pub fn heirs(&self) -> &[PlayerId] {
+        self.core.node.replica().ledger.heirs()
+    }
+
+    /// The migration that is under way.
+    pub fn migration(&self) -> Option<&Migration> {
+        self.core.node.migration()
+    }
+
+    /// The last migration that finished.
+    pub fn last_migration(&self) -> Option<&Migration> {
+        self.core.node.last_migration()
+    }
+
+    /// The highest epoch that this machine has heard of, from any player.
+    pub fn last_seen_epoch(&self) -> Epoch {
+        self.core.node.highest_epoch()
+    }
+
+    /// Starts to leave. A host hands over first. Go on updating until
+    /// [`Event::Ended`](crate::Event::Ended).
+    pub fn leave(&mut self) {
+        self.leaving = self.leaving.max(Some(Leaving::Gracefully));
+    }
+
+    /// Starts to pass the role to a player, or to the next in line, and stays in the game. It ends
+    /// in [`Event::LostHost`](crate::Event::LostHost) or
+    /// [`Event::HandoverFailed`](crate::Event::HandoverFailed).
+    ///
+    /// # Errors
+    ///
+    /// If this is not the host, or there is nobody to take over.
+    pub fn hand_over(&mut self, to: Option<PlayerId>) -> Result<(), ControlError> {
+        self.core.node.hand_over(to)
+    }
+
+    /// Says whether this player should host. One who should not, such as a phone on a poor link,
+    /// is ranked last, and hosts only if nobody else can.
+    pub fn set_fit_to_host(&mut self, fit: bool) {
+        self.core.node.set_fit_to_host(fit);
+    }
+
+    /// In manual mode, takes the role that this player was elected to, in the next update.
+    ///
+    /// # Errors
+    ///
+    /// If this player is not the one elected.
+    pub fn become_host(&mut self) -> Result<(), ControlError> {
+        self.core.node.become_host()
+    }
+
+    /// In manual mode, asks for an [`Event::HostReady`](crate::Event::HostReady) once the elected
+    /// player hosts.
+    ///
+    /// # Errors
+    ///
+    /// If no migration is under way.
+    pub fn wait_for_host(&mut self) -> Result<(), ControlError> {
+        self.core.node.wait_for_host()
+    }
+
+    /// In manual mode, starts to take the new host's ticks.
+    ///
+    /// # Errors
+    ///
+    /// If the new host has not taken over yet.
+    pub fn reconnect_to_host(&mut self) -> Result<(), ControlError> {
+        self.core.node.reconnect_to_host()
+    }
+
+    /// Takes every remaining step of this migration as soon as it can be taken: `become_host` if
+    /// this player is elected, and otherwise `wait_for_host` and `reconnect_to_host`. Outside
+    /// manual mode it is called for you.
+    ///
+    /// # Errors
+    ///
+    /// If no migration is under way.
+    pub fn run_migration(&mut self) -> Result<(), ControlError> {
+        self.core.node.run_migration()
+    }
+
+    /// Gives up on this migration and leaves the game. The other players go on without this one.
+    ///
+    /// # Errors
+    ///
+    /// If no migration is under way.
+    pub fn abort_migration(&mut self, reason: &str) -> Result<(), ControlError> {
+        self.core.node.abort_migration(reason)
+    }
+
+    /// Says that the host has gone, for a game that learns it sooner than `host_timeout` would. A
+    /// host that turns out to be alive is followed again.
+    pub fn report_host_lost(&mut self) {
+        self.core.node.report_host_lost();
+    }
+}
