@@ -27,7 +27,7 @@ pub use table::{
 };
 
 pub(crate) use cells::{Cells, Staged};
-pub(crate) use codec::{Budget, CodecError, from_postcard, shape_of};
+pub(crate) use codec::{Budget, CodecError, cbor, from_postcard, shape_of};
 pub(crate) use info::{FieldInfo, TypeInfo};
 pub(crate) use packed::Packed;
 pub(crate) use row::{RowReader, RowWriter};

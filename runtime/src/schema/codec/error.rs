@@ -30,6 +30,12 @@ impl serde::ser::Error for CodecError {
 }
 
 impl serde::de::Error for CodecError {
+    fn missing_field(field: &'static str) -> Self {
+        Self::new(format_args!(
+            "`{field}` is missing (a new field needs `#[serde(default)]`)"
+        ))
+    }
+
     fn custom<T: Display>(cause: T) -> Self {
         Self::new(cause)
     }

@@ -8,7 +8,7 @@ const MIB: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The size of a message or a file, in bytes. The default is 64 MiB.
+    /// The size of a message, in bytes. The default is 64 MiB.
     pub max_message_bytes: usize,
     /// How deeply a value may nest. Each struct, enum, option and collection is one level. The
     /// default is 128.

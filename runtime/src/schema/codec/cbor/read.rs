@@ -6,7 +6,7 @@ use serde::de::{
     VariantAccess, Visitor, value::BorrowedStrDeserializer,
 };
 
-use super::{CodecError, SOME};
+use super::{CodecError, SOME, raw::RAW};
 
 type Read<T> = Result<T, CodecError>;
 
@@ -52,8 +52,12 @@ impl<'de> Reader<'de> {
         seed: S,
     ) -> Read<S::Value> {
         let value = seed.deserialize(&mut *self)?;
+        self.finish().map(|()| value)
+    }
+
+    pub(super) fn finish(&self) -> Read<()> {
         match self.rest {
-            [] => Ok(value),
+            [] => Ok(()),
             _ => Err(CodecError::new("it has bytes left over")),
         }
     }
@@ -212,10 +216,13 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Read<V::Value> {
-        visitor.visit_newtype_struct(self)
+        match name {
+            RAW => visitor.visit_borrowed_bytes(self.item()?),
+            _ => visitor.visit_newtype_struct(self),
+        }
     }
 
     fn deserialize_enum<V: Visitor<'de>>(

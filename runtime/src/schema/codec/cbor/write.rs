@@ -3,7 +3,7 @@ use std::any::type_name;
 use ciborium_ll::{Encoder, Header, simple, tag};
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::{CodecError, Reader, SOME};
+use super::{CodecError, Reader, SOME, raw::RAW};
 
 type Written = Result<(), CodecError>;
 
@@ -37,6 +37,17 @@ impl<'a> Writer<'a> {
         push(self.0, Header::Tag(tag));
         let zeros = magnitude.leading_zeros() as usize / 8;
         self.serialize_bytes(&magnitude.to_be_bytes()[zeros..])
+    }
+
+    /// Replaces the byte string at `start` with the one item that it holds.
+    fn unwrap_bytes(self, start: usize) -> Written {
+        let mut reader = Reader::new(&self.0[start..]);
+        reader.header()?;
+        let header_end = self.0.len() - reader.rest().len();
+        reader.item()?;
+        reader.finish()?;
+        self.0.drain(start..header_end);
+        Ok(())
     }
 
     fn variant(self, name: &str) -> Result<Self, CodecError> {
@@ -158,10 +169,15 @@ impl<'a> Serializer for Writer<'a> {
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
-        _: &'static str,
+        name: &'static str,
         value: &T,
     ) -> Written {
-        value.serialize(self)
+        let start = self.0.len();
+        value.serialize(Writer(self.0))?;
+        if name == RAW {
+            self.unwrap_bytes(start)?;
+        }
+        Ok(())
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, name: &'static str) -> Written {
