@@ -23,7 +23,7 @@ pub use protocol::{
     ControlError, Election, EndReason, Migration, MigrationReason, Phase, Player, Ticket,
     TicketError,
 };
-pub use replica::{LeaveReason, Orphan, RequestError};
+pub use replica::{LeaveReason, Orphan, RequestError, Snapshot, SnapshotError};
 pub use schema::{
     Handle, Limits, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap,
     SyncVec,

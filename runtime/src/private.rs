@@ -14,7 +14,9 @@ pub use crate::schema::{
 
 pub use crate::{
     replica::TypeIndex,
-    session::{Methods, RpcOutcome, RpcSpec, RpcTarget, call},
+    session::{
+        Methods, RpcOutcome, RpcSpec, RpcTarget, call, forgot_the_attribute_migratable_hooks,
+    },
     world::Store,
 };
 

@@ -23,7 +23,8 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
     let hooks = (!model.hooks).then(|| {
         quote! {
             #[automatically_derived]
-            impl #parameters #krate::MigratableHooks for #ident #arguments #bounds {}
+            impl #parameters #krate::__private::forgot_the_attribute_migratable_hooks
+                for #ident #arguments #bounds {}
         }
     });
     let looks_for_methods = hook_up::marker(&parse_quote!(#ident #arguments), &generics, krate);

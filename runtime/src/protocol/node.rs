@@ -98,6 +98,14 @@ impl Node {
         }
     }
 
+    /// Takes the replica of a saved game, to [found](Node::found) a new one on.
+    pub(crate) fn adopt(&mut self, replica: Replica) {
+        let local = &mut self.local;
+        local.highest_epoch = replica.version().unwrap_or_default().term.epoch;
+        local.clock = Clock::starting_at(replica.time(), local.now);
+        local.replica = replica;
+    }
+
     /// Starts a new game, with its clock at `time`. This player has yet to [sit](Node::seat_self).
     pub(crate) fn found(&mut self, time: GameTime) {
         let local = &mut self.local;

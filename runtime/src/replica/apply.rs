@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// What a row costs beside its value: its id, its places in two indexes, and its stamps.
-const ROW_OVERHEAD_BYTES: usize = 128;
+pub(super) const ROW_OVERHEAD_BYTES: usize = 128;
 
 /// What a delta changed, for the live structs and the hooks to follow.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The most entries that a peer can make one book hold.
-const MAX_ENTRIES: usize = 1 << 20;
+pub(super) const MAX_ENTRIES: usize = 1 << 20;
 
 /// A replicated map, for the session's own records. Like a table, it sends only what changed.
 pub(crate) struct Book<K, V> {

@@ -7,6 +7,7 @@ mod apply;
 mod book;
 mod catalog;
 mod delta;
+mod file;
 mod ledger;
 mod records;
 mod slots;
@@ -20,6 +21,7 @@ pub(crate) use apply::{Changes, ColumnChanges};
 pub use catalog::TypeIndex;
 pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
 pub(crate) use delta::{Delta, Secrets};
+pub use file::{Snapshot, SnapshotError};
 pub(crate) use ledger::{Ledger, LedgerEdits};
 pub(crate) use records::{
     Cursor, Invocation, Letter, LetterBody, LetterId, Level, Ownership, Presence, Rules, Seat,

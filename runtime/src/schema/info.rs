@@ -57,7 +57,6 @@ impl TypeInfo {
 
 pub struct FieldInfo {
     pub(crate) name: String,
-    pub(crate) aliases: Vec<String>,
     pub(crate) visibility: Visibility,
     /// Whether its values may hold handles.
     pub(crate) has_refs: bool,
@@ -71,7 +70,6 @@ impl FieldInfo {
     pub(super) fn new(spec: &FieldSpec, has_refs: bool, shape: u64, empty: Box<dyn Cells>) -> Self {
         Self {
             name: spec.name.into(),
-            aliases: spec.aliases.iter().map(|&alias| alias.into()).collect(),
             visibility: spec.visibility,
             has_refs,
             shape,

@@ -3,6 +3,7 @@ use std::{fmt, net::SocketAddr, time::Duration};
 use crate::{
     net::{self, Identity, NetError, NetOptions, Relays, Transport},
     protocol::{Election, Settings},
+    replica::SnapshotError,
     schema::Limits,
 };
 
@@ -31,6 +32,9 @@ pub enum StartError {
     /// The network could not be opened.
     #[error(transparent)]
     Net(#[from] NetError),
+    /// The saved game could not be loaded.
+    #[error(transparent)]
+    Snapshot(#[from] SnapshotError),
 }
 
 /// How a session plays. The default suits a game on a local network, and contacts no third party.

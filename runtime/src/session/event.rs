@@ -15,6 +15,13 @@ use crate::{
 pub enum Event {
     /// This machine started a new game. The twin of `on_session_start`.
     SessionStarted,
+    /// This machine started a game with [`host_from`](crate::Session::host_from).
+    #[non_exhaustive]
+    Loaded {
+        /// What the saved game has and this build does not: a type as `Ghost`, a field as
+        /// `Unit.mana`, one inside a value as `Unit.stats.luck`, and a timer as `Round.finish()`.
+        skipped: Vec<String>,
+    },
     /// This machine has its first snapshot, so [`cx`](crate::Session::cx) works.
     Joined,
     /// A tick was made or applied. The twin of `on_host_update`.

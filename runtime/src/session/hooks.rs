@@ -111,3 +111,12 @@ impl AbsentHooks {
         self.0 & 1 << kind as u16 != 0
     }
 }
+
+/// What the derive implements for a type without `#[migratable(hooks)]`. The compiler shows this
+/// name to whoever implements [`MigratableHooks`] as well.
+#[expect(non_camel_case_types, reason = "it is read as a sentence")]
+pub trait forgot_the_attribute_migratable_hooks: 'static {}
+
+#[doc(hidden)]
+#[diagnostic::do_not_recommend]
+impl<T: forgot_the_attribute_migratable_hooks> MigratableHooks for T {}

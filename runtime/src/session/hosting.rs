@@ -31,7 +31,7 @@ impl Context<'_> {
         self.run_deferred();
     }
 
-    fn add_player_state(&mut self, player: PlayerId) {
+    pub(super) fn add_player_state(&mut self, player: PlayerId) {
         for (ty, _) in self
             .registry
             .types()
@@ -49,6 +49,17 @@ impl Context<'_> {
         departure: Option<LeaveReason>,
         secrets_lost: bool,
     ) {
+        self.take_up_state(secrets_lost);
+        self.resume_hosting();
+        self.emit(Event::BecameHost { previous });
+        self.run_hook_everywhere(&Hook::BecameHost { previous });
+        let left =
+            departure.and_then(|reason| self.core.node.unseat_previous_host(previous, reason));
+        self.follow_roster(left);
+    }
+
+    /// Makes the live structs those of a host: without scribbles, and with the secrets.
+    pub(super) fn take_up_state(&mut self, secrets_lost: bool) {
         self.deferring_hooks(|cx| {
             cx.collect_writes();
             cx.reset_scribbles();
@@ -68,12 +79,6 @@ impl Context<'_> {
         if secrets_lost {
             self.emit(Event::HiddenStateLost);
         }
-        self.resume_hosting();
-        self.emit(Event::BecameHost { previous });
-        self.run_hook_everywhere(&Hook::BecameHost { previous });
-        let left =
-            departure.and_then(|reason| self.core.node.unseat_previous_host(previous, reason));
-        self.follow_roster(left);
     }
 
     /// Picks up state that another host made: its timers, its tasks, and the game's own.

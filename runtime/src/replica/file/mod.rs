@@ -1,0 +1,142 @@
+//! Saved games.
+
+mod document;
+mod envelope;
+mod error;
+mod load;
+mod save;
+
+use std::{
+    fmt,
+    fs::File,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+pub use error::SnapshotError;
+
+use self::document::{About, Document};
+use crate::{
+    ids::{GameTime, printable},
+    schema::{Budget, Limits, cbor},
+};
+
+/// A whole game at one tick, to host from later.
+///
+/// Everything in it goes by name, so a later build can load it. It holds neither the game's ticket
+/// nor its password, but it does hold hidden state, unencrypted.
+#[derive(Clone)]
+pub struct Snapshot {
+    about: About,
+    file: Vec<u8>,
+}
+
+impl Snapshot {
+    /// Reads a file that [`save`](Self::save) wrote.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read, is not a saved game, is damaged, or has a newer format.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SnapshotError> {
+        let path = path.as_ref();
+        let failed = |source| SnapshotError::Read {
+            path: path.into(),
+            source,
+        };
+        let mut file = File::open(path).map_err(failed)?;
+        let mut bytes = Vec::new();
+        let mut read = |count: usize, bytes: &mut Vec<u8>| {
+            let mut part = Read::take(&mut file, count as u64);
+            part.read_to_end(bytes).map_err(failed)
+        };
+        // The header comes first, so that a huge file of another kind is never read.
+        read(envelope::HEADER_BYTES, &mut bytes)?;
+        let body_bytes = envelope::body_len(&bytes)?;
+        read(body_bytes + 1, &mut bytes)?;
+        Self::from_bytes(bytes)
+    }
+
+    /// Takes what [`as_bytes`](Self::as_bytes) gave.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a saved game, is damaged, or has a newer format.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, SnapshotError> {
+        let file = bytes.into();
+        let body = envelope::open(&file)?;
+        let document: Document<serde::de::IgnoredAny> =
+            cbor::decode(body, &mut budget(&Limits::default()))
+                .map_err(SnapshotError::malformed)?;
+        let about = document.about;
+        Ok(Self { about, file })
+    }
+
+    /// Writes a file that only its owner can read. Whatever happens, `path` holds either what it did
+    /// before or the whole snapshot.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be written. The folder must exist.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
+        let path = path.as_ref();
+        replace_file(path, &self.file).map_err(|source| SnapshotError::Write {
+            path: path.into(),
+            source,
+        })
+    }
+
+    /// The same bytes as the file, for a store of your own.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.file
+    }
+
+    /// The name of the game, made safe to print.
+    pub fn game(&self) -> String {
+        printable(&self.about.game)
+    }
+
+    /// The version of the game that made it, made safe to print.
+    pub fn version(&self) -> String {
+        printable(&self.about.version)
+    }
+
+    /// The game's clock. A game hosted from the snapshot counts on from here.
+    pub fn time(&self) -> GameTime {
+        self.about.time
+    }
+
+    /// Whether the game's hidden and private fields are missing, because a client took it.
+    pub fn lacks_hidden_state(&self) -> bool {
+        self.about.lacks_hidden_state
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("about", &self.about)
+            .field("bytes", &self.file.len())
+            .finish()
+    }
+}
+
+/// The envelope has a size limit of its own.
+fn budget(limits: &Limits) -> Budget {
+    Budget::new(&Limits {
+        max_message_bytes: usize::MAX,
+        ..*limits
+    })
+}
+
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Renaming onto a link would replace the link, and leave the old game in its target.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    // Makes the new name last through a power cut, where a folder can be synced at all.
+    drop(File::open(folder).and_then(|folder| folder.sync_all()));
+    Ok(())
+}

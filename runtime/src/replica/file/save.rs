@@ -1,0 +1,129 @@
+//! From a replica to a snapshot.
+
+use super::{
+    Snapshot, SnapshotError,
+    document::{About, Component, Document, Level, Owner, Player, State, Timer},
+    envelope,
+};
+use crate::{
+    ids::{Epoch, GameTime, ObjectId, Slot},
+    replica::{Presence, Replica, TypeIndex},
+    schema::{CodecError, RowWriter, cbor, cbor::Raw},
+};
+
+impl Replica {
+    /// Saves the replica as it is. `epoch` is the highest that this machine has seen.
+    pub(crate) fn snapshot(
+        &self,
+        time: GameTime,
+        epoch: Epoch,
+        with_secrets: bool,
+    ) -> Result<Snapshot, SnapshotError> {
+        let manifest = self.catalog.manifest();
+        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
+        let about = About {
+            game: manifest.game.clone(),
+            version: manifest.version.clone(),
+            time,
+            epoch,
+            lacks_hidden_state: !with_secrets && columns.any(|column| column.is_secret()),
+        };
+        let state = self.state(with_secrets)?;
+        let document = Document { about, state };
+        let body = cbor::to_vec(&document).map_err(SnapshotError::malformed)?;
+        Ok(Snapshot {
+            about: document.about,
+            file: envelope::seal(&body)?,
+        })
+    }
+
+    fn state(&self, with_secrets: bool) -> Result<State<'_>, SnapshotError> {
+        let ledger = &self.ledger;
+        let components = self.catalog.type_indices().filter_map(|ty| {
+            let name = self.catalog.type_info(ty).name.as_str();
+            match self.components(ty, with_secrets) {
+                Ok(components) if components.is_empty() => None,
+                Ok(components) => Some(Ok((name, components))),
+                Err(cause) => Some(Err(SnapshotError::bad_value(name, cause))),
+            }
+        });
+        let owners = ledger.owners.iter().map(|(&object, ownership)| Owner {
+            object,
+            owner: ownership.owner,
+            orphan: ownership.orphan,
+        });
+        let level = ledger.level.get(&()).map(|level| Level {
+            path: level.path.clone(),
+            visit: level.visit,
+        });
+        let bans = ledger.bans.iter();
+        let variables = ledger.variables.iter();
+        Ok(State {
+            components: components.collect::<Result<_, _>>()?,
+            owners: owners.collect(),
+            players: self.players().collect(),
+            bans: bans.map(|(&player, why)| (player, why.as_str())).collect(),
+            variables: variables
+                .map(|(name, it)| (name.as_str(), it.into()))
+                .collect(),
+            level,
+            destroyed: ledger
+                .destroyed
+                .iter()
+                .map(|(&object, ())| object)
+                .collect(),
+            timers: self.timers().collect(),
+        })
+    }
+
+    fn components(
+        &self,
+        ty: TypeIndex,
+        with_secrets: bool,
+    ) -> Result<Vec<Component<'_>>, CodecError> {
+        let table = self.table(ty);
+        let component = |(slot, object): (Slot, ObjectId)| {
+            let mut row = RowWriter::default();
+            for column in &table.columns {
+                if with_secrets || !column.is_secret() {
+                    column.cells.save(slot, &mut row)?;
+                }
+            }
+            let (fields, refs) = row.finish();
+            let fields = Raw(fields.into());
+            Ok(Component {
+                object,
+                fields,
+                refs,
+            })
+        };
+        table.rows().map(component).collect()
+    }
+
+    /// Those whose state the game still holds. Their addresses stay out of the file.
+    fn players(&self) -> impl Iterator<Item = Player> {
+        let seats = self.ledger.seats.iter().map(|(_, seat)| seat);
+        let kept = seats.filter(|seat| match seat.presence {
+            Presence::Present => true,
+            Presence::Away { state_kept, .. } => state_kept,
+        });
+        kept.map(|seat| Player {
+            key: *seat.contact.key().as_bytes(),
+            permissions: seat.permissions.clone(),
+        })
+    }
+
+    fn timers(&self) -> impl Iterator<Item = Timer<'_>> {
+        self.ledger.timers.iter().filter_map(|(&id, timer)| {
+            let call = &timer.call;
+            Some(Timer {
+                id,
+                due: timer.due,
+                object: call.object,
+                rpc: self.catalog.rpcs(call.ty).get(call.rpc.0)?.name,
+                component: &self.catalog.type_info(call.ty).name,
+                arguments: (&call.args).into(),
+            })
+        })
+    }
+}
