@@ -29,8 +29,8 @@ pub use schema::{
     SyncVec,
 };
 pub use session::{
-    Call, Config, Context, Driver, Event, FieldStats, Game, HostTask, MigratableHooks, PlayerStats,
-    Session, StartError, Stats, Task,
+    AttributeError, Browser, Call, Config, Context, Driver, Event, FieldStats, Game, HostTask,
+    MigratableHooks, OpenGame, PlayerStats, Session, StartError, Stats, Task,
 };
 pub use torchpass_macros::{Migratable, RewriteRefs, check, host_task, methods, rpc};
 

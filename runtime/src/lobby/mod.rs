@@ -4,10 +4,13 @@
 //! [`Config::lobby`](crate::Config::lobby), and the session does the rest. To use another service,
 //! implement [`Lobby`] and run [`check_conformance`] on it.
 
+mod announcement;
 mod conformance;
+mod membership;
 mod memory;
 #[cfg(feature = "nats")]
 mod nats;
+mod news;
 mod provider;
 mod queue;
 mod room;
@@ -16,9 +19,14 @@ pub use crate::{
     ids::{RoomCode, RoomCodeError},
     protocol::LobbyError,
 };
+pub use announcement::{Announcement, Stage};
 pub use conformance::{ConformanceError, check_conformance};
 pub use memory::{MemoryLobby, MemoryService};
 #[cfg(feature = "nats")]
 pub use nats::{NatsConfig, NatsLobby};
+pub use news::RoomEvent;
 pub use provider::{Capabilities, Departure, Lobby, LobbyEvent};
 pub use room::{Attributes, Room};
+
+pub(crate) use announcement::{ANNOUNCEMENT_KEY, merged_ticket};
+pub(crate) use membership::Membership;

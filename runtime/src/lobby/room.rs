@@ -1,7 +1,7 @@
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, mem};
 
 use super::RoomCode;
-use crate::ids::PlayerId;
+use crate::ids::{PlayerId, printable};
 
 /// Text that a room or a member shows to others.
 ///
@@ -32,6 +32,26 @@ impl Room {
             members: BTreeMap::new(),
             attributes: Attributes::new(),
         }
+    }
+
+    /// The same, with no text that could upset a terminal or a log.
+    pub(crate) fn cleaned(mut self) -> Self {
+        for attributes in self.members.values_mut().chain([&mut self.attributes]) {
+            // Plain text keeps its length, as a ticket must.
+            let is_plain = |text: &str| text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+            let clean = |text: String| {
+                if is_plain(&text) {
+                    text
+                } else {
+                    printable(&text)
+                }
+            };
+            let pairs = mem::take(attributes).into_iter();
+            *attributes = pairs
+                .map(|(key, value)| (clean(key), clean(value)))
+                .collect();
+        }
+        self
     }
 }
 

@@ -1,4 +1,4 @@
-use super::message::Refusal;
+use super::{LobbyError, message::Refusal};
 use crate::replica::{LeaveReason, Manifest, Mismatch};
 
 /// Why the game is over for this player, or a join failed.
@@ -35,6 +35,9 @@ pub enum EndReason {
     /// No player named in the ticket answered.
     #[error("nobody in the ticket answered: the host is gone, or cannot be reached from here")]
     Unreachable,
+    /// A join by room code got no ticket from the lobby.
+    #[error(transparent)]
+    Lobby(LobbyError),
     /// Players answered, but the game's state never arrived.
     #[error("the game answered, but its state did not arrive in time")]
     JoinTimedOut,

@@ -27,6 +27,11 @@ impl Ticket {
     pub fn session(&self) -> SessionId {
         self.session
     }
+
+    /// The players that it names: the host first, as of when it was made.
+    pub fn contacts(&self) -> &[Contact] {
+        &self.contacts
+    }
 }
 
 impl fmt::Display for Ticket {

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     book::{Book, BookDelta, Edits},
     records::{
-        Cursor, Letter, LetterBody, LetterId, Level, Ownership, Rules, Seat, Succession, Timer,
+        Cursor, Letter, LetterBody, LetterId, Level, Listing, Ownership, Rules, Seat, Succession,
+        Timer,
     },
 };
 use crate::{
@@ -75,6 +76,7 @@ ledger! {
     /// The placed objects that were destroyed in this visit to the level.
     destroyed: ObjectId => (),
     timers: TimerId => Timer,
+    listing: () => Listing,
 }
 
 impl Ledger {

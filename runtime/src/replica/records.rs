@@ -1,13 +1,17 @@
 //! What the ledger's books hold.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::catalog::{RpcIndex, TypeIndex};
 use crate::{
     ids::{
-        AssetPath, Contact, GameTime, ObjectId, PlayerId, ProcessId, RequestId, Tick, printable,
+        AssetPath, Contact, GameTime, ObjectId, PlayerId, ProcessId, RequestId, RoomCode, Tick,
+        printable,
     },
     schema::Packed,
 };
@@ -110,6 +114,14 @@ impl Succession {
     pub(crate) fn heirs(&self) -> &[PlayerId] {
         &self.order[..self.heir_count.min(self.order.len())]
     }
+}
+
+/// The game's room on a lobby service, so that any player can find it or make it again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Listing {
+    pub(crate) code: Option<RoomCode>,
+    pub(crate) is_listed: bool,
+    pub(crate) attributes: BTreeMap<String, String>,
 }
 
 /// The last of a player's requests that the game has taken.

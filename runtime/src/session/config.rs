@@ -1,6 +1,7 @@
 use std::{fmt, net::SocketAddr, time::Duration};
 
 use crate::{
+    lobby::Lobby,
     net::{self, Identity, NetError, NetOptions, Relays, Transport},
     protocol::{Election, Settings},
     replica::SnapshotError,
@@ -50,6 +51,8 @@ pub struct Config {
     bind: Option<SocketAddr>,
     relays: Relays,
     transport: Option<Box<dyn Transport>>,
+    pub(super) lobby: Option<Box<dyn Lobby>>,
+    pub(super) is_listed: bool,
 }
 
 impl Default for Config {
@@ -78,6 +81,8 @@ impl Default for Config {
             bind: None,
             relays: Relays::default(),
             transport: None,
+            lobby: None,
+            is_listed: true,
         }
     }
 }
@@ -197,6 +202,20 @@ impl Config {
     /// The relays through which players behind NAT reach each other. By default there are none.
     pub fn relays(mut self, relays: Relays) -> Self {
         self.relays = relays;
+        self
+    }
+
+    /// Gives the game a room, with a code to [join](crate::Session::join_room) by. Anyone who can
+    /// read the room can join, unless there is a [`password`](Self::password).
+    pub fn lobby(mut self, lobby: impl Lobby) -> Self {
+        self.lobby = Some(Box::new(lobby));
+        self
+    }
+
+    /// Whether a [`Browser`](crate::Browser) finds the room that this player opens, as it does by
+    /// default. Its code works either way.
+    pub fn listed(mut self, listed: bool) -> Self {
+        self.is_listed = listed;
         self
     }
 

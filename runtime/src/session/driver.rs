@@ -4,6 +4,7 @@ use std::{any::TypeId, fmt, time::Duration};
 
 use super::{
     Config, Context, Event, Game, StartError, core::Core, hooks::Hook, registry::Registry,
+    room::RoomKeeper,
 };
 use crate::{
     ids::{GameTime, LocalTime, ObjectId, PlayerId},
@@ -33,6 +34,7 @@ pub struct Driver {
     next_send: LocalTime,
     next_writes: LocalTime,
     pub(super) meter: Meter,
+    pub(super) room: RoomKeeper,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +83,7 @@ impl Driver {
             now,
         );
         Ok(Self {
+            room: RoomKeeper::new(config.lobby, node.me(), config.is_listed),
             core: Core::new(node, &registry),
             registry,
             transport,
@@ -157,6 +160,7 @@ impl Driver {
     fn crash(&mut self) {
         while self.core.node.next_notice().is_some() {}
         self.core.node.end(EndReason::Panicked);
+        self.room.leave(&self.core.node);
         self.run_commands();
     }
 
@@ -185,6 +189,8 @@ impl Driver {
             self.is_ticket_stale = true;
             self.leave_if_asked();
         }
+        let news = self.room.update(&mut self.core.node, now);
+        self.core.events.extend(news.into_iter().map(Event::Room));
         self.core.node.flush();
         self.act(store);
         self.report_ticket();
@@ -282,6 +288,7 @@ impl Driver {
         if let Some(reason) = ended {
             tracing::debug!("the game ended: {reason}");
             self.core.tasks = Default::default();
+            self.room.leave(&self.core.node);
             self.core.events.push(Event::Ended { reason });
         }
     }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use crate::{
     ids::{AssetPath, ObjectId, PlayerId, RequestId, Tick},
+    lobby::RoomEvent,
     protocol::{EndReason, Phase},
     replica::{LeaveReason, RequestError},
 };
@@ -145,6 +146,8 @@ pub enum Event {
     },
     /// There is a [ticket](crate::Driver::ticket), or a fresher one.
     TicketChanged,
+    /// News of the game's room, with [`Config::lobby`](crate::Config::lobby).
+    Room(RoomEvent),
     /// A call on [`Context`](crate::Context) changed nothing, because it was not allowed.
     #[non_exhaustive]
     CallIgnored {

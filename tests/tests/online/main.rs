@@ -1,10 +1,19 @@
-//! Identities, lobbies and relays. The tests that need `nats-server` are behind the `nats` feature.
+//! Identities, lobbies and relays. The `nats` and `relay` features add tests against real servers.
 
+#[cfg(feature = "quic")]
+mod direct;
+#[cfg(any(feature = "nats", feature = "relay"))]
+mod doomed;
+mod game;
 mod identity;
 #[cfg(feature = "nats")]
 mod nats;
 #[cfg(feature = "nats")]
+mod nats_games;
+#[cfg(feature = "nats")]
 mod nats_server;
 mod providers;
+#[cfg(feature = "relay")]
+mod relay;
 #[cfg(feature = "quic")]
 mod sockets;

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    net::TcpListener,
     process::{Child, Command, Stdio},
     time::Duration,
 };
@@ -28,6 +29,25 @@ impl Server {
             "-1",
             arguments.iter().map(|&argument| argument.into()).collect(),
         )
+    }
+
+    pub fn cluster() -> [Self; 3] {
+        let free = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let routes = free.map(|socket| format!("nats://{}", socket.local_addr().unwrap()));
+        [0, 1, 2].map(|n| {
+            let (name, all) = (format!("server-{n}"), routes.join(","));
+            Self::with(&[
+                "-js",
+                "-n",
+                &name,
+                "--cluster_name",
+                "test",
+                "--cluster",
+                &routes[n],
+                "--routes",
+                &all,
+            ])
+        })
     }
 
     fn on(port: &str, arguments: Vec<String>) -> Self {
@@ -75,8 +95,12 @@ impl Server {
             .ok()
     }
 
+    pub fn url(&self) -> String {
+        format!("nats://127.0.0.1:{}", self.port)
+    }
+
     pub fn config(&self) -> NatsConfig {
-        NatsConfig::new(format!("nats://127.0.0.1:{}", self.port)).lease(Duration::from_secs(2))
+        NatsConfig::new(self.url()).lease(Duration::from_secs(2))
     }
 
     pub fn kill(&mut self) {

@@ -1,0 +1,118 @@
+//! What a room shows of its game.
+
+use std::time::Duration;
+
+use crate::{
+    ids::{LocalTime, printable},
+    lobby::{ANNOUNCEMENT_KEY, Announcement, Attributes},
+    protocol::{Node, Player},
+};
+
+pub(super) const RESERVED: &str = "torchpass.";
+/// Only a listed room has this.
+pub(super) const GAME_KEY: &str = "torchpass.game";
+pub(super) const PLAYERS_KEY: &str = "torchpass.players";
+pub(super) const MAX_PLAYERS_KEY: &str = "torchpass.max_players";
+pub(super) const PASSWORD_KEY: &str = "torchpass.password";
+
+const MAX_ATTRIBUTES: usize = 32;
+const MAX_KEY_BYTES: usize = 64;
+const MAX_VALUE_BYTES: usize = 512;
+const MAX_PLAYERS_SHOWN: usize = 256;
+
+/// Pings never stop changing, and services limit how often a room may.
+const PING_INTERVAL: Duration = Duration::from_secs(5);
+
+/// Why an attribute was not set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum AttributeError {
+    /// Only the host sets a room's attributes.
+    #[error("only the host sets the room's attributes")]
+    NotHost,
+    /// The key is empty, over 64 bytes, or reserved.
+    #[error("an attribute's key has 1 to 64 bytes, and does not start with `torchpass.`")]
+    BadKey,
+    /// The value is over 512 bytes.
+    #[error("an attribute's value has at most 512 bytes")]
+    TooLong,
+    /// There are 32 already.
+    #[error("a room or a member has at most 32 attributes of the game's own")]
+    TooMany,
+}
+
+pub(super) fn set(
+    attributes: &mut Attributes,
+    key: &str,
+    value: &str,
+) -> Result<(), AttributeError> {
+    if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.starts_with(RESERVED) {
+        return Err(AttributeError::BadKey);
+    }
+    let key = printable(key);
+    if value.len() > MAX_VALUE_BYTES {
+        return Err(AttributeError::TooLong);
+    } else if value.is_empty() {
+        attributes.remove(&key);
+    } else if attributes.len() < MAX_ATTRIBUTES || attributes.contains_key(&key) {
+        attributes.insert(key, printable(value));
+    } else {
+        return Err(AttributeError::TooMany);
+    }
+    Ok(())
+}
+
+/// The value of [`GAME_KEY`] in rooms that this build can join.
+pub(super) fn game_label(name: &str, version: &str) -> String {
+    printable(&format!("{name} {version}"))
+}
+
+/// Writes a room's attributes from the replica.
+#[derive(Default)]
+pub(super) struct Notice {
+    pings: Attributes,
+    pings_due: LocalTime,
+}
+
+impl Notice {
+    pub(super) fn attributes(
+        &mut self,
+        node: &Node,
+        hosts: &Announcement,
+        now: LocalTime,
+    ) -> Attributes {
+        let ledger = &node.replica().ledger;
+        let (rules, players) = (ledger.current_rules(), Player::all(ledger));
+        let listing = ledger.listing.get(&()).cloned().unwrap_or_default();
+        let mut attributes = listing.attributes;
+        let mut show = |key: &str, value: String| attributes.insert(key.into(), value);
+        show(ANNOUNCEMENT_KEY, hosts.to_string());
+        show(PLAYERS_KEY, players.len().to_string());
+        show(MAX_PLAYERS_KEY, rules.max_players.to_string());
+        show(PASSWORD_KEY, rules.password.is_some().to_string());
+        if listing.is_listed {
+            let manifest = node.replica().catalog().manifest();
+            show(GAME_KEY, game_label(&manifest.game, &manifest.version));
+        }
+
+        let players = &players[..players.len().min(MAX_PLAYERS_SHOWN)];
+        for player in players {
+            show(
+                &format!("{RESERVED}order.{}", player.id()),
+                player.join_order().to_string(),
+            );
+        }
+        if now >= self.pings_due {
+            self.pings_due = now + PING_INTERVAL;
+            let ping = |player: &Player| {
+                Some((
+                    format!("{RESERVED}ping.{}", player.id()),
+                    player.ping()?.as_millis().to_string(),
+                ))
+            };
+            self.pings = players.iter().filter_map(ping).collect();
+        }
+        attributes.extend(self.pings.clone());
+        attributes
+    }
+}

@@ -1,0 +1,257 @@
+//! Keeps a game's room in step with the game.
+//!
+//! The room never decides anything: it tells joiners and lost sides whom to dial. All that it shows
+//! comes from the replica, so any player can restore it after an outage.
+
+mod attributes;
+mod browser;
+mod calls;
+mod owner;
+
+use std::time::Duration;
+
+pub use self::{
+    attributes::AttributeError,
+    browser::{Browser, OpenGame},
+};
+use self::{attributes::Notice, owner::Owner};
+use crate::{
+    ids::{Epoch, LocalTime, PlayerId},
+    lobby::{
+        ANNOUNCEMENT_KEY, Announcement, Attributes, Lobby, LobbyError, Membership, Room, RoomCode,
+        RoomEvent, Stage, merged_ticket,
+    },
+    protocol::{EndReason, Node, Phase, Ticket},
+};
+
+/// How often the room is compared with the game, when neither has news.
+const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
+
+/// How long a joiner waits in a room that names no host.
+const TICKET_TIME: Duration = Duration::from_secs(5);
+
+/// A join by room code, until the first snapshot.
+#[derive(Default)]
+struct Arrival {
+    entered: Option<LocalTime>,
+    ticket: Option<Ticket>,
+}
+
+pub(super) struct RoomKeeper {
+    membership: Option<Membership>,
+    arrival: Option<Arrival>,
+    /// Whether a game that this player starts can be found by a [`Browser`].
+    is_listed: bool,
+    /// The code in the replica, when it was last looked at.
+    recorded_code: Option<RoomCode>,
+    member_attributes: Attributes,
+    /// The room's announcements, parsed when it last changed.
+    announcements: Vec<Announcement>,
+    newest: Option<(Epoch, Stage)>,
+    owner: Owner,
+    notice: Notice,
+    review_at: LocalTime,
+    /// The phase and the host at the last review.
+    reviewed: (Phase, Option<PlayerId>),
+    events: Vec<RoomEvent>,
+}
+
+impl RoomKeeper {
+    pub(super) fn new(lobby: Option<Box<dyn Lobby>>, me: PlayerId, is_listed: bool) -> Self {
+        Self {
+            arrival: None,
+            membership: lobby.map(|lobby| Membership::new(lobby, me)),
+            is_listed,
+            recorded_code: None,
+            member_attributes: Attributes::new(),
+            announcements: Vec::new(),
+            newest: None,
+            owner: Owner::default(),
+            notice: Notice::default(),
+            review_at: LocalTime::default(),
+            reviewed: (Phase::Joining, None),
+            events: Vec::new(),
+        }
+    }
+
+    pub(super) fn update(&mut self, node: &mut Node, now: LocalTime) -> Vec<RoomEvent> {
+        if node.has_ended() {
+            return Vec::new();
+        }
+        let has_news = self.poll(node, now);
+        let (phase, host) = (node.phase(), node.host());
+        if self.arrival.is_some() && phase == Phase::Joining {
+            self.arrive(node, now);
+        } else if has_news || now >= self.review_at || self.reviewed != (phase, host) {
+            (self.review_at, self.reviewed) = (now + REVIEW_INTERVAL, (phase, host));
+            self.review(node, now);
+        }
+        self.owner.reconcile(node, self.membership.as_mut(), now);
+        std::mem::take(&mut self.events)
+    }
+
+    pub(super) fn leave(&mut self, node: &Node) {
+        // Its lobby is kept, since dropping one may wait for the service.
+        if let Some(membership) = self.membership.as_mut() {
+            let migrates = node.replica().ledger.current_rules().migrate;
+            membership.leave(!migrates && node.host() == Some(node.me()));
+        }
+    }
+
+    fn poll(&mut self, node: &Node, now: LocalTime) -> bool {
+        let Some(membership) = &mut self.membership else {
+            return false;
+        };
+        let is_ours = |room: &Room| {
+            let both = node.ticket().zip(Announcement::among(&room.attributes));
+            both.is_none_or(|(ticket, announcement)| announcement.is_for(&ticket))
+        };
+        let has_changed = membership.poll(now, is_ours, &mut self.events);
+        if let Some(room) = membership.room().filter(|_| has_changed) {
+            self.announcements = Announcement::all_in(room);
+            if let Some(event) = room
+                .owner
+                .and_then(|owner| self.owner.change(owner, node.me()))
+            {
+                self.events.push(event);
+                if room.owner == Some(node.me()) {
+                    membership.clear_host_address();
+                }
+            }
+        } else if membership.room().is_none() {
+            self.announcements.clear();
+        }
+        has_changed
+    }
+
+    /// Finds a joiner its ticket, and a newer one whenever the room has it.
+    fn arrive(&mut self, node: &mut Node, now: LocalTime) {
+        let (Some(arrival), Some(membership)) = (&mut self.arrival, &mut self.membership) else {
+            return;
+        };
+        if arrival.ticket.is_none()
+            && let Some(error) = membership.error()
+        {
+            self.events.clear();
+            return node.end(EndReason::Lobby(error.clone()));
+        }
+        membership.enter(None);
+        let Some(room) = membership.room() else {
+            return;
+        };
+        let entered = *arrival.entered.get_or_insert(now);
+        match merged_ticket(&self.announcements) {
+            Some(ticket) if arrival.ticket.as_ref() != Some(&ticket) => {
+                node.set_ticket(arrival.ticket.insert(ticket));
+            }
+            None if arrival.ticket.is_none() && now - entered > TICKET_TIME => {
+                node.end(EndReason::Lobby(LobbyError::NoGame(room.code.clone())));
+            }
+            _ => {}
+        }
+    }
+
+    fn review(&mut self, node: &mut Node, now: LocalTime) {
+        if self.membership.is_none() {
+            return;
+        }
+        for announcement in self.announcements.clone() {
+            self.hear(&announcement, node);
+        }
+        self.agree_on_code(node);
+
+        let me = node.me();
+        let (Some(membership), Some(hosts)) = (&mut self.membership, current_announcement(node))
+        else {
+            return;
+        };
+        let mut own = self.member_attributes.clone();
+        if hosts.host == me {
+            own.insert(ANNOUNCEMENT_KEY.into(), hosts.to_string());
+        }
+        membership.want_member_attributes(&own);
+
+        let owns = membership.room().is_some_and(|room| room.owner == Some(me));
+        if !owns && !node.is_host() {
+            return membership.enter(None);
+        }
+        let attributes = self.notice.attributes(node, &hosts, now);
+        let is_outdated = self
+            .announcements
+            .last()
+            .is_some_and(|shown| shown.host != me);
+        if owns && node.is_host() && is_outdated && !membership.can.attributes {
+            membership.reopen(&attributes);
+        } else if owns {
+            membership.want_attributes(&attributes);
+        } else {
+            membership.enter(Some(&attributes));
+        }
+    }
+
+    /// The host puts its room's code in the replica, and everyone goes where the replica says.
+    fn agree_on_code(&mut self, node: &mut Node) {
+        let Some(membership) = &mut self.membership else {
+            return;
+        };
+        let mut listing = node
+            .replica()
+            .ledger
+            .listing
+            .get(&())
+            .cloned()
+            .unwrap_or_default();
+        if listing.code != self.recorded_code
+            && let Some(code) = &listing.code
+        {
+            membership.aim_at(code);
+        }
+        if node.is_host() {
+            if listing.code.is_none() {
+                listing.is_listed = self.is_listed;
+            }
+            listing.code = membership
+                .room()
+                .map(|room| room.code.clone())
+                .or(listing.code);
+            node.replica_mut().ledger.listing.set((), listing.clone());
+        }
+        self.recorded_code = listing.code;
+    }
+
+    /// Reports an announcement if it is news, and has a host dial any rival that it names.
+    fn hear(&mut self, announcement: &Announcement, node: &mut Node) {
+        let (Some(ticket), Some(version)) = (node.ticket(), node.replica().version()) else {
+            return;
+        };
+        let Some(contact) = announcement
+            .contact()
+            .filter(|_| announcement.is_for(&ticket))
+        else {
+            return;
+        };
+        let epoch = version.term.epoch;
+        if announcement.epoch >= epoch && self.newest < Some(announcement.progress()) {
+            self.newest = Some(announcement.progress());
+            let announcement = announcement.clone();
+            self.events.push(RoomEvent::Announced { announcement });
+        }
+        // The other side of a split may well have the older epoch.
+        let has_joined_us =
+            announcement.epoch <= epoch && node.replica().ledger.is_present(announcement.host);
+        if !has_joined_us {
+            node.introduce([contact.clone()]);
+        }
+    }
+}
+
+/// What this player's host would announce, or its own claim if it is elected.
+fn current_announcement(node: &Node) -> Option<Announcement> {
+    let (ticket, term) = (node.ticket()?, node.replica().version()?.term);
+    Some(match node.phase() {
+        Phase::Elected => {
+            Announcement::new(Stage::Claim, node.highest_epoch().next(), node.me(), ticket)
+        }
+        _ => Announcement::new(Stage::Ready, term.epoch, term.host, ticket),
+    })
+}

@@ -1,0 +1,91 @@
+//! Makes the service's owner and our host the same player, without ever holding up play.
+
+use std::time::Duration;
+
+use crate::{
+    ids::{Epoch, LocalTime, PlayerId},
+    lobby::{Membership, RoomEvent},
+    protocol::{MigrationReason, Node, Phase, Player},
+};
+
+/// How long host and owner must have differed before a handover, and the time between tries.
+const SETTLE: Duration = Duration::from_secs(1);
+const RETRY: Duration = Duration::from_secs(10);
+
+#[derive(Default)]
+pub(super) struct Owner {
+    /// The last that was known.
+    player: Option<PlayerId>,
+    is_new: bool,
+    /// The epoch in which the owner last changed.
+    changed_in: Option<Epoch>,
+    hand_over_at: Option<LocalTime>,
+}
+
+impl Owner {
+    pub(super) fn change(&mut self, new: PlayerId, me: PlayerId) -> Option<RoomEvent> {
+        let previous = self.player.replace(new);
+        (previous != Some(new)).then(|| {
+            (self.is_new, self.hand_over_at) = (true, None);
+            RoomEvent::OwnerChanged {
+                previous,
+                new,
+                is_local: new == me,
+            }
+        })
+    }
+
+    pub(super) fn reconcile(
+        &mut self,
+        node: &mut Node,
+        membership: Option<&mut Membership>,
+        now: LocalTime,
+    ) {
+        let Some(term) = node.replica().version().map(|version| version.term) else {
+            return;
+        };
+        if std::mem::take(&mut self.is_new) {
+            self.changed_in = Some(term.epoch);
+        }
+        if node.phase() != Phase::Playing {
+            return;
+        }
+        match membership {
+            Some(membership) if membership.can.promote => {
+                let may_promote = membership.room().is_some_and(|room| match room.owner {
+                    Some(owner) => owner == node.me(),
+                    None => node.is_host() && !membership.can.native_election,
+                });
+                if may_promote {
+                    membership.want_owner(term.host);
+                }
+            }
+            Some(membership) if membership.room().is_none() => self.hand_over_at = None,
+            _ => self.yield_to_owner(node, term.epoch, now),
+        }
+    }
+
+    fn yield_to_owner(&mut self, node: &mut Node, epoch: Epoch, now: LocalTime) {
+        // A handover that the game asked for stands until the service speaks again.
+        let was_chosen = self.changed_in != Some(epoch)
+            && node
+                .last_migration()
+                .is_some_and(|last| last.reason == MigrationReason::HandedOver);
+        let owner = self
+            .player
+            .and_then(|owner| Player::find(&node.replica().ledger, owner));
+        let owner = owner.filter(|owner| owner.is_fit_to_host() && owner.id() != node.me());
+        match owner
+            .map(|owner| owner.id())
+            .filter(|_| node.is_host() && !was_chosen)
+        {
+            None => self.hand_over_at = None,
+            Some(owner) if now >= *self.hand_over_at.get_or_insert(now + SETTLE) => {
+                self.hand_over_at = Some(now + RETRY);
+                // This fails only if migration is off, and then the host stays.
+                let _ = node.hand_over(Some(owner));
+            }
+            Some(_) => {}
+        }
+    }
+}
