@@ -192,7 +192,10 @@ fn a_large_message_needs_trust_and_waits_for_bandwidth() {
     assert_eq!(heard(&mut b), [Byte(9)]);
     b.send(a.player(), Reliable, large);
     network.advance(SECOND * 3);
-    assert_eq!(heard(&mut a), [Disconnected]);
+    assert_eq!(heard(&mut a), []);
+    a.trust(b.player());
+    network.advance(SECOND * 2);
+    assert_eq!(heard(&mut a), [Byte(9)]);
 }
 
 #[test]

@@ -11,8 +11,8 @@ const MIN_KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(1);
 
 /// One process's [`Transport`] on a [`Network`].
 ///
-/// It is as strict as the trait allows: a large message from a peer that is not yet trusted ends
-/// the link, and sending an oversized unreliable message panics.
+/// A large message waits until its sender is trusted, and sending an oversized unreliable message
+/// panics.
 pub struct Endpoint {
     pub(super) network: Network,
     pub(super) address: Address,

@@ -144,6 +144,7 @@ impl Wires {
             return self.close_end(end, Duration::ZERO);
         }
         if let Some(earlier) = earlier {
+            self[end].trusts_peer = self[earlier].trusts_peer;
             self[earlier].stage = Stage::Closed {
                 sends_until: self.now,
             };

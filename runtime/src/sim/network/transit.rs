@@ -122,9 +122,6 @@ impl Wires {
     }
 
     fn receive(&mut self, end: EndId, bytes: Arc<[u8]>) {
-        if bytes.len() > Delivery::MAX_STRANGER_BYTES && !self[end].trusts_peer {
-            return self.break_off(end);
-        }
         let (address, peer) = (self[end].process, self[end.far()].player);
         let process = &mut self[address];
         process.traffic.bytes_received += bytes.len() as u64;
@@ -157,7 +154,8 @@ impl Wires {
     /// Delivers the first segment that `end` has sent, or has it sent again.
     pub(super) fn move_segment(&mut self, end: EndId) {
         let (near, far) = (&self[end], &self[end.far()]);
-        let departs = near.outbox.segments[0].departs;
+        let first = &near.outbox.segments[0];
+        let (departs, size) = (first.departs, first.segment.size());
         let (sender, receiver) = (&self[near.process], &self[far.process]);
         let never_left = matches!(sender.health, Health::Crashed { at } if departs > at)
             || matches!(near.stage, Stage::Closed { sends_until } if departs > sends_until);
@@ -171,6 +169,7 @@ impl Wires {
         let path = self.paths.conditions(near.player, far.player);
         let is_held_up = matches!(sender.health, Health::Frozen { since } if departs > since)
             || !receiver.is_running()
+            || size > Delivery::MAX_STRANGER_BYTES && !far.trusts_peer
             || receiver.inbox.len() >= MAX_UNREAD
             || !self.paths.is_open(near.player, far.player)
             || path.loses(&mut self.rng);
