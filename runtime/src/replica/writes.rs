@@ -89,6 +89,11 @@ impl Drafts {
         }
     }
 
+    pub(crate) fn is_offering(&self, key: FieldKey, slot: Slot) -> bool {
+        let column = self.columns.get(&key);
+        column.is_some_and(|column| column.unacknowledged.contains_key(&slot))
+    }
+
     pub(crate) fn acknowledge(&mut self, number: u64) {
         for column in self.columns.values_mut() {
             column

@@ -9,6 +9,7 @@ mod event;
 mod game;
 mod hooks;
 mod hosting;
+mod inspect;
 mod methods;
 mod registry;
 mod restore;
@@ -31,3 +32,5 @@ pub use room::{AttributeError, Browser, OpenGame};
 pub use standalone::Session;
 pub use stats::{FieldStats, PlayerStats, Stats};
 pub use task::{HostTask, Task};
+
+pub(crate) use inspect::Dump;

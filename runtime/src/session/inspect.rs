@@ -1,0 +1,218 @@
+//! A look inside a session, for the simulator's comparisons.
+
+use std::{any::Any, collections::BTreeMap, fmt};
+
+use super::Session;
+use crate::{
+    ids::{ObjectId, PlayerId, Slot, Version},
+    protocol::{EndReason, RarePath},
+    replica::{FieldKey, Replica},
+    schema::{Budget, Visibility},
+    world::Store,
+};
+
+/// A replica as text, which is equal exactly where the values are.
+pub(crate) struct Dump {
+    entries: BTreeMap<Place, Entry>,
+    holds_secrets: bool,
+}
+
+/// A component, one of its fields, or one of the session's own records.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    object: ObjectId,
+    name: String,
+}
+
+struct Entry {
+    text: String,
+    readers: Readers,
+}
+
+/// Who holds a value, beside the host and its heirs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Readers {
+    Everyone,
+    Only(Option<PlayerId>),
+}
+
+/// The first place where a machine does not hold what it should.
+pub(crate) struct Difference {
+    place: Place,
+    found: String,
+    expected: String,
+}
+
+const THERE: &str = "there";
+const MISSING: &str = "missing";
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Place { object, name } = &self.place;
+        let (found, expected) = (&self.found, &self.expected);
+        write!(
+            f,
+            "`{name}` on {object} is {found}, and should be {expected}"
+        )
+    }
+}
+
+impl Dump {
+    /// Compares the replica of `player` with the host's, in all that the player should hold.
+    pub(crate) fn difference(&self, player: PlayerId, hosts: &Self) -> Option<Difference> {
+        let is_held = |entry: &Entry| match entry.readers {
+            Readers::Everyone => true,
+            Readers::Only(reader) => self.holds_secrets || reader == Some(player),
+        };
+        let mut places = hosts.entries.iter().chain(&self.entries);
+        places.find_map(|(place, entry)| {
+            let [found, expected] = [self, hosts]
+                .map(|dump| dump.entries.get(place).map_or(MISSING, |entry| &entry.text));
+            (is_held(entry) && found != expected).then(|| Difference {
+                place: place.clone(),
+                found: found.to_owned(),
+                expected: expected.to_owned(),
+            })
+        })
+    }
+
+    fn add(&mut self, object: ObjectId, name: String, text: String, readers: Readers) {
+        self.entries
+            .insert(Place { object, name }, Entry { text, readers });
+    }
+
+    fn add_book<K: fmt::Debug, V: fmt::Debug>(
+        &mut self,
+        book: &str,
+        records: impl Iterator<Item = (K, V)>,
+    ) {
+        for (key, value) in records {
+            let (name, text) = (format!("{book}[{key:?}]"), format!("{value:?}"));
+            self.add(ObjectId::SYSTEM, name, text, Readers::Everyone);
+        }
+    }
+}
+
+impl Session {
+    fn replica(&self) -> &Replica {
+        self.driver.core.node.replica()
+    }
+
+    pub(crate) fn version(&self) -> Option<Version> {
+        self.replica().version()
+    }
+
+    /// How often each rare path has run here, by name. None is left out.
+    pub(crate) fn rare_paths(&self) -> impl Iterator<Item = (String, u64)> {
+        let counts = self.driver.core.node.rare_paths();
+        (RarePath::ALL.iter()).map(|path| (format!("{path:?}"), *counts.get(path).unwrap_or(&0)))
+    }
+
+    /// Drops the session without running any more of the game's code.
+    pub(crate) fn kill(mut self) {
+        self.driver.core.node.end(EndReason::Panicked);
+    }
+
+    pub(crate) fn dump(&self) -> Dump {
+        let replica = self.replica();
+        let (catalog, ledger) = (replica.catalog(), &replica.ledger);
+        let mut dump = Dump {
+            entries: BTreeMap::new(),
+            holds_secrets: replica.holds_secrets(),
+        };
+        for ty in catalog.type_indices() {
+            let table = replica.table(ty);
+            for (slot, object) in table.rows() {
+                let name = catalog.type_info(ty).name.clone();
+                dump.add(object, name, THERE.to_owned(), Readers::Everyone);
+                for key in catalog.fields(ty) {
+                    let readers = match catalog.field(key).visibility {
+                        Visibility::Public | Visibility::Owner => Readers::Everyone,
+                        Visibility::Private => Readers::Only(ledger.owner(object)),
+                        Visibility::Hidden => Readers::Only(None),
+                    };
+                    let text = table.cells(key.index()).describe(slot);
+                    dump.add(object, catalog.field_path(key), text, readers);
+                }
+            }
+        }
+        let variables = ledger.variables.iter();
+        dump.add_book(
+            "variables",
+            variables.map(|(name, value)| (name, postcard::to_stdvec(value))),
+        );
+        dump.add_book("seats", ledger.seats.iter());
+        dump.add_book("succession", ledger.succession.iter());
+        dump.add_book("bans", ledger.bans.iter());
+        dump.add_book("cursors", ledger.cursors.iter());
+        dump.add_book("letters", ledger.letters.iter());
+        dump.add_book("owners", ledger.owners.iter());
+        dump.add_book("level", ledger.level.iter());
+        dump.add_book("destroyed", ledger.destroyed.iter());
+        dump.add_book("timers", ledger.timers.iter());
+        dump
+    }
+
+    /// Compares this machine's live structs with what it may show of its replica.
+    pub(crate) fn live_difference(&self) -> Option<Difference> {
+        let (replica, catalog) = (self.replica(), self.replica().catalog());
+        catalog.type_indices().find_map(|ty| {
+            let table = replica.table(ty);
+            let misplaced = |object, found: &str, expected: &str| Difference {
+                place: Place {
+                    object,
+                    name: catalog.type_info(ty).name.clone(),
+                },
+                found: found.to_owned(),
+                expected: expected.to_owned(),
+            };
+            // A machine may place an object before the host does.
+            let mut synced = self
+                .world
+                .iter(ty)
+                .filter(|(id, _)| !id.is_local() && !id.is_placed());
+            if let Some((extra, _)) = synced.find(|&(object, _)| table.slot(object).is_none()) {
+                return Some(misplaced(extra, THERE, MISSING));
+            }
+            table.rows().find_map(|(slot, object)| {
+                let Some(live) = self.world.get(ty, object) else {
+                    return Some(misplaced(object, MISSING, THERE));
+                };
+                catalog
+                    .fields(ty)
+                    .find_map(|key| self.field_difference(key, slot, live))
+            })
+        })
+    }
+
+    fn field_difference(&self, key: FieldKey, slot: Slot, live: &dyn Any) -> Option<Difference> {
+        let (core, replica) = (&self.driver.core, self.replica());
+        if core.drafts.is_offering(key, slot) && !self.is_host() {
+            return None;
+        }
+        let table = replica.table(key.ty);
+        let (object, cells, first) = (table.object(slot), table.cells(key.index()), Slot::at(0));
+
+        // Capturing over a copy of the cell judges handles to missing objects as the host would.
+        let mut copy = cells.new_empty();
+        copy.grow(1);
+        if self.is_host() || replica.shows(key, object, self.me()) {
+            let mut bytes = Vec::new();
+            let staged = (cells.encode(&[slot], &mut bytes))
+                .and_then(|()| copy.decode(&bytes, 1, &mut Budget::unlimited()))
+                .expect("a cell in a replica has been sent, or could be");
+            copy.commit(&mut [Some(first)].into_iter(), staged, &mut Vec::new());
+        }
+        let expected = copy.describe(first);
+        copy.capture(&[(first, live)], &core.handles, &mut Vec::new(), None);
+        let found = copy.describe(first);
+        (found != expected).then(|| Difference {
+            place: Place {
+                object,
+                name: replica.catalog().field_path(key),
+            },
+            found,
+            expected,
+        })
+    }
+}
