@@ -95,7 +95,7 @@ pub(super) fn plain_field(
     };
     let is_plain_timer = applies(Lint::PlainTimer);
     let is_plain_timer = quote! {
-        #is_plain_timer.and_holds::<#lint::Timers, _>(&raw const #subject.#field).torchpass_answer()
+        #is_plain_timer.and_holds::<#lint::Timers, _>(&raw const (*#subject).#field).torchpass_answer()
     };
     let timer = as_timer.then(|| {
         let say = say("plain_timer", span_of(field));

@@ -71,7 +71,7 @@ fn is_a_plain_function(what: &str, signature: &Signature, errors: &mut Errors) {
         errors.at(keyword, format!("{what} cannot be `unsafe`: remove this"));
     }
     let generics = &signature.generics;
-    if generics.type_params().count() + generics.const_params().count() > 0 {
+    if !generics.params.is_empty() {
         errors.at(generics, format!("{what} cannot be generic: name one type"));
     }
 }

@@ -1,138 +1,145 @@
-//! Emits each RPC's sender, and the code that registers the block.
+//! Emits the code that registers a block's RPCs and tasks.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, ImplItem, ImplItemFn, ItemImpl, Path, ReturnType, Visibility, ext::IdentExt,
+    Attribute, ImplItem, ImplItemFn, ItemImpl, Path, ReturnType, Signature, ext::IdentExt,
     parse_quote, spanned::Spanned,
 };
 
-use super::model::{Argument, Declared, Rpc};
+use super::{
+    model::{Declared, Rpc},
+    parse::parameters,
+    sender,
+};
 use crate::{derive::types::assert_reachable_in, paths::variable};
 
 /// Adds the senders to the block, and returns what to emit beside it.
 pub(super) fn all(block: &mut ItemImpl, declared: &[Declared], krate: &Path) -> TokenStream {
-    let (mut senders, mut registrations, mut assertions) = (Vec::new(), Vec::new(), Vec::new());
-    let owner = block.self_ty.to_token_stream();
-    for (item, declared) in block.items.iter_mut().zip(declared) {
+    let mut senders = Vec::new();
+    let mut registry = Registry::default();
+    let header = ItemImpl {
+        items: Vec::new(),
+        ..block.clone()
+    };
+    for (index, (item, declared)) in block.items.iter_mut().zip(declared).enumerate() {
         let ImplItem::Fn(method) = item else { continue };
-        let cfgs = attributes_named(&method.attrs, &["cfg"]);
         match declared {
             Declared::Ordinary => {}
             Declared::Rpc(rpc) => {
                 let name = method.sig.ident.unraw().to_string();
-                senders.push(split_off_sender(method, &rpc.arguments, Some(&name), krate));
-                let register = register_rpc(&name, method, rpc, krate);
-                registrations.push(quote!(#(#cfgs)* #register));
-                let reachable = rpc.arguments.iter().filter_map(|argument| {
-                    assert_reachable_in("argument", &argument.ty, &owner, &block.generics, krate)
-                });
-                assertions.extend(reachable.map(|assertion| quote!(#(#cfgs)* #assertion)));
+                senders.push(sender::working(method, &name, &rpc.arguments, krate));
+                registry.add_rpc(&name, method, rpc, &header, krate);
             }
-            Declared::HostTask => {
-                let register = register_task(&method.sig.ident, krate);
-                registrations.push(quote!(#(#cfgs)* #register));
-            }
+            Declared::HostTask => registry.add_task(method, krate),
             Declared::BrokenRpc(arguments) => {
-                senders.push(split_off_sender(method, arguments, None, krate));
-                method.attrs.push(parse_quote!(#[allow(dead_code)]));
+                senders.push(sender::stand_in(method, arguments, krate));
             }
+            Declared::Duplicate => method.sig.ident = format_ident!("__duplicate_{index}"),
             Declared::Broken => method.attrs.push(parse_quote!(#[allow(dead_code)])),
         }
     }
-    block
-        .items
-        .extend(senders.into_iter().map(ImplItem::Verbatim));
-    if registrations.is_empty() {
-        return TokenStream::new();
-    }
-    let declare = declare(block, &registrations, krate);
-    quote! {
-        const _: () = {
-            #[allow(unused_imports)]
-            use #krate::__private::NothingToRewrite as _;
-            #declare
-            #(#assertions)*
-        };
-    }
+    let senders = senders.into_iter().map(ImplItem::Verbatim);
+    block.items.extend(senders);
+    registry.finish(&header, krate)
 }
 
-fn attributes_named(attributes: &[Attribute], names: &[&str]) -> Vec<Attribute> {
-    let wanted = |it: &&Attribute| names.iter().any(|name| it.path().is_ident(name));
-    attributes.iter().filter(wanted).cloned().collect()
+/// The parts of the registering code. rustc should report a wrong type just once, and at that type,
+/// so the registrations assume what they need and separate checks ask for it.
+#[derive(Default)]
+struct Registry {
+    registrations: Vec<TokenStream>,
+    assumptions: Vec<TokenStream>,
+    checks: Vec<TokenStream>,
 }
 
-/// Hides an RPC's body under another name, and returns the function that takes over its name, its
-/// visibility and its docs. Without a `registered` name that function only has to compile.
-pub(super) fn split_off_sender(
-    method: &mut ImplItemFn,
-    arguments: &[Argument],
-    registered: Option<&str>,
-    krate: &Path,
-) -> TokenStream {
-    let for_callers = ["doc", "deprecated", "must_use"];
-    let attributes = [&for_callers[..], &["cfg", "allow"]].concat();
-    let attributes = attributes_named(&method.attrs, &attributes);
-    method
-        .attrs
-        .retain(|it| !for_callers.iter().any(|name| it.path().is_ident(name)));
-    // The signature is not the author's choice.
-    method.attrs.push(parse_quote! {
-        #[allow(clippy::needless_pass_by_ref_mut, clippy::needless_pass_by_value, clippy::unused_self)]
-    });
-    let visibility = std::mem::replace(&mut method.vis, Visibility::Inherited);
-    let name = method.sig.ident.clone();
-    method.sig.ident = format_ident!("__rpc_{}", name.unraw());
+impl Registry {
+    fn add_rpc(&mut self, name: &str, body: &ImplItemFn, rpc: &Rpc, of: &ItemImpl, krate: &Path) {
+        let cfgs = cfgs(body);
+        let registration = register_rpc(name, &body.sig, rpc, krate);
+        self.registrations.push(quote!(#(#cfgs)* #registration));
 
-    let names: Vec<_> = arguments.iter().map(|it| &it.name).collect();
-    let types = arguments.iter().map(|it| &it.ty);
-    let (excuse, generics, body) = match registered {
-        Some(registered) => {
-            let rewrite = rewrite(arguments, krate);
-            let body = quote! {
+        let owner = of.self_ty.to_token_stream();
+        for ty in rpc.arguments.iter().map(|argument| &argument.ty) {
+            let reachable = assert_reachable_in("argument", ty, &owner, &of.generics, krate);
+            self.checks.push(quote! {
+                #(#cfgs)*
+                {
+                    #reachable
+                    #krate::__private::assert_argument::<#ty>();
+                }
+            });
+            // A `where` clause cannot have a `#[cfg]`.
+            if cfgs.is_empty() {
+                let assumption = quote!(#ty: #krate::__private::RpcArgument);
+                self.assumptions.push(assumption);
+            }
+        }
+    }
+
+    fn add_task(&mut self, task: &ImplItemFn, krate: &Path) {
+        let (cfgs, registration) = (cfgs(task), register_task(&task.sig, krate));
+        self.registrations.push(quote!(#(#cfgs)* #registration));
+    }
+
+    fn finish(self, block: &ItemImpl, krate: &Path) -> TokenStream {
+        let Self {
+            registrations,
+            assumptions,
+            checks,
+        } = self;
+        if registrations.is_empty() {
+            return TokenStream::new();
+        }
+        let private = quote!(#krate::__private);
+        let (parameters, _, bounds) = block.generics.split_for_impl();
+        let own_bounds = bounds.iter().flat_map(|clause| &clause.predicates);
+        let (ty, methods) = (&block.self_ty, variable("methods"));
+        let outcome = quote_spanned!(ty.span()=> <#ty as #private::LooksForMethods>::outcome());
+        // The binders keep rustc from judging the assumptions where they stand.
+        quote! {
+            const _: () = {
                 #[allow(unused_imports)]
-                use #krate::__private::NothingToRewrite as _;
-                #krate::__private::call(#registered, (#(#names,)*), #rewrite)
+                use #private::NothingToRewrite as _;
+
+                #[automatically_derived]
+                impl #parameters #private::AllRpcsAndTasksInOneMethodsBlock for #ty
+                where
+                    #(#own_bounds,)*
+                    #(for<'__any> #assumptions,)*
+                    for<'__any> Self: #private::LooksForMethods,
+                {
+                    fn declare(#methods: &mut dyn ::core::any::Any) {
+                        #(#registrations)*
+                    }
+                }
+
+                trait __Checks {
+                    fn __check();
+                }
+
+                #[automatically_derived]
+                impl #parameters __Checks for #ty #bounds {
+                    fn __check() {
+                        #(#checks)*
+                        #private::assert_found(#outcome);
+                    }
+                }
             };
-            (None, None, body)
-        }
-        None => (
-            Some(quote!(#[allow(unused)])),
-            Some(&method.sig.generics),
-            quote!(::core::unreachable!()),
-        ),
-    };
-    let keyword = method.sig.fn_token;
-    let output = quote_spanned!(name.span()=> -> #krate::Call<Self>);
-    quote! {
-        #(#attributes)*
-        #excuse
-        #visibility #keyword #name #generics(#(#names: #types),*) #output {
-            #body
         }
     }
 }
 
-fn numbered(arguments: &[Argument]) -> Vec<Ident> {
-    let name = |index| variable(&format!("argument_{index}"));
-    (0..arguments.len()).map(name).collect()
+fn cfgs(method: &ImplItemFn) -> Vec<&Attribute> {
+    let attributes = method.attrs.iter();
+    attributes.filter(|it| it.path().is_ident("cfg")).collect()
 }
 
-/// A closure that rewrites the handles in each argument that has some.
-fn rewrite(arguments: &[Argument], krate: &Path) -> TokenStream {
-    let (values, refs) = (numbered(arguments), variable("refs"));
-    let types = arguments.iter().map(|it| &it.ty);
-    quote! {
-        |(#(#values,)*), #refs| {
-            #((#krate::__private::Probe::<#types>::REWRITE)(#values, #refs);)*
-        }
-    }
-}
-
-fn register_rpc(name: &str, body: &ImplItemFn, rpc: &Rpc, krate: &Path) -> TokenStream {
+fn register_rpc(name: &str, body: &Signature, rpc: &Rpc, krate: &Path) -> TokenStream {
     let private = quote!(#krate::__private);
-    let [methods, this, cx] = ["methods", "this", "cx"].map(variable);
-    let (values, rewrite) = (numbered(&rpc.arguments), rewrite(&rpc.arguments, krate));
+    let [methods, this, cx, result] = ["methods", "this", "cx", "result"].map(variable);
+    let values = sender::numbered(&rpc.arguments);
+    let rewrite = sender::rewrite(&rpc.arguments, krate);
     let types = rpc.arguments.iter().map(|it| &it.ty);
     let target = format_ident!("{}", format!("{:?}", rpc.target));
     let anyone = rpc.anyone;
@@ -140,12 +147,14 @@ fn register_rpc(name: &str, body: &ImplItemFn, rpc: &Rpc, krate: &Path) -> Token
         Some(name) => quote!(::core::option::Option::Some(#name)),
         None => quote!(::core::option::Option::None),
     };
-    let run = &body.sig.ident;
-    let outcome = match &body.sig.output {
+    let run = &body.ident;
+    let context = first_parameter(body, &quote!(#private::ContextParameter<'_, '_>), &cx);
+    // rustc reports a wrong return type at this use of the value.
+    let blame = match &body.output {
         ReturnType::Type(_, ty) => ty.span(),
         ReturnType::Default => run.span(),
     };
-    let result = quote_spanned!(outcome=> Self::#run(#this, #cx, #(#values),*));
+    let blamed = Ident::new("__result", result.span().located_at(blame));
     quote! {
         #private::Methods::<Self>::of(#methods).rpc::<(#(#types,)*)>(
             #private::RpcSpec {
@@ -155,31 +164,27 @@ fn register_rpc(name: &str, body: &ImplItemFn, rpc: &Rpc, krate: &Path) -> Token
                 permission: #permission,
             },
             #rewrite,
-            |#this, #cx, (#(#values,)*)| #private::RpcOutcome::into_result(#result),
+            |#this, #cx, (#(#values,)*)| {
+                let #result = Self::#run(#this, #context, #(#values),*);
+                #private::RpcOutcome::into_result(#blamed)
+            },
         );
     }
 }
 
-fn register_task(run: &Ident, krate: &Path) -> TokenStream {
+fn register_task(signature: &Signature, krate: &Path) -> TokenStream {
+    let private = quote!(#krate::__private);
     let [methods, task] = ["methods", "task"].map(variable);
+    let handle = first_parameter(signature, &quote!(#private::TaskParameter<Self>), &task);
+    let run = &signature.ident;
+    let work = quote_spanned!(run.span()=> Self::#run(#handle));
     quote! {
-        #krate::__private::Methods::<Self>::of(#methods)
-            .host_task(|#task| #krate::__private::Box::pin(Self::#run(#task)));
+        #private::Methods::<Self>::of(#methods).host_task(|#task| #private::boxed_task(#work));
     }
 }
 
-fn declare(block: &ItemImpl, registrations: &[TokenStream], krate: &Path) -> TokenStream {
-    let private = quote!(#krate::__private);
-    let (parameters, _, bounds) = block.generics.split_for_impl();
-    let (ty, methods) = (&block.self_ty, variable("methods"));
-    let outcome = quote_spanned!(ty.span()=> <#ty as #private::LooksForMethods>::outcome());
-    quote! {
-        #[automatically_derived]
-        impl #parameters #private::AllRpcsAndTasksInOneMethodsBlock for #ty #bounds {
-            fn declare(#methods: &mut dyn ::core::any::Any) {
-                #private::assert_found(#outcome);
-                #(#registrations)*
-            }
-        }
-    }
+/// Passes `value` as the first parameter, through a trait that says what is wrong with its type.
+fn first_parameter(signature: &Signature, through: &TokenStream, value: &Ident) -> TokenStream {
+    let ty = parameters(signature).next().map(|it| &it.ty);
+    quote!(<#ty as #through>::given(#value))
 }

@@ -5,6 +5,7 @@ mod expand;
 pub(crate) mod hook_up;
 mod model;
 mod parse;
+mod sender;
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -49,9 +50,8 @@ pub(crate) fn stray(attribute: &str, tokens: TokenStream) -> TokenStream {
     let stand_in = match syn::parse2::<ImplItemFn>(tokens.clone()) {
         Ok(mut method) if attribute == "rpc" && method.sig.receiver().is_some() => {
             let arguments = parse::arguments(&method.sig);
-            let sender =
-                expand::split_off_sender(&mut method, &arguments, None, &paths::default_crate());
-            quote!(#sender #[allow(dead_code)] #method)
+            let sender = sender::stand_in(&mut method, &arguments, &paths::default_crate());
+            quote!(#sender #method)
         }
         _ => quote!(#[allow(dead_code)] #tokens),
     };

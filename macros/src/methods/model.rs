@@ -11,6 +11,8 @@ pub(super) enum Declared {
     HostTask,
     /// An RPC with a mistake, which has been reported. Its callers still need something to call.
     BrokenRpc(Vec<Argument>),
+    /// A declaration with the name of an earlier one.
+    Duplicate,
     /// Any other declaration with a mistake.
     Broken,
 }
@@ -19,7 +21,7 @@ impl Declared {
     pub(super) fn role(&self) -> Role {
         match self {
             Self::Rpc(rpc) if rpc.target == Target::Host => Role::HostRpc,
-            Self::HostTask | Self::Broken => Role::HostTask,
+            Self::HostTask | Self::Duplicate | Self::Broken => Role::HostTask,
             Self::Ordinary | Self::Rpc(_) | Self::BrokenRpc(_) => Role::Ordinary,
         }
     }

@@ -1,5 +1,7 @@
 //! Reads `#[rpc]` and `#[host_task]`.
 
+use std::collections::HashSet;
+
 use quote::format_ident;
 use syn::{Attribute, FnArg, ImplItem, ItemImpl, LitStr, Meta, Pat, PatType, Signature};
 
@@ -18,6 +20,7 @@ const KEYS: &[&str] = &["host", "owner", "all", "anyone", "permission"];
 /// Removes our attributes from the block's items, and says what each item is.
 pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Vec<Declared> {
     let in_trait_impl = block.trait_.is_some();
+    let mut names = HashSet::new();
     let declare = |item: &mut ImplItem| {
         let (attributes, signature) = match item {
             ImplItem::Fn(method) => (&mut method.attrs, Some(&method.sig)),
@@ -37,7 +40,15 @@ pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Ve
                 "a method is one RPC or one host task: remove this attribute",
             );
         }
+        let always_built = !attributes.iter().any(|it| it.path().is_ident("cfg"));
         match signature {
+            Some(Signature { ident, .. }) if always_built && !names.insert(ident.clone()) => {
+                errors.at(
+                    ident,
+                    format!("this block has a `{ident}` already: rename one"),
+                );
+                return Declared::Duplicate;
+            }
             None => errors.at(attribute, "this attribute goes on a method"),
             Some(_) if in_trait_impl => errors.at(
                 attribute,

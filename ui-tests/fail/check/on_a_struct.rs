@@ -1,0 +1,4 @@
+#[torchpass::check]
+pub struct Round;
+
+fn main() {}

@@ -1,0 +1,2 @@
+#[torchpass::check(hots)]
+fn main() {}

@@ -1,0 +1,2 @@
+#[torchpass::methods]
+fn main() {}

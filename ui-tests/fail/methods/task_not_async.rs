@@ -1,0 +1,12 @@
+use torchpass::prelude::*;
+
+#[derive(Migratable, Default)]
+struct Round;
+
+#[torchpass::methods]
+impl Round {
+    #[host_task]
+    fn run(_: HostTask<Self>) {}
+}
+
+fn main() {}

@@ -1,0 +1,16 @@
+use torchpass::prelude::*;
+
+#[derive(Migratable, Default)]
+struct Round;
+
+#[torchpass::methods]
+impl Round {
+    #[host_task]
+    async fn run(task: HostTask<Self>) {
+        let shared = std::rc::Rc::new(1);
+        task.sleep(std::time::Duration::ZERO).await;
+        drop(shared);
+    }
+}
+
+fn main() {}

@@ -1,0 +1,14 @@
+use torchpass::prelude::*;
+
+#[derive(Migratable, Default)]
+struct Round;
+
+#[torchpass::methods]
+impl Round {
+    #[host_task]
+    async fn run(_: HostTask<Self>) -> u32 {
+        1
+    }
+}
+
+fn main() {}
