@@ -1,6 +1,6 @@
 //! What generated code calls. Not part of the API: any release may change it.
 
-pub use std::{boxed::Box, vec::Vec};
+pub use std::vec::Vec;
 
 #[cfg(feature = "slotmap-1")]
 pub use slotmap;
@@ -8,14 +8,15 @@ pub use slotmap;
 pub use crate::schema::{
     AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldList, FieldSpec, Handles,
     LooksForMethods, MethodsBlock, NoEntries, NoMethodsBlock, NotAHandle, NothingToRewrite, Probe,
-    Synced, Visibility, assert_found, cast, cast_mut, field, generic_name, read_fields,
+    Synced, Visibility, assert_registered, cast, cast_mut, field, generic_name, read_fields,
     rewrite_fields, write_fields,
 };
 
 pub use crate::{
     replica::TypeIndex,
     session::{
-        Methods, RpcOutcome, RpcSpec, RpcTarget, call, forgot_the_attribute_migratable_hooks,
+        CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, RpcSpec, RpcTarget, Sender,
+        TaskParameter, assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
     },
     world::Store,
 };

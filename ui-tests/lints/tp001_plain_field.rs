@@ -1,6 +1,6 @@
 #![deny(warnings)]
 
-use std::{ops::{Deref, DerefMut}, time::Duration};
+use std::ops::{Deref, DerefMut};
 use torchpass::prelude::*;
 
 #[derive(Migratable, Default)]

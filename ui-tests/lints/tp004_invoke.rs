@@ -1,6 +1,5 @@
 #![deny(warnings)]
 
-use std::time::Duration;
 use torchpass::prelude::*;
 
 const DELAY: Duration = Duration::from_secs(5);
@@ -28,7 +27,7 @@ impl Door {
 
 #[torchpass::check]
 pub fn main_loop(session: &mut Session) {
-    if session.cx().unwrap().is_host() {
+    if session.is_host() {
         session.cx().unwrap().invoke(DELAY, |_| {}); //~ TP004
     }
     if let Some(mut owned) = session.cx()

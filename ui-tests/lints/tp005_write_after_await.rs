@@ -1,6 +1,5 @@
 #![deny(warnings)]
 
-use std::time::Duration;
 use torchpass::prelude::*;
 
 #[derive(Migratable, Default)]

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, ImplItem, ImplItemFn, ItemImpl, Path, ReturnType, Signature, ext::IdentExt,
+    Attribute, ImplItem, ImplItemFn, ItemImpl, Path, ReturnType, Signature, Type, ext::IdentExt,
     parse_quote, spanned::Spanned,
 };
 
@@ -95,12 +95,13 @@ impl Registry {
         let (parameters, _, bounds) = block.generics.split_for_impl();
         let own_bounds = bounds.iter().flat_map(|clause| &clause.predicates);
         let (ty, methods) = (&block.self_ty, variable("methods"));
-        let outcome = quote_spanned!(ty.span()=> <#ty as #private::LooksForMethods>::outcome());
+        let search = variable("search");
+        let blamed = blame(&search, ty);
         // The binders keep rustc from judging the assumptions where they stand.
         quote! {
             const _: () = {
                 #[allow(unused_imports)]
-                use #private::NothingToRewrite as _;
+                use #private::{NoMethodsBlock as _, NothingToRewrite as _};
 
                 #[automatically_derived]
                 impl #parameters #private::AllRpcsAndTasksInOneMethodsBlock for #ty
@@ -122,12 +123,20 @@ impl Registry {
                 impl #parameters __Checks for #ty #bounds {
                     fn __check() {
                         #(#checks)*
-                        #private::assert_found(#outcome);
+                        let #search = #private::MethodsBlock::<Self>::search();
+                        #private::assert_registered::<Self>(#blamed);
                     }
                 }
             };
         }
     }
+}
+
+/// A use of `variable` whose errors rustc reports at `ty`.
+fn blame(variable: &Ident, ty: &Type) -> Ident {
+    let mut blamed = variable.clone();
+    blamed.set_span(variable.span().located_at(ty.span()));
+    blamed
 }
 
 fn cfgs(method: &ImplItemFn) -> Vec<&Attribute> {
@@ -149,12 +158,10 @@ fn register_rpc(name: &str, body: &Signature, rpc: &Rpc, krate: &Path) -> TokenS
     };
     let run = &body.ident;
     let context = first_parameter(body, &quote!(#private::ContextParameter<'_, '_>), &cx);
-    // rustc reports a wrong return type at this use of the value.
-    let blame = match &body.output {
-        ReturnType::Type(_, ty) => ty.span(),
-        ReturnType::Default => run.span(),
+    let blamed = match &body.output {
+        ReturnType::Type(_, ty) => blame(&result, ty),
+        ReturnType::Default => result.clone(),
     };
-    let blamed = Ident::new("__result", result.span().located_at(blame));
     quote! {
         #private::Methods::<Self>::of(#methods).rpc::<(#(#types,)*)>(
             #private::RpcSpec {

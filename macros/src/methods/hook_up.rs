@@ -33,7 +33,6 @@ pub(crate) fn marker(ty: &Type, generics: &Generics, krate: &Path) -> TokenStrea
     });
     quote! {
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
         impl #parameters #krate::__private::LooksForMethods for #ty #bounds {
             #outcome
         }

@@ -21,40 +21,65 @@ impl<T: AllRpcsAndTasksInOneMethodsBlock> MethodsBlock<T> {
     pub const FOUND: () = ();
 }
 
-/// The outcome for a type without a block.
+impl<T: LooksForMethods> MethodsBlock<T> {
+    /// Whether the type looks for a block, and whether it finds one.
+    pub fn search() -> (Sought, impl Sized) {
+        (Sought, T::outcome())
+    }
+}
+
+/// The answers for a type that has no block, or does not look for one.
 pub trait NoMethodsBlock {
     /// Does nothing.
     const DECLARE: fn(&mut dyn Any) = |_| {};
     /// A value that is not `Send`.
     const FOUND: PhantomData<*const ()> = PhantomData;
+
+    /// Nothing is sought.
+    fn search() -> (NotSought, ()) {
+        (NotSought, ())
+    }
 }
 
 impl<T> NoMethodsBlock for MethodsBlock<T> {}
 
 /// A type whose `Migratable` impl looks for a `#[methods]` block.
-#[diagnostic::on_unimplemented(
-    message = "nothing would register the RPCs and host tasks of `{Self}`",
-    label = "this needs a `Migratable` impl that knows of them",
-    note = "add `#[derive(Migratable)]` to the type, or put `#[torchpass::methods]` on its \
-            hand-written `impl Migratable` too",
-    note = "for a generic type, this block needs the bounds under which the type is `Migratable`"
-)]
 pub trait LooksForMethods: Migratable {
     /// The `FOUND` that it saw. A generic impl misses a block that has more bounds than its own, and
     /// an auto trait is the one thing that can carry such news out of a function.
     fn outcome() -> impl Sized {}
 }
 
-/// The outcome of a search that found the block.
+/// The type looks for a block.
+pub struct Sought;
+
+/// The type does not look for a block.
+pub struct NotSought;
+
+/// Holds if `T` looks for a block.
 #[diagnostic::on_unimplemented(
-    message = "the RPCs and host tasks in this block would not be registered",
+    message = "nothing would register the RPCs and host tasks of `{T}`",
+    label = "this needs a `Migratable` impl that knows of them",
+    note = "add `#[derive(Migratable)]` to the type, or put `#[torchpass::methods]` on its \
+            hand-written `impl Migratable` too",
+    note = "if the type is generic, give it and this block the bounds that make it `Migratable`, \
+            such as `T: Default + Send + Sync + 'static`"
+)]
+pub trait IsSought<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> IsSought<T> for Sought {}
+
+/// Holds if `T` finds its block.
+#[diagnostic::on_unimplemented(
+    message = "the RPCs and host tasks of `{T}` would not be registered",
     label = "this is narrower than the type's `Migratable` impl",
     note = "write the block for every argument of the type, and put its bounds on the type itself"
 )]
-pub trait Found {}
+pub trait IsFound<T> {}
 
 #[diagnostic::do_not_recommend]
-impl<Outcome: Send> Found for Outcome {}
+impl<T, Outcome: Send> IsFound<T> for Outcome {}
 
-/// Compiles if the search found the block.
-pub fn assert_found(_: impl Found) {}
+/// Compiles if the search by `T` found its block.
+pub fn assert_registered<T>(_: (impl IsSought<T>, impl IsFound<T>)) {}

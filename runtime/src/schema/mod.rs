@@ -15,7 +15,8 @@ mod table;
 pub use codec::{Limits, Synced};
 pub use collections::{SyncMap, SyncVec};
 pub use declare::{
-    AllRpcsAndTasksInOneMethodsBlock, LooksForMethods, MethodsBlock, NoMethodsBlock, assert_found,
+    AllRpcsAndTasksInOneMethodsBlock, LooksForMethods, MethodsBlock, NoMethodsBlock,
+    assert_registered,
 };
 pub use info::Visibility;
 pub use migratable::Migratable;

@@ -42,7 +42,7 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 /// Makes a [`Call`].
-pub fn call<T, A: Serialize + Send + 'static>(
+pub(super) fn call<T, A: Serialize + Send + 'static>(
     name: &'static str,
     args: A,
     rewrite: Rewrite<A>,
@@ -82,6 +82,7 @@ pub struct RpcSpec {
 /// What an RPC's body may return.
 #[diagnostic::on_unimplemented(
     message = "an RPC cannot return `{Self}`",
+    label = "nobody would get this",
     note = "return nothing, or `Result<(), E>` where `E: Display`; put results in synced fields"
 )]
 pub trait RpcOutcome {
@@ -89,12 +90,14 @@ pub trait RpcOutcome {
     fn into_result(self) -> Result<(), String>;
 }
 
+#[diagnostic::do_not_recommend]
 impl RpcOutcome for () {
     fn into_result(self) -> Result<(), String> {
         Ok(())
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: fmt::Display> RpcOutcome for Result<(), E> {
     fn into_result(self) -> Result<(), String> {
         self.map_err(|error| error.to_string())

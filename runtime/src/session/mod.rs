@@ -10,12 +10,14 @@ mod game;
 mod hooks;
 mod hosting;
 mod inspect;
+mod marks;
 mod methods;
 mod registry;
 mod restore;
 mod room;
 mod rpc;
 mod save;
+mod signature;
 mod standalone;
 mod stats;
 mod steering;
@@ -27,8 +29,11 @@ pub use driver::Driver;
 pub use event::Event;
 pub use game::Game;
 pub use hooks::{MigratableHooks, forgot_the_attribute_migratable_hooks};
-pub use methods::{Call, Methods, RpcOutcome, RpcSpec, RpcTarget, call};
+pub use methods::{Call, Methods, RpcOutcome, RpcSpec, RpcTarget};
 pub use room::{AttributeError, Browser, OpenGame};
+pub use signature::{
+    CannotSend, ContextParameter, RpcArgument, Sender, TaskParameter, assert_argument, boxed_task,
+};
 pub use standalone::Session;
 pub use stats::{FieldStats, PlayerStats, Stats};
 pub use task::{HostTask, Task};

@@ -8,7 +8,7 @@ impl Round {
     #[host_task]
     async fn run(task: HostTask<Self>) {
         let shared = std::rc::Rc::new(1);
-        task.sleep(std::time::Duration::ZERO).await;
+        task.sleep(Duration::ZERO).await;
         drop(shared);
     }
 }

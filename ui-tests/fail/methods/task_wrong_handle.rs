@@ -1,4 +1,4 @@
-use torchpass::prelude::*;
+use torchpass::{Task, prelude::*};
 
 #[derive(Migratable, Default)]
 struct Round;

@@ -1,9 +1,6 @@
 #![deny(warnings)]
 
-use std::{
-    sync::atomic::{AtomicU32, Ordering},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicU32, Ordering};
 use torchpass::prelude::*;
 
 static CALLS: AtomicU32 = AtomicU32::new(0);

@@ -3,9 +3,8 @@
 use std::{
     collections::HashMap,
     sync::{Mutex, OnceLock, atomic::{AtomicU32, Ordering}},
-    time::Duration,
 };
-use torchpass::prelude::*;
+use torchpass::{Task, prelude::*};
 
 const DELAY: Duration = Duration::from_secs(1);
 const GREETING: &str = "hello";

@@ -1,0 +1,79 @@
+//! The macros in whole crates.
+
+use crate::{
+    scratch::{Workspace, about},
+    warnings::{given_in, marked_in},
+};
+
+const CARELESS: &str = include_str!("../../crates/careless.rs");
+
+#[test]
+fn one_line_turns_the_lints_off_for_its_own_crate_alone() {
+    let workspace = Workspace::new("opt_out");
+    workspace.add("first", "torchpass", CARELESS);
+    workspace.add("second", "torchpass", CARELESS);
+    let user =
+        "#[torchpass::check(host)] pub fn f(it: &mut first::Round) { it.wave = 1; } //~ TP001";
+    workspace.add("user", "torchpass", user);
+    workspace.add_line("user", "[dependencies]", "first.path = '../first'");
+    let messages = workspace.cargo("check").unwrap();
+    assert_eq!(given_in(&about("first", &messages)), marked_in(CARELESS));
+
+    workspace.add_line("first", "[package]", "metadata.torchpass.lints = false");
+    let messages = workspace.cargo("check").unwrap();
+    assert_eq!(about("first", &messages), "");
+    assert_eq!(given_in(&about("second", &messages)), marked_in(CARELESS));
+    assert_eq!(given_in(&about("user", &messages)), marked_in(user));
+}
+
+#[test]
+fn a_misspelt_setting_is_an_error() {
+    let workspace = Workspace::new("misspelt");
+    workspace.add("misspelt", "torchpass", "#[torchpass::check] pub fn f() {}");
+    workspace.add_line("misspelt", "[package]", "metadata.torchpass.lint = false");
+    let messages = workspace.cargo("check").unwrap_err();
+    assert!(messages.contains("`lints = false`"), "{messages}");
+}
+
+#[test]
+fn a_renamed_dependency_is_found() {
+    let workspace = Workspace::new("renamed");
+    let source = CARELESS.replace("torchpass::", "my_net::");
+    workspace.add("renamed", "my-net", &source);
+    let messages = workspace.cargo("check").unwrap();
+    assert_eq!(given_in(&about("renamed", &messages)), marked_in(CARELESS));
+}
+
+#[test]
+fn generated_code_satisfies_pedantic_clippy() {
+    let workspace = Workspace::new("pedantic");
+    workspace.add(
+        "pedantic",
+        "torchpass",
+        include_str!("../../crates/pedantic.rs"),
+    );
+    if let Err(messages) = workspace.cargo("clippy") {
+        panic!("{messages}");
+    }
+}
+
+#[test]
+fn the_manual_s_wrong_examples_warn_and_its_right_ones_do_not() {
+    let page = include_str!("../../../docs/lints.md");
+    let mut source = String::from("#![allow(dead_code)]\n");
+    for (index, rest) in page.split("```rust").skip(1).enumerate() {
+        let (example, _) = rest.split_once("```").unwrap();
+        source += &format!(
+            "mod example_{index} {{{}}}\n",
+            example.replace("\n# ", "\n")
+        );
+    }
+    let marked = marked_in(&source);
+    let codes: Vec<_> = marked.iter().map(|(_, code)| code.as_str()).collect();
+    assert_eq!(codes.join(" "), "TP001 TP002 TP003 TP004 TP005 TP006 TP007");
+
+    let workspace = Workspace::new("manual");
+    workspace.add("manual", "torchpass", &source);
+    let messages = workspace.cargo("check").unwrap();
+    assert_eq!(given_in(&about("manual", &messages)), marked);
+}
