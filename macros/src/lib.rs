@@ -2,6 +2,7 @@
 
 mod derive;
 mod errors;
+mod grouping;
 mod keys;
 mod lint;
 mod manifest;

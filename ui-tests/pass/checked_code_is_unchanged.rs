@@ -75,9 +75,27 @@ macro_rules! rebind {
     };
 }
 
+macro_rules! fragments {
+    ($(#[$check:meta])? $name:ident, $sum:expr, $negative:expr, $point:expr, $either:pat, $object:ty) => {
+        $(#[$check])?
+        fn $name() -> String {
+            let shown: &$object = &(2 * $sum, $negative.pow(2), $sum as f32);
+            let x = if $point.x == 0 { 3 - $sum } else { 0 };
+            format!("{:?}", (shown, x, 2 * $sum, matches!(x, $either), stringify!($sum)))
+        }
+    };
+}
+
+fragments!(plain_fragments, 1 + 1, -3i32, Point { x: 0, y: 0 }, 1 | 2, dyn Debug + Send);
+fragments!(
+    #[torchpass::check(host)]
+    checked_fragments, 1 + 1, -3i32, Point { x: 0, y: 0 }, 1 | 2, dyn Debug + Send
+);
+
 macro_rules! both {
     ($($name:ident $body:block)*) => {
         fn main() {
+            assert_eq!(plain_fragments(), checked_fragments());
             $({
                 fn plain() -> String $body
                 #[torchpass::check(host)]

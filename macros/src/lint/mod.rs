@@ -19,9 +19,9 @@ mod work;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Item, ItemImpl, Path, Stmt};
+use syn::{Item, ItemImpl, Path, Stmt, visit_mut::VisitMut};
 
-use crate::{errors::Errors, keys, manifest::Manifest, paths};
+use crate::{errors::Errors, grouping::Ungroup, keys, manifest::Manifest, paths};
 use code::Allowed;
 use gate::{Gate, Side};
 use work::Restarted;
@@ -63,6 +63,7 @@ pub(crate) fn check(keys: TokenStream, tokens: TokenStream) -> TokenStream {
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else {
         return tokens;
     };
+    Ungroup.visit_item_mut(&mut item);
     let mut errors = Errors::default();
     let (krate, side) = check_keys(keys, &mut errors);
     let (allowed, mut tracker) = crate_settings(&mut errors);

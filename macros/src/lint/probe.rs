@@ -148,6 +148,7 @@ pub(super) fn future(lint: &TokenStream, span: Span) -> TokenStream {
     let verdict = quote_spanned!(span=> #judge::judge(#closure););
     quote! {
         let #coin = #on_host.and_future(#subject);
+        #[allow(unused_results)]
         #verdict
     }
 }

@@ -9,9 +9,9 @@ mod sender;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{ImplItemFn, Item, ItemImpl, Path};
+use syn::{ImplItemFn, Item, ItemImpl, Path, visit_mut::VisitMut};
 
-use crate::{errors::Errors, keys, lint, paths};
+use crate::{errors::Errors, grouping::Ungroup, keys, lint, paths};
 use model::Declared;
 
 /// Emits usable code even after a mistake, so that one mistake gives one message.
@@ -29,6 +29,7 @@ pub(crate) fn methods(keys: TokenStream, tokens: TokenStream) -> TokenStream {
         // rustc explains a syntax error better.
         Err(_) => return tokens,
     };
+    Ungroup.visit_item_impl_mut(&mut block);
     block.attrs.retain(|it| !lint::is_ours(it, "check"));
 
     let declared = parse::take_declarations(&mut block, &mut errors);
