@@ -1,0 +1,90 @@
+//! What a bot prints. Scripts depend on these names.
+
+use serde::{Deserialize, Serialize};
+use torchpass::prelude::*;
+
+use crate::game::{self, Round, Unit};
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Line {
+    Ticket { ticket: String },
+    Tick(TickLine),
+    BecameHost { previous: PlayerId },
+    HostChanged { previous: PlayerId, new: PlayerId },
+    LostHost,
+    HiddenStateLost,
+    PlayerJoined { player: PlayerId },
+    PlayerRestored { player: PlayerId },
+    PlayerLeft { player: PlayerId, reason: String },
+    RequestFailed { reason: String },
+    Refused { reason: String },
+    Ended { reason: String },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TickLine {
+    pub me: PlayerId,
+    pub host: PlayerId,
+    pub epoch: u32,
+    pub tick: u64,
+    pub time: f64,
+    pub players: usize,
+    pub units: usize,
+    pub coins: u64,
+    pub digest: String,
+}
+
+#[torchpass::check]
+impl Line {
+    /// The lines for one update: its events in order, and then its last tick, if it had any.
+    pub fn all_for(events: &[Event], session: &mut Session) -> Vec<Self> {
+        let lines = events.iter().filter_map(|event| Self::of(event, session));
+        let mut lines: Vec<Self> = lines.collect();
+        if events.iter().any(|e| matches!(e, Event::Ticked { .. })) {
+            lines.extend(session.cx().and_then(|cx| Self::tick(&cx)));
+        }
+        lines
+    }
+
+    fn of(event: &Event, session: &Session) -> Option<Self> {
+        Some(match *event {
+            Event::TicketChanged => Self::Ticket {
+                ticket: session.ticket()?.to_string(),
+            },
+            Event::BecameHost { previous, .. } => Self::BecameHost { previous },
+            Event::HostChanged { previous, new, .. } => Self::HostChanged { previous, new },
+            Event::LostHost => Self::LostHost,
+            Event::HiddenStateLost => Self::HiddenStateLost,
+            Event::PlayerJoined { player, .. } => Self::PlayerJoined { player },
+            Event::PlayerRestored { player, .. } => Self::PlayerRestored { player },
+            Event::PlayerLeft {
+                player, ref reason, ..
+            } => Self::PlayerLeft {
+                player,
+                reason: reason.to_string(),
+            },
+            Event::RequestFailed { ref error, .. } => Self::RequestFailed {
+                reason: error.to_string(),
+            },
+            Event::HandoverFailed => Self::Refused {
+                reason: "nobody answered the handover".to_owned(),
+            },
+            _ => return None,
+        })
+    }
+
+    fn tick(cx: &Context) -> Option<Self> {
+        Some(Self::Tick(TickLine {
+            me: cx.me(),
+            host: cx.host(),
+            epoch: cx.epoch().get(),
+            tick: cx.tick().get(),
+            time: cx.now().as_secs_f64(),
+            players: cx.players().len(),
+            units: cx.iter::<Unit>().count(),
+            coins: cx.get(Ref::<Round>::system())?.coins,
+            digest: format!("{:016x}", game::digest(cx)),
+        }))
+    }
+}

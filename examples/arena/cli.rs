@@ -1,0 +1,104 @@
+//! The command line, and the session that it asks for.
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand, value_parser};
+use torchpass::{Config, Identity, Relays, Session, Ticket};
+
+use crate::game;
+
+const MAX_UNITS: i64 = 500_000;
+const MAX_TIMEOUT_MS: u64 = 60_000;
+
+/// A small game that carries on when its host leaves or crashes.
+///
+/// With no command, it runs a demo: four bots play, the host leaves, and the next is killed.
+#[derive(Parser)]
+#[command(name = "arena", version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub start: Option<Start>,
+    #[command(flatten, next_help_heading = "Options of the demo")]
+    pub demo: Tuning,
+}
+
+/// How to get into a game.
+#[derive(Subcommand)]
+pub enum Start {
+    /// Start a game, and print its ticket
+    Host(Options),
+    /// Join a game
+    Join {
+        /// What the host printed. Spaces, line breaks, quotes and letter case make no difference
+        #[arg(required = true)]
+        ticket: Vec<String>,
+        #[command(flatten)]
+        options: Options,
+    },
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// No screen: a bot plays, and events go to standard output as JSON lines
+    #[arg(long)]
+    pub bot: bool,
+    /// The local address, for example 127.0.0.1:0 [default: any port, on every interface]
+    #[arg(long, value_name = "ADDR")]
+    pub bind: Option<SocketAddr>,
+    /// The player's key, created if missing. With it you can rejoin as the same player
+    #[arg(long, value_name = "FILE")]
+    pub identity: Option<PathBuf>,
+    /// A relay for players behind NAT
+    #[arg(long, value_name = "URL")]
+    pub relay: Option<String>,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Tuning {
+    /// Wandering units. Only the first host's number counts
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    #[arg(value_parser = value_parser!(u32).range(0..=MAX_UNITS))]
+    pub units: u32,
+    /// How long a host may be silent before it is replaced
+    #[arg(long, value_name = "MS", default_value_t = 2000)]
+    #[arg(value_parser = value_parser!(u64).range(100..=MAX_TIMEOUT_MS))]
+    pub host_timeout: u64,
+}
+
+impl Start {
+    pub fn options(&self) -> &Options {
+        let (Self::Host(options) | Self::Join { options, .. }) = self;
+        options
+    }
+
+    /// Hosts, or starts to join.
+    pub fn session(&self) -> anyhow::Result<Session> {
+        match self {
+            Self::Host(options) => Ok(game::host(options.config()?, options.tuning.units)?),
+            Self::Join { ticket, options } => {
+                // A ticket that was pasted with spaces in it arrives as several arguments.
+                let ticket: Ticket = ticket.join(" ").parse()?;
+                Ok(Session::join(game::arena(), &ticket, options.config()?)?)
+            }
+        }
+    }
+}
+
+impl Options {
+    fn config(&self) -> anyhow::Result<Config> {
+        let host_timeout = Duration::from_millis(self.tuning.host_timeout);
+        let mut config = Config::default().host_timeout(host_timeout);
+        if let Some(address) = self.bind {
+            config = config.bind(address);
+        }
+        if let Some(path) = &self.identity {
+            config = config.identity(Identity::load_or_create(path)?);
+        }
+        if let Some(url) = &self.relay {
+            config = config.relays(Relays::Own(vec![url.clone()]));
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,52 @@
+//! The rules and the state. Carry gems home before the round ends, and keep clear of angry units.
+//!
+//! Nothing here sends a packet or copies state to the next host. Whoever hosts runs the same hooks
+//! on the same structs.
+
+mod digest;
+mod door;
+pub mod level;
+mod pawn;
+mod pickup;
+mod round;
+mod swarm;
+
+use torchpass::{StartError, prelude::*};
+
+pub use digest::digest;
+pub use door::Door;
+pub use pawn::{Inventory, Pawn, walk};
+pub use pickup::{Item, Pickup};
+pub use round::Round;
+pub use swarm::{Swarm, Unit};
+
+/// Every synced type.
+pub fn arena() -> Game {
+    Game::new("arena", "1")
+        .system::<Round>()
+        .system::<Swarm>()
+        .player::<Pawn>()
+        .player::<Inventory>()
+        .component::<Unit>()
+        .component::<Door>()
+        .component::<Pickup>()
+}
+
+/// Starts a new game.
+#[torchpass::check(host)]
+pub fn host(config: Config, units: u32) -> Result<Session, StartError> {
+    let mut session = Session::host(arena(), config)?;
+    if let Some(mut cx) = session.cx() {
+        cx.with(Ref::<Swarm>::system(), |swarm, cx| swarm.release(cx, units));
+    }
+    Ok(session)
+}
+
+/// Does what every player must with an update's events, be it a person or a bot.
+#[torchpass::check]
+pub fn follow(events: &[Event], cx: &mut Context) {
+    let is_new_level = |event| matches!(event, &Event::LevelChanged { .. });
+    if events.iter().any(is_new_level) {
+        level::load(cx);
+    }
+}

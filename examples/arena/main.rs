@@ -1,0 +1,48 @@
+//! The arena: a small game that carries on when its host leaves or crashes.
+//!
+//! Start reading in `game`, which is all that torchpass asks of a game. The rest plays it: `bot`
+//! for scripts, and `demo` with several bots at once.
+#![deny(warnings)]
+
+mod bot;
+mod cli;
+mod demo;
+mod game;
+mod instance;
+mod process;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Start};
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            // A script that drives a bot waits for an `ended` line, whatever went wrong.
+            if error.use_stderr() && std::env::args_os().any(|argument| argument == "--bot") {
+                bot::report_usage_error(&error);
+            }
+            error.exit()
+        }
+    };
+    let outcome = match &cli.start {
+        None => demo::run(&cli.demo),
+        Some(start) => play(start),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            process::complain(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn play(start: &Start) -> anyhow::Result<()> {
+    anyhow::ensure!(start.options().bot, "add --bot");
+    process::log_to_stderr("torchpass=info");
+    bot::run(start)
+}
