@@ -1,1 +1,4 @@
 //! Games and checks that the tests share.
+
+#[cfg(doctest)]
+mod manual;

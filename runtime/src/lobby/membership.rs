@@ -16,6 +16,14 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const SLOWEST_RETRY: Duration = Duration::from_secs(4);
 const MAX_EVENTS_PER_POLL: usize = 256;
 
+/// What the service last said of the code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Code {
+    Usable,
+    Free,
+    OtherGames,
+}
+
 enum State {
     Out { retry_at: LocalTime },
     Entering { deadline: LocalTime },
@@ -47,8 +55,7 @@ pub(crate) struct Membership {
     state: State,
     /// The room to be in. `None` until one is created.
     code: Option<RoomCode>,
-    /// The service's last word was that no room has the code.
-    is_missing: bool,
+    code_is: Code,
     retry_delay: Duration,
     reported: Option<LobbyError>,
     departures: Vec<(PlayerId, Departure)>,
@@ -69,7 +76,7 @@ impl Membership {
                 retry_at: LocalTime::default(),
             },
             code: None,
-            is_missing: false,
+            code_is: Code::Usable,
             retry_delay: FIRST_RETRY,
             reported: None,
             departures: Vec::new(),
@@ -114,7 +121,7 @@ impl Membership {
                 }
                 Some(LobbyEvent::Room(room)) => {
                     self.put_out(LobbyError::CodeTaken(room.code), events);
-                    self.code = None;
+                    self.code_is = Code::OtherGames;
                 }
                 Some(LobbyEvent::MemberLeft(member, how)) => {
                     self.departures.truncate(MAX_EVENTS_PER_POLL);
@@ -140,7 +147,7 @@ impl Membership {
         }
         self.departures
             .retain(|(member, _)| room.members.contains_key(member));
-        (self.is_missing, self.retry_delay, self.reported) = (false, FIRST_RETRY, None);
+        (self.code_is, self.retry_delay, self.reported) = (Code::Usable, FIRST_RETRY, None);
         self.code = Some(room.code.clone());
         self.state = State::In(room);
         true
@@ -149,9 +156,12 @@ impl Membership {
     fn put_out(&mut self, error: LobbyError, events: &mut Vec<RoomEvent>) {
         self.lobby.leave();
         self.departures.clear();
-        self.is_missing = matches!(error, LobbyError::UnknownCode(_));
+        self.code_is = match error {
+            LobbyError::UnknownCode(_) => Code::Free,
+            _ => Code::Usable,
+        };
         // A service that says so is up, and the room is about to be made again.
-        if self.is_missing && self.reported.as_ref().is_some_and(|last| *last != error) {
+        if self.code_is == Code::Free && self.reported.as_ref().is_some_and(|last| *last != error) {
             self.retry_delay = FIRST_RETRY;
         }
         self.state = State::Out {
@@ -170,7 +180,7 @@ impl Membership {
     pub(crate) fn aim_at(&mut self, code: &RoomCode) {
         if self.code.as_ref() != Some(code) {
             self.lobby.leave();
-            (self.code, self.is_missing) = (Some(code.clone()), false);
+            (self.code, self.code_is) = (Some(code.clone()), Code::Usable);
             self.state = State::Out { retry_at: self.now };
         }
     }
@@ -180,13 +190,15 @@ impl Membership {
         if !matches!(self.state, State::Out { retry_at } if self.now >= retry_at) {
             return;
         }
-        match (&self.code, founding) {
-            (Some(code), Some(attributes)) if self.is_missing => {
+        match (&self.code, self.code_is, founding) {
+            (Some(code), Code::Free, Some(attributes)) => {
                 self.lobby.create(self.me, Some(code), attributes)
             }
-            (None, Some(attributes)) => self.lobby.create(self.me, None, attributes),
-            (Some(code), _) => self.lobby.join(self.me, code),
-            (None, None) => return,
+            (None, _, Some(attributes)) | (_, Code::OtherGames, Some(attributes)) => {
+                self.lobby.create(self.me, None, attributes)
+            }
+            (Some(code), ..) => self.lobby.join(self.me, code),
+            (None, _, None) => return,
         }
         self.state = State::Entering {
             deadline: self.now + ANSWER_TIME,
@@ -196,7 +208,7 @@ impl Membership {
     /// Closes the room and makes it again, for a service that cannot change attributes.
     pub(crate) fn reopen(&mut self, attributes: &Attributes) {
         self.lobby.close();
-        (self.is_missing, self.state) = (true, State::Out { retry_at: self.now });
+        (self.code_is, self.state) = (Code::Free, State::Out { retry_at: self.now });
         self.enter(Some(attributes));
     }
 

@@ -57,7 +57,8 @@ pub trait Lobby: Send + 'static {
     /// [`Capabilities::events`].
     fn refresh(&mut self) {}
 
-    /// Looks for rooms whose attribute `key` is `value`. The answer is [`LobbyEvent::Found`].
+    /// Looks for rooms whose attribute `key` is `value`. The answer is [`LobbyEvent::Found`], with
+    /// an error if the service stays silent.
     fn search(&mut self, key: &str, value: &str);
 
     /// The next thing that happened, if any.

@@ -5,6 +5,7 @@ mod direct;
 #[cfg(any(feature = "nats", feature = "relay"))]
 mod doomed;
 mod game;
+mod hosts;
 mod identity;
 #[cfg(feature = "nats")]
 mod nats;
@@ -15,5 +16,6 @@ mod nats_server;
 mod providers;
 #[cfg(feature = "relay")]
 mod relay;
+mod rooms;
 #[cfg(feature = "quic")]
 mod sockets;

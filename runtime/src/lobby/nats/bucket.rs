@@ -20,7 +20,7 @@ use crate::{
 
 pub(super) const ROOM_KEY: &str = "room";
 
-const MAX_VALUE_BYTES: i32 = 256 << 10;
+const MAX_VALUE_BYTES: i32 = 128 << 10;
 const MAX_ROOMS_SEARCHED: u64 = 100_000;
 const MAX_ROOMS_FOUND: usize = 1000;
 

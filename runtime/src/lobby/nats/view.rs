@@ -16,7 +16,7 @@ use crate::{
     lobby::{Attributes, Departure, Room, RoomCode},
 };
 
-const MAX_MEMBERS: usize = 1024;
+const MAX_MEMBERS: usize = 512;
 
 struct Member {
     since: u64,

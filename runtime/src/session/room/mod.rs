@@ -201,7 +201,8 @@ impl RoomKeeper {
             .get(&())
             .cloned()
             .unwrap_or_default();
-        if listing.code != self.recorded_code
+        // A host's own room may be newer than its record of it.
+        if (!node.is_host() || listing.code != self.recorded_code)
             && let Some(code) = &listing.code
         {
             membership.aim_at(code);

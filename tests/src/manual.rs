@@ -1,0 +1,4 @@
+//! Compiles and runs every Rust block in the docs.
+
+#[doc = include_str!("../../docs/lobbies-and-relays.md")]
+mod lobbies_and_relays {}
