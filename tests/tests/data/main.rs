@@ -1,0 +1,17 @@
+//! A game's data: every shape, handles, large collections and saved games.
+
+// The derives' output is held to this too.
+#![warn(clippy::pedantic)]
+
+mod bad_files;
+mod by_hand;
+mod collections;
+mod evolution;
+mod fields;
+mod golden;
+mod handles;
+mod limits;
+mod random_worlds;
+mod saved_games;
+mod shapes;
+mod support;
