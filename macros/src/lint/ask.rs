@@ -14,7 +14,7 @@ use super::{
 impl Walker<'_> {
     /// Warns at `span` if this is host-only code.
     pub(super) fn warn_on_the_host(&mut self, message: &str, span: Span) {
-        self.ask_from_anchor(None, &Question::on_the_host(probe::warning(message, span)));
+        self.ask_from_anchor(None, &probe::warning(message, span));
     }
 
     /// Asks about a variable, one field of one, or the result of a call.

@@ -20,17 +20,10 @@ pub(super) struct Question {
 }
 
 impl Question {
-    pub(super) fn on_the_host(statements: TokenStream) -> Self {
+    fn on_the_host(statements: TokenStream) -> Self {
         Self {
             statements,
             needs_host: true,
-        }
-    }
-
-    pub(super) fn anywhere(statements: TokenStream) -> Self {
-        Self {
-            statements,
-            needs_host: false,
         }
     }
 }
@@ -70,9 +63,10 @@ fn span_of(field: &Member) -> Span {
     }
 }
 
-pub(super) fn warning(message: &str, span: Span) -> TokenStream {
+/// Warns if the code is host-only.
+pub(super) fn warning(message: &str, span: Span) -> Question {
     let (on_host, say) = (on_host(), say(message, span));
-    quote!(#on_host #say)
+    Question::on_the_host(quote!(#on_host #say))
 }
 
 /// TP001 and TP003, as far as they are wanted. A timer that is written gets only the second.
@@ -82,7 +76,7 @@ pub(super) fn plain_field(
     nested: bool,
     as_written: bool,
     as_timer: bool,
-) -> Option<TokenStream> {
+) -> Option<Question> {
     let (subject, on_host) = (subject(), on_host());
     let ask = if nested {
         quote!(points_to)
@@ -108,7 +102,7 @@ pub(super) fn plain_field(
         );
         quote!(#is_plain.and(#is_plain_timer.opposite()) #say)
     });
-    (as_timer || as_written).then(|| quote!(#timer #written))
+    (as_timer || as_written).then(|| Question::on_the_host(quote!(#timer #written)))
 }
 
 /// TP002.
@@ -122,20 +116,24 @@ pub(super) fn plain_player(lint: &TokenStream, field: &Member, ty: &Type) -> Tok
 }
 
 /// TP005.
-pub(super) fn synced_field(lint: &TokenStream, field: &Member) -> TokenStream {
+pub(super) fn synced_field(lint: &TokenStream, field: &Member) -> Question {
     let (subject, say) = (subject(), say("write_after_await", span_of(field)));
     let mark = watched(lint, field, Lint::WriteAfterAwait);
-    quote!(#lint::points_to::<#mark, _>(#subject).torchpass_answer() #say)
+    Question {
+        statements: quote!(#lint::points_to::<#mark, _>(#subject).torchpass_answer() #say),
+        needs_host: false,
+    }
 }
 
 /// Warns if the subject is our `Context`, and not some other type with a method of the same name.
-pub(super) fn scheduler(lint: &TokenStream, message: &str, span: Span) -> TokenStream {
+pub(super) fn scheduler(lint: &TokenStream, message: &str, span: Span) -> Question {
     let (subject, on_host, say) = (subject(), on_host(), say(message, span));
-    quote!(#on_host.and(#lint::has::<#lint::Scheduler, _>(#subject).torchpass_answer()) #say)
+    let is_ours = quote!(#lint::has::<#lint::Scheduler, _>(#subject).torchpass_answer());
+    Question::on_the_host(quote!(#on_host.and(#is_ours) #say))
 }
 
 /// Warns if the subject is a future.
-pub(super) fn future(lint: &TokenStream, span: Span) -> TokenStream {
+pub(super) fn future(lint: &TokenStream, span: Span) -> Question {
     let (subject, on_host) = (subject(), on_host());
     let coin = Ident::new("__torchpass_coin", Span::mixed_site());
     // The compiler underlines this whole statement, from its first token to its last.
@@ -146,11 +144,11 @@ pub(super) fn future(lint: &TokenStream, span: Span) -> TokenStream {
     let judge: TokenStream = lint.clone().into_iter().map(at_user).collect();
     let closure = quote!(|| #coin.spend());
     let verdict = quote_spanned!(span=> #judge::judge(#closure););
-    quote! {
+    Question::on_the_host(quote! {
         let #coin = #on_host.and_future(#subject);
         #[allow(unused_results)]
         #verdict
-    }
+    })
 }
 
 /// Whether the receiver of a host check speaks for this machine.

@@ -2,12 +2,7 @@
 
 use syn::{Expr, ExprField, ExprMethodCall};
 
-use super::{
-    code::Lint,
-    flow::Walker,
-    probe::{self, Question},
-    syntax,
-};
+use super::{code::Lint, flow::Walker, probe, syntax};
 
 /// What is done with an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,11 +44,8 @@ impl Walker<'_> {
         let late = (written && self.flow.awaited && applies(Lint::WriteAfterAwait))
             .then(|| probe::synced_field(lint, &field.member));
 
-        if let Some(question) = plain {
-            self.ask_about(&mut field.base, &Question::on_the_host(question));
-        }
-        if let Some(question) = late {
-            self.ask_about(&mut field.base, &Question::anywhere(question));
+        for question in plain.into_iter().chain(late) {
+            self.ask_about(&mut field.base, &question);
         }
     }
 

@@ -129,9 +129,11 @@ pub(super) fn gives_access(method: &Ident) -> bool {
     is_listed(method, "expect get lock try_lock unwrap unwrap_or_else")
 }
 
-/// Whether a method hands on a value that was made elsewhere.
-pub(super) fn passes_value_on(method: &Ident) -> bool {
-    is_listed(method, "*_mut clone expect into remove take unwrap*")
+/// Whether a method is known by its name to hand on a value made elsewhere, or to give plain data.
+pub(super) fn starts_no_work(method: &Ident) -> bool {
+    const HANDS_ON: &str = "*_mut as_* clone expect into remove take unwrap*";
+    const PLAIN: &str = "abs clamp len max min now sender this to_owned to_string";
+    is_listed(method, HANDS_ON) || is_listed(method, PLAIN)
 }
 
 /// Whether a function runs a future to its end, so that nothing is left waiting.

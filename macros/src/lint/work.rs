@@ -5,19 +5,12 @@ use std::{collections::HashSet, mem};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{
-    Block, Expr, ExprAsync, ExprAwait,
+    Block, Expr, ExprAsync, ExprAwait, ExprMethodCall,
     visit::{self, Visit},
     visit_mut::VisitMut,
 };
 
-use super::{
-    code::Lint,
-    flow::Walker,
-    gate::Side,
-    probe::{self, Question},
-    state::Access,
-    syntax,
-};
+use super::{code::Lint, flow::Walker, gate::Side, probe, state::Access, syntax};
 
 /// The work that an `on_became_host` starts again, and that no migration can lose.
 #[derive(Default)]
@@ -66,21 +59,11 @@ impl Walker<'_> {
         };
         let spawns = scheduler.is_some() || syntax::is_tokio_spawn(call);
 
-        if self.checker.restarted.includes(call) && spawns {
+        if spawns && self.checker.restarted.includes(call) {
             let allowed = self.allowed.with(Lint::WriteAfterAwait);
             self.with_allowed(allowed, |it| it.elsewhere(|it| it.operands(call, access)));
         } else if let (Some((lint, message)), Expr::MethodCall(method)) = (scheduler, &mut *call) {
-            self.receiver(&mut method.receiver, Access::Read);
-            if !self.allowed.contains(lint) {
-                let question = probe::scheduler(&self.checker.lint, message, name.span());
-                self.ask_about(&mut method.receiver, &Question::on_the_host(question));
-            }
-            self.elsewhere(|it| {
-                method
-                    .args
-                    .iter_mut()
-                    .for_each(|arg| it.visit_expr_mut(arg))
-            });
+            self.schedule(method, lint, message);
         } else if spawns {
             self.warn_of_work("host_spawn", name.span());
             self.elsewhere(|walker| walker.operands(call, access));
@@ -90,6 +73,18 @@ impl Walker<'_> {
             self.with_allowed(allowed, |walker| walker.operands(call, access));
         } else {
             self.operands(call, access);
+        }
+    }
+
+    /// Walks a method call that schedules work if its receiver turns out to be our `Context`.
+    fn schedule(&mut self, call: &mut ExprMethodCall, lint: Lint, message: &str) {
+        self.receiver(&mut call.receiver, Access::Read);
+        if !self.allowed.contains(lint) {
+            let question = probe::scheduler(&self.checker.lint, message, call.method.span());
+            self.ask_about(&mut call.receiver, &question);
+        }
+        for argument in &mut call.args {
+            self.elsewhere(|walker| walker.visit_expr_mut(argument));
         }
     }
 
@@ -113,23 +108,19 @@ impl Walker<'_> {
         let suspect = self.suspect(value);
         self.visit_expr_mut(value);
         if let Some(span) = suspect {
-            self.ask_about(
-                value,
-                &Question::on_the_host(probe::future(&self.checker.lint, span)),
-            );
+            self.ask_about(value, &probe::future(&self.checker.lint, span));
         }
     }
 
     /// Walks a statement, and asks whether its value is a future. That is asked of a dead copy, so
     /// that the compiler still sees the value as unused and warns of a `#[must_use]`.
     pub(super) fn dropped(&mut self, value: &mut Expr) {
-        if let Some(span) = self.suspect(value)
-            && syntax::can_repeat(value)
-        {
-            let question = Question::on_the_host(probe::future(&self.checker.lint, span));
-            self.ask_about_copy(value, &question);
-        }
+        let suspect = self.suspect(value).filter(|_| syntax::can_repeat(value));
         self.expression(value, Access::Dropped);
+        // The copy has the same probes, so that rustc takes its messages for repeats and drops them.
+        if let Some(span) = suspect {
+            self.ask_about_copy(value, &probe::future(&self.checker.lint, span));
+        }
     }
 
     /// Walks what a `&` borrows. It may be a constant that is promoted, which a probe would undo.
@@ -153,7 +144,7 @@ impl Walker<'_> {
         let dealt_with = name == "spawn_task"
             || syntax::is_tokio_spawn(value)
             || syntax::arguments(value).any(wraps_future)
-            || (matches!(value, Expr::MethodCall(_)) && syntax::passes_value_on(name))
+            || (matches!(value, Expr::MethodCall(_)) && syntax::starts_no_work(name))
             || self.checker.restarted.includes(value);
         let wanted = !self.allowed.contains(Lint::AsyncWork);
         (wanted && !dealt_with && !has_attributes).then(|| name.span())

@@ -8,6 +8,7 @@ fn show(_: u32) {}
 pub fn update(hud: &mut Hud) {
     hud.weve = 1;
     show("two");
+    show(String::new());
     let _ = shwo(hud.wave);
 }
 
