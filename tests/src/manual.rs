@@ -2,3 +2,6 @@
 
 #[doc = include_str!("../../docs/lobbies-and-relays.md")]
 mod lobbies_and_relays {}
+
+#[doc = include_str!("../../docs/lints.md")]
+mod lints {}
