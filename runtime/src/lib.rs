@@ -1,4 +1,36 @@
 //! State sync and host migration for player-hosted multiplayer games.
+//!
+//! Derive [`Migratable`](derive@Migratable) on a struct and mark its fields `#[sync]`. Register it
+//! with a [`Game`], start a [`Session`], call [`update`](Session::update) each frame, and reach
+//! state through a [`Context`]. When the host leaves or crashes, another player takes over in
+//! place.
+//!
+//! ```no_run
+//! use torchpass::prelude::*;
+//!
+//! #[derive(Migratable, Default)]
+//! struct Score {
+//!     #[sync]
+//!     points: u32,
+//! }
+//!
+//! let game = Game::new("score", "1").system::<Score>();
+//! let mut session = Session::host(game, Config::default())?;
+//! session.update();
+//! if let Some(mut cx) = session.cx() {
+//!     cx.with(Ref::system(), |score: &mut Score, _| score.points += 1);
+//! }
+//! # Ok::<(), torchpass::StartError>(())
+//! ```
+//!
+//! The manual is in the repository's `docs` folder. To test a game under faults, see [`sim`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `quic` (default) | The built-in transport. Without it, give [`Config`] a [`Transport`]. |
+//! | `nats` | A [`lobby`] on a NATS server |
+//! | `slotmap-1` | Keys of slotmap 1 as [`Handle`]s |
+//! | `bevy-0-19` | Impls for Bevy's types, which `bevy_torchpass` turns on |
 
 #[doc(hidden)]
 #[path = "private.rs"]

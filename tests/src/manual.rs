@@ -5,3 +5,24 @@ mod lobbies_and_relays {}
 
 #[doc = include_str!("../../docs/lints.md")]
 mod lints {}
+
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+#[doc = include_str!("../../docs/first-game.md")]
+mod first_game {}
+
+#[doc = include_str!("../../docs/state.md")]
+mod state {}
+
+#[doc = include_str!("../../docs/players.md")]
+mod players {}
+
+#[doc = include_str!("../../docs/hooks.md")]
+mod hooks {}
+
+#[doc = include_str!("../../docs/rpcs-and-tasks.md")]
+mod rpcs_and_tasks {}
+
+#[doc = include_str!("../../docs/migration.md")]
+mod migration {}

@@ -49,8 +49,8 @@ impl Line {
 
     fn of(event: &Event, session: &Session) -> Option<Self> {
         Some(match *event {
-            Event::TicketChanged => Self::Ticket {
-                ticket: session.ticket()?.to_string(),
+            Event::TicketChanged { ref ticket, .. } => Self::Ticket {
+                ticket: ticket.to_string(),
             },
             Event::BecameHost { previous, .. } => Self::BecameHost { previous },
             Event::HostChanged { previous, new, .. } => Self::HostChanged { previous, new },

@@ -363,8 +363,8 @@ impl Driver {
             && let Some(ticket) = self.core.node.ticket()
             && self.ticket.as_ref() != Some(&ticket)
         {
-            self.ticket = Some(ticket);
-            self.core.events.push(Event::TicketChanged);
+            self.ticket = Some(ticket.clone());
+            self.core.events.push(Event::TicketChanged { ticket });
         }
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::{
     ids::{AssetPath, ObjectId, PlayerId, RequestId, Tick},
     lobby::RoomEvent,
-    protocol::{EndReason, Phase},
+    protocol::{EndReason, Phase, Ticket},
     replica::{LeaveReason, RequestError},
 };
 
@@ -145,7 +145,11 @@ pub enum Event {
         phase: Phase,
     },
     /// There is a [ticket](crate::Driver::ticket), or a fresher one.
-    TicketChanged,
+    #[non_exhaustive]
+    TicketChanged {
+        /// The ticket.
+        ticket: Ticket,
+    },
     /// News of the game's room, with [`Config::lobby`](crate::Config::lobby).
     Room(RoomEvent),
     /// A call on [`Context`](crate::Context) changed nothing, because it was not allowed.
