@@ -87,6 +87,15 @@ impl Start {
 }
 
 impl Options {
+    /// The options of another player on this machine, who needs their own port and key.
+    pub fn for_another_player(&self) -> Vec<String> {
+        let timeout = format!("--host-timeout={}", self.tuning.host_timeout);
+        let any_port = |address: SocketAddr| SocketAddr::new(address.ip(), 0);
+        let bind = self.bind.map(|own| format!("--bind={}", any_port(own)));
+        let relay = self.relay.as_ref().map(|url| format!("--relay={url}"));
+        [Some(timeout), bind, relay].into_iter().flatten().collect()
+    }
+
     fn config(&self) -> anyhow::Result<Config> {
         let host_timeout = Duration::from_millis(self.tuning.host_timeout);
         let mut config = Config::default().host_timeout(host_timeout);

@@ -1,7 +1,7 @@
 //! The arena: a small game that carries on when its host leaves or crashes.
 //!
-//! Start reading in `game`, which is all that torchpass asks of a game. The rest plays it: `bot`
-//! for scripts, and `demo` with several bots at once.
+//! Start reading in `game`, which is all that torchpass asks of a game. The rest plays it:
+//! `screen` for a person, `bot` for a script, and `demo` with several bots at once.
 #![deny(warnings)]
 
 mod bot;
@@ -10,6 +10,7 @@ mod demo;
 mod game;
 mod instance;
 mod process;
+mod screen;
 
 use std::process::ExitCode;
 
@@ -42,7 +43,11 @@ fn main() -> ExitCode {
 }
 
 fn play(start: &Start) -> anyhow::Result<()> {
-    anyhow::ensure!(start.options().bot, "add --bot");
-    process::log_to_stderr("torchpass=info");
-    bot::run(start)
+    if start.options().bot {
+        process::log_to_stderr("torchpass=info");
+        bot::run(start)
+    } else {
+        process::log_to_stderr("off");
+        screen::run(start)
+    }
 }

@@ -25,6 +25,13 @@ impl Interrupt {
         Ok(Self(flag))
     }
 
+    /// Counts the terminal being closed as well.
+    pub fn or_hang_up(self) -> io::Result<Self> {
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&self.0))?;
+        Ok(self)
+    }
+
     pub fn has_come(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }

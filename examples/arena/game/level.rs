@@ -1,5 +1,7 @@
 //! The map. Every machine has it, so walls are never sent, and nor is where a door stands.
 
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 use torchpass::prelude::*;
 
@@ -8,7 +10,8 @@ use super::{Door, Item, Pickup};
 pub const NAME: &str = "courtyard";
 pub const WIDTH: i16 = 48;
 pub const HEIGHT: i16 = 28;
-const MAP: &str = include_str!("courtyard.txt");
+static ROWS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| include_str!("courtyard.txt").lines().collect());
 
 /// A square of the map. The default is where pawns start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,8 +48,12 @@ impl Default for Cell {
 }
 
 impl Cell {
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| Self { x, y }))
+    }
+
     pub fn tile(self) -> Tile {
-        let row = MAP.lines().nth(self.y as usize).unwrap_or_default();
+        let row = ROWS.get(self.y as usize).unwrap_or(&"");
         match row.as_bytes().get(self.x as usize) {
             Some(b' ') => Tile::Floor,
             Some(b':') => Tile::Home,
@@ -90,7 +97,7 @@ impl Cell {
 /// doors open.
 #[torchpass::check]
 pub fn load(cx: &mut Context) {
-    for cell in (0..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| Cell { x, y })) {
+    for cell in Cell::all() {
         match cell.tile() {
             Tile::Door => _ = cx.place(&cell.name(), Door::new(cell)),
             Tile::Pickup(item) => _ = cx.place(&cell.name(), Pickup::new(cell, item)),

@@ -12,7 +12,7 @@ use super::{
 const STEPS_PER_CELL: i16 = 256;
 const STEPS_PER_SECOND: f32 = 640.0;
 /// About this many units are angry at a time, however many there are.
-const ANGRY_UNITS: usize = 20;
+const ANGRY_UNITS: usize = 10;
 
 #[derive(Migratable, Default)]
 #[migratable(hooks)]

@@ -1,0 +1,105 @@
+//! The last few things that happened, in words.
+
+use std::collections::VecDeque;
+
+use torchpass::prelude::*;
+
+use crate::game::{Pawn, Round};
+
+pub const LINES: u16 = 3;
+
+pub struct News {
+    lines: VecDeque<String>,
+    round: Option<u32>,
+    stings: Option<u32>,
+}
+
+impl Default for News {
+    fn default() -> Self {
+        let rules = [
+            "Carry gems ◆ home to the middle to score, and keep clear of angry units ×",
+            "A key ¶ opens a vault, where stars ★ are worth 3",
+        ];
+        Self {
+            lines: rules.map(String::from).into(),
+            round: None,
+            stings: None,
+        }
+    }
+}
+
+#[torchpass::check]
+impl News {
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(String::as_str)
+    }
+
+    pub fn add(&mut self, line: impl Into<String>) {
+        let mut line = line.into();
+        if let Some(first) = line.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
+        if self.lines.back() != Some(&line) {
+            self.lines.push_back(line);
+        }
+        if self.lines.len() > LINES.into() {
+            self.lines.pop_front();
+        }
+    }
+
+    pub fn report(&mut self, outcome: anyhow::Result<()>) {
+        if let Err(error) = outcome {
+            self.add(format!("{error:#}"));
+        }
+    }
+
+    pub fn follow(&mut self, events: &[Event], cx: &Context) {
+        // A joiner is told of everyone who is there, which is no news.
+        if !events.contains(&Event::Joined) {
+            for line in events.iter().filter_map(|event| describe(event, cx)) {
+                self.add(line);
+            }
+        }
+        if let Some(round) = cx.get(Ref::<Round>::system())
+            && has_risen(&mut self.round, round.number)
+        {
+            self.add(match round.last_winner {
+                Some(winner) => format!("{} wins the round", name(cx, winner)),
+                None => "The round is a draw".to_owned(),
+            });
+        }
+        if let Some(pawn) = cx.get(Ref::<Pawn>::player(cx.me()))
+            && has_risen(&mut self.stings, pawn.stings)
+        {
+            self.add("Stung! You are sent home with an empty bag");
+        }
+    }
+}
+
+fn has_risen(last: &mut Option<u32>, now: u32) -> bool {
+    last.replace(now).is_some_and(|before| now > before)
+}
+
+fn describe(event: &Event, cx: &Context) -> Option<String> {
+    let name = |player: &PlayerId| name(cx, *player);
+    Some(match event {
+        Event::PlayerJoined { player, .. } => format!("{} joins", name(player)),
+        Event::PlayerRestored { player, .. } => format!("{} is back", name(player)),
+        Event::PlayerLeft { player, reason, .. } => format!("{} {reason}", name(player)),
+        Event::BecameHost { previous, .. } => format!("You take over from {}", name(previous)),
+        Event::HostChanged { previous, new, .. } => {
+            format!("{} takes over from {}", name(new), name(previous))
+        }
+        Event::HandoverFailed => "Nobody answered the handover".to_owned(),
+        Event::RequestFailed { error, .. } => error.to_string(),
+        _ => return None,
+    })
+}
+
+/// "P2" or, once their state has gone, the start of their id.
+pub fn name(cx: &Context, player: PlayerId) -> String {
+    match cx.get(Ref::<Pawn>::player(player)) {
+        Some(pawn) => format!("P{}", pawn.number),
+        None => format!("{player:.4}"),
+    }
+}

@@ -1,0 +1,107 @@
+//! The words around the map: the round, the inventory, who hosts, and how the last migration went.
+
+use ratatui::{
+    style::Stylize,
+    text::{Line, Span},
+};
+use torchpass::{Migration, MigrationReason, Phase, Player, prelude::*};
+
+use super::{map, news::name};
+use crate::game::{Inventory, Item, Pawn, Round};
+
+pub const WIDTH: u16 = 30;
+
+#[torchpass::check]
+pub fn clock(cx: &Context) -> Line<'static> {
+    let Some(round) = cx.get(Ref::<Round>::system()) else {
+        return Line::default();
+    };
+    let left = round.ends.remaining(cx.now()).as_secs();
+    let (number, minutes, seconds, coins) = (round.number, left / 60, left % 60, round.coins);
+    format!(" Round {number}  {minutes}:{seconds:02}  Coins {coins} ").into()
+}
+
+#[torchpass::check]
+pub fn inventory(cx: &Context) -> Line<'static> {
+    let Some(inventory) = cx.get(Ref::<Inventory>::player(cx.me())) else {
+        return Line::default();
+    };
+    let slot = |item: Option<Item>| item.map_or("_ ".into(), map::glyph);
+    let mut line = Line::from(" Bag ");
+    line.extend((0..Inventory::BAG_SIZE).map(|index| slot(inventory.bag.get(index).copied())));
+    line.extend([" Key ".into(), slot(inventory.has_key.then_some(Item::Key))]);
+    line
+}
+
+#[torchpass::check]
+pub fn lines(cx: &Context, phase: Phase, heirs: &[PlayerId]) -> Vec<Line<'static>> {
+    let mut lines = vec![
+        fact("State", state(phase)),
+        fact(
+            "Host",
+            format!("{}, epoch {}", name(cx, cx.host()), cx.epoch()),
+        ),
+        fact("Tick", cx.tick().to_string()),
+        Line::default(),
+        " Last migration".bold().into(),
+    ];
+    match cx.last_migration() {
+        Some(last) => lines.extend(migration(cx, last)),
+        None => lines.push(" None yet: press h".into()),
+    }
+    lines.push(Line::default());
+    lines.push(" Name  Score   Ping  Role".bold().into());
+    lines.extend(cx.players().filter_map(|p| player(cx, p, heirs)));
+    lines
+}
+
+fn fact(label: &str, value: impl Into<Span<'static>>) -> Line<'static> {
+    vec![format!(" {label:<7}").cyan(), value.into()].into()
+}
+
+fn state(phase: Phase) -> Span<'static> {
+    match phase {
+        Phase::Playing => "playing".green(),
+        Phase::HandingOver => "handing over".yellow(),
+        Phase::Electing => "choosing a host".light_red(),
+        _ => "changing host".yellow(),
+    }
+}
+
+fn migration(cx: &Context, migration: &Migration) -> [Line<'static>; 4] {
+    let cause = match migration.reason {
+        MigrationReason::HandedOver => "handed over",
+        MigrationReason::HostLeft => "left",
+        MigrationReason::HostStalled => "stalled",
+        MigrationReason::Merged => "lost a merge",
+        _ => "went silent",
+    };
+    let previous = name(cx, migration.previous_host);
+    let seed = if migration.hidden_state_lost {
+        ", the seed"
+    } else {
+        ""
+    };
+    let new = migration.elected.map(|new| name(cx, new));
+    [
+        fact("Cause", format!("{previous} {cause}")),
+        fact("To", new.unwrap_or_default()),
+        fact("Pause", format!("{} ms", migration.pause.as_millis())),
+        fact("Lost", format!("{} ticks{seed}", migration.ticks_lost)),
+    ]
+}
+
+fn player(cx: &Context, player: Player, heirs: &[PlayerId]) -> Option<Line<'static>> {
+    let id = player.id();
+    let pawn = cx.get(Ref::<Pawn>::player(id))?;
+    let me = if id == cx.me() { "me" } else { "" };
+    let ping = player.ping().map(|ping| format!("{} ms", ping.as_millis()));
+    let role = match heirs.iter().position(|&heir| heir == id) {
+        Some(place) => format!("heir {}", place + 1),
+        None if id == cx.host() => "host".to_owned(),
+        None => String::new(),
+    };
+    let (score, ping) = (pawn.score, ping.unwrap_or_default());
+    let figures = format!(" {me:<3}{score:>5}{ping:>7}  {role}");
+    Some(vec![" ".into(), map::badge(pawn, name(cx, id)), figures.into()].into())
+}
