@@ -39,7 +39,7 @@ pub struct TickLine {
 impl Line {
     /// The lines for one update: its events in order, and then its last tick, if it had any.
     pub fn all_for(events: &[Event], session: &mut Session) -> Vec<Self> {
-        let lines = events.iter().filter_map(|event| Self::of(event, session));
+        let lines = events.iter().filter_map(Self::of);
         let mut lines: Vec<Self> = lines.collect();
         if events.iter().any(|e| matches!(e, Event::Ticked { .. })) {
             lines.extend(session.cx().and_then(|cx| Self::tick(&cx)));
@@ -47,7 +47,7 @@ impl Line {
         lines
     }
 
-    fn of(event: &Event, session: &Session) -> Option<Self> {
+    fn of(event: &Event) -> Option<Self> {
         Some(match *event {
             Event::TicketChanged { ref ticket, .. } => Self::Ticket {
                 ticket: ticket.to_string(),
