@@ -31,6 +31,7 @@ pub struct Driver {
     phase: Phase,
     ticket: Option<Ticket>,
     is_ticket_stale: bool,
+    has_panicked: bool,
     next_send: LocalTime,
     next_writes: LocalTime,
     pub(super) meter: Meter,
@@ -92,6 +93,7 @@ impl Driver {
             phase: Phase::Joining,
             ticket: None,
             is_ticket_stale: true,
+            has_panicked: false,
             next_send: now,
             next_writes: now,
             meter: Meter::default(),
@@ -120,9 +122,9 @@ impl Driver {
         node.is_host().then(|| node.replica_mut().make_id())
     }
 
-    /// `None` until the first snapshot, and once the game has ended.
+    /// `None` until the first snapshot, and after a panic.
     pub fn context<'a>(&'a mut self, store: &'a mut dyn Store) -> Option<Context<'a>> {
-        self.is_in_game().then(|| self.enter(store))
+        (self.core.node.host().is_some() && !self.has_panicked).then(|| self.enter(store))
     }
 
     /// One update.
@@ -158,6 +160,7 @@ impl Driver {
     }
 
     fn crash(&mut self) {
+        self.has_panicked = true;
         while self.core.node.next_notice().is_some() {}
         self.core.node.end(EndReason::Panicked);
         self.room.leave(&self.core.node);

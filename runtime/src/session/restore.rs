@@ -281,7 +281,7 @@ impl Context<'_> {
             .chain(owners)
             .chain(variables)
             .collect();
-        self.core.events.extend(events);
+        events.into_iter().for_each(|event| self.emit(event));
     }
 }
 

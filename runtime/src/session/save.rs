@@ -15,7 +15,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If this player is in no game, or a value cannot be encoded.
+    /// If this player has no state yet, or a value cannot be encoded.
     pub fn capture(&mut self) -> Result<Snapshot, SnapshotError> {
         self.driver.capture_store(&mut self.world)
     }

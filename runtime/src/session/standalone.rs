@@ -56,7 +56,9 @@ impl Session {
         self.driver.drive(&mut self.world)
     }
 
-    /// The game's state. `None` until the first snapshot, and once the game has ended.
+    /// The game's state. `None` until the first snapshot, and after a hook has panicked.
+    ///
+    /// Once the game has ended it holds the last state, for a results screen or a save.
     pub fn cx(&mut self) -> Option<Context<'_>> {
         self.driver.context(&mut self.world)
     }

@@ -381,6 +381,7 @@ fn a_panic_in_a_hook_is_a_crash_that_is_noticed_at_once() {
     assert!(took < millis(400), "{took:?}");
     assert_eq!(cluster.coins(b), 1);
     assert_eq!(cluster.ending(h), EndReason::Panicked);
+    assert!(cluster.session(h).cx().is_none());
     assert!(
         cluster
             .hooks(a)
@@ -420,4 +421,22 @@ fn state_kept_elsewhere_crosses_by_the_capture_hooks() {
         let expected = if going == Going::Leaves { 2 } else { 1 };
         assert_eq!(cluster.read(a, TOWN, |town| town.physics), expected);
     });
+}
+
+#[test]
+fn the_last_state_can_be_read_and_saved_after_the_game_has_ended() {
+    let mut cluster = town();
+    cluster.set_config(|| Config::default().migrate(false));
+    let [h, a] = cluster.start();
+    cluster.edit(h, TOWN, |town| town.coins = 8);
+    cluster.settle();
+
+    cluster.crash(h);
+    cluster.ending(a);
+
+    assert_eq!(cluster.coins(a), 8);
+    let saved = cluster.session(a).capture().unwrap();
+    let load = |config| Session::host_from(game(), config, &saved);
+    let next = cluster.launch(Config::default(), load).unwrap();
+    assert_eq!(cluster.coins(next), 8);
 }

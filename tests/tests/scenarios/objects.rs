@@ -294,3 +294,19 @@ fn asking_for_the_value_that_is_lent_panics_with_its_name() {
     let h = cluster.host();
     cluster.cx(h).with(TOWN, |_, cx| cx.get(TOWN).is_some());
 }
+
+#[test]
+fn a_level_that_is_over_before_the_game_hears_of_it_is_not_reported() {
+    let mut cluster = town();
+    let h = cluster.host();
+
+    cluster.cx(h).set_level("menu".into());
+    cluster.cx(h).set_level("keep".into());
+    cluster.step();
+
+    let levels = cluster.events(h).iter().filter_map(|event| match event {
+        Event::LevelChanged { level, .. } => Some(level.as_str()),
+        _ => None,
+    });
+    assert_eq!(levels.collect::<Vec<_>>(), ["keep"]);
+}

@@ -70,7 +70,7 @@ pub enum SnapshotError {
         /// The field, and what is wrong with it.
         cause: String,
     },
-    /// This player has yet to join, or the game has ended.
+    /// This player has yet to join, or its game panicked.
     #[error("there is no game to save")]
     NoGame,
 }

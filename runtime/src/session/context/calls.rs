@@ -20,6 +20,9 @@ impl Context<'_> {
     /// gets an [`Event::RequestFailed`] with the id that this returns.
     #[track_caller]
     pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
+        if !self.require(!self.core.node.has_ended(), "send", "the game has ended") {
+            return self.core.node.unqueued_request_id();
+        }
         let queued = self.invocation(to, call).and_then(|call| {
             self.core
                 .node

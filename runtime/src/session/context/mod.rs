@@ -74,6 +74,11 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn emit(&mut self, event: Event) {
+        // A game that loaded the earlier level now would place its objects in the later one.
+        let is_level = |event: &Event| matches!(event, Event::LevelChanged { .. });
+        if is_level(&event) {
+            self.core.events.retain(|earlier| !is_level(earlier));
+        }
         self.core.events.push(event);
     }
 
