@@ -38,6 +38,8 @@ pub(super) struct Lent {
     pub(super) ty: TypeIndex,
     pub(super) object: ObjectId,
     pub(super) was_removed: bool,
+    /// It went to a hook that turned out not to be overridden.
+    pub(super) is_untouched: bool,
 }
 
 /// A hook that waits until nothing is lent, so that it can reach everything.

@@ -11,6 +11,7 @@ use crate::{
     net::{self, Transport, TransportEvent},
     protocol::{Command, EndReason, Message, Node, Notice, Phase, Ticket},
     replica::{Changes, RequestError, TypeIndex},
+    schema::Handles,
     world::Store,
 };
 
@@ -32,6 +33,8 @@ pub struct Driver {
     ticket: Option<Ticket>,
     is_ticket_stale: bool,
     has_panicked: bool,
+    /// When this update began.
+    now: LocalTime,
     next_send: LocalTime,
     next_writes: LocalTime,
     pub(super) meter: Meter,
@@ -94,6 +97,7 @@ impl Driver {
             ticket: None,
             is_ticket_stale: true,
             has_panicked: false,
+            now,
             next_send: now,
             next_writes: now,
             meter: Meter::default(),
@@ -129,13 +133,35 @@ impl Driver {
 
     /// One update.
     pub fn drive(&mut self, store: &mut dyn Store) -> Vec<Event> {
-        let mut guard = EndOnPanic(Some(self));
-        if let Some(driver) = &mut guard.0 {
-            driver.update_once(store);
-        }
-        guard.0 = None;
-        drop(guard);
-        std::mem::take(&mut self.core.events)
+        self.guarded(|driver| {
+            driver.take_in(store);
+            driver.send_out(store);
+        })
+    }
+
+    /// The first half of an update, which takes in what has arrived.
+    pub fn drive_in(&mut self, store: &mut dyn Store) -> Vec<Event> {
+        self.guarded(|driver| {
+            driver.take_in(store);
+            if driver.core.node.has_ended() {
+                driver.send_out(store);
+            }
+        })
+    }
+
+    /// The second half, which ticks and sends. What the game did in between need not wait a frame.
+    pub fn drive_out(&mut self, store: &mut dyn Store) -> Vec<Event> {
+        self.guarded(|driver| driver.send_out(store))
+    }
+
+    /// On a client, rewrites at once the fields that hold handles which the engine has rebound.
+    pub fn follow_handles(&mut self, store: &mut dyn Store) {
+        self.collect_writes(store);
+    }
+
+    /// This machine's handles.
+    pub fn handles(&self) -> &Handles {
+        &self.core.handles
     }
 
     /// Leaves within one last update, handing over if this is the host. While the thread is
@@ -167,9 +193,19 @@ impl Driver {
         self.run_commands();
     }
 
-    fn update_once(&mut self, store: &mut dyn Store) {
-        let now = LocalTime::default() + self.transport.now();
-        self.core.node.set_time(now);
+    fn guarded(&mut self, update: impl FnOnce(&mut Self)) -> Vec<Event> {
+        let mut guard = EndOnPanic(Some(self));
+        if let Some(driver) = &mut guard.0 {
+            update(driver);
+        }
+        guard.0 = None;
+        drop(guard);
+        std::mem::take(&mut self.core.events)
+    }
+
+    fn take_in(&mut self, store: &mut dyn Store) {
+        self.now = LocalTime::default() + self.transport.now();
+        self.core.node.set_time(self.now);
         self.act(store);
         if self.core.node.has_ended() {
             return;
@@ -183,6 +219,10 @@ impl Driver {
         if self.is_in_game() {
             self.enter(store).poll_local_tasks();
         }
+    }
+
+    fn send_out(&mut self, store: &mut dyn Store) {
+        let now = self.now;
         self.send_to_host(store, now);
         self.leave_if_asked();
         if let Some(dt) = self.core.node.begin_tick() {

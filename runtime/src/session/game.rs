@@ -20,6 +20,7 @@ pub(super) struct Registration {
     pub(super) build: fn() -> Registered,
     pub(super) is_system: bool,
     pub(super) is_player_state: bool,
+    pub(super) is_owner_written: bool,
 }
 
 impl Game {
@@ -52,6 +53,13 @@ impl Game {
         self
     }
 
+    /// Makes `#[sync(owner)]` of every public field, in a type that the game cannot annotate.
+    #[doc(hidden)]
+    pub fn owner_written<T: Migratable + MigratableHooks>(mut self) -> Self {
+        self.register::<T>().is_owner_written = true;
+        self
+    }
+
     fn register<T: Migratable + MigratableHooks>(&mut self) -> &mut Registration {
         let id = TypeId::of::<T>();
         let index = self
@@ -65,6 +73,7 @@ impl Game {
                     build,
                     is_system: false,
                     is_player_state: false,
+                    is_owner_written: false,
                 });
                 self.types.len() - 1
             });

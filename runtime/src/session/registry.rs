@@ -89,6 +89,11 @@ impl Registry {
             let mut built = (registration.build)();
             built.code.is_system = registration.is_system;
             built.code.is_player_state = registration.is_player_state;
+            for field in &mut built.info.fields {
+                if registration.is_owner_written && field.visibility == Visibility::Public {
+                    field.visibility = Visibility::Owner;
+                }
+            }
             built
         });
         let mut built: Vec<Registered> = built.collect();

@@ -38,6 +38,15 @@ pub trait Store {
     /// Takes a component off, and marks it as touched.
     fn remove(&mut self, ty: TypeIndex, object: ObjectId) -> Option<Box<dyn Any + Send>>;
 
+    /// Takes back a removed component once its despawn hook has run, for an engine that has hooks
+    /// of its own to show it to.
+    fn give_back(&mut self, _ty: TypeIndex, _object: ObjectId, _value: &mut dyn Any) {}
+
+    /// Whatever the engine offers to hooks and RPCs.
+    fn engine(&mut self) -> Option<&mut dyn Any> {
+        None
+    }
+
     /// Every component of a type.
     fn iter(&self, ty: TypeIndex) -> Box<dyn Iterator<Item = (ObjectId, &dyn Any)> + '_>;
 

@@ -26,6 +26,7 @@ impl<T: Migratable> Drop for Loan<'_, '_, T> {
             ty,
             object,
             was_removed,
+            is_untouched,
         }) = self.cx.core.lent.pop()
         else {
             return;
@@ -33,6 +34,8 @@ impl<T: Migratable> Drop for Loan<'_, '_, T> {
         if was_removed {
             self.cx
                 .announce_despawn(ty, object, Box::new(std::mem::take(&mut self.value)));
+        } else if is_untouched {
+            self.cx.swap_quietly(ty, object, &mut self.value);
         } else if let Some(place) = self.cx.store.get_mut(ty, object) {
             std::mem::swap(downcast(place), &mut self.value);
         }
@@ -50,11 +53,15 @@ impl Context<'_> {
     ) -> Option<R> {
         let object = target.id();
         let ty = self.claim::<T>(object);
-        let value = std::mem::take(downcast::<T>(self.store.get_mut(ty, object)?));
+        let mut value = T::default();
+        if !self.swap_quietly(ty, object, &mut value) {
+            return None;
+        }
         self.core.lent.push(Lent {
             ty,
             object,
             was_removed: false,
+            is_untouched: false,
         });
         let sender = self.sender;
         let mut loan = Loan { cx: self, value };
@@ -77,6 +84,22 @@ impl Context<'_> {
         }
     }
 
+    /// Swaps a value with the store's, which does not count as a touch. Says whether it was there.
+    fn swap_quietly<T: Migratable>(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        value: &mut T,
+    ) -> bool {
+        let mut was_there = false;
+        self.store.update(ty, object, &mut |place| {
+            std::mem::swap(downcast(place), value);
+            was_there = true;
+            false
+        });
+        was_there
+    }
+
     pub(in crate::session) fn objects_with(&self, ty: TypeIndex) -> Vec<ObjectId> {
         self.store.iter(ty).map(|(object, _)| object).collect()
     }
@@ -95,7 +118,11 @@ impl Context<'_> {
         if self.may_have_hook(ty, hook.kind()) {
             let code = self.registry.code(ty);
             (code.lend)(self, object, &mut |value, cx| {
-                (code.run_hook)(value, cx, hook)
+                (code.run_hook)(value, cx, hook);
+                let was_absent = !cx.may_have_hook(ty, hook.kind());
+                if let Some(lent) = cx.core.lent.last_mut() {
+                    lent.is_untouched = was_absent;
+                }
             });
         }
     }
@@ -149,6 +176,7 @@ impl Context<'_> {
                     &mut self.scoped(object, self.sender),
                     &Hook::Despawn {},
                 );
+                self.store.give_back(ty, object, value);
             }
             Deferred::Change(key, object, old) => {
                 let (registry, mut old) = (self.registry, Some(old));

@@ -1,6 +1,7 @@
 //! The one way to state. Each file here is one group of its methods.
 
 mod calls;
+mod engine;
 mod lending;
 mod level;
 mod objects;

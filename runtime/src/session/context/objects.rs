@@ -188,8 +188,7 @@ impl Context<'_> {
     }
 
     /// Queues the event, hook and host tasks of a component that is new to the store.
-    #[doc(hidden)]
-    pub fn announce_spawn(&mut self, ty: TypeIndex, object: ObjectId) {
+    pub(in crate::session) fn announce_spawn(&mut self, ty: TypeIndex, object: ObjectId) {
         let code = self.registry.code(ty);
         self.emit(Event::Spawned {
             object,
@@ -206,8 +205,7 @@ impl Context<'_> {
     }
 
     /// Queues the event and hook of a component that has left the store.
-    #[doc(hidden)]
-    pub fn announce_despawn(
+    pub(in crate::session) fn announce_despawn(
         &mut self,
         ty: TypeIndex,
         object: ObjectId,

@@ -1,0 +1,87 @@
+//! What `bevy_torchpass` needs, and the orphan rule keeps it from writing.
+
+use bevy_ecs_0_19::{entity::Entity, event::GlobalTrigger};
+use bevy_math_0_19::{
+    Dir2, Dir3, IVec2, IVec3, IVec4, Quat, Rot2, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,
+};
+use bevy_transform_0_19::components::Transform;
+
+use super::{Event, MigratableHooks};
+use crate::schema::{
+    FieldList, FieldSpec, Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader,
+    SnapshotWriter, Visibility, cast, cast_mut, field, read_fields, write_fields,
+};
+
+impl bevy_ecs_0_19::event::Event for Event {
+    type Trigger<'a> = GlobalTrigger;
+}
+
+impl RewriteRefs for Entity {
+    fn rewrite_refs(&mut self, refs: &mut RefRewriter<'_>) {
+        refs.handle(self);
+    }
+}
+
+impl Handle for Entity {
+    fn null() -> Self {
+        Self::PLACEHOLDER
+    }
+
+    fn to_bits(self) -> u64 {
+        Entity::to_bits(self)
+    }
+
+    fn from_bits(bits: u64) -> Self {
+        Self::try_from_bits(bits).unwrap_or(Self::PLACEHOLDER)
+    }
+
+    fn from_ordinal(ordinal: u32) -> Self {
+        Self::from_raw_u32(ordinal).unwrap_or(Self::PLACEHOLDER)
+    }
+
+    fn ordinal(self) -> Option<u32> {
+        Some(self.index_u32())
+    }
+}
+
+/// Lets these share a tuple or a map with an `Entity`.
+macro_rules! without_handles {
+    ($($type:ty)*) => {$(
+        impl RewriteRefs for $type {
+            const HOLDS_HANDLES: bool = false;
+
+            fn rewrite_refs(&mut self, _: &mut RefRewriter<'_>) {}
+        }
+    )*};
+}
+
+without_handles!(Dir2 Dir3 IVec2 IVec3 IVec4 Quat Rot2 UVec2 UVec3 UVec4 Vec2 Vec3 Vec3A Vec4);
+
+/// The list that the derive would make, so that a move does not resend the rotation and the scale.
+macro_rules! transform_fields {
+    ($($name:ident)*) => {
+        |fields| {$(
+            let spec = FieldSpec {
+                name: stringify!($name),
+                aliases: &[],
+                visibility: Visibility::Public,
+            };
+            field(|it| &cast::<Transform>(it).$name, |it| &mut cast_mut::<Transform>(it).$name)
+                .add(&spec, fields);
+        )*}
+    };
+}
+
+impl Migratable for Transform {
+    const __FIELDS: Option<FieldList> = Some(transform_fields!(translation rotation scale));
+
+    fn write_snapshot(&self, w: &mut SnapshotWriter) {
+        write_fields(self, w);
+    }
+
+    fn read_snapshot(&mut self, r: &mut SnapshotReader<'_>) {
+        read_fields(self, r);
+    }
+}
+
+impl MigratableHooks for Transform {}
