@@ -1,0 +1,212 @@
+//! The first part of a visit: what the game's systems have marked, changed and removed.
+
+use std::any::{Any, TypeId};
+
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use torchpass::{__private::TypeIndex, Driver, ObjectId};
+
+use super::store::{Bridge, WorldStore};
+use crate::{Placed, SyncId, Synced, components::Anchor};
+
+/// Marked entities that are not objects yet.
+pub(super) type Newcomers = QueryState<Entity, (With<Synced>, Without<SyncId>, Allow<Disabled>)>;
+
+type Linked<'w, 's> = Query<'w, 's, &'static SyncId, Allow<Disabled>>;
+
+/// Since the last visit. It includes the plugin's own, which the shelves no longer list.
+#[derive(Resource, Default)]
+pub(crate) struct Removals(Vec<Removal>);
+
+struct Removal {
+    object: ObjectId,
+    entity: Entity,
+    /// `None` if the whole entity was despawned or unmarked.
+    component: Option<TypeId>,
+}
+
+impl Removals {
+    fn note(&mut self, linked: &Linked, entity: Entity, component: Option<TypeId>) {
+        if let Ok(&SyncId(object)) = linked.get(entity) {
+            self.0.push(Removal {
+                object,
+                entity,
+                component,
+            });
+        }
+    }
+
+    /// For an entity that an observer despawned before it could be given its id.
+    pub(super) fn note_lost(&mut self, object: ObjectId, entity: Entity) {
+        self.0.push(Removal {
+            object,
+            entity,
+            component: None,
+        });
+    }
+}
+
+pub(crate) fn note_removal<T: Component>(
+    removal: On<Remove, T>,
+    linked: Linked,
+    removals: Option<ResMut<Removals>>,
+) {
+    if let Some(mut removals) = removals {
+        removals.note(&linked, removal.entity, Some(TypeId::of::<T>()));
+    }
+}
+
+pub(super) fn note_unlinking(
+    removal: On<Remove, SyncId>,
+    linked: Linked,
+    mut removals: ResMut<Removals>,
+) {
+    removals.note(&linked, removal.entity, None);
+}
+
+/// Components that came and went without the driver's knowledge.
+#[derive(Default)]
+pub(crate) struct News {
+    pub(super) removed: Vec<(TypeIndex, ObjectId, Box<dyn Any + Send>)>,
+    pub(super) added: Vec<(TypeIndex, ObjectId)>,
+}
+
+impl Bridge {
+    /// Adds the plugin's own components. That may fire observers, so the driver is still at home.
+    pub(super) fn refresh(&mut self, world: &mut World) {
+        for shelf in &mut self.shelves {
+            shelf.refresh(world);
+        }
+        for entity in Vec::from_iter(self.newcomers.iter(world)) {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.insert_if_new(Anchor);
+            }
+        }
+    }
+}
+
+impl WorldStore<'_> {
+    pub(super) fn collect(&mut self, driver: &mut Driver) {
+        if driver.context(self).is_none() {
+            return;
+        }
+        let mut news = News::default();
+        self.collect_removals(&mut news);
+        let Bridge {
+            shelves,
+            order,
+            seen,
+            ..
+        } = &mut *self.bridge;
+        self.world.last_change_tick_scope(*seen, |world| {
+            for &ty in &*order {
+                shelves[ty.index()].collect(world, ty, driver.is_host(), &mut news);
+            }
+        });
+
+        let (mut spawned, mut placed) = (Vec::new(), Vec::new());
+        for entity in Vec::from_iter(self.bridge.newcomers.iter(self.world)) {
+            if let Some(name) = self.world.get::<Placed>(entity) {
+                placed.push((entity, name.clone()));
+            } else if let Some(object) = driver.make_id() {
+                self.adopt(object, entity, &mut news);
+                spawned.push((object, entity));
+            } else {
+                tracing::warn!("{entity} stays local: only the host can spawn a `Synced` entity");
+                self.bridge.links.refused.push(entity);
+            }
+        }
+        if let Some(mut cx) = driver.context(self) {
+            for (object, entity) in spawned {
+                cx.bind_handle(object, entity);
+            }
+            cx.absorb(news.removed, news.added);
+        }
+        for (entity, placed) in &placed {
+            self.place(driver, *entity, placed.name());
+        }
+        if !placed.is_empty() {
+            driver.follow_handles(self);
+        }
+    }
+
+    fn collect_removals(&mut self, news: &mut News) {
+        let Bridge {
+            shelves,
+            indices,
+            order,
+            links,
+            ..
+        } = &mut *self.bridge;
+        for Removal {
+            object,
+            entity,
+            component,
+        } in self.world.resource_mut::<Removals>().0.drain(..)
+        {
+            if links.entity(object) != Some(entity) {
+                continue;
+            }
+            let types = match component {
+                // A type that was registered after this game began has no index.
+                Some(id) => indices.get(&id).map_or(&[][..], std::slice::from_ref),
+                None => order,
+            };
+            for &ty in types {
+                let blank = shelves[ty.index()].forget(object);
+                news.removed.extend(blank.map(|blank| (ty, object, blank)));
+            }
+            match component {
+                Some(_) => links.shrunk.push(object),
+                None => _ = links.entities.swap_remove(&object),
+            }
+        }
+    }
+
+    fn adopt(&mut self, object: ObjectId, entity: Entity, news: &mut News) {
+        let Bridge {
+            shelves,
+            order,
+            links,
+            ..
+        } = &mut *self.bridge;
+        links.link(object, entity);
+        for &ty in &*order {
+            if shelves[ty.index()].adopt(self.world, object, entity) {
+                news.added.push((ty, object));
+            }
+        }
+    }
+
+    /// Makes a level's entity stand for the placed object. If the host's word came first, another
+    /// entity has stood in for it, and its synced values move over.
+    fn place(&mut self, driver: &mut Driver, entity: Entity, name: &str) {
+        let Some(object) = driver.context(self).map(|cx| cx.placed::<()>(name).id()) else {
+            return;
+        };
+        let Bridge {
+            shelves,
+            order,
+            links,
+            ..
+        } = &mut *self.bridge;
+        let placings = order
+            .iter()
+            .filter_map(|ty| shelves[ty.index()].move_to(self.world, object, entity));
+        let placings = Vec::from_iter(placings);
+        let stand_in = links.link(object, entity);
+        links
+            .replaced
+            .extend(stand_in.map(|stand_in| (stand_in, entity)));
+        links.shrunk.push(object);
+
+        let Some(mut cx) = driver.context(self) else {
+            return;
+        };
+        if cx.exists(object) {
+            cx.bind_handle(object, entity);
+        }
+        for place in placings {
+            place(&mut cx, name);
+        }
+    }
+}

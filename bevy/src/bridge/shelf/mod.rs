@@ -1,0 +1,101 @@
+//! A shelf knows where the values of one synced type are in the world.
+
+mod component;
+mod resource;
+
+use std::any::Any;
+
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use torchpass::{__private::TypeIndex, Context, ObjectId};
+
+use super::{collect::News, store::Links};
+
+pub(crate) use component::ComponentShelf;
+pub(crate) use resource::ResourceShelf;
+
+type Values<'a> = Box<dyn Iterator<Item = (ObjectId, &'a dyn Any)> + 'a>;
+
+/// Places a level's value under the object's name.
+type Placing = Box<dyn FnOnce(&mut Context<'_>, &str)>;
+
+pub(crate) trait Shelf: Send + Sync {
+    // As in `Store`. None of these adds or removes a component in the world.
+
+    fn get<'a>(&'a self, world: &'a World, object: ObjectId) -> Option<&'a dyn Any>;
+
+    fn get_mut<'a>(&'a mut self, world: &'a mut World, object: ObjectId)
+    -> Option<&'a mut dyn Any>;
+
+    fn update(
+        &mut self,
+        world: &mut World,
+        object: ObjectId,
+        write: &mut dyn FnMut(&mut dyn Any) -> bool,
+    );
+
+    fn insert(
+        &mut self,
+        world: &mut World,
+        links: &mut Links,
+        object: ObjectId,
+        value: Option<&mut dyn Any>,
+    );
+
+    fn remove(&mut self, world: &mut World, object: ObjectId) -> Option<Box<dyn Any + Send>>;
+
+    fn give_back(
+        &mut self,
+        world: &mut World,
+        links: &Links,
+        object: ObjectId,
+        value: &mut dyn Any,
+    );
+
+    fn iter<'a>(&'a self, world: &'a World) -> Values<'a>;
+
+    fn drain_touched(&mut self, out: &mut Vec<ObjectId>);
+
+    // Before the driver works.
+
+    /// Brings mirrors up to date.
+    fn refresh(&mut self, _: &mut World) {}
+
+    /// Touches what has changed since the world's last change tick.
+    fn collect(&mut self, world: &mut World, ty: TypeIndex, is_host: bool, news: &mut News);
+
+    /// Drops a component that the game removed. If it was listed, returns a default in its place.
+    fn forget(&mut self, _: ObjectId) -> Option<Box<dyn Any + Send>> {
+        None
+    }
+
+    /// Lists the component of a newly marked entity, and says whether it has one.
+    fn adopt(&mut self, _: &World, _: ObjectId, _: Entity) -> bool {
+        false
+    }
+
+    /// Moves the object's value to a level's entity, and takes out the value that the level gave it.
+    fn move_to(&mut self, _: &mut World, _: ObjectId, _: Entity) -> Option<Placing> {
+        None
+    }
+
+    // After it.
+
+    /// Whether the object's entity has this component.
+    fn has(&self, _: ObjectId) -> bool {
+        false
+    }
+
+    /// Adds and removes in the world what the driver did here. `doomed` are about to be despawned.
+    fn settle(&mut self, world: &mut World, doomed: &EntityHashSet);
+
+    /// Clears what is left of an ended game once its entities have gone.
+    fn reset(&mut self, _: &mut World) {}
+}
+
+fn take<T: Default + 'static>(value: &mut dyn Any) -> T {
+    std::mem::take(
+        value
+            .downcast_mut()
+            .expect("a shelf is given values of its own type"),
+    )
+}

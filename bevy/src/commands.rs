@@ -1,0 +1,148 @@
+//! Starting a game and acting in it, from ordinary systems.
+
+use bevy_ecs::prelude::*;
+use torchpass::{
+    Call, Config, Context, Migratable, Orphan, PlayerId, Ref, Snapshot, SnapshotError, StartError,
+    Ticket, lobby::RoomCode,
+};
+
+use crate::{
+    ContextExt,
+    bridge::{self, Orders, Start},
+    registry::Sealed,
+};
+
+/// Triggered when a game could not be hosted or a join could not begin, such as for a port in use.
+///
+/// A join that begins and then fails ends in [`SessionEvent::Ended`](crate::SessionEvent::Ended).
+#[derive(Event, Debug)]
+#[non_exhaustive]
+pub struct StartFailed {
+    /// Why.
+    pub error: StartError,
+}
+
+/// Commands for the session. They run in order, in the plugin's next [step](crate::SessionSystems).
+///
+/// Starting a game leaves the one under way. A failure triggers [`StartFailed`].
+pub trait SessionCommandsExt: Sealed {
+    /// Starts a new game as its host, with the synced resources and marked entities as they are.
+    fn host_game(&mut self, config: Config);
+
+    /// Hosts a game that was saved with [`capture_game`](SessionWorldExt::capture_game).
+    fn host_saved_game(&mut self, snapshot: Snapshot, config: Config);
+
+    /// Starts to join a game.
+    fn join_game(&mut self, ticket: Ticket, config: Config);
+
+    /// Starts to join a game by its room's code. It needs [`Config::lobby`].
+    fn join_room(&mut self, code: RoomCode, config: Config);
+
+    /// Sends an RPC to a synced resource.
+    fn send_rpc<T: Resource + Migratable>(&mut self, call: Call<T>);
+
+    /// Runs `f` with the [`Context`]: for levels, timers, variables, kicks and the rest. Outside a
+    /// game it is dropped, with a warning.
+    fn with_context(&mut self, f: impl FnOnce(&mut Context<'_>) + Send + 'static);
+}
+
+fn start(commands: &mut Commands<'_, '_>, start: Start, config: Config) {
+    commands.queue(|world: &mut World| Orders::of(world).start(start, config));
+}
+
+impl Sealed for Commands<'_, '_> {}
+
+impl SessionCommandsExt for Commands<'_, '_> {
+    fn host_game(&mut self, config: Config) {
+        start(self, Start::Host, config);
+    }
+
+    fn host_saved_game(&mut self, snapshot: Snapshot, config: Config) {
+        start(self, Start::HostSaved(snapshot), config);
+    }
+
+    fn join_game(&mut self, ticket: Ticket, config: Config) {
+        start(self, Start::Join(ticket), config);
+    }
+
+    fn join_room(&mut self, code: RoomCode, config: Config) {
+        start(self, Start::JoinRoom(code), config);
+    }
+
+    fn send_rpc<T: Resource + Migratable>(&mut self, call: Call<T>) {
+        self.with_context(|cx| {
+            cx.send(Ref::system(), call);
+        });
+    }
+
+    fn with_context(&mut self, f: impl FnOnce(&mut Context<'_>) + Send + 'static) {
+        self.queue(|world: &mut World| Orders::of(world).call(Box::new(f)));
+    }
+}
+
+/// Commands for a synced entity. They work on one that was spawned a moment ago.
+pub trait SessionEntityCommandsExt: Sealed {
+    /// Sends an RPC to the entity's `T`. If it fails, this machine gets a
+    /// [`SessionEvent::RequestFailed`](crate::SessionEvent::RequestFailed).
+    fn send_rpc<T: Migratable>(&mut self, call: Call<T>) -> &mut Self;
+
+    /// Gives the entity to a player, or to nobody, and says what becomes of it when that player
+    /// leaves. Host only.
+    fn set_owner(&mut self, owner: impl Into<Option<PlayerId>>, orphan: Orphan) -> &mut Self;
+}
+
+impl Sealed for EntityCommands<'_> {}
+
+impl SessionEntityCommandsExt for EntityCommands<'_> {
+    fn send_rpc<T: Migratable>(&mut self, call: Call<T>) -> &mut Self {
+        let entity = self.id();
+        self.commands().with_context(move |cx| {
+            cx.send(cx.reference(entity), call);
+        });
+        self
+    }
+
+    fn set_owner(&mut self, owner: impl Into<Option<PlayerId>>, orphan: Orphan) -> &mut Self {
+        let (entity, owner) = (self.id(), owner.into());
+        self.commands().with_context(move |cx| {
+            let object = cx.reference::<()>(entity);
+            if object.is_null() {
+                tracing::warn!("{entity} cannot have an owner: it is not `Synced`");
+            }
+            cx.set_owner(object, owner, orphan);
+        });
+        self
+    }
+}
+
+/// The session at once, for exclusive systems and tests.
+///
+/// While the plugin is adding or removing components, and so in what their observers queue, these
+/// find no game. [`SessionCommandsExt::with_context`] works there.
+pub trait SessionWorldExt: Sealed {
+    /// Runs `f` with the [`Context`]. `None` outside a game.
+    fn with_context<R>(&mut self, f: impl FnOnce(&mut Context<'_>) -> R) -> Option<R>;
+
+    /// Takes a snapshot of the whole game, to [save](Snapshot::save). See
+    /// [`Session::capture`](torchpass::Session::capture).
+    ///
+    /// # Errors
+    ///
+    /// If this player is in no game, or a value cannot be encoded.
+    fn capture_game(&mut self) -> Result<Snapshot, SnapshotError>;
+}
+
+impl Sealed for World {}
+
+impl SessionWorldExt for World {
+    fn with_context<R>(&mut self, f: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
+        bridge::visit(self, |driver, store| {
+            driver.context(store).map(|mut cx| f(&mut cx))
+        })?
+    }
+
+    fn capture_game(&mut self) -> Result<Snapshot, SnapshotError> {
+        let captured = bridge::visit(self, |driver, store| driver.capture_store(store));
+        captured.unwrap_or(Err(SnapshotError::NoGame))
+    }
+}

@@ -1,0 +1,41 @@
+use bevy_ecs::{prelude::*, world::CommandQueue};
+use torchpass::{Context, ObjectId, Ref};
+
+use crate::registry::Sealed;
+
+/// Takes hooks, RPCs and tasks from their [`Context`] to Bevy's entities, and back.
+pub trait ContextExt: Sealed {
+    /// This machine's entity for an object, a reference or a player.
+    fn entity(&self, object: impl Into<ObjectId>) -> Option<Entity>;
+
+    /// A reference to the `T` on an entity. It is null if the entity is not synced.
+    fn reference<T>(&self, entity: Entity) -> Ref<T>;
+
+    /// Runs a command on this machine's world, at the end of the plugin's current step.
+    ///
+    /// Use it for what is local, such as a sound or an observer's event. It runs after the tick has
+    /// gone, so change synced state through the context instead.
+    fn queue(&mut self, command: impl Command<Out = ()>);
+}
+
+impl Sealed for Context<'_> {}
+
+impl ContextExt for Context<'_> {
+    fn entity(&self, object: impl Into<ObjectId>) -> Option<Entity> {
+        self.handles().handle(object.into())
+    }
+
+    fn reference<T>(&self, entity: Entity) -> Ref<T> {
+        Ref::new(self.handles().object(entity).unwrap_or_default())
+    }
+
+    fn queue(&mut self, command: impl Command<Out = ()>) {
+        // The same types may run in a plain `torchpass::Session`, which has no world to show it in.
+        if let Some(queue) = self
+            .engine()
+            .and_then(|it| it.downcast_mut::<CommandQueue>())
+        {
+            queue.push(command);
+        }
+    }
+}

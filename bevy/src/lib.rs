@@ -1,0 +1,37 @@
+#![doc = include_str!("../README.md")]
+
+#[cfg(feature = "asset")]
+pub mod asset;
+mod bridge;
+mod commands;
+mod components;
+mod context;
+mod mirror;
+mod plugin;
+mod registry;
+mod session;
+mod state;
+
+pub use commands::{SessionCommandsExt, SessionEntityCommandsExt, SessionWorldExt, StartFailed};
+pub use components::{Mine, Owner, Placed, SyncId, Synced};
+pub use context::ContextExt;
+pub use plugin::{SessionSystems, TorchpassPlugin};
+pub use registry::SyncAppExt;
+pub use session::{Session, is_client, is_host};
+pub use state::{InGame, SessionPhase};
+pub use torchpass::Event as SessionEvent;
+
+/// What most games need, for `use bevy_torchpass::prelude::*`. No name in it is in Bevy's prelude.
+pub mod prelude {
+    pub use torchpass::{
+        Config, Context, EndReason, HostTask, LeaveReason, Migratable, MigratableHooks, Orphan,
+        PlayerId, RewriteRefs, Ticket, TimeSince, TimeUntil, host_task, rpc,
+    };
+
+    pub use crate::{
+        ContextExt as _, InGame, Mine, Owner, Placed, Session, SessionCommandsExt as _,
+        SessionEntityCommandsExt as _, SessionEvent, SessionPhase, SessionSystems,
+        SessionWorldExt as _, StartFailed, SyncAppExt as _, SyncId, Synced, TorchpassPlugin,
+        is_client, is_host,
+    };
+}

@@ -1,0 +1,101 @@
+use bevy_app::{App, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate};
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+use bevy_transform::{TransformSystems, components::Transform};
+use torchpass::Game;
+
+use crate::{SyncAppExt, bridge, components::Anchor, mirror, registry::Registry, state};
+
+/// Adds torchpass to an app. Add it after `DefaultPlugins` or `StatesPlugin`, if you use them.
+///
+/// By default it syncs the `Transform` of each [`Synced`](crate::Synced) entity, and its `ChildOf`
+/// when the parent is synced too.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TorchpassPlugin {
+    name: String,
+    version: String,
+    transforms: Transforms,
+    syncs_hierarchy: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Transforms {
+    Local,
+    HostWritten,
+    OwnerWritten,
+}
+
+impl TorchpassPlugin {
+    /// Players whose name, version or synced types differ cannot play together.
+    pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            version: version.into(),
+            transforms: Transforms::HostWritten,
+            syncs_hierarchy: true,
+        }
+    }
+
+    /// Lets an entity's owner write its `Transform`, as with `#[sync(owner)]`. Otherwise only the
+    /// host does.
+    pub fn owners_move_transforms(mut self) -> Self {
+        self.transforms = Transforms::OwnerWritten;
+        self
+    }
+
+    /// Leaves `Transform` to each machine, for a game that syncs positions in its own way.
+    pub fn without_transforms(mut self) -> Self {
+        self.transforms = Transforms::Local;
+        self
+    }
+
+    /// Leaves `ChildOf` to each machine.
+    pub fn without_hierarchy(mut self) -> Self {
+        self.syncs_hierarchy = false;
+        self
+    }
+}
+
+/// The plugin's two steps in each frame. Synced state changes under the game only in these.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SessionSystems {
+    /// In `PreUpdate`: applies what has arrived, and follows a change of host.
+    Receive,
+    /// In `PostUpdate`, before transforms propagate: the host runs its hooks and RPCs and makes a
+    /// tick if one is due, and a client sends its writes and calls.
+    Send,
+}
+
+/// After `Last`, so that no `AppExit` comes too late to be seen.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Farewell;
+
+impl Plugin for TorchpassPlugin {
+    fn build(&self, app: &mut App) {
+        app.sync_component::<Anchor>();
+        if self.transforms != Transforms::Local {
+            app.sync_component::<Transform>();
+        }
+        if self.syncs_hierarchy {
+            mirror::sync_hierarchy(app);
+        }
+        let mut game = Game::new(&self.name, &self.version);
+        if self.transforms == Transforms::OwnerWritten {
+            game = game.owner_written::<Transform>();
+        }
+        Registry::of(app).set_game(game);
+
+        state::add_states(app);
+        bridge::prepare(app.world_mut());
+        app.configure_sets(
+            PostUpdate,
+            SessionSystems::Send.before(TransformSystems::Propagate),
+        )
+        .add_systems(PreUpdate, bridge::receive.in_set(SessionSystems::Receive))
+        .add_systems(PostUpdate, bridge::send.in_set(SessionSystems::Send))
+        .add_systems(Farewell, bridge::leave_on_exit);
+        let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
+        order.insert_after(Last, Farewell);
+    }
+}

@@ -1,0 +1,98 @@
+//! Components that cannot derive `Migratable`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::prelude::*;
+
+#[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
+struct Velocity(f32);
+
+#[derive(Component, Debug, PartialEq)]
+struct Heading(f32);
+
+/// Loses a little on each trip there and back.
+#[derive(Component, Migratable, Default)]
+struct WholeDegrees {
+    #[sync(owner)]
+    degrees: i32,
+}
+
+#[derive(Component, Debug, PartialEq)]
+#[relationship(relationship_target = Riders)]
+struct Rides(Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = Rides)]
+struct Riders(Vec<Entity>);
+
+#[derive(Component, Migratable, Default)]
+struct Mount {
+    #[sync]
+    entity: Option<Entity>,
+}
+
+fn setup(app: &mut App) {
+    app.sync_serde::<Velocity>()
+        .sync_as(
+            |heading: &Heading| WholeDegrees {
+                degrees: heading.0 as i32,
+            },
+            |whole| Heading(whole.degrees as f32 - 0.25),
+        )
+        .sync_as(
+            |rides: &Rides| Mount {
+                entity: Some(rides.0),
+            },
+            |mount| Rides(mount.entity.unwrap_or(Entity::PLACEHOLDER)),
+        );
+}
+
+#[test]
+fn a_serde_component_is_added_changed_and_removed_under_any_host() {
+    let mut party = Party::new(setup);
+    let [host, heir] = party.start();
+    let entity = party[host].spawn((Synced, Velocity(1.0))).id();
+    party.settle();
+    let twin = party.twin(host, entity, heir);
+    assert_eq!(party[heir].get(twin), Some(&Velocity(1.0)));
+
+    party.hand_over(host, heir);
+    party[heir].get_mut::<Velocity>(twin).unwrap().0 = 2.0;
+    party.settle();
+    assert_eq!(party[host].get(entity), Some(&Velocity(2.0)));
+
+    party[heir].entity_mut(twin).remove::<Velocity>();
+    party.settle();
+    assert_eq!(party[host].get::<Velocity>(entity), None);
+}
+
+#[test]
+fn a_lossy_conversion_is_applied_once_and_never_echoed() {
+    let mut party = Party::new(setup);
+    let [host, owner] = party.start();
+    let entity = party[host]
+        .commands()
+        .spawn((Synced, Heading(10.5)))
+        .set_owner(owner, Orphan::Unowned)
+        .id();
+    party.settle();
+    let twin = party.twin(host, entity, owner);
+    assert_eq!(party[host].get(entity), Some(&Heading(10.5)));
+    assert_eq!(party[owner].get(twin), Some(&Heading(9.75)));
+
+    party[owner].get_mut::<Heading>(twin).unwrap().0 = 20.5;
+    party.settle();
+    assert_eq!(party[host].get(entity), Some(&Heading(19.75)));
+    assert_eq!(party[owner].get(twin), Some(&Heading(20.5)));
+}
+
+#[test]
+fn a_relationship_syncs_through_a_conversion() {
+    let mut party = Party::new(setup);
+    let [host, client] = party.start();
+    let horse = party[host].spawn(Synced).id();
+    let rider = party[host].spawn((Synced, Rides(horse))).id();
+    party.settle();
+    let [horse, rider] = [horse, rider].map(|entity| party.twin(host, entity, client));
+    assert_eq!(party[client].get::<Riders>(horse).unwrap().0, [rider]);
+}
