@@ -73,4 +73,20 @@ pub fn system(mut round: Mut<Round>, query: &mut [Mut<Round>], mut parameters: P
     [1, 2].iter().for_each(|step| round.wave += step); //~ TP001
 }
 
+#[derive(Migratable, Default)]
+#[migratable(hooks)]
+pub struct Shop {
+    restocks: u32,
+}
+
+impl MigratableHooks for Shop {
+    #[torchpass::check]
+    fn on_session_start(&mut self, cx: &mut Context) {
+        self.restocks = 1; //~ TP001
+        let mut round = Round::default();
+        round.wave = 1; //~ TP001
+        cx.spawn(round);
+    }
+}
+
 fn main() {}

@@ -92,6 +92,29 @@ fragments!(
     checked_fragments, 1 + 1, -3i32, Point { x: 0, y: 0 }, 1 | 2, dyn Debug + Send
 );
 
+/// Its host checks name a field that this build does not have.
+#[torchpass::check]
+#[allow(dead_code)]
+fn offline(named: &mut Named) {
+    #[cfg(not(any()))]
+    let hosting = true;
+    #[cfg(any())]
+    let hosting = named.session.is_host();
+    if hosting {
+        named.at.x = 1;
+    }
+    match named.at.x {
+        #[cfg(any())]
+        _ if !named.session.is_host() => {}
+        _ => named.at.y = 2,
+    }
+    #[cfg(any())]
+    if !named.session.is_host() {
+        return;
+    }
+    named.at.x = 3;
+}
+
 macro_rules! both {
     ($($name:ident $body:block)*) => {
         fn main() {
@@ -280,6 +303,33 @@ both! {
         };
         assert_eq!(named.at.x, 0, "{name}", name = named.name);
         show((shadowing(), picked, stringify!(named.missing = 1)))
+    }
+
+    statements_with_patterns_inside {
+        let mut list = Vec::new();
+        list.push(match ORIGIN {
+            Point { x: 0, y } => y,
+            other => other.x,
+        });
+        show(list)
+    }
+
+    a_generic_component_settled_later {
+        #[derive(torchpass::Migratable, Default)]
+        #[torchpass(allow(TP001))]
+        struct Pool<T> {
+            spare: Vec<T>,
+        }
+        let mut pool = Pool::default();
+        pool.spare.push(ORIGIN);
+        show(pool.spare)
+    }
+
+    a_wrapper_whose_target_is_settled_later {
+        let wrapper = std::panic::AssertUnwindSafe(Default::default());
+        take(&wrapper.0, 0);
+        let direct: u8 = std::panic::AssertUnwindSafe::default().0;
+        show((wrapper.at, direct))
     }
 
     control_flow {

@@ -19,7 +19,7 @@ pub(crate) fn is_primitive(ty: &Type) -> bool {
 }
 
 /// Whether the type depends on one of these parameters.
-pub(super) fn is_generic(ty: &Type, generics: &Generics) -> bool {
+pub(crate) fn is_generic(ty: &Type, generics: &Generics) -> bool {
     let types = generics.type_params().map(|it| &it.ident);
     let constants = generics.const_params().map(|it| &it.ident);
     let parameters: Vec<_> = types.chain(constants).collect();

@@ -207,6 +207,7 @@ impl Walker<'_> {
         Origin {
             typed: false,
             ours: self.scope.looks_like_ours(value),
+            is_new: syntax::constructs(value),
             reaches_static: reaches_static(value),
             facts: Facts::of(value, &self.scope),
         }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Data;
+use syn::{Data, Generics};
 
 use super::{
     code::{Allowed, Lint},
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     derive::{
         model::{Field, Model, Role},
-        types::is_primitive,
+        types::{is_generic, is_primitive},
     },
     errors::Errors,
 };
@@ -30,7 +30,10 @@ pub(crate) fn fields(model: &Model<'_>, errors: &mut Errors) -> Option<TokenStre
     let members = data.fields.iter().zip(data.fields.members());
     for (field, (written, member)) in model.fields.iter().zip(members) {
         let allowed = on_type.and_read(&written.attrs, errors);
-        for &code in lints_for(field).iter().filter(|&&it| !allowed.contains(it)) {
+        for &code in lints_for(field, &input.generics)
+            .iter()
+            .filter(|&&it| !allowed.contains(it))
+        {
             if code == Lint::PlainPlayer {
                 players.push(probe::plain_player(&lint, &member, &field.ty));
             } else {
@@ -62,11 +65,13 @@ pub(crate) fn fields(model: &Model<'_>, errors: &mut Errors) -> Option<TokenStre
     })
 }
 
-fn lints_for(field: &Field) -> &'static [Lint] {
+fn lints_for(field: &Field, generics: &Generics) -> &'static [Lint] {
     match field.role {
         Role::Local => &[],
         Role::Synced(_) => &[Lint::WriteAfterAwait],
         Role::Plain if is_primitive(&field.ty) => &[Lint::PlainField],
+        // Where it is used, its type may be too unsettled to search.
+        Role::Plain if is_generic(&field.ty, generics) => &[Lint::PlainField, Lint::PlainPlayer],
         Role::Plain => &[Lint::PlainField, Lint::PlainPlayer, Lint::PlainTimer],
     }
 }

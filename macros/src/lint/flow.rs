@@ -15,7 +15,7 @@ use super::{
     gate::{Facts, Side},
     probe,
     scope::{AnchorKind, Origin, Scope},
-    syntax::{awaits, leading_attributes},
+    syntax::{awaits, is_conditional, leading_attributes},
 };
 
 /// What holds at one point in a body.
@@ -102,7 +102,11 @@ impl Walker<'_> {
             walker.scope.leave(depth)
         });
         if let Stmt::Local(local) = statement {
-            self.scope.bind(&local.pat, origin.unwrap_or_default());
+            let mut origin = origin.unwrap_or_default();
+            if is_conditional(&attributes) {
+                origin.facts = Facts::default();
+            }
+            self.scope.bind(&local.pat, origin);
         }
         let dead_code = probe::dead_code(&self.checker.lint, &probes, &attributes);
         if let Some(own) = attributes_of(statement) {
@@ -132,9 +136,15 @@ impl Walker<'_> {
             return self.with_allowed(allowed, walk);
         }
         let depth = self.scope.depth();
+        let side = self.flow.side.clone();
         self.scope.enter_barrier();
         let result = self.with_allowed(allowed, walk);
         self.scope.leave(depth);
+        // A check that may not be built says nothing about what follows, and no probe may repeat it.
+        if is_conditional(attributes) {
+            self.flow.side = side;
+            self.flow.ended = false;
+        }
         result
     }
 
@@ -245,7 +255,9 @@ impl Walker<'_> {
                     walker.scope.leave(depth);
                 });
             }));
-            unmatched = unmatched.and(facts.when_false);
+            if !is_conditional(&arm.attrs) {
+                unmatched = unmatched.and(facts.when_false);
+            }
         }
         self.flow = self.flow.after(ends);
     }

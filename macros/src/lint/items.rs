@@ -41,6 +41,8 @@ impl Checker {
         match item {
             Item::Fn(function) => {
                 if let Some(allowed) = self.enter(&mut function.attrs, allowed) {
+                    // A method that is checked alone comes without its impl's trait.
+                    let (side, allowed) = as_hook(&function.sig, &side, allowed);
                     self.function(&function.sig, &mut function.block, side, allowed);
                 }
             }
@@ -98,12 +100,10 @@ impl Checker {
             let Some(allowed) = self.enter(&mut method.attrs, allowed) else {
                 continue;
             };
-            let is_hook = |hooks: &[&str]| has_hooks && hooks.iter().any(|h| method.sig.ident == h);
             let (side, allowed) = match roles.get(index) {
                 Some(Role::HostTask) => (Side::Any, Allowed::ALL),
                 Some(Role::HostRpc) => (Side::Host(Gate::DECLARED), allowed),
-                _ if is_hook(&RECOVERY_HOOKS) => (Side::Any, Allowed::ALL),
-                _ if is_hook(&HOST_HOOKS) => (Side::Host(Gate::DECLARED), allowed),
+                _ if has_hooks => as_hook(&method.sig, side, allowed),
                 _ => (side.clone(), allowed),
             };
             self.function(&method.sig, &mut method.block, side, allowed);
@@ -135,6 +135,20 @@ impl Checker {
             allowed: signature.constness.map_or(allowed, |_| Allowed::ALL),
         };
         walker.function(signature, body);
+    }
+}
+
+/// Who runs a function, and what is allowed in it, if it is one of the hooks.
+fn as_hook(signature: &Signature, side: &Side, allowed: Allowed) -> (Side, Allowed) {
+    let is_one_of = |hooks: &[&str]| {
+        signature.receiver().is_some() && hooks.iter().any(|hook| signature.ident == hook)
+    };
+    if is_one_of(&RECOVERY_HOOKS) {
+        (Side::Any, Allowed::ALL)
+    } else if is_one_of(&HOST_HOOKS) {
+        (Side::Host(Gate::DECLARED), allowed)
+    } else {
+        (side.clone(), allowed)
     }
 }
 

@@ -69,19 +69,28 @@ pub(super) fn warning(message: &str, span: Span) -> Question {
     Question::on_the_host(quote!(#on_host #say))
 }
 
+/// Where to look for the struct that a field belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    Subject,
+    /// What the subject points to.
+    Target,
+    Either,
+}
+
 /// TP001 and TP003, as far as they are wanted. A timer that is written gets only the second.
 pub(super) fn plain_field(
     lint: &TokenStream,
     field: &Member,
-    nested: bool,
+    owner: Owner,
     as_written: bool,
     as_timer: bool,
 ) -> Option<Question> {
     let (subject, on_host) = (subject(), on_host());
-    let ask = if nested {
-        quote!(points_to)
-    } else {
-        quote!(has)
+    let ask = match owner {
+        Owner::Subject => quote!(itself_has),
+        Owner::Target => quote!(points_to),
+        Owner::Either => quote!(has),
     };
     let applies = |code| {
         let mark = watched(lint, field, code);

@@ -39,6 +39,8 @@ pub(super) struct Origin {
     pub(super) typed: bool,
     /// It seems to be a `Context` or a `Session`.
     pub(super) ours: bool,
+    /// It was just made, so it is in no game, and its type arguments may still be open.
+    pub(super) is_new: bool,
     /// It gives access to a `static`, as a lock's guard does.
     pub(super) reaches_static: bool,
     /// It holds the outcome of a host check.

@@ -2,7 +2,12 @@
 
 use syn::{Expr, ExprField, ExprMethodCall};
 
-use super::{code::Lint, flow::Walker, probe, syntax};
+use super::{
+    code::Lint,
+    flow::Walker,
+    probe::{self, Owner},
+    syntax,
+};
 
 /// What is done with an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,16 +37,22 @@ impl Walker<'_> {
         let written = access == Access::Write;
         let applies = |lint| !self.allowed.contains(lint);
         let lint = &self.checker.lint;
-        // A struct held in a field is part of that field, whatever it says of its own fields.
-        let nested = matches!(syntax::peel(&field.base), Expr::Field(_));
+        let owner = match syntax::peel(&field.base) {
+            // A struct held in a field is part of that field, whatever it says of its own fields.
+            Expr::Field(_) => Owner::Target,
+            base if self.scope.origin(base).is_some_and(|it| it.is_new) => Owner::Subject,
+            base if syntax::constructs(base) => Owner::Subject,
+            _ => Owner::Either,
+        };
         let plain = probe::plain_field(
             lint,
             &field.member,
-            nested,
+            owner,
             written && applies(Lint::PlainField),
             applies(Lint::PlainTimer),
         );
-        let late = (written && self.flow.awaited && applies(Lint::WriteAfterAwait))
+        let in_game = owner != Owner::Subject;
+        let late = (written && in_game && self.flow.awaited && applies(Lint::WriteAfterAwait))
             .then(|| probe::synced_field(lint, &field.member));
 
         for question in plain.into_iter().chain(late) {

@@ -42,6 +42,24 @@ pub(super) fn callee(expr: &Expr) -> Option<&Ident> {
     }
 }
 
+/// Whether `expr` makes a value of a type that it names, as `Pool(1)` and `Pool::new()` do.
+pub(super) fn constructs(expr: &Expr) -> bool {
+    match peel(expr) {
+        Expr::Struct(_) => true,
+        Expr::Call(call) => matches!(peel(&call.func), Expr::Path(function) if {
+            let mut names = function.path.segments.iter();
+            names.any(|it| it.ident.to_string().starts_with(char::is_uppercase))
+        }),
+        _ => false,
+    }
+}
+
+/// Whether the code under these attributes may be left out of the build.
+pub(super) fn is_conditional(attributes: &[Attribute]) -> bool {
+    let mut paths = attributes.iter().map(Attribute::path);
+    paths.any(|path| path.is_ident("cfg") || path.is_ident("cfg_attr"))
+}
+
 pub(super) fn arguments(call: &Expr) -> impl Iterator<Item = &Expr> {
     let arguments = match call {
         Expr::MethodCall(call) => Some(&call.args),
@@ -164,8 +182,8 @@ pub(super) fn never_returns(call: &Macro) -> bool {
 
 /// The arguments of a macro that is known to take plain expressions.
 pub(super) fn macro_arguments(call: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
-    let known = "assert assert_eq assert_ne dbg debug_assert* eprint eprintln format panic print \
-        println vec write writeln";
+    let known = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne \
+        eprint eprintln format panic print println vec write writeln";
     is_macro(call, known)
         .then(|| call.parse_body_with(Punctuated::parse_terminated).ok())
         .flatten()

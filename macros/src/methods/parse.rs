@@ -34,6 +34,8 @@ pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Ve
         let Some((attribute, extra)) = ours.split_first() else {
             return Declared::Ordinary;
         };
+        // On its own, `#[check]` would not know where this method runs.
+        attributes.retain(|it| !is_ours(it, "check"));
         for extra in extra {
             errors.at(
                 extra,

@@ -32,6 +32,29 @@ pub fn points_to<Mark, T: ?Sized>(_: &T) -> Ask<T, Mark, 1> {
     never()
 }
 
+/// Whether a `T` has the mark, whatever it may point to.
+pub struct AskItself<T: ?Sized, Mark>(PhantomData<(Mark, T)>);
+
+/// Asks whether the value has the mark. Its target's type need not be known yet.
+pub fn itself_has<Mark, T: ?Sized>(_: &T) -> AskItself<T, Mark> {
+    never()
+}
+
+impl<T: Has<Mark> + ?Sized, Mark> AskItself<T, Mark> {
+    /// Yes.
+    pub fn torchpass_answer(&self) -> Warn {
+        Warn
+    }
+}
+
+impl<T: ?Sized, Mark> Deref for AskItself<T, Mark> {
+    type Target = Quiet;
+
+    fn deref(&self) -> &Quiet {
+        &Quiet
+    }
+}
+
 macro_rules! rungs {
     ($($pointers:literal => $bound:path,)*) => {$(
         impl<T: $bound + ?Sized, Mark> Ask<T, Mark, $pointers> {

@@ -13,7 +13,7 @@ mod marks;
 pub use answer::{Quiet, Warn};
 pub use contents::{Players, Timers, holds};
 pub use future::judge;
-pub use marks::{Authority, Has, Scheduler, Watched, has, points_to};
+pub use marks::{Authority, Has, Scheduler, Watched, has, itself_has, points_to};
 
 /// Starts a probe. The compiler checks the types of code after this, but not its borrows or moves,
 /// and then discards it.
