@@ -54,6 +54,20 @@ impl MigratableHooks for Round {
     fn on_host_update(&mut self, cx: &mut Context, _: Duration) {
         const LIMIT: usize = 8;
         self.said.truncate(LIMIT);
+        match self.said.first() {
+            Some(line) => self.score += u32::from(line.is_empty()),
+            None => {
+                self.said.push(String::new());
+            }
+        }
+        if self.score > 9 {
+            self.score = 0;
+        } else {
+            self.score += 1;
+        }
+        if self.score > 99 {
+            std::process::abort();
+        }
         cx.each(|other: &mut Self, cx| other.ends = TimeUntil::after(cx.now(), Duration::ZERO));
     }
 }

@@ -50,11 +50,12 @@ impl Walker<'_> {
         if let Some((anchor, receiver)) = verified.or_else(trusted) {
             let probe = probe::at_anchor(&self.checker.lint, subject, receiver, question);
             self.scope.attach(anchor, probe);
+            self.probed = true;
         }
     }
 
     /// Asks about a value on its way past, and says whether it did.
-    fn watch(&self, value: &mut Expr, question: &Question) -> bool {
+    fn watch(&mut self, value: &mut Expr, question: &Question) -> bool {
         let Some(gate) = self.gate_for(question) else {
             return false;
         };
@@ -62,6 +63,7 @@ impl Walker<'_> {
         let believed = receiver.is_some() || gate.trusted;
         if believed {
             probe::watch(&self.checker.lint, value, receiver.as_ref(), question);
+            self.probed = true;
         }
         believed
     }

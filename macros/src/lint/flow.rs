@@ -56,6 +56,8 @@ pub(super) struct Walker<'a> {
     pub(super) scope: Scope,
     pub(super) flow: Flow,
     pub(super) allowed: Allowed,
+    /// Whether the function has a probe yet.
+    pub(super) probed: bool,
 }
 
 impl Walker<'_> {

@@ -10,6 +10,7 @@ use super::{
     code::Allowed,
     flow::{Flow, Walker},
     gate::{Gate, Side},
+    probe,
     scope::Scope,
     syntax::idents,
     work::Restarted,
@@ -43,7 +44,8 @@ impl Checker {
                 if let Some(allowed) = self.enter(&mut function.attrs, allowed) {
                     // A method that is checked alone comes without its impl's trait.
                     let (side, allowed) = as_hook(&function.sig, &side, allowed);
-                    self.function(&function.sig, &mut function.block, side, allowed);
+                    let excuses = self.function(&function.sig, &mut function.block, side, allowed);
+                    function.attrs.extend(excuses);
                 }
             }
             Item::Impl(block) => self.impl_block(block, &side, allowed, &[]),
@@ -63,7 +65,8 @@ impl Checker {
                         && let Some(allowed) = self.enter(&mut function.attrs, allowed)
                         && let Some(body) = &mut function.default
                     {
-                        self.function(&function.sig, body, side.clone(), allowed);
+                        let excuses = self.function(&function.sig, body, side.clone(), allowed);
+                        function.attrs.extend(excuses);
                     }
                 }
             }
@@ -106,7 +109,8 @@ impl Checker {
                 _ if has_hooks => as_hook(&method.sig, side, allowed),
                 _ => (side.clone(), allowed),
             };
-            self.function(&method.sig, &mut method.block, side, allowed);
+            let excuses = self.function(&method.sig, &mut method.block, side, allowed);
+            method.attrs.extend(excuses);
         }
         self.restarted = outer;
     }
@@ -123,7 +127,14 @@ impl Checker {
         Some(allowed.and_take(attributes, &mut self.errors))
     }
 
-    fn function(&mut self, signature: &Signature, body: &mut Block, side: Side, allowed: Allowed) {
+    /// Checks a body, and returns the attribute that its probes need, if it got any.
+    fn function(
+        &mut self,
+        signature: &Signature,
+        body: &mut Block,
+        side: Side,
+        allowed: Allowed,
+    ) -> Option<Attribute> {
         let mut walker = Walker {
             checker: self,
             scope: Scope::default(),
@@ -131,10 +142,12 @@ impl Checker {
                 side,
                 ..Flow::default()
             },
+            probed: false,
             // The walk still has our attributes to remove.
             allowed: signature.constness.map_or(allowed, |_| Allowed::ALL),
         };
         walker.function(signature, body);
+        walker.probed.then(probe::excuses)
     }
 }
 

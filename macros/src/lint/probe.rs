@@ -228,13 +228,25 @@ pub(super) fn dead_code(
     });
     let statement = quote! {
         #(#inherited)*
-        #[allow(unreachable_code)]
+        #[allow(unreachable_code, clippy::diverging_sub_expression)]
         if false {
             #lint::never();
             #(#probes)*
         }
     };
     (!probes.is_empty()).then(|| Stmt::Expr(Expr::Verbatim(statement), None))
+}
+
+/// Allows the style lints that would judge a function by the shape that its probes give it.
+pub(super) fn excuses() -> Attribute {
+    parse_quote! {
+        #[allow(
+            clippy::branches_sharing_code,
+            clippy::option_if_let_else,
+            clippy::or_fun_call,
+            clippy::single_match_else
+        )]
+    }
 }
 
 /// Turns `expr` into a block that starts with `statement`.

@@ -150,7 +150,7 @@ pub(super) fn gives_access(method: &Ident) -> bool {
 /// Whether a method is known by its name to hand on a value made elsewhere, or to give plain data.
 pub(super) fn starts_no_work(method: &Ident) -> bool {
     const HANDS_ON: &str = "*_mut as_* clone expect into remove take unwrap*";
-    const PLAIN: &str = "abs clamp len max min now sender this to_owned to_string";
+    const PLAIN: &str = "abs clamp cmp len max min now sender this to_owned to_string";
     is_listed(method, HANDS_ON) || is_listed(method, PLAIN)
 }
 
