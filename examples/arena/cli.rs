@@ -2,13 +2,18 @@
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
+use anyhow::ensure;
 use clap::{Args, Parser, Subcommand, value_parser};
-use torchpass::{Config, Identity, Relays, Session, Ticket};
+use torchpass::{
+    Config, Identity, Relays, Session, TicketError,
+    lobby::{NatsConfig, NatsLobby, RoomCode},
+};
 
 use crate::game;
 
 const MAX_UNITS: i64 = 500_000;
 const MAX_TIMEOUT_MS: u64 = 60_000;
+const CODE_LENGTH: usize = 6;
 
 /// A small game that carries on when its host leaves or crashes.
 ///
@@ -29,7 +34,7 @@ pub enum Start {
     Host(Options),
     /// Join a game
     Join {
-        /// What the host printed. Spaces, line breaks, quotes and letter case make no difference
+        /// What the host printed: a ticket or, with --lobby, a room code. Spaces, line breaks, quotes and letter case make no difference
         #[arg(required = true)]
         ticket: Vec<String>,
         #[command(flatten)]
@@ -51,6 +56,9 @@ pub struct Options {
     /// A relay for players behind NAT
     #[arg(long, value_name = "URL")]
     pub relay: Option<String>,
+    /// A NATS server, which gives the game a room code
+    #[arg(long, value_name = "URL")]
+    pub lobby: Option<String>,
     #[command(flatten)]
     pub tuning: Tuning,
 }
@@ -77,11 +85,8 @@ impl Start {
     pub fn session(&self) -> anyhow::Result<Session> {
         match self {
             Self::Host(options) => Ok(game::host(options.config()?, options.tuning.units)?),
-            Self::Join { ticket, options } => {
-                // A ticket that was pasted with spaces in it arrives as several arguments.
-                let ticket: Ticket = ticket.join(" ").parse()?;
-                Ok(Session::join(game::arena(), &ticket, options.config()?)?)
-            }
+            // A ticket that was pasted with spaces in it arrives as several arguments.
+            Self::Join { ticket, options } => options.join(&ticket.join(" ")),
         }
     }
 }
@@ -93,7 +98,26 @@ impl Options {
         let any_port = |address: SocketAddr| SocketAddr::new(address.ip(), 0);
         let bind = self.bind.map(|own| format!("--bind={}", any_port(own)));
         let relay = self.relay.as_ref().map(|url| format!("--relay={url}"));
-        [Some(timeout), bind, relay].into_iter().flatten().collect()
+        let lobby = self.lobby.as_ref().map(|url| format!("--lobby={url}"));
+        [Some(timeout), bind, relay, lobby]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn join(&self, text: &str) -> anyhow::Result<Session> {
+        let (ticket, code) = (text.parse(), text.parse::<RoomCode>());
+        let is_code = code
+            .as_ref()
+            .is_ok_and(|code| code.as_str().len() == CODE_LENGTH);
+        if is_code || self.lobby.is_some() && ticket == Err(TicketError::NotATicket) {
+            ensure!(
+                self.lobby.is_some(),
+                "this is not a ticket: to join by room code, add --lobby URL"
+            );
+            return Ok(Session::join_room(game::arena(), &code?, self.config()?)?);
+        }
+        Ok(Session::join(game::arena(), &ticket?, self.config()?)?)
     }
 
     fn config(&self) -> anyhow::Result<Config> {
@@ -107,6 +131,9 @@ impl Options {
         }
         if let Some(url) = &self.relay {
             config = config.relays(Relays::Own(vec![url.clone()]));
+        }
+        if let Some(url) = &self.lobby {
+            config = config.lobby(NatsLobby::new(NatsConfig::new(url))?);
         }
         Ok(config)
     }

@@ -1,7 +1,7 @@
 //! What a bot prints. Scripts depend on these names.
 
 use serde::{Deserialize, Serialize};
-use torchpass::prelude::*;
+use torchpass::{lobby::RoomEvent, prelude::*};
 
 use crate::game::{self, Round, Unit};
 
@@ -9,6 +9,8 @@ use crate::game::{self, Round, Unit};
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Line {
     Ticket { ticket: String },
+    Room { code: String },
+    LobbyUnavailable { reason: String },
     Tick(TickLine),
     BecameHost { previous: PlayerId },
     HostChanged { previous: PlayerId, new: PlayerId },
@@ -54,6 +56,12 @@ impl Line {
             },
             Event::BecameHost { previous, .. } => Self::BecameHost { previous },
             Event::HostChanged { previous, new, .. } => Self::HostChanged { previous, new },
+            Event::Room(RoomEvent::Entered { ref code, .. }) => Self::Room {
+                code: code.to_string(),
+            },
+            Event::Room(RoomEvent::Unavailable { ref error, .. }) => Self::LobbyUnavailable {
+                reason: error.to_string(),
+            },
             Event::LostHost => Self::LostHost,
             Event::HiddenStateLost => Self::HiddenStateLost,
             Event::PlayerJoined { player, .. } => Self::PlayerJoined { player },

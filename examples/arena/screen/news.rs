@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use torchpass::prelude::*;
+use torchpass::{lobby::RoomEvent, prelude::*};
 
 use crate::game::{Pawn, Round};
 
@@ -90,6 +90,7 @@ fn describe(event: &Event, cx: &Context) -> Option<String> {
         Event::HostChanged { previous, new, .. } => {
             format!("{} takes over from {}", name(new), name(previous))
         }
+        Event::Room(RoomEvent::Unavailable { error, .. }) => error.to_string(),
         Event::HandoverFailed => "Nobody answered the handover".to_owned(),
         Event::RequestFailed { error, .. } => error.to_string(),
         _ => return None,

@@ -26,6 +26,10 @@ pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
         return notice(frame, "The window is too small. q quits.");
     }
     let (phase, heirs) = (session.phase(), session.heirs().to_vec());
+    let title = match session.room() {
+        Some(room) => format!(" Room {} ", room.code),
+        None => " torchpass ".to_owned(),
+    };
     let Some(cx) = session.cx() else {
         return notice(frame, "Joining. q gives up.");
     };
@@ -44,7 +48,7 @@ pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
     frame.render_widget(map_frame, map_area);
 
     let panel = Paragraph::new(panel::lines(&cx, phase, &heirs));
-    frame.render_widget(panel.block(framed(" torchpass ".into())), panel_area);
+    frame.render_widget(panel.block(framed(title.into())), panel_area);
 
     let unshown = news.lines().count().saturating_sub(news_height.into());
     frame.render_widget(Text::from_iter(news.lines().skip(unshown)), news_area);

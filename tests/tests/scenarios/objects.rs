@@ -268,7 +268,7 @@ fn a_value_can_despawn_itself_and_its_hook_sees_it_as_it_ended() {
     cluster.cx(a).send(thing, Thing::smash());
     cluster.settle();
 
-    assert_eq!(cluster.values(a), []);
+    assert!(cluster.values(a).is_empty());
     assert_eq!(cluster.read(h, TOWN, |town| town.despawned.clone()), [1001]);
 }
 

@@ -49,7 +49,7 @@ fn the_old_hosts_avatar_is_readable_in_the_hooks_and_goes_afterwards() {
                 .values,
             [7]
         );
-        assert_eq!(cluster.values(a), []);
+        assert!(cluster.values(a).is_empty());
     });
 }
 

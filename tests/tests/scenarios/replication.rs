@@ -68,7 +68,7 @@ fn an_old_update_cannot_bring_back_a_despawned_object() {
         }
         cluster.migrate(going);
 
-        assert_eq!((cluster.values(a), cluster.values(b)), (vec![], vec![]));
+        assert!(cluster.values(a).is_empty() && cluster.values(b).is_empty());
         assert_eq!(cluster.read(a, TOWN, |town| town.despawned.clone()), [2]);
     });
 }
