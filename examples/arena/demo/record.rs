@@ -102,3 +102,53 @@ impl Record {
 fn key(tick: &TickLine) -> (u32, PlayerId, u64) {
     (tick.epoch, tick.host, tick.tick)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const A: Name = Name(0);
+    const B: Name = Name(1);
+
+    /// Each row is who printed a tick, at what millisecond, and its host, number and digest.
+    fn record_of(rows: &[(Name, u64, Name, u64, &str)]) -> Record {
+        let id = |name: Name| name.to_string().repeat(32).parse().unwrap();
+        let (mut record, began) = (Record::default(), Instant::now());
+        for &(name, millis, host, tick, digest) in rows {
+            let line = Line::Tick(TickLine {
+                me: id(name),
+                host: id(host),
+                epoch: host.0.into(),
+                tick,
+                time: 0.0,
+                players: 2,
+                units: 0,
+                coins: 0,
+                digest: digest.to_owned(),
+            });
+            record.add(name, began + Duration::from_millis(millis), line);
+        }
+        record
+    }
+
+    #[test]
+    fn a_rollback_is_counted_and_is_no_disagreement() {
+        let record = record_of(&[
+            (A, 0, A, 7, "seven"),
+            (B, 5, A, 7, "seven"),
+            (A, 30, A, 8, "eight"),
+            (A, 60, A, 9, "nine"),
+            (B, 905, B, 8, "another eight"),
+        ]);
+        let change = record.host_change(A, &[B]).unwrap();
+        assert_eq!((change.pause.as_millis(), change.ticks_lost), (900, 2));
+        assert_eq!(record.compare_digests().unwrap(), 1);
+    }
+
+    #[test]
+    fn two_digests_for_one_tick_fail_the_demo() {
+        let record = record_of(&[(A, 0, A, 7, "seven"), (B, 5, A, 7, "other")]);
+        let error = record.compare_digests().unwrap_err();
+        assert_eq!(error.to_string(), "A and B differ at tick 7");
+    }
+}

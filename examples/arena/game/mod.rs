@@ -10,6 +10,8 @@ mod pawn;
 mod pickup;
 mod round;
 mod swarm;
+#[cfg(test)]
+pub mod tests;
 
 use torchpass::{StartError, prelude::*};
 

@@ -68,3 +68,44 @@ fn help() -> Line<'static> {
     let spans = keys::HELP.map(|(key, action)| [key.bold().cyan(), format!(" {action}  ").into()]);
     spans.into_iter().flatten().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use ratatui::{Terminal, backend::TestBackend, buffer::Cell};
+
+    use super::*;
+    use crate::game::tests::start;
+
+    fn screen(session: &mut Session, width: u16, height: u16) -> String {
+        let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+        let news = News::default();
+        terminal.draw(|frame| draw(frame, session, &news)).unwrap();
+        let cells = &terminal.backend().buffer().content;
+        let rows = cells.chunks(width.max(1).into());
+        let text = |row: &[Cell]| row.iter().map(Cell::symbol).collect::<String>() + "\n";
+        rows.map(text).collect()
+    }
+
+    #[test]
+    fn the_panel_tells_of_the_last_migration() {
+        let (mut cluster, [host, _, watcher]) = start();
+        cluster.crash(host);
+        cluster.assert_agreement();
+        let screen = screen(cluster.session(watcher), 80, 24);
+        for fact in ["P2, epoch 2", "P1 went silent", "ms  host", "ms  heir 1"] {
+            assert!(screen.contains(fact), "no `{fact}` in\n{screen}");
+        }
+    }
+
+    #[test]
+    fn a_window_of_any_size_shows_the_pawn_or_is_too_small() {
+        let (mut cluster, [player, ..]) = start();
+        for width in [0, 1, 23, 24, 25, 53, 54, 80, 300] {
+            for height in [0, 1, 6, 7, 19, 20, 90] {
+                let screen = screen(cluster.session(player), width, height);
+                let fits = width >= MIN_MAP_WIDTH && height >= MIN_HEIGHT;
+                assert_eq!(screen.contains("░me░"), fits, "{screen}");
+            }
+        }
+    }
+}

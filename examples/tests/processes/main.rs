@@ -1,0 +1,12 @@
+//! Runs the example programs as real processes, with real sockets on 127.0.0.1.
+//!
+//! Nothing here asserts how long a step takes, so a loaded machine is only slower.
+#![cfg(unix)]
+
+mod bad_input;
+mod bot;
+mod interface;
+mod migration;
+#[cfg(feature = "namespaces")]
+mod partition;
+mod programs;
