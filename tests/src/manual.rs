@@ -26,3 +26,15 @@ mod rpcs_and_tasks {}
 
 #[doc = include_str!("../../docs/migration.md")]
 mod migration {}
+
+#[doc = include_str!("../../docs/by-hand.md")]
+mod by_hand {}
+
+#[doc = include_str!("../../docs/large-collections.md")]
+mod large_collections {}
+
+#[doc = include_str!("../../docs/references.md")]
+mod references {}
+
+#[doc = include_str!("../../docs/saved-games.md")]
+mod saved_games {}

@@ -98,6 +98,20 @@ fn an_equal_value_is_not_sent_again_even_with_its_map_in_another_order() {
     assert_eq!(bytes_of(&mut cluster, client, "(public)"), before);
 }
 
+#[test]
+fn a_handle_that_is_bound_later_than_those_beside_it_still_resolves() {
+    let mut cluster = Cluster::new(1, game);
+    let [host, client] = cluster.start();
+    let mut cx = cluster.cx(host);
+    *cx.get_mut(Ref::system()).unwrap() = vault(&cx);
+    for number in [1, 2] {
+        cluster.cx(host).spawn(Unit::numbered(number));
+        settle(&mut cluster);
+    }
+    let guards = vault(&cluster.cx(client)).guards;
+    assert_eq!(read(&mut cluster, client, Vault::clone).guards, guards);
+}
+
 #[derive(Migratable, Default)]
 #[migratable(rename = "Vault")]
 struct Derived {

@@ -244,6 +244,88 @@ fn a_handle_to_a_local_object_arrives_as_null() {
 }
 
 #[test]
+fn a_handle_to_a_despawned_object_goes_even_if_its_holder_changes_in_the_same_tick() {
+    let mut cluster = Cluster::new(1, game);
+    let [host, client] = cluster.start();
+    let y = cluster.cx(host).spawn(Unit::numbered(2));
+    let x = spawn_fixed(&mut cluster.cx(host), 1, 2);
+    settle(&mut cluster);
+
+    cluster.cx(host).despawn(y);
+    cluster.cx(host).get_mut(x).unwrap().number = 7;
+    settle(&mut cluster);
+    for player in [host, client] {
+        assert_eq!(cluster.cx(player).get(x), Some(&Unit::fixed_on_nothing(7)));
+    }
+}
+
+#[test]
+fn the_host_keeps_its_unsent_handles_when_others_beside_them_are_rewritten() {
+    let mut cluster = Cluster::new(1, game);
+    let [host, client] = cluster.start();
+    let mut cx = cluster.cx(host);
+    let doomed = cx.spawn(Unit::numbered(2));
+    cx.spawn_local(Unit::numbered(3));
+    let route = [2, 3, 4].map(|number| body(&cx, number)).into();
+    let x = cx.spawn(Unit {
+        route,
+        ..Unit::numbered(1)
+    });
+    settle(&mut cluster);
+
+    cluster.cx(host).despawn(doomed);
+    settle(&mut cluster);
+    cluster.cx(host).spawn(Unit::numbered(4));
+    settle(&mut cluster);
+    let cx = cluster.cx(host);
+    assert_eq!(
+        cx.get(x).unwrap().route,
+        [Body::null(), body(&cx, 3), body(&cx, 4)]
+    );
+    let cx = cluster.cx(client);
+    assert_eq!(
+        cx.get(x).unwrap().route,
+        [Body::null(), Body::null(), body(&cx, 4)]
+    );
+}
+
+#[derive(Migratable, Default)]
+struct Selection(#[sync(owner)] Vec<Body>);
+
+#[test]
+fn an_owners_latest_write_is_rewritten_rather_than_replaced() {
+    let mut cluster = Cluster::new(1, || game().player::<Selection>());
+    let [host, owner] = cluster.start();
+    let [doomed, _] = [1, 2].map(|number| cluster.cx(host).spawn(Unit::numbered(number)));
+    let selection = Ref::<Selection>::player(owner);
+    let select = |cluster: &mut Cluster, number| {
+        let mut cx = cluster.cx(owner);
+        let body = body(&cx, number);
+        cx.get_mut(selection).unwrap().0.push(body);
+    };
+    settle(&mut cluster);
+    select(&mut cluster, 1);
+    settle(&mut cluster);
+
+    cluster.network().cut_one_way(owner, host);
+    select(&mut cluster, 2);
+    select(&mut cluster, 3);
+    cluster.cx(host).despawn(doomed);
+    cluster.run_for(Duration::from_millis(200));
+    cluster.network().heal();
+    settle(&mut cluster);
+    cluster.cx(host).spawn(Unit::numbered(3));
+    settle(&mut cluster);
+    for player in [host, owner] {
+        let cx = cluster.cx(player);
+        assert_eq!(
+            cx.get(selection).unwrap().0,
+            [Body::null(), body(&cx, 2), body(&cx, 3)]
+        );
+    }
+}
+
+#[test]
 fn handles_among_an_rpcs_arguments_are_rewritten() {
     let mut cluster = Cluster::new(1, game);
     let [host, sender, _] = cluster.start();
