@@ -76,6 +76,18 @@ impl Drafts {
         !changed.is_empty()
     }
 
+    /// Makes a live field equal its captured value, and says whether it had to write.
+    pub(crate) fn restore(
+        &self,
+        key: FieldKey,
+        slot: Slot,
+        live: &mut dyn Any,
+        handles: &Handles,
+    ) -> bool {
+        let column = self.columns.get(&key);
+        column.is_some_and(|column| column.cells.restore(slot, live, handles, None))
+    }
+
     /// Marks a captured value for sending.
     pub(crate) fn offer(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
         if let Some(column) = self.columns.get_mut(&key) {

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Budget, CodecError, Handles, Limits, RefRewriter, codec::cbor};
+use super::{Budget, CodecError, Handles, Limits, RefRewriter, codec::cbor, refs::HandleList};
 use crate::ids::ObjectId;
 
 /// A value of any type as CBOR, with each handle replaced by its place in a list of objects.
@@ -19,7 +19,9 @@ impl Packed {
         rewrite: fn(&mut A, &mut RefRewriter<'_>),
         handles: &Handles,
     ) -> Result<Self, CodecError> {
-        let objects = RefRewriter::export(&mut value, rewrite, handles);
+        let mut list = HandleList::default();
+        rewrite(&mut value, &mut RefRewriter::exporting(&mut list));
+        let objects = handles.objects_in(list);
         let cbor = cbor::to_vec(&value)?;
         Ok(Self { objects, cbor })
     }
@@ -33,7 +35,7 @@ impl Packed {
         let mut value = cbor::decode(&self.cbor, &mut Budget::new(limits))?;
         rewrite(
             &mut value,
-            &mut RefRewriter::importing(&self.objects, handles),
+            &mut RefRewriter::importing(&self.objects, handles, None),
         );
         Ok(value)
     }

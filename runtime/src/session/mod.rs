@@ -9,6 +9,7 @@ mod core;
 mod driver;
 mod event;
 mod game;
+mod handles;
 mod hooks;
 mod hosting;
 mod inspect;

@@ -102,7 +102,7 @@ impl Context<'_> {
         }
     }
 
-    fn restart_draft(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
+    pub(super) fn restart_draft(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
         self.draft(key, slot, object, Notify::No);
         self.core.drafts.withdraw(key, slot);
     }
@@ -133,7 +133,7 @@ impl Context<'_> {
     }
 
     /// Restores one field, if this machine may see it.
-    fn restore_cell(&mut self, key: FieldKey, slot: Slot, notify: Notify) {
+    pub(super) fn restore_cell(&mut self, key: FieldKey, slot: Slot, notify: Notify) {
         let core = &mut *self.core;
         let (node, handles) = (&core.node, &core.handles);
         let table = node.replica().table(key.ty);
@@ -221,39 +221,6 @@ impl Context<'_> {
                     self.remove_types(object, [ty]);
                 }
             }
-        }
-    }
-
-    /// The cells with handles that name an object for which `test` holds.
-    pub(super) fn holders(&self, test: &dyn Fn(ObjectId) -> bool) -> Vec<(FieldKey, Slot)> {
-        let catalog = &self.registry.catalog;
-        let keys = catalog
-            .all_fields()
-            .filter(|&key| catalog.field(key).has_refs);
-        keys.flat_map(|key| {
-            let mut slots = Vec::new();
-            self.replica()
-                .table(key.ty)
-                .cells(key.index())
-                .holders(test, &mut slots);
-            slots.into_iter().map(move |slot| (key, slot))
-        })
-        .collect()
-    }
-
-    pub(super) fn rewrite_rebound_holders(&mut self) {
-        let rebound = self.core.handles.take_changed();
-        self.rewrite_holders(rebound);
-    }
-
-    /// Rewrites the handles that stand for `objects`, which have appeared or gone.
-    pub(super) fn rewrite_holders(&mut self, mut objects: Vec<ObjectId>) {
-        if objects.is_empty() {
-            return;
-        }
-        objects.sort_unstable();
-        for (key, slot) in self.holders(&|object| objects.binary_search(&object).is_ok()) {
-            self.restore_cell(key, slot, Notify::No);
         }
     }
 

@@ -14,7 +14,7 @@ use crate::{
         Budget, CodecError, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader,
         RowWriter, SnapshotReader, SnapshotWriter, Visibility, cast, cast_mut,
         codec::{cbor, stable_hash},
-        refs::ObjectList,
+        refs::{HandleList, ObjectList},
         snapshot::split_entries,
     },
 };
@@ -27,7 +27,7 @@ const PARTS: [(&str, Visibility); 2] = [
 pub(in super::super) fn fields<T: Migratable>() -> Vec<FieldInfo> {
     let mut blank = T::default();
     let handles = Handles::default();
-    let mut refs = RefRewriter::importing(&[], &handles);
+    let mut refs = RefRewriter::importing(&[], &handles, None);
     blank.rewrite_refs(&mut refs);
     let has_refs = refs.declined_by != Some(TypeId::of::<T>());
     let field = |(name, visibility)| {
@@ -140,29 +140,27 @@ impl Part {
         }))
     }
 
-    /// The cell's entries with this machine's handles.
-    fn resolve<'a>(self, cell: &'a Record, handles: &Handles) -> Cow<'a, Entries> {
-        self.rewritten(
-            &cell.entries,
-            &mut RefRewriter::importing(&cell.objects, handles),
-        )
+    fn export(self, entries: &Entries) -> (HandleList, Entries) {
+        let mut list = HandleList::default();
+        let entries = self.rewritten(entries, &mut RefRewriter::exporting(&mut list));
+        (list, entries.into_owned())
     }
 
-    fn export(self, entries: Entries, handles: &Handles) -> Record {
-        let mut part = (self, entries);
-        let objects = RefRewriter::export(
-            &mut part,
-            |(part, entries), refs| {
-                if let Cow::Owned(rewritten) = part.rewritten(entries, refs) {
-                    *entries = rewritten;
-                }
-            },
-            handles,
-        );
-        Record {
-            objects,
-            entries: part.1,
-        }
+    fn record(self, entries: &Entries, handles: &Handles) -> Record {
+        let (list, entries) = self.export(entries);
+        let objects = handles.objects_in(list);
+        Record { objects, entries }
+    }
+
+    /// The cell's entries with this machine's handles.
+    fn resolve<'a>(
+        self,
+        cell: &'a Record,
+        handles: &Handles,
+        own: Option<&HandleList>,
+    ) -> Cow<'a, Entries> {
+        let refs = &mut RefRewriter::importing(&cell.objects, handles, own);
+        self.rewritten(&cell.entries, refs)
     }
 }
 
@@ -185,7 +183,7 @@ impl Access for Part {
     }
 
     fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Record> {
-        Cow::Owned(self.export(self.live_entries(live), handles))
+        Cow::Owned(self.record(&self.live_entries(live), handles))
     }
 
     fn changed<'a>(
@@ -195,10 +193,10 @@ impl Access for Part {
         handles: &Handles,
     ) -> Option<Cow<'a, Record>> {
         let entries = self.live_entries(live);
-        if entries == *self.resolve(cell, handles) {
+        if entries == *self.resolve(cell, handles, None) {
             return None;
         }
-        let new = self.export(entries, handles);
+        let new = self.record(&entries, handles);
         (new != *cell).then_some(Cow::Owned(new))
     }
 
@@ -209,8 +207,12 @@ impl Access for Part {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool {
-        let entries = self.resolve(cell, handles);
-        if *entries == self.live_entries(live) {
+        let current = self.live_entries(live);
+        let has_unsent = cell.objects.contains(&ObjectId::NULL);
+        let exported = has_unsent.then(|| self.export(&current));
+        let own = exported.and_then(|(list, live)| (live == cell.entries).then_some(list));
+        let entries = self.resolve(cell, handles, own.as_ref());
+        if *entries == current {
             return false;
         }
         let live = (self.of_mut)(live);

@@ -7,7 +7,8 @@ use crate::{
     ids::ObjectId,
     schema::{
         CodecError, FieldSpec, Handles, RefRewriter, RewriteRefs, RowReader, RowWriter, Synced,
-        codec::same, refs::ObjectList,
+        codec::same,
+        refs::{HandleList, ObjectList},
     },
 };
 
@@ -15,8 +16,19 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(in super::super) struct Linked<P>(pub(in super::super) P);
 
-fn resolve<W: RewriteRefs>(mut value: W, objects: &[ObjectId], handles: &Handles) -> W {
-    value.rewrite_refs(&mut RefRewriter::importing(objects, handles));
+fn export<W: RewriteRefs>(mut value: W) -> (HandleList, W) {
+    let mut list = HandleList::default();
+    value.rewrite_refs(&mut RefRewriter::exporting(&mut list));
+    (list, value)
+}
+
+fn resolve<W: RewriteRefs>(
+    mut value: W,
+    objects: &[ObjectId],
+    handles: &Handles,
+    own: Option<&HandleList>,
+) -> W {
+    value.rewrite_refs(&mut RefRewriter::importing(objects, handles, own));
     value
 }
 
@@ -28,9 +40,8 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
     }
 
     fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Self::Cell> {
-        let mut value = self.0.wire(live).into_owned();
-        let objects = RefRewriter::export(&mut value, RewriteRefs::rewrite_refs, handles);
-        Cow::Owned((objects, value))
+        let (list, value) = export(self.0.wire(live).into_owned());
+        Cow::Owned((handles.objects_in(list), value))
     }
 
     fn changed<'a>(
@@ -43,7 +54,7 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
         // another order, and its missing targets are null. It has not changed, though, and the cell
         // must go on naming those targets.
         let is_restored = || {
-            let restored = resolve(cell.1.clone(), &cell.0, handles);
+            let restored = resolve(cell.1.clone(), &cell.0, handles, None);
             same(&restored, &self.0.wire(live))
         };
         Some(self.read(live, handles)).filter(|new| !same(&**new, cell) && !is_restored())
@@ -56,7 +67,10 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool {
-        let value = resolve(value.clone(), objects, handles);
+        let has_unsent = objects.contains(&ObjectId::NULL);
+        let exported = has_unsent.then(|| export(self.0.wire(live).into_owned()));
+        let own = exported.and_then(|(list, live)| same(&live, value).then_some(list));
+        let value = resolve(value.clone(), objects, handles, own.as_ref());
         let differs = !same(&value, &self.0.wire(live));
         if differs {
             self.0.store(Cow::Owned(value), live, old);
@@ -65,7 +79,7 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
     }
 
     fn boxed(self, (objects, value): Self::Cell, handles: &Handles) -> Box<dyn Any + Send> {
-        self.0.boxed(resolve(value, &objects, handles))
+        self.0.boxed(resolve(value, &objects, handles, None))
     }
 
     fn objects(cell: &Self::Cell) -> &[ObjectId] {

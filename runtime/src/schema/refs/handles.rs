@@ -2,7 +2,7 @@ use std::any::TypeId;
 
 use foldhash::HashMap;
 
-use super::RewriteRefs;
+use super::{HandleList, RewriteRefs};
 use crate::ids::ObjectId;
 
 /// A name for an object that holds on one machine only, such as an index or a slot-map key.
@@ -54,9 +54,9 @@ pub trait Handle: RewriteRefs + Copy {
 }
 
 /// A handle of any type.
-type Key = (TypeId, u64);
+pub(in super::super) type Key = (TypeId, u64);
 
-fn key<H: Handle>(handle: H) -> Key {
+pub(super) fn key<H: Handle>(handle: H) -> Key {
     (TypeId::of::<H>(), handle.to_bits())
 }
 
@@ -68,6 +68,9 @@ pub struct Handles {
     /// One map for each type of handle. There are very few types.
     by_type: Vec<(TypeId, HashMap<ObjectId, u64>)>,
     changed: Vec<ObjectId>,
+    /// Handles that live values may still hold, with the objects that they named: those unbound
+    /// since the changes were last taken, and those unbound in the round before.
+    retired: [HashMap<Key, ObjectId>; 2],
 }
 
 impl Handles {
@@ -90,6 +93,7 @@ impl Handles {
         }
         if let Some(previous) = handles.insert(object, bits) {
             self.objects.remove(&(kind, previous));
+            self.retired[0].insert((kind, previous), object);
         }
         self.changed.push(object);
     }
@@ -99,6 +103,7 @@ impl Handles {
         for (kind, handles) in &mut self.by_type {
             if let Some(bits) = handles.remove(&object) {
                 self.objects.remove(&(*kind, bits));
+                self.retired[0].insert((*kind, bits), object);
                 self.changed.push(object);
             }
         }
@@ -116,8 +121,21 @@ impl Handles {
         self.objects.get(&key(handle)).copied()
     }
 
-    /// The objects bound or unbound since the last call.
+    /// The object that other machines are told of in place of this handle.
+    pub(super) fn sent_as(&self, handle: Key) -> ObjectId {
+        let mut maps = [&self.objects].into_iter().chain(&self.retired);
+        let object = maps.find_map(|map| map.get(&handle).copied());
+        object.filter(|it| !it.is_local()).unwrap_or_default()
+    }
+
+    pub(in super::super) fn objects_in(&self, list: HandleList) -> Vec<ObjectId> {
+        list.items.into_iter().map(|it| self.sent_as(it)).collect()
+    }
+
+    /// The objects bound or unbound since the last call. Rewrite their holders before the next.
     pub(crate) fn take_changed(&mut self) -> Vec<ObjectId> {
+        self.retired.swap(0, 1);
+        self.retired[0].clear();
         std::mem::take(&mut self.changed)
     }
 }

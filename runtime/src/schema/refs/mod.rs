@@ -2,6 +2,7 @@
 
 mod handles;
 mod impls;
+mod places;
 mod probe;
 mod rewriter;
 #[cfg(feature = "slotmap-1")]
@@ -11,7 +12,7 @@ pub use handles::{Handle, Handles};
 pub use probe::{NotAHandle, NothingToRewrite, Probe};
 pub use rewriter::{RefRewriter, RewriteRefs};
 
-pub(super) use rewriter::ObjectList;
+pub(super) use places::{HandleList, ObjectList};
 
 /// Passes each handle in a `T` to the rewriter.
 pub(super) type Rewrite<T> = fn(&mut T, &mut RefRewriter<'_>);

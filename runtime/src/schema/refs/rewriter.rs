@@ -1,8 +1,6 @@
 use std::{any::TypeId, fmt};
 
-use foldhash::HashMap;
-
-use super::{Handle, Handles, Rewrite};
+use super::{Handle, HandleList, Handles, ObjectList, handles::key};
 use crate::ids::ObjectId;
 
 /// A type that may hold [`Handle`]s, at any depth. Derive it.
@@ -34,11 +32,30 @@ pub struct RefRewriter<'a> {
 
 enum Direction<'a> {
     /// From this machine's handles to places in a list.
-    Export(&'a Handles, &'a mut ObjectList),
+    Export(&'a mut HandleList),
     /// From places in a list to this machine's handles.
-    Import(&'a [ObjectId], &'a Handles),
+    Import(Import<'a>),
     /// From places in one list to places in another.
     Renumber(&'a [ObjectId], &'a mut ObjectList),
+}
+
+struct Import<'a> {
+    objects: &'a [ObjectId],
+    handles: &'a Handles,
+    /// The handles that had these places, if the value is this machine's own.
+    own: Option<&'a HandleList>,
+}
+
+impl Import<'_> {
+    fn handle<H: Handle>(&self, place: usize) -> Option<H> {
+        let object = *self.objects.get(place)?;
+        if !object.is_null() {
+            return self.handles.handle(object);
+        }
+        let (kind, bits) = *self.own?.items.get(place)?;
+        let is_unsent = self.handles.sent_as((kind, bits)).is_null();
+        (is_unsent && kind == TypeId::of::<H>()).then(|| H::from_bits(bits))
+    }
 }
 
 impl<'a> RefRewriter<'a> {
@@ -47,21 +64,19 @@ impl<'a> RefRewriter<'a> {
         if handle.to_bits() == H::null().to_bits() {
             return;
         }
-        let listed = |objects: &[ObjectId]| objects.get(handle.ordinal()? as usize).copied();
+        let place = |handle: H| handle.ordinal().map(|it| it as usize);
         *handle = match &mut self.direction {
-            Direction::Export(handles, list) => {
-                let object = handles.object(*handle).filter(|it| !it.is_local());
-                H::from_ordinal(list.place_of(object.unwrap_or_default()))
-            }
-            Direction::Import(objects, handles) => {
-                let found = listed(objects).and_then(|object| handles.handle(object));
+            Direction::Export(list) => H::from_ordinal(list.place_of(key(*handle))),
+            Direction::Import(import) => {
+                let found = place(*handle).and_then(|it| import.handle(it));
                 found.unwrap_or_else(|| {
                     self.missing = Some(TypeId::of::<H>());
                     H::null()
                 })
             }
             Direction::Renumber(objects, list) => {
-                H::from_ordinal(list.place_of(listed(objects).unwrap_or_default()))
+                let object = place(*handle).and_then(|it| objects.get(it).copied());
+                H::from_ordinal(list.place_of(object.unwrap_or_default()))
             }
         };
     }
@@ -90,23 +105,25 @@ impl<'a> RefRewriter<'a> {
         }
     }
 
-    /// Replaces each handle with a place in the returned list.
-    pub(crate) fn export<T>(
-        value: &mut T,
-        rewrite: Rewrite<T>,
-        handles: &Handles,
-    ) -> Vec<ObjectId> {
-        let mut list = ObjectList::default();
-        rewrite(
-            value,
-            &mut RefRewriter::new(Direction::Export(handles, &mut list)),
-        );
-        list.into()
+    /// Replaces each handle with its place in `list`.
+    pub(in super::super) fn exporting(list: &'a mut HandleList) -> Self {
+        Self::new(Direction::Export(list))
     }
 
     /// Replaces each place in `objects` with this machine's handle.
-    pub(in super::super) fn importing(objects: &'a [ObjectId], handles: &'a Handles) -> Self {
-        Self::new(Direction::Import(objects, handles))
+    ///
+    /// A handle that is unbound or local travels as null, but its own machine must not lose it.
+    /// `own` brings those back: it is the list from exporting a live value with the same places.
+    pub(in super::super) fn importing(
+        objects: &'a [ObjectId],
+        handles: &'a Handles,
+        own: Option<&'a HandleList>,
+    ) -> Self {
+        Self::new(Direction::Import(Import {
+            objects,
+            handles,
+            own,
+        }))
     }
 
     /// Replaces each place in `from` with the same object's place in `to`.
@@ -118,37 +135,5 @@ impl<'a> RefRewriter<'a> {
 impl fmt::Debug for RefRewriter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RefRewriter").finish_non_exhaustive()
-    }
-}
-
-/// Objects, each listed once, so that a narrow handle type has enough ordinals.
-#[derive(Default)]
-pub(in super::super) struct ObjectList {
-    objects: Vec<ObjectId>,
-    /// The places of all but the first few, which are quicker to search than to hash.
-    later: HashMap<ObjectId, u32>,
-}
-
-impl From<ObjectList> for Vec<ObjectId> {
-    fn from(list: ObjectList) -> Self {
-        list.objects
-    }
-}
-
-impl ObjectList {
-    const SEARCHED: usize = 16;
-
-    fn place_of(&mut self, object: ObjectId) -> u32 {
-        let mut first = (0..).zip(self.objects.iter().take(Self::SEARCHED));
-        let early = first.find_map(|(place, it)| (*it == object).then_some(place));
-        if let Some(place) = early.or_else(|| self.later.get(&object).copied()) {
-            return place;
-        }
-        let place = u32::try_from(self.objects.len()).expect("there are fewer than 2^32 objects");
-        if self.objects.len() >= Self::SEARCHED {
-            self.later.insert(object, place);
-        }
-        self.objects.push(object);
-        place
     }
 }

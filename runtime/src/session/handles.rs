@@ -1,0 +1,77 @@
+//! Keeps the handles in live structs right as their objects appear and go.
+
+use super::{Context, capture::Notify};
+use crate::{
+    ids::{ObjectId, Slot},
+    replica::FieldKey,
+};
+
+impl Context<'_> {
+    /// The cells with handles that name an object for which `test` holds.
+    pub(super) fn holders(&self, test: &dyn Fn(ObjectId) -> bool) -> Vec<(FieldKey, Slot)> {
+        let catalog = &self.registry.catalog;
+        let keys = catalog
+            .all_fields()
+            .filter(|&key| catalog.field(key).has_refs);
+        keys.flat_map(|key| {
+            let mut slots = Vec::new();
+            self.replica()
+                .table(key.ty)
+                .cells(key.index())
+                .holders(test, &mut slots);
+            slots.into_iter().map(move |slot| (key, slot))
+        })
+        .collect()
+    }
+
+    pub(super) fn rewrite_rebound_holders(&mut self) {
+        let rebound = self.core.handles.take_changed();
+        self.rewrite_holders(rebound);
+    }
+
+    /// Rewrites the handles that stand for `objects`, which have appeared or gone.
+    pub(super) fn rewrite_holders(&mut self, mut objects: Vec<ObjectId>) {
+        if objects.is_empty() {
+            return;
+        }
+        let own = self.rewrite_own_holders();
+        objects.sort_unstable();
+        for (key, slot) in self.holders(&|object| objects.binary_search(&object).is_ok()) {
+            // Only the replica knows of a target that was missing when this player took the field.
+            if own.binary_search(&(key, slot)).is_err() {
+                self.restore_cell(key, slot, Notify::No);
+            } else if !self.core.drafts.is_offering(key, slot) {
+                self.restore_cell(key, slot, Notify::No);
+                self.restart_draft(key, slot, self.replica().table(key.ty).object(slot));
+            }
+        }
+    }
+
+    /// Rewrites a client's own owner fields from its drafts, which are newer than its replica.
+    /// Returns those cells, sorted.
+    fn rewrite_own_holders(&mut self) -> Vec<(FieldKey, Slot)> {
+        if self.is_host() {
+            return Vec::new();
+        }
+        let registry = self.registry;
+        let keys = registry.types().flat_map(|(_, code)| &code.owner_fields);
+        let mut cells = Vec::new();
+        for &key in keys.filter(|&&key| registry.catalog.field(key).has_refs) {
+            for object in self.ledger().owned_by(self.me()) {
+                let Some(slot) = self.replica().table(key.ty).slot(object) else {
+                    continue;
+                };
+                if self.draft(key, slot, object, Notify::No) {
+                    self.core.drafts.offer(key, slot, object);
+                }
+                let core = &*self.core;
+                self.store.update(key.ty, object, &mut |live| {
+                    core.drafts.restore(key, slot, live, &core.handles)
+                });
+                cells.push((key, slot));
+            }
+        }
+        cells.sort_unstable();
+        cells
+    }
+}

@@ -1,0 +1,8 @@
+use torchpass::{Migratable, MigratableHooks};
+
+#[derive(Migratable, Default)]
+struct Round;
+
+impl MigratableHooks for Round {}
+
+fn main() {}

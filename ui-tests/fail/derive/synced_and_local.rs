@@ -1,0 +1,10 @@
+use torchpass::Migratable;
+
+#[derive(Migratable, Default)]
+struct Unit {
+    #[sync]
+    #[local]
+    health: u32,
+}
+
+fn main() {}

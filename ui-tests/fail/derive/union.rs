@@ -1,0 +1,9 @@
+use torchpass::Migratable;
+
+#[derive(Migratable)]
+union Number {
+    whole: u32,
+    real: f32,
+}
+
+fn main() {}
