@@ -152,7 +152,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
     // rustc reports a type that cannot be synced at these two names.
     let blame = sync.with.as_ref().map_or(ty.span(), Spanned::span);
     let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);
-    let blamed = Ident::new("__field", place.span().located_at(blame));
+    let blamed = Ident::new("torchpass_field", blame);
     let (name, aliases) = (&sync.names.name, &sync.names.aliases);
     let visibility = format_ident!("{}", format!("{:?}", sync.visibility));
     quote! {

@@ -65,8 +65,8 @@ pub(crate) fn assert_reachable_in(
     let (whole, parts) = (outside(ty), parts.0.into_iter().map(outside));
     let probe = quote!(#krate::__private::Probe);
     let message = format!(
-        "this {what} holds a handle that torchpass cannot reach: add `#[derive(RewriteRefs)]` \
-         to each type of yours in it, or use `Ref<T>` in place of the handle"
+        "this {what} holds a handle that torchpass cannot reach: put it in a struct that \
+         derives `RewriteRefs`, or use `Ref<T>` in its place"
     );
     let failure = quote_spanned!(ty.span()=> ::core::panic!(#message));
     Some(quote! {

@@ -38,11 +38,17 @@ impl Context<'_> {
         objects.sort_unstable();
         for (key, slot) in self.holders(&|object| objects.binary_search(&object).is_ok()) {
             // Only the replica knows of a target that was missing when this player took the field.
-            if own.binary_search(&(key, slot)).is_err() {
-                self.restore_cell(key, slot, Notify::No);
-            } else if !self.core.drafts.is_offering(key, slot) {
-                self.restore_cell(key, slot, Notify::No);
-                self.restart_draft(key, slot, self.replica().table(key.ty).object(slot));
+            let is_own = own.binary_search(&(key, slot)).is_ok();
+            if is_own && self.core.drafts.is_offering(key, slot) {
+                continue;
+            }
+            self.restore_cell(key, slot, Notify::No);
+            let object = self.replica().table(key.ty).object(slot);
+            if is_own {
+                self.restart_draft(key, slot, object);
+            } else if self.is_host() {
+                // Any unsent handles beside those that went have new places in the cell.
+                self.store.get_mut(key.ty, object);
             }
         }
     }
@@ -61,17 +67,22 @@ impl Context<'_> {
                 let Some(slot) = self.replica().table(key.ty).slot(object) else {
                     continue;
                 };
-                if self.draft(key, slot, object, Notify::No) {
-                    self.core.drafts.offer(key, slot, object);
-                }
+                self.offer_if_changed(key, slot, object);
                 let core = &*self.core;
                 self.store.update(key.ty, object, &mut |live| {
                     core.drafts.restore(key, slot, live, &core.handles)
                 });
+                self.offer_if_changed(key, slot, object);
                 cells.push((key, slot));
             }
         }
         cells.sort_unstable();
         cells
+    }
+
+    fn offer_if_changed(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
+        if self.draft(key, slot, object, Notify::No) {
+            self.core.drafts.offer(key, slot, object);
+        }
     }
 }

@@ -57,8 +57,10 @@ impl Driver {
         } else {
             cx.replica().time()
         };
-        cx.replica()
-            .snapshot(time, cx.core.node.highest_epoch(), is_host)
+        // A host whose game has just ended still has its secrets.
+        let with_secrets = cx.host() == cx.me() && cx.replica().holds_secrets();
+        let epoch = cx.core.node.highest_epoch();
+        cx.replica().snapshot(time, epoch, with_secrets)
     }
 
     /// See [`Session::host_from`].

@@ -260,6 +260,22 @@ fn what_a_save_captured_between_ticks_still_reaches_the_clients() {
 }
 
 #[test]
+fn a_host_can_still_save_everything_once_its_game_has_ended() {
+    let mut cluster = Cluster::new(1, game);
+    let host = cluster.host();
+    write(&mut cluster, host, |it: &mut Quest| it.traitor = Some(host));
+    cluster.session(host).leave();
+    cluster.run_for(SECOND);
+    assert_eq!(cluster.session(host).phase(), torchpass::Phase::Ended);
+
+    let (mut later, new_host) = load(game, &cluster.session(host).capture().unwrap());
+    assert_eq!(
+        read(&mut later, new_host, |it: &Quest| it.traitor),
+        Some(host)
+    );
+}
+
+#[test]
 fn a_player_who_is_still_joining_has_nothing_to_save() {
     let mut cluster = Cluster::new(1, game);
     let host = cluster.host();

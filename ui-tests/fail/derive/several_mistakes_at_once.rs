@@ -7,7 +7,7 @@ struct Unit {
     #[sync(owner, private, rename)]
     aim: f32,
     #[sync]
-    born: std::time::Instant,
+    born: Option<std::time::Instant>,
 }
 
 fn main() {}
