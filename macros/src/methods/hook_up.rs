@@ -21,6 +21,10 @@ pub(crate) fn declare(first: &TokenStream, krate: &Path) -> TokenStream {
 
 /// Tells the block that it will be looked for. `generics` are those of the `Migratable` impl.
 pub(crate) fn marker(ty: &Type, generics: &Generics, krate: &Path) -> TokenStream {
+    let mut generics = generics.clone();
+    // A type that is not `Default` has been told so by its `Migratable` impl.
+    let assumed = syn::parse_quote!(for<'__any> Self: #krate::Migratable);
+    generics.make_where_clause().predicates.push(assumed);
     let (parameters, _, bounds) = generics.split_for_impl();
     let outcome = (!generics.params.is_empty()).then(|| {
         quote! {

@@ -3,6 +3,8 @@
 
 use std::{any::Any, marker::PhantomData};
 
+use super::Migratable;
+
 /// What a `#[methods]` block implements. The name is the message that a second block gets.
 pub trait AllRpcsAndTasksInOneMethodsBlock {
     /// Registers the block's RPCs and tasks, as `Migratable::__declare` asks.
@@ -42,7 +44,7 @@ pub trait NoMethodsBlock {
 impl<T> NoMethodsBlock for MethodsBlock<T> {}
 
 /// A type whose `Migratable` impl looks for a `#[methods]` block.
-pub trait LooksForMethods {
+pub trait LooksForMethods: Migratable {
     /// The `FOUND` that it saw. A generic impl misses a block that has more bounds than its own, and
     /// an auto trait is the one thing that can carry such news out of a function.
     fn outcome() -> impl Sized {}
