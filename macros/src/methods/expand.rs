@@ -108,7 +108,7 @@ impl Registry {
                 where
                     #(#own_bounds,)*
                     #(for<'__any> #assumptions,)*
-                    for<'__any> Self: #private::LooksForMethods,
+                    for<'__any> Self: #krate::Migratable,
                 {
                     fn declare(#methods: &mut dyn ::core::any::Any) {
                         #(#registrations)*
