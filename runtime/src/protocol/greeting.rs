@@ -126,12 +126,10 @@ impl Local {
         }
     }
 
-    /// A joiner is in no position to refuse. It greets, so as to be told what is wrong.
+    /// A joiner is in no position to refuse. Those whom it dialled will tell it what is wrong.
     fn turn_away(&mut self, from: PlayerId, refusal: Refusal) {
         if self.replica.version().is_some() {
-            self.refuse(from, refusal)
-        } else {
-            self.greet(from)
+            self.refuse(from, refusal);
         }
     }
 }

@@ -9,6 +9,8 @@ use crate::{
 };
 
 const MAX_STRANGERS: usize = 64;
+/// Far more than the datagrams that can overtake a greeting.
+const MAX_STRANGER_MESSAGES: u32 = 256;
 const MAX_PEERS: usize = 1024;
 /// Of introductions, and of departures.
 const MAX_REMEMBERED: usize = 1024;
@@ -23,7 +25,17 @@ const BURST: Duration = Duration::from_secs(10);
 /// A link whose other end has yet to show the game's secret.
 pub(super) struct Stranger {
     pub(super) opened: LocalTime,
+    /// Whether we dialled it, or it has shown the secret and has another build.
     pub(super) was_greeted: bool,
+    messages: u32,
+}
+
+impl Stranger {
+    /// Counts a message, and says whether there have been too many.
+    pub(super) fn charge(&mut self) -> bool {
+        self.messages += 1;
+        self.messages > MAX_STRANGER_MESSAGES
+    }
 }
 
 /// A link to someone who holds the game's secret.
@@ -131,6 +143,7 @@ impl Links {
             Stranger {
                 opened: now,
                 was_greeted: false,
+                messages: 0,
             },
         );
         let unasked = self

@@ -95,11 +95,12 @@ impl Node {
     }
 
     fn hear_stranger(&mut self, from: PlayerId, bytes: &[u8]) {
-        let Some(stranger) = self.local.links.strangers.get(&from) else {
+        let Some(stranger) = self.local.links.strangers.get_mut(&from) else {
             return;
         };
         // A refusal by a player whom we dialled may be long: it can hold a manifest.
-        if bytes.len() > Delivery::MAX_STRANGER_BYTES && !stranger.was_greeted {
+        let is_long = bytes.len() > Delivery::MAX_STRANGER_BYTES && !stranger.was_greeted;
+        if is_long || stranger.charge() {
             return self.local.close(from);
         }
         let was_greeted = stranger.was_greeted;
