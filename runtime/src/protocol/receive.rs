@@ -15,6 +15,8 @@ use crate::{
 
 /// No split is long enough for one side to have had this many more hosts.
 const MAX_EPOCH_LEAD: u32 = 1 << 16;
+/// Hearsay raises our next epoch by far less, or a liar could make it implausible to the others.
+const MAX_RUMOURED_LEAD: u32 = 1 << 8;
 /// No game reaches this in ticks or in microseconds, and sums of them cannot overflow.
 const MAX_COUNT: u64 = 1 << 60;
 /// A succession this long is far past any player limit, and slow to rank by.
@@ -180,7 +182,10 @@ impl Node {
             && status.reign().is_some();
         let (clock, writes_taken) = (status.clock, status.writes_taken);
         let local = &mut self.local;
-        local.highest_epoch = local.highest_epoch.max(term.epoch);
+        if let Some(ours) = local.replica.version() {
+            let credible = Epoch::new(ours.term.epoch.get().saturating_add(MAX_RUMOURED_LEAD));
+            local.highest_epoch = local.highest_epoch.max(term.epoch.min(credible));
+        }
         let Some(peer) = local.links.peer_mut(from) else {
             return;
         };

@@ -18,6 +18,8 @@ use crate::{
 
 /// More than this is skipped without being listed.
 const MAX_SKIPPED: usize = 1024;
+/// Two thousand years, which leaves the clock well inside what players believe of a host.
+const MAX_TIME_MICROS: u64 = 1 << 56;
 
 /// A saved game in a replica of its own, which no session has seen yet.
 pub(crate) struct Loaded {
@@ -40,7 +42,7 @@ impl Snapshot {
         if *game != catalog.manifest().game {
             return Err(SnapshotError::OtherGame { game: self.game() });
         }
-        if epoch.get() > u32::MAX / 2 || time.0 > u64::MAX / 2 {
+        if epoch.get() > u32::MAX / 2 || time.0 > MAX_TIME_MICROS {
             return Err(SnapshotError::corrupt(
                 "its clock or epoch is beyond any real game's",
             ));
