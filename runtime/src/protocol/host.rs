@@ -81,7 +81,7 @@ impl Host {
 
     /// Brings the ledger's account of the players up to date, before a tick is sealed.
     pub(super) fn review(&mut self, local: &mut Local) {
-        if let Some(slow) = PostOffice::trim(local, &self.streams) {
+        if let Some(slow) = self.post_office.trim(local, &self.streams) {
             self.roster.expel(slow, LeaveReason::Lost);
         }
         let has_changed = std::mem::take(&mut self.roster.has_changed);

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{
+    letters::PostOffice,
     local::Local,
     message::{RequestBatch, RequestBody},
-    requests::WINDOW_BYTES,
 };
 use crate::{
     ids::{PlayerId, ProcessId, RequestId},
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Past this, a player's messages are dropped until the next tick. It sends them again.
-const MAX_QUEUED_BYTES: usize = 4 * WINDOW_BYTES;
+const MAX_QUEUED_BYTES: usize = 4 << 20;
 const MESSAGE_OVERHEAD_BYTES: usize = 256;
 
 pub(crate) enum Inbound {
@@ -92,8 +92,14 @@ impl Inbox {
         self.writes_taken.remove(&player);
     }
 
-    /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap.
-    pub(super) fn next(&mut self, local: &mut Local) -> Option<Inbound> {
+    pub(super) fn discard_from(&mut self, player: PlayerId) {
+        self.queue.retain(|&(sender, ..)| sender != player);
+    }
+
+    /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap or
+    /// whose letter there may be no room for: its sender sends it again.
+    pub(super) fn next(&mut self, post: &PostOffice, local: &mut Local) -> Option<Inbound> {
+        let limits = &local.settings.limits;
         let ledger = &mut local.replica.ledger;
         while let Some((sender, process, item)) = self.queue.pop_front() {
             let seat = ledger.seats.get(&sender);
@@ -101,6 +107,7 @@ impl Inbox {
                 continue;
             }
             match item {
+                Item::Request { .. } if post.is_full_for(sender, limits) => {}
                 Item::Request {
                     number,
                     forgotten,

@@ -2,7 +2,7 @@
 //! they keep their order with state, and a new host delivers what the old one did not.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::Duration,
 };
 
@@ -10,26 +10,65 @@ use super::{local::Local, replication::Streams};
 use crate::{
     ids::{LocalTime, PlayerId, RequestId, Tick},
     replica::{Letter, LetterBody, LetterId, RequestError},
+    schema::Limits,
 };
 
-/// Past this, the player who holds up the oldest is dropped.
-const MAX_LETTERS: usize = 1 << 16;
+/// What a letter takes in a ledger, beside its arguments.
+const LETTER_BYTES: usize = 256;
+/// How many players' shares all the waiting letters may take.
+const SHARES: usize = 4;
 /// Longer than a letter can wait in a ledger, or its request be sent again.
 const REMEMBER_FOR: Duration = Duration::from_secs(60);
-const MAX_REMEMBERED: usize = 4 * MAX_LETTERS;
+const MAX_REMEMBERED: usize = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct PostOffice {
     posted: u64,
+    /// The letters of this term that have yet to reach everyone, oldest first.
+    waiting: VecDeque<Waiting>,
+    waiting_bytes: usize,
+    bytes_by_sender: BTreeMap<PlayerId, usize>,
+}
+
+struct Waiting {
+    posted: Tick,
+    since: LocalTime,
+    sender: PlayerId,
+    bytes: usize,
 }
 
 impl PostOffice {
+    /// Whether `sender` must wait until its letters, or everyone's, have arrived.
+    pub(super) fn is_full_for(&self, sender: PlayerId, limits: &Limits) -> bool {
+        let share = limits.player_share();
+        let own = self.bytes_by_sender.get(&sender);
+        self.waiting_bytes >= SHARES * share || own.is_some_and(|&bytes| bytes >= share)
+    }
+
     pub(super) fn post(&mut self, letter: Letter, body: Option<LetterBody>, local: &mut Local) {
         self.posted += 1;
         let id = LetterId {
             posted: local.replica.open_tick(),
             number: self.posted,
         };
+        let bytes = LETTER_BYTES
+            + match (&letter, &body) {
+                (Letter::ToAll { call, .. }, _) | (_, Some(LetterBody::Call(call))) => {
+                    call.args.size()
+                }
+                (_, Some(LetterBody::Failure(_, error))) => error.to_string().len(),
+                (_, None) => 0,
+            };
+        let sender = letter.origin().sender;
+        self.waiting_bytes += bytes;
+        *self.bytes_by_sender.entry(sender).or_default() += bytes;
+        self.waiting.push_back(Waiting {
+            posted: id.posted,
+            since: local.now,
+            sender,
+            bytes,
+        });
+
         let ledger = &mut local.replica.ledger;
         ledger.letters.set(id, letter);
         if let Some(body) = body {
@@ -70,8 +109,9 @@ impl PostOffice {
         }
     }
 
-    /// Drops the letters that everyone has. Returns a player who is holding up too many.
-    pub(super) fn trim(local: &mut Local, streams: &Streams) -> Option<PlayerId> {
+    /// Drops the letters that everyone has. Returns a player whose slowness is keeping a sender
+    /// waiting. One that keeps up is never blamed, however much the others send.
+    pub(super) fn trim(&mut self, local: &mut Local, streams: &Streams) -> Option<PlayerId> {
         let ledger = &mut local.replica.ledger;
         if ledger.letters.len() == 0 && ledger.sealed.len() == 0 {
             return None;
@@ -87,12 +127,28 @@ impl PostOffice {
             )
         });
         let slowest = first_needed.min();
-        let is_delivered = |id: &LetterId| slowest.is_none_or(|(tick, _)| id.posted < tick);
-        ledger.letters.remove_first_while(is_delivered);
-        ledger.sealed.remove_first_while(is_delivered);
-        slowest
-            .filter(|_| ledger.letters.len() > MAX_LETTERS)
-            .map(|(_, player)| player)
+        let has_arrived = |posted: Tick| slowest.is_none_or(|(tick, _)| posted < tick);
+        ledger
+            .letters
+            .remove_first_while(|id| has_arrived(id.posted));
+        ledger
+            .sealed
+            .remove_first_while(|id| has_arrived(id.posted));
+        while let Some(letter) = self
+            .waiting
+            .pop_front_if(|letter| has_arrived(letter.posted))
+        {
+            self.waiting_bytes -= letter.bytes;
+            self.bytes_by_sender
+                .entry(letter.sender)
+                .and_modify(|bytes| *bytes -= letter.bytes);
+        }
+        self.bytes_by_sender.retain(|_, bytes| *bytes > 0);
+
+        let is_late = local.waited(self.waiting.front()?.since) >= local.settings.host_timeout;
+        let is_full = |&sender: &PlayerId| self.is_full_for(sender, &local.settings.limits);
+        let (_, player) = slowest?;
+        (is_late && self.bytes_by_sender.keys().any(is_full)).then_some(player)
     }
 }
 

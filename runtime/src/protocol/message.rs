@@ -129,6 +129,14 @@ pub(crate) struct RequestBatch {
     pub(super) bodies: Vec<RequestBody>,
 }
 
+impl RequestBatch {
+    pub(super) fn has_arguments_over(&self, bytes: usize) -> bool {
+        let is_over =
+            |body: &_| matches!(body, RequestBody::Call(call) if call.args.size() > bytes);
+        self.bodies.iter().any(is_over)
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum RequestBody {
     Call(Invocation),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ids::{Contact, Epoch, GameTime, PlayerId, Term, Tick, Version, printable},
-    replica::LeaveReason,
+    replica::{LeaveReason, OwnerWrites},
     schema::{Budget, from_postcard},
 };
 
@@ -73,6 +73,14 @@ impl Node {
         match (message, &mut self.role) {
             (Message::Status(status), _) => self.hear_status(from, status),
             (Message::Frame(frame), _) => self.hear_frame(from, frame),
+            (Message::Requests(batch), _)
+                if batch.has_arguments_over(limits.max_argument_bytes()) =>
+            {
+                self.drop_offender(from, "it sent a call whose arguments are over the limit");
+            }
+            (Message::Writes(_), _) if bytes.len() > limits.player_share() => {
+                self.drop_offender(from, &OwnerWrites::too_large(&limits).to_string());
+            }
             (Message::Requests(batch), Role::Hosting(host)) if seated => {
                 host.inbox.push_requests(from, process, batch);
             }
@@ -126,6 +134,9 @@ impl Node {
     pub(crate) fn drop_offender(&mut self, player: PlayerId, offence: &str) {
         let reason = LeaveReason::Misbehaved(printable(offence));
         tracing::warn!(%player, "{reason}");
+        if let Role::Hosting(host) = &mut self.role {
+            host.inbox.discard_from(player);
+        }
         self.local
             .links
             .note_departure(player, reason.clone(), self.local.now);

@@ -17,8 +17,6 @@ use crate::{
 
 const KEEP_FOR: Duration = Duration::from_secs(10);
 const MAX_KEPT_BYTES: usize = 16 << 20;
-/// What a player may have on its way to the host, unconfirmed.
-pub(super) const WINDOW_BYTES: usize = 1 << 20;
 const RESEND_AFTER: Duration = Duration::from_secs(1);
 const MAX_REPORTS: u64 = 1 << 16;
 
@@ -99,13 +97,14 @@ impl Requests {
         }
     }
 
-    pub(super) fn next_batch(&mut self, now: LocalTime) -> Option<RequestBatch> {
+    pub(super) fn next_batch(&mut self, local: &Local) -> Option<RequestBatch> {
         let settled = self.confirmed.max(self.forgotten);
         let sent = self.sent.max(settled);
         if sent >= self.newest() {
             return None;
         }
-        let mut room = WINDOW_BYTES;
+        // What a player may have on its way to the host, unconfirmed.
+        let mut room = local.settings.limits.max_argument_bytes();
         let unconfirmed = self.kept.range((settled - self.forgotten) as usize..);
         let window = unconfirmed.take_while(|kept| {
             let was_open = room > 0;
@@ -115,7 +114,7 @@ impl Requests {
         let unsent = window.skip((sent - settled) as usize);
         let bodies: Vec<RequestBody> = unsent.map(|kept| kept.body.clone()).collect();
         if sent == settled {
-            self.last_progress = now;
+            self.last_progress = local.now;
         }
         self.sent = sent + bodies.len() as u64;
         let batch = RequestBatch {
@@ -164,7 +163,7 @@ impl Node {
             _ => return false,
         };
         self.requests.rewind_if_stuck(&mut self.local);
-        let batch = self.requests.next_batch(self.local.now);
+        let batch = self.requests.next_batch(&self.local);
         match writes(&self.local.replica, batch.is_some()) {
             Ok(None) => {}
             Ok(Some(writes)) => {

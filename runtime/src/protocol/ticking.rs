@@ -59,7 +59,7 @@ impl Node {
         };
         self.requests.review(&mut self.local);
         self.requests.rewind_if_stuck(&mut self.local);
-        let Some(batch) = self.requests.next_batch(self.local.now) else {
+        let Some(batch) = self.requests.next_batch(&self.local) else {
             return false;
         };
         host.inbox
@@ -69,7 +69,7 @@ impl Node {
 
     pub(crate) fn next_inbound(&mut self) -> Option<Inbound> {
         let (host, local) = self.hosting()?;
-        host.inbox.next(local)
+        host.inbox.next(&host.post_office, local)
     }
 
     pub(crate) fn next_departure(&mut self) -> Option<RosterChange> {

@@ -15,7 +15,7 @@ mod stamps;
 mod table;
 mod writes;
 
-use std::{any::Any, sync::Arc};
+use std::{any::Any, collections::BTreeMap, sync::Arc};
 
 pub(crate) use apply::{Changes, ColumnChanges};
 pub use catalog::TypeIndex;
@@ -49,6 +49,8 @@ pub(crate) struct Replica {
     holds_secrets: bool,
     /// How many ids this machine has made in its current term.
     ids_made: u64,
+    /// On the host, what each owner has written since its fields were last weighed.
+    unweighed: BTreeMap<PlayerId, usize>,
 }
 
 impl Replica {
@@ -61,6 +63,7 @@ impl Replica {
             time: GameTime::default(),
             holds_secrets: false,
             ids_made: 0,
+            unweighed: BTreeMap::new(),
         }
     }
 

@@ -252,6 +252,16 @@ impl Config {
             "from 1 to 256",
         )?;
         require(s.heirs <= 256, "heirs", "at most 256")?;
+        let Limits {
+            max_message_bytes,
+            max_depth,
+            max_memory_bytes,
+        } = s.limits;
+        require(
+            max_message_bytes.min(max_memory_bytes) >= 64 << 10 && (16..=1024).contains(&max_depth),
+            "limits",
+            "at least 64 KiB in both sizes, and from 16 to 1,024 in depth",
+        )?;
         let timeouts = [
             ("host_timeout", s.host_timeout),
             ("stall_timeout", s.stall_timeout),

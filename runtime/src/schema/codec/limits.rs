@@ -5,6 +5,9 @@ const MIB: usize = 1 << 20;
 /// The most that one message from a peer, or one saved file, may ask of this machine.
 ///
 /// The defaults are well above what real games need. Give every player the same limits.
+///
+/// A player's owner fields may take a sixteenth of the smaller size, and so may one call's
+/// arguments, up to 1 MiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -25,6 +28,19 @@ impl Default for Limits {
             max_depth: 128,
             max_memory_bytes: 512 * MIB,
         }
+    }
+}
+
+impl Limits {
+    /// What one player may add to the game's frames with its owner fields, and again with its
+    /// calls. It is a fraction, so that the frames which carry these stay within the limits.
+    pub(crate) fn player_share(&self) -> usize {
+        self.max_message_bytes.min(self.max_memory_bytes) / 16
+    }
+
+    /// The most that one call's arguments may take.
+    pub(crate) fn max_argument_bytes(&self) -> usize {
+        self.player_share().min(MIB)
     }
 }
 
@@ -50,6 +66,10 @@ impl Budget {
             max_depth: usize::MAX,
             max_memory_bytes: usize::MAX,
         })
+    }
+
+    pub(crate) fn spent(&self) -> usize {
+        self.limits.max_memory_bytes - self.bytes_left
     }
 
     pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), CodecError> {

@@ -11,8 +11,6 @@ use crate::{
     session::{Call, Event, Task},
 };
 
-const MAX_ARGUMENT_BYTES: usize = 1 << 20;
-
 impl Context<'_> {
     /// Sends an RPC. It is queued, on the host too, and runs in the order sent.
     ///
@@ -102,10 +100,10 @@ impl Context<'_> {
         }
         let args = (call.pack)(&self.core.handles);
         let args = args.map_err(|error| RequestError::BadArguments(error.to_string()))?;
-        if args.size() > MAX_ARGUMENT_BYTES {
-            return Err(RequestError::BadArguments(
-                "they take more than 1 MiB".to_owned(),
-            ));
+        let limit = self.core.node.settings().limits.max_argument_bytes();
+        if args.size() > limit {
+            let why = format!("they take {} bytes, and the limit is {limit}", args.size());
+            return Err(RequestError::BadArguments(why));
         }
         Ok(Invocation {
             object: to.id(),
