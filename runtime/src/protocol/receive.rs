@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ids::{Contact, Epoch, GameTime, PlayerId, Term, Tick, Version, printable},
-    replica::{LeaveReason, OwnerWrites},
+    replica::{LeaveReason, MAX_LISTED, OwnerWrites},
     schema::{Budget, from_postcard},
 };
 
@@ -19,8 +19,6 @@ const MAX_EPOCH_LEAD: u32 = 1 << 16;
 const MAX_RUMOURED_LEAD: u32 = 1 << 8;
 /// No game reaches this in ticks or in microseconds, and sums of them cannot overflow.
 const MAX_COUNT: u64 = 1 << 60;
-/// A succession this long is far past any player limit, and slow to rank by.
-const MAX_LISTED: usize = 1024;
 
 impl Node {
     pub(crate) fn handle_connected(&mut self, player: PlayerId) {
@@ -42,6 +40,9 @@ impl Node {
     }
 
     pub(crate) fn handle_own_contact(&mut self, contact: Contact) {
+        if !contact.is_within_bounds() {
+            return tracing::warn!("the transport's new route is over `Contact::MAX_ROUTE_BYTES`");
+        }
         let introduction = Message::Introduction(vec![contact.clone()]);
         self.local.contact = contact;
         let peers: Vec<PlayerId> = self.local.links.peers().map(|(player, _)| player).collect();

@@ -8,7 +8,7 @@ use std::{
 use super::{RarePath, links::Peer, local::Local, message::Refusal};
 use crate::{
     ids::{Contact, LocalTime, PlayerId, ProcessId},
-    replica::{LeaveReason, Presence, Seat},
+    replica::{LeaveReason, MAX_LISTED, MAX_SEATS, Presence, Seat},
 };
 
 /// A seat's record, and its request cursor, must outlast every request that may be sent again.
@@ -58,8 +58,12 @@ impl Roster {
                 !is_seated && wants_frames_from(peer, local.me) && local.answering(player).is_some()
             })?;
             let (contact, process) = (peer.contact.clone(), peer.process);
-            let is_full = !ledger.is_present(player)
-                && ledger.present().count() >= ledger.current_rules().max_players as usize;
+            let most = MAX_LISTED.min(ledger.current_rules().max_players as usize);
+            let is_full = match ledger.seats.get(&player) {
+                Some(seat) if seat.is_present() => false,
+                None if ledger.seats.len() >= MAX_SEATS => true,
+                _ => ledger.present().count() >= most,
+            };
             match local
                 .objection(player, process)
                 .or(is_full.then_some(Refusal::Full))

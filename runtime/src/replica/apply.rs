@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Delta, FieldKey, Letter, LetterBody, LetterId, Replica, Secrets, TypeIndex,
-    book::Book,
+    book::{Book, MAX_ENTRIES},
     delta::{ColumnDelta, PublicPart, RowsDelta, SecretPart},
     ledger::LedgerEdits,
     table::RowChanges,
@@ -81,11 +81,13 @@ impl Replica {
         let columns = (public.columns.into_iter().chain(secret.columns))
             .map(|column| self.stage_column(column, &rows, budget))
             .collect::<Result<Vec<_>, _>>()?;
-        if let Some(ledger) = &public.ledger {
-            self.ledger.check(ledger)?;
+        match &public.ledger {
+            Some(ledger) => self.ledger.check(ledger)?,
+            None if is_snapshot => return Err(CodecError::new("a snapshot lacks its ledger")),
+            None => {}
         }
         if let Some(sealed) = &secret.sealed {
-            self.ledger.sealed.check(sealed)?;
+            self.ledger.sealed.check(sealed, MAX_ENTRIES)?;
         }
 
         let tick = version.tick;
@@ -138,15 +140,10 @@ impl Replica {
         is_snapshot: bool,
         budget: &mut Budget,
     ) -> Result<BTreeMap<TypeIndex, StagedRows>, CodecError> {
+        self.charge_for_growth(deltas, budget)?;
         let mut staged = BTreeMap::new();
         for delta in deltas {
-            let info = self.catalog.types().get(delta.ty.index());
-            let info = info.ok_or_else(|| CodecError::new("a type that the game does not have"))?;
             let len = delta.len as usize;
-            if len > self.table(delta.ty).len() {
-                // The whole table is charged, so that it cannot be grown past the limit in steps.
-                budget.spend(len.saturating_mul(2 * info.size + ROW_OVERHEAD_BYTES))?;
-            }
             let slots = delta.slots.expand(len, budget)?;
             let objects = delta.objects.expand(slots.len(), budget)?;
             staged.insert(
@@ -163,6 +160,26 @@ impl Replica {
             return Err(CodecError::new("a snapshot lacks some rows"));
         }
         Ok(staged)
+    }
+
+    /// If any table grows, all are charged for whole, so that they cannot pass the limit in steps.
+    fn charge_for_growth(
+        &self,
+        deltas: &[RowsDelta],
+        budget: &mut Budget,
+    ) -> Result<(), CodecError> {
+        let mut lens: Vec<usize> = self.tables.iter().map(|table| table.len()).collect();
+        let mut grows = false;
+        for delta in deltas {
+            let len = lens.get_mut(delta.ty.index());
+            let len = len.ok_or_else(|| CodecError::new("a type that the game does not have"))?;
+            grows |= delta.len as usize > *len;
+            *len = (*len).max(delta.len as usize);
+        }
+        for (len, info) in lens.into_iter().zip(self.catalog.types()).filter(|_| grows) {
+            budget.spend(len.saturating_mul(2 * info.size + ROW_OVERHEAD_BYTES))?;
+        }
+        Ok(())
     }
 
     fn stage_column(

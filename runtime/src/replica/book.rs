@@ -23,6 +23,12 @@ pub(crate) struct Book<K, V> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct BookDelta<K, V>(Vec<(Slot, Option<(K, V)>)>);
 
+impl<K, V> BookDelta<K, V> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &(K, V)> {
+        self.0.iter().filter_map(|(_, entry)| entry.as_ref())
+    }
+}
+
 /// The keys whose entries a delta changed, with the values that they had.
 pub(crate) type Edits<K, V> = BTreeMap<K, Option<V>>;
 
@@ -106,15 +112,16 @@ impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
             self.stamps.resize(self.entries.len());
         }
         let old = self.entries[slot.index()].take();
-        // The key may have moved to another slot earlier in the same delta.
-        if let Some((key, _)) = &old
-            && self.slots.get(key) == Some(&slot)
-        {
+        if let Some((key, _)) = &old {
             self.slots.remove(key);
         }
         match &entry {
             Some((key, _)) => {
-                self.slots.insert(key.clone(), slot);
+                // A key that has moved leaves its old slot at once, whatever else the delta says.
+                if let Some(left) = self.slots.insert(key.clone(), slot) {
+                    self.entries[left.index()] = None;
+                    self.free.insert(left);
+                }
                 self.free.remove(&slot)
             }
             None => self.free.insert(slot),
@@ -145,9 +152,9 @@ impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
         )
     }
 
-    pub(super) fn check(&self, delta: &BookDelta<K, V>) -> Result<(), CodecError> {
+    pub(super) fn check(&self, delta: &BookDelta<K, V>, most: usize) -> Result<(), CodecError> {
         // A book grows a slot at a time, and each new slot is in the delta.
-        let reach = MAX_ENTRIES.min(self.entries.len() + delta.0.len());
+        let reach = most.min(self.entries.len() + delta.0.len());
         if delta.0.iter().any(|(slot, _)| slot.index() >= reach) {
             return Err(CodecError::new("a record is outside its book"));
         }

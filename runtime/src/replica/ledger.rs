@@ -3,16 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    book::{Book, BookDelta, Edits},
+    book::{Book, BookDelta, Edits, MAX_ENTRIES},
     records::{
         Cursor, Letter, LetterBody, LetterId, Level, Listing, Ownership, Rules, Seat, Succession,
         Timer,
     },
 };
 use crate::{
-    ids::{ObjectId, PlayerId, Tick, TimerId},
+    ids::{ObjectId, PlayerId, Tick, TimerId, printable},
     schema::{CodecError, Packed},
 };
+
+/// The most players, present or absent, that a ledger records. A host's work on them is quadratic.
+pub(crate) const MAX_SEATS: usize = 2048;
+/// The most players in a succession, and in the game at once.
+pub(crate) const MAX_LISTED: usize = 1024;
 
 /// Lists the public books once, for the ledger, its delta and its edits.
 macro_rules! ledger {
@@ -47,8 +52,8 @@ macro_rules! ledger {
             }
 
             pub(super) fn check(&self, delta: &LedgerDelta) -> Result<(), CodecError> {
-                $(self.$book.check(&delta.$book)?;)*
-                Ok(())
+                $(self.$book.check(&delta.$book, MAX_ENTRIES)?;)*
+                self.check_records(delta)
             }
 
             pub(super) fn apply(&mut self, delta: LedgerDelta, whole: bool, tick: Tick) -> LedgerEdits {
@@ -80,6 +85,31 @@ ledger! {
 }
 
 impl Ledger {
+    /// Refuses what no host writes, and what this machine would pass on or be slowed by as the next.
+    fn check_records(&self, delta: &LedgerDelta) -> Result<(), CodecError> {
+        let is_plain = |text: &String| printable(text) == *text;
+        let is_sound = |(player, seat): &(PlayerId, Seat)| {
+            seat.contact.player() == *player
+                && seat.contact.is_within_bounds()
+                && seat.address.iter().all(is_plain)
+        };
+        let mut successions = delta.succession.entries();
+        let flaw = if self.seats.check(&delta.seats, MAX_SEATS).is_err()
+            || successions.any(|(_, succession)| succession.order.len() > MAX_LISTED)
+        {
+            "it lists more players than a game can have"
+        } else if !delta.seats.entries().all(is_sound) {
+            "a player's address is malformed"
+        } else if !delta.bans.entries().all(|(_, why)| is_plain(why))
+            || !delta.variables.entries().all(|(name, _)| is_plain(name))
+        {
+            "a ban's reason or a variable's name is not plain text"
+        } else {
+            return Ok(());
+        };
+        Err(CodecError::new(flaw))
+    }
+
     pub(crate) fn owner(&self, object: ObjectId) -> Option<PlayerId> {
         object
             .player()

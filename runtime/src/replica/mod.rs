@@ -22,7 +22,7 @@ pub use catalog::TypeIndex;
 pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
 pub(crate) use delta::{Delta, Secrets};
 pub use file::{Snapshot, SnapshotError};
-pub(crate) use ledger::{Ledger, LedgerEdits};
+pub(crate) use ledger::{Ledger, LedgerEdits, MAX_LISTED, MAX_SEATS};
 pub(crate) use records::{
     Cursor, Invocation, Letter, LetterBody, LetterId, Level, Ownership, Presence, Rules, Seat,
     Succession, Timer,

@@ -15,8 +15,11 @@ use crate::{
     world::Store,
 };
 
-/// The most that one update takes from the transport, so that it always returns.
+/// An update stops receiving once it has taken this many from the transport, or has as many more
+/// for the game.
 const MAX_EVENTS_PER_UPDATE: usize = 1 << 16;
+/// A short frame can be a lot of work, so the rest also wait once an update has taken this long.
+const MAX_RECEIVE_TIME: Duration = Duration::from_millis(250);
 /// However fast the game updates, it sends the host no more often than this.
 const MIN_SEND_GAP: Duration = Duration::from_millis(2);
 
@@ -246,7 +249,12 @@ impl Driver {
     }
 
     fn receive(&mut self, store: &mut dyn Store) {
+        let deadline = self.transport.now() + MAX_RECEIVE_TIME;
+        let most_events = self.core.events.len() + MAX_EVENTS_PER_UPDATE;
         for _ in 0..MAX_EVENTS_PER_UPDATE {
+            if self.core.events.len() >= most_events || self.transport.now() >= deadline {
+                return;
+            }
             let node = &mut self.core.node;
             match self.transport.poll() {
                 None => return,

@@ -52,9 +52,7 @@ impl Context<'_> {
             cx.rewrite_rebound_holders();
             cx.run_change_hooks();
             // Before the despawn hooks, so that a call can still reach a component that has gone.
-            for (origin, body) in letters {
-                cx.open_letter(origin, body);
-            }
+            cx.open_letters(letters);
         });
         ledger
     }

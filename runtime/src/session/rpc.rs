@@ -2,6 +2,8 @@
 
 use std::any::Any;
 
+use foldhash::HashMap;
+
 use super::{Context, Event, RpcTarget, core::Deferred, methods::Rpc};
 use crate::{
     ids::{GameTime, PlayerId, RequestId},
@@ -104,37 +106,73 @@ impl Context<'_> {
             outcome = (rpc.run)(Some(value), cx, &call.args);
         };
         let mut cx = self.scoped(call.object, sender);
-        if !(cx.registry.code(call.ty).lend)(&mut cx, call.object, &mut run) {
-            // The component may have gone in the same frame, and be waiting for its despawn hook.
-            let is_target = |hook: &Deferred| matches!(hook, Deferred::Despawn(ty, id, _) if (*ty, *id) == (call.ty, call.object));
-            if let Some(index) = cx.core.deferred.iter().position(is_target)
-                && let Some(Deferred::Despawn(ty, id, mut value)) = cx.core.deferred.remove(index)
-            {
-                run(&mut *value, &mut cx);
-                cx.core
-                    .deferred
-                    .insert(index, Deferred::Despawn(ty, id, value));
-            }
-        }
+        (cx.registry.code(call.ty).lend)(&mut cx, call.object, &mut run);
         outcome
     }
 
-    /// On a client, acts on a letter from the host.
-    pub(super) fn open_letter(&mut self, origin: RequestId, body: LetterBody) {
-        let call = match body {
-            LetterBody::Failure(request, error) => {
-                if self.core.node.note_failure(origin) {
-                    self.emit(Event::RequestFailed { request, error });
-                }
-                return;
+    /// Runs a call on a component that waits for its despawn hook, at `index` in the queue.
+    fn run_call_on_departed(
+        &mut self,
+        index: usize,
+        sender: PlayerId,
+        rpc: &Rpc,
+        call: &Invocation,
+    ) -> Result<(), RequestError> {
+        let mut value: Box<dyn Any + Send> = Box::new(());
+        let swap = |cx: &mut Self, value: &mut Box<dyn Any + Send>| {
+            if let Deferred::Despawn(.., waiting) = &mut cx.core.deferred[index] {
+                std::mem::swap(waiting, value);
             }
-            LetterBody::Call(call) => call,
         };
-        if let Some(rpc) = self.registry.rpc(&call)
-            && self.core.node.note_delivery(origin)
-            && let Err(error) = self.run_call(origin.sender, rpc, &call)
-            && rpc.spec.target == RpcTarget::Owner
-        {
+        swap(self, &mut value);
+        let outcome = (rpc.run)(
+            Some(&mut *value),
+            &mut self.scoped(call.object, sender),
+            &call.args,
+        );
+        swap(self, &mut value);
+        outcome
+    }
+
+    /// On a client, acts on a frame's letters. Hooks must be deferred, so that their queue only grows.
+    pub(super) fn open_letters(&mut self, letters: Vec<(RequestId, LetterBody)>) {
+        if letters.is_empty() {
+            return;
+        }
+        // A call's component may have gone in the same frame.
+        let hooks = self.core.deferred.iter().enumerate();
+        let departed = hooks.filter_map(|(index, hook)| match hook {
+            Deferred::Despawn(ty, object, _) => Some(((*ty, *object), index)),
+            _ => None,
+        });
+        let departed: HashMap<_, _> = departed.collect();
+        for (origin, body) in letters {
+            match body {
+                LetterBody::Call(call) => {
+                    let index = departed.get(&(call.ty, call.object)).copied();
+                    self.take_call(origin, &call, index);
+                }
+                LetterBody::Failure(request, error) => {
+                    if self.core.node.note_failure(origin) {
+                        self.emit(Event::RequestFailed { request, error });
+                    }
+                }
+            }
+        }
+    }
+
+    fn take_call(&mut self, origin: RequestId, call: &Invocation, departed: Option<usize>) {
+        let Some(rpc) = self.registry.rpc(call) else {
+            return;
+        };
+        if rpc.spec.target == RpcTarget::Host || !self.core.node.note_delivery(origin) {
+            return;
+        }
+        let outcome = match departed {
+            Some(index) => self.run_call_on_departed(index, origin.sender, rpc, call),
+            None => self.run_call(origin.sender, rpc, call),
+        };
+        if let (Err(error), RpcTarget::Owner) = (outcome, rpc.spec.target) {
             self.core.node.request(RequestBody::Failure(origin, error));
         }
     }

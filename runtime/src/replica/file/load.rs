@@ -10,8 +10,8 @@ use super::{
 use crate::{
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
-        Catalog, Changes, Invocation, LeaveReason, Level, Ownership, Presence, Replica, RpcIndex,
-        Seat, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, book::MAX_ENTRIES,
+        Catalog, Changes, Invocation, LeaveReason, Level, MAX_SEATS, Ownership, Presence, Replica,
+        RpcIndex, Seat, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, book::MAX_ENTRIES,
     },
     schema::{Budget, CodecError, Limits, RowReader, cbor},
 };
@@ -120,13 +120,13 @@ impl Loader {
         } = state;
         let books = [
             owners.len(),
-            players.len(),
             bans.len(),
             variables.len(),
             destroyed.len(),
             timers.len(),
         ];
-        if books.into_iter().any(|len| len > MAX_ENTRIES) {
+        // The player who hosts it may need a seat of their own.
+        if players.len() >= MAX_SEATS || books.into_iter().any(|len| len > MAX_ENTRIES) {
             return Err(SnapshotError::corrupt(
                 "it has more records than a game can",
             ));
@@ -166,7 +166,7 @@ impl Loader {
             ledger.bans.set(player, printable(reason));
         }
         for (name, value) in variables {
-            ledger.variables.set(name.to_owned(), value.into());
+            ledger.variables.set(printable(name), value.into());
         }
         if let Some(document::Level { path, visit }) = level {
             ledger.level.set((), Level { path, visit });

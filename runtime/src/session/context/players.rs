@@ -113,7 +113,9 @@ impl Context<'_> {
     /// Sets a named value, such as a server setting, that everyone can read. Host only.
     pub fn set_variable<T: Serialize>(&mut self, name: &str, value: T) {
         let packed = Packed::pack(value, |_, _| {}, &self.core.handles).ok();
+        let why = "its name is over 512 characters, or has a control code";
         if self.require_host("set_variable")
+            && self.require(printable(name) == name, "set_variable", why)
             && self.require(
                 packed.is_some(),
                 "set_variable",
