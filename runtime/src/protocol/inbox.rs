@@ -34,6 +34,8 @@ enum Item {
 #[derive(Default)]
 pub(super) struct Inbox {
     queue: VecDeque<(PlayerId, ProcessId, Item)>,
+    /// Requests that go back in the queue once it has been emptied.
+    held: VecDeque<(PlayerId, ProcessId, Item)>,
     queued_bytes: BTreeMap<PlayerId, usize>,
     writes_taken: BTreeMap<PlayerId, Cursor>,
 }
@@ -96,8 +98,8 @@ impl Inbox {
         self.queue.retain(|&(sender, ..)| sender != player);
     }
 
-    /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap or
-    /// whose letter there may be no room for: its sender sends it again.
+    /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap.
+    /// One whose letter there may be no room for waits for a later tick.
     pub(super) fn next(&mut self, post: &PostOffice, local: &mut Local) -> Option<Inbound> {
         let limits = &local.settings.limits;
         let ledger = &mut local.replica.ledger;
@@ -107,7 +109,9 @@ impl Inbox {
                 continue;
             }
             match item {
-                Item::Request { .. } if post.is_full_for(sender, limits) => {}
+                Item::Request { .. } if post.is_full_for(sender, limits) => {
+                    self.held.push_back((sender, process, item));
+                }
                 Item::Request {
                     number,
                     forgotten,
@@ -116,6 +120,11 @@ impl Inbox {
                     let taken = number_of(ledger.cursors.get(&sender), process);
                     if number > taken && number - 1 <= taken.max(forgotten) {
                         ledger.cursors.set(sender, Cursor { process, number });
+                        if let RequestBody::Failure(request, _) = body
+                            && !post.believes_failure(request, sender, local.now)
+                        {
+                            continue;
+                        }
                         return Some(Inbound::Request(
                             RequestId {
                                 sender,
@@ -140,6 +149,11 @@ impl Inbox {
             }
         }
         self.queued_bytes.clear();
+        for (sender, process, item) in std::mem::take(&mut self.held) {
+            if matches!(&item, Item::Request { body, .. } if self.make_room(sender, body.size())) {
+                self.queue.push_back((sender, process, item));
+            }
+        }
         None
     }
 }

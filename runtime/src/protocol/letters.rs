@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{local::Local, replication::Streams};
+use super::{local::Local, replication::Streams, requests::KEEP_FOR};
 use crate::{
     ids::{LocalTime, PlayerId, RequestId, Tick},
     replica::{Letter, LetterBody, LetterId, RequestError},
@@ -28,6 +28,10 @@ pub(super) struct PostOffice {
     waiting: VecDeque<Waiting>,
     waiting_bytes: usize,
     bytes_by_sender: BTreeMap<PlayerId, usize>,
+    /// The calls that were passed to an owner, who alone may report that they failed.
+    forwarded: Recent<(RequestId, PlayerId)>,
+    /// Until then, a report may be of a call that the last host passed on.
+    trusts_reports_until: LocalTime,
 }
 
 struct Waiting {
@@ -45,6 +49,15 @@ impl PostOffice {
         self.waiting_bytes >= SHARES * share || own.is_some_and(|&bytes| bytes >= share)
     }
 
+    pub(super) fn believes_failure(
+        &self,
+        request: RequestId,
+        from: PlayerId,
+        now: LocalTime,
+    ) -> bool {
+        now < self.trusts_reports_until || self.forwarded.keys.contains(&(request, from))
+    }
+
     pub(super) fn post(&mut self, letter: Letter, body: Option<LetterBody>, local: &mut Local) {
         self.posted += 1;
         let id = LetterId {
@@ -59,6 +72,10 @@ impl PostOffice {
                 (_, Some(LetterBody::Failure(_, error))) => error.to_string().len(),
                 (_, None) => 0,
             };
+        if let (&Letter::ToOne { origin, recipient }, Some(LetterBody::Call(_))) = (&letter, &body)
+        {
+            self.forwarded.insert((origin, recipient), local.now);
+        }
         let sender = letter.origin().sender;
         self.waiting_bytes += bytes;
         *self.bytes_by_sender.entry(sender).or_default() += bytes;
@@ -76,8 +93,19 @@ impl PostOffice {
         }
     }
 
+    /// Takes charge of the last host's letters.
+    pub(super) fn take_over(&mut self, local: &mut Local) {
+        self.trusts_reports_until = local.now + KEEP_FOR;
+        for (_, letter) in local.replica.ledger.letters.iter() {
+            if let Letter::ToOne { origin, recipient } = *letter {
+                self.forwarded.insert((origin, recipient), local.now);
+            }
+        }
+        self.report_lost_letters(local);
+    }
+
     /// A new host that was no heir lacks the sealed letters. It tells their senders so.
-    pub(super) fn report_lost_letters(&mut self, local: &mut Local) {
+    fn report_lost_letters(&mut self, local: &mut Local) {
         let ledger = &local.replica.ledger;
         let lost = ledger
             .letters
@@ -154,24 +182,35 @@ impl PostOffice {
 
 /// The requests whose letters this machine has acted on. After a rollback a request runs again on
 /// the new host, but its letter must not run twice here.
-#[derive(Default)]
-pub(super) struct Delivered {
-    origins: BTreeSet<RequestId>,
-    by_age: VecDeque<(LocalTime, RequestId)>,
+pub(super) type Delivered = Recent<RequestId>;
+
+/// A set that forgets.
+pub(super) struct Recent<K> {
+    keys: BTreeSet<K>,
+    by_age: VecDeque<(LocalTime, K)>,
 }
 
-impl Delivered {
-    /// Says whether `origin` is new.
-    pub(super) fn insert(&mut self, origin: RequestId, now: LocalTime) -> bool {
+impl<K> Default for Recent<K> {
+    fn default() -> Self {
+        Self {
+            keys: BTreeSet::new(),
+            by_age: VecDeque::new(),
+        }
+    }
+}
+
+impl<K: Ord + Copy> Recent<K> {
+    /// Says whether `key` is new.
+    pub(super) fn insert(&mut self, key: K, now: LocalTime) -> bool {
         while let Some(&(at, oldest)) = self.by_age.front()
             && (now - at > REMEMBER_FOR || self.by_age.len() >= MAX_REMEMBERED)
         {
-            self.origins.remove(&oldest);
+            self.keys.remove(&oldest);
             self.by_age.pop_front();
         }
-        let is_new = self.origins.insert(origin);
+        let is_new = self.keys.insert(key);
         if is_new {
-            self.by_age.push_back((now, origin));
+            self.by_age.push_back((now, key));
         }
         is_new
     }

@@ -317,7 +317,7 @@ impl Node {
         if secrets_lost {
             self.local.count(RarePath::SecretsLost);
         }
-        host.post_office.report_lost_letters(&mut self.local);
+        host.post_office.take_over(&mut self.local);
         self.requests.rewind(&mut self.local);
         self.set_role(Role::Hosting(host));
     }

@@ -15,7 +15,7 @@ use crate::{
     schema::CodecError,
 };
 
-const KEEP_FOR: Duration = Duration::from_secs(10);
+pub(super) const KEEP_FOR: Duration = Duration::from_secs(10);
 const MAX_KEPT_BYTES: usize = 16 << 20;
 const RESEND_AFTER: Duration = Duration::from_secs(1);
 const MAX_REPORTS: u64 = 1 << 16;
