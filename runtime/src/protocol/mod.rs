@@ -30,6 +30,8 @@ mod settings;
 mod status;
 mod steering;
 mod succession;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod ticking;
 mod upkeep;

@@ -184,3 +184,17 @@ impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
         edits
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_a_delta_repeats_does_not_come_back_once_it_is_removed() {
+        let mut book = Book::default();
+        let twice = [0, 1].map(|at| (Slot(at), Some(("banned", at))));
+        book.apply(BookDelta(twice.into()), false, Tick(1));
+        book.remove(&"banned");
+        assert_eq!(book.delta(None).entries().count(), 0);
+    }
+}

@@ -180,6 +180,11 @@ impl Driver {
 }
 
 impl Driver {
+    #[cfg(test)]
+    pub(crate) fn node_mut(&mut self) -> &mut Node {
+        &mut self.core.node
+    }
+
     fn is_in_game(&self) -> bool {
         self.core.node.host().is_some() && !self.core.node.has_ended()
     }
