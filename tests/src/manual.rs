@@ -38,3 +38,6 @@ mod references {}
 
 #[doc = include_str!("../../docs/saved-games.md")]
 mod saved_games {}
+
+#[doc = include_str!("../../docs/limits.md")]
+mod limits {}
