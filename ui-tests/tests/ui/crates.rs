@@ -57,17 +57,20 @@ fn generated_code_satisfies_pedantic_clippy() {
     }
 }
 
-#[test]
-fn the_manual_s_wrong_examples_warn_and_its_right_ones_do_not() {
-    let page = include_str!("../../../docs/lints.md");
+/// The Rust blocks of a page, each as a module.
+fn examples_in(page: &str) -> String {
     let mut source = String::from("#![allow(dead_code)]\n");
     for (index, rest) in page.split("```rust").skip(1).enumerate() {
         let (example, _) = rest.split_once("```").unwrap();
-        source += &format!(
-            "mod example_{index} {{{}}}\n",
-            example.replace("\n# ", "\n")
-        );
+        let example = example.trim_start_matches(",no_run").replace("\n# ", "\n");
+        source += &format!("mod example_{index} {{{example}}}\n");
     }
+    source
+}
+
+#[test]
+fn the_wrong_examples_in_the_docs_warn_and_the_right_ones_do_not() {
+    let source = examples_in(include_str!("../../../docs/lints.md"));
     let marked = marked_in(&source);
     let codes: Vec<_> = marked.iter().map(|(_, code)| code.as_str()).collect();
     assert_eq!(codes.join(" "), "TP001 TP002 TP003 TP004 TP005 TP006 TP007");
@@ -76,4 +79,22 @@ fn the_manual_s_wrong_examples_warn_and_its_right_ones_do_not() {
     workspace.add("manual", "torchpass", &source);
     let messages = workspace.cargo("check").unwrap();
     assert_eq!(given_in(&about("manual", &messages)), marked);
+}
+
+#[test]
+fn the_games_that_newcomers_copy_get_no_warning() {
+    let workspace = Workspace::new("first_games");
+    let pages = [
+        ("readme", include_str!("../../../README.md")),
+        ("first_game", include_str!("../../../docs/first-game.md")),
+    ];
+    for (name, page) in pages {
+        let source = examples_in(page).replace("mod example_", "#[torchpass::check] mod example_");
+        assert!(source.contains("Session::host"), "{name} has no game");
+        workspace.add(name, "torchpass", &source);
+    }
+    let messages = workspace.cargo("check").unwrap();
+    for (name, _) in pages {
+        assert_eq!(about(name, &messages), "");
+    }
 }
