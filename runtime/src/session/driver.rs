@@ -137,16 +137,17 @@ impl Driver {
     /// One update.
     pub fn drive(&mut self, store: &mut dyn Store) -> Vec<Event> {
         self.guarded(|driver| {
-            driver.take_in(store);
-            driver.send_out(store);
+            if driver.take_in(store) {
+                driver.send_out(store);
+            }
         })
     }
 
     /// The first half of an update, which takes in what has arrived.
     pub fn drive_in(&mut self, store: &mut dyn Store) -> Vec<Event> {
         self.guarded(|driver| {
-            driver.take_in(store);
-            if driver.core.node.has_ended() {
+            // Once the game has ended there will be no second half.
+            if driver.take_in(store) && driver.core.node.has_ended() {
                 driver.send_out(store);
             }
         })
@@ -154,7 +155,11 @@ impl Driver {
 
     /// The second half, which ticks and sends. What the game did in between need not wait a frame.
     pub fn drive_out(&mut self, store: &mut dyn Store) -> Vec<Event> {
-        self.guarded(|driver| driver.send_out(store))
+        self.guarded(|driver| {
+            if !driver.core.node.has_ended() {
+                driver.send_out(store);
+            }
+        })
     }
 
     /// On a client, rewrites at once the fields that hold handles which the engine has rebound.
@@ -211,12 +216,13 @@ impl Driver {
         std::mem::take(&mut self.core.events)
     }
 
-    fn take_in(&mut self, store: &mut dyn Store) {
+    /// False if the game had ended before.
+    fn take_in(&mut self, store: &mut dyn Store) -> bool {
         self.now = LocalTime::default() + self.transport.now();
         self.core.node.set_time(self.now);
         self.act(store);
         if self.core.node.has_ended() {
-            return;
+            return false;
         }
         // What the game wrote since the last update is noted before any frame can overwrite it.
         self.collect_writes(store);
@@ -227,6 +233,7 @@ impl Driver {
         if self.is_in_game() {
             self.enter(store).poll_local_tasks();
         }
+        true
     }
 
     fn send_out(&mut self, store: &mut dyn Store) {
