@@ -1,8 +1,7 @@
 //! Sends an asset's handle as its path. Each machine loads the path through its own `AssetServer`.
 //!
 //! ```
-//! # use bevy_asset::{Handle, LoadedFolder as Image};
-//! # use bevy_ecs::prelude::*;
+//! # use bevy::{asset::LoadedFolder as Image, prelude::*};
 //! # use bevy_torchpass::prelude::*;
 //! #[derive(Component, Migratable, Default)]
 //! struct Skin {

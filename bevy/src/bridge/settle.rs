@@ -81,7 +81,7 @@ impl Bridge {
         for entity in take(&mut self.links.refused) {
             edit(world, entity, |entity| _ = entity.remove::<Synced>());
         }
-        for (_, entity) in fresh {
+        for (_, entity) in fresh.into_iter().filter(|(object, _)| !object.is_local()) {
             edit(world, entity, |entity| _ = entity.insert_if_new(Synced));
         }
     }

@@ -1,5 +1,7 @@
 //! Mirrors `ChildOf` between synced entities. A local parent is each machine's own business.
 
+use std::iter::successors;
+
 use bevy_app::App;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemState};
 use torchpass::Migratable;
@@ -68,7 +70,7 @@ fn mirrored_parent(world: &World, child: Entity) -> Option<Entity> {
 
 /// Whether the child may go under the parent. Bevy assumes that nothing is its own ancestor.
 fn may_attach(world: &World, child: Entity, parent: Entity) -> bool {
-    let mut line = std::iter::successors(Some(parent), |&it| parent_of(world, it));
+    let mut line = successors(Some(parent), |&it| parent_of(world, it));
     let is_cycle = line.by_ref().take(MAX_DEPTH).any(|it| it == child) || line.next().is_some();
     !is_cycle && world.get_entity(parent).is_ok()
 }
@@ -92,21 +94,17 @@ impl Mirror for Hierarchy {
     fn write(&mut self, world: &mut World, entities: &[Entity]) {
         let wanted = |&child: &Entity| Some((child, mirrored_parent(world, child)?));
         let mut moves = Vec::from_iter(entities.iter().filter_map(wanted));
-        // When a parent and its child swap places, one must wait for the other to move.
-        loop {
-            let waiting = moves.len();
-            moves.retain(|&(child, parent)| {
-                if parent_of(world, child) == Some(parent) {
-                    return false;
-                }
-                let may_attach = may_attach(world, child, parent);
-                if may_attach && let Ok(mut child) = world.get_entity_mut(child) {
-                    child.insert(ChildOf(parent));
-                }
-                !may_attach
-            });
-            if moves.is_empty() || moves.len() == waiting {
-                return;
+        moves.retain(|&(child, parent)| parent_of(world, child) != Some(parent));
+        // From the top down, or a parent and a child that swap places would make a cycle on the way.
+        moves.sort_by_cached_key(|&(child, _)| {
+            let line = successors(Some(child), |&it| mirrored_parent(world, it));
+            line.take(MAX_DEPTH).count()
+        });
+        for (child, parent) in moves {
+            if may_attach(world, child, parent)
+                && let Ok(mut child) = world.get_entity_mut(child)
+            {
+                child.insert(ChildOf(parent));
             }
         }
     }

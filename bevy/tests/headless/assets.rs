@@ -1,4 +1,4 @@
-use bevy_asset::{AssetPlugin, AssetServer, Handle, LoadedFolder};
+use bevy::asset::LoadedFolder;
 
 use crate::prelude::*;
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bevy_ecs::entity_disabling::Disabled;
-use bevy_math::Vec3;
+use bevy::ecs::entity_disabling::Disabled;
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;

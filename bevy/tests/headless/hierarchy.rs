@@ -18,21 +18,16 @@ fn family(party: &mut Party, [host, client]: [PlayerId; 2]) -> [[Entity; 2]; 2] 
 #[test]
 fn a_child_follows_its_parent_even_when_they_swap_places() {
     let mut party = Party::new(|_| ());
-    let players @ [host, client] = party.start();
-    let middle = party[host].spawn(Synced).id();
-    let [[a, b], [twin_a, twin_b]] = family(&mut party, players);
-    assert_eq!(party[client].get::<Children>(twin_a).unwrap()[..], [twin_b]);
-    party[host].entity_mut(a).insert(ChildOf(middle));
-    party.settle();
-
-    party[host].entity_mut(b).insert(ChildOf(middle));
-    party[host].entity_mut(a).insert(ChildOf(b));
-    party.settle();
-    assert_eq!(parent(&party, client, twin_a), Some(twin_b));
-    assert_eq!(
-        parent(&party, client, twin_b),
-        Some(party.twin(host, middle, client))
-    );
+    let [host, client] = party.start();
+    let [root, a, b] = [(); 3].map(|()| party[host].spawn(Synced).id());
+    for [upper, lower] in [[a, b], [b, a], [a, b]] {
+        party[host].entity_mut(upper).insert(ChildOf(root));
+        party[host].entity_mut(lower).insert(ChildOf(upper));
+        party.settle();
+        let [root, upper, lower] = [root, upper, lower].map(|it| party.twin(host, it, client));
+        assert_eq!(parent(&party, client, upper), Some(root));
+        assert_eq!(party[client].get::<Children>(upper).unwrap()[..], [lower]);
+    }
 }
 
 #[test]

@@ -190,3 +190,29 @@ fn an_observer_of_an_arrival_can_send_an_rpc() {
     party.settle();
     assert_eq!(party.take_log(host), ["seen"]);
 }
+
+#[test]
+fn a_local_object_is_an_entity_on_one_machine_through_a_migration() {
+    let mut party = Party::new(|_| ());
+    let [host, heir] = party.start();
+    party[heir].with_context(|cx| cx.spawn_local(unit(1)));
+    party.hand_over(host, heir);
+    assert_eq!(party.healths(heir), [1]);
+    assert_eq!(
+        [host, heir].map(|player| party.count::<Synced>(player)),
+        [0, 0]
+    );
+}
+
+#[test]
+fn a_resource_can_be_removed_and_put_back() {
+    let mut party = Party::new(|_| ());
+    let [host, client] = party.start();
+    party[host].remove_resource::<Round>();
+    party.settle();
+    assert!(!party[client].contains_resource::<Round>());
+
+    party[host].insert_resource(Round { number: 2 });
+    party.settle();
+    assert_eq!(party[client].resource::<Round>().number, 2);
+}

@@ -1,6 +1,5 @@
 //! Starting, saving and ending a game.
 
-use bevy_state::prelude::*;
 use torchpass::{
     Snapshot, SnapshotError,
     lobby::{Capabilities, MemoryService},

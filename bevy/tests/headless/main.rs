@@ -12,16 +12,15 @@ mod migration;
 mod ownership;
 mod party;
 mod placed;
+mod random;
 #[cfg(feature = "quic")]
 mod sockets;
 
 mod prelude {
     pub(crate) use std::time::Duration;
 
-    pub(crate) use bevy_app::prelude::*;
-    pub(crate) use bevy_ecs::prelude::*;
+    pub(crate) use bevy::prelude::*;
     pub(crate) use bevy_torchpass::prelude::*;
-    pub(crate) use bevy_transform::prelude::*;
 
     pub(crate) use crate::party::*;
 }

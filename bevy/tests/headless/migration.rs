@@ -1,7 +1,5 @@
 //! Handovers, crashes and merges.
 
-use bevy_state::prelude::*;
-
 use crate::prelude::*;
 
 /// The host heals every unit each frame, and everyone logs their states.
