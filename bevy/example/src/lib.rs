@@ -1,0 +1,108 @@
+//! The rules of Embers: gather the most before the round ends. They need no window.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy_torchpass::prelude::*;
+
+/// From the middle of the field to its corner.
+pub const FIELD: Vec2 = Vec2::new(270.0, 170.0);
+
+const EMBERS: usize = 14;
+const REACH: f32 = 22.0;
+const ROUND: Duration = Duration::from_secs(90);
+
+/// A player's piece. Its owner moves it, and the host keeps its score.
+#[derive(Component, Migratable, Default)]
+pub struct Pawn {
+    /// Picks its name and colour.
+    #[sync]
+    pub seat: usize,
+    /// Embers gathered in this round.
+    #[sync]
+    pub score: u32,
+}
+
+/// Something to gather.
+#[derive(Component, Migratable, Default)]
+pub struct Ember;
+
+/// The round under way.
+#[derive(Resource, Migratable, Default)]
+pub struct Round {
+    /// From one.
+    #[sync]
+    pub number: u32,
+    /// It goes on counting down through a migration.
+    #[sync]
+    pub ends: TimeUntil,
+}
+
+/// Adds the synced types, and the systems that run on whoever hosts.
+pub fn rules(app: &mut App) {
+    let hosting = (start_rounds, seat_players, scatter_embers, gather_embers);
+    app.add_plugins(TorchpassPlugin::new("embers", "1").owners_move_transforms())
+        .sync_component::<Pawn>()
+        .sync_component::<Ember>()
+        .sync_resource::<Round>()
+        .add_systems(Update, hosting.chain().run_if(is_host));
+}
+
+fn anywhere() -> Transform {
+    let unit = Vec2::new(fastrand::f32(), fastrand::f32()) * 2.0 - 1.0;
+    Transform::from_translation((unit * (FIELD - REACH)).extend(0.0))
+}
+
+#[torchpass::check(host)]
+fn start_rounds(session: Res<Session>, mut round: ResMut<Round>, pawns: Query<&mut Pawn>) {
+    if round.ends.is_due(session.now()) {
+        round.number += 1;
+        round.ends = TimeUntil::after(session.now(), ROUND);
+        for mut pawn in pawns {
+            pawn.score = 0;
+        }
+    }
+}
+
+// It looks at the state rather than waiting for an event, so any host can pick up the job.
+#[torchpass::check(host)]
+fn seat_players(session: Res<Session>, pawns: Query<(&Pawn, &Owner)>, mut commands: Commands) {
+    let has_pawn = |player: PlayerId| pawns.iter().any(|(_, owner)| **owner == player);
+    let free_seats = (0..).filter(|&seat| pawns.iter().all(|(pawn, _)| pawn.seat != seat));
+    let standing = session
+        .players()
+        .iter()
+        .filter(|&&player| !has_pawn(player));
+    for (&player, seat) in standing.zip(free_seats) {
+        let pawn = (Synced, Pawn { seat, score: 0 }, anywhere());
+        commands.spawn(pawn).set_owner(player, Orphan::Despawn);
+    }
+}
+
+#[torchpass::check(host)]
+fn scatter_embers(embers: Query<(), With<Ember>>, mut commands: Commands) {
+    for _ in embers.count()..EMBERS {
+        commands.spawn((Synced, Ember, anywhere()));
+    }
+}
+
+#[torchpass::check(host)]
+fn gather_embers(
+    mut pawns: Query<(&mut Pawn, &Transform)>,
+    embers: Query<(Entity, &Transform), With<Ember>>,
+    mut commands: Commands,
+) {
+    for (ember, at) in embers {
+        let mut pawns = pawns.iter_mut();
+        if let Some((mut pawn, _)) =
+            pawns.find(|(_, it)| it.translation.distance(at.translation) < REACH)
+        {
+            pawn.score += 1;
+            commands.entity(ember).despawn();
+        }
+    }
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+mod manual {}
