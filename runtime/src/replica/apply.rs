@@ -76,8 +76,11 @@ impl Replica {
         let budget = &mut Budget::new(limits);
         let public: PublicPart = decode_part(delta.public, budget)?;
         let secret: SecretPart = decode_part(delta.secret, budget)?;
+        let spent_on_parts = budget.spent();
         let is_snapshot = delta.base.is_none();
         let rows = self.stage_rows(&public.rows, is_snapshot, budget)?;
+        // Rows are charged for whole each time, and so cannot add up.
+        let spent_on_rows = budget.spent() - spent_on_parts;
         let columns = (public.columns.into_iter().chain(secret.columns))
             .map(|column| self.stage_column(column, &rows, budget))
             .collect::<Result<Vec<_>, _>>()?;
@@ -89,6 +92,7 @@ impl Replica {
         if let Some(sealed) = &secret.sealed {
             self.ledger.sealed.check(sealed, MAX_ENTRIES)?;
         }
+        self.charge_host(budget.spent() - spent_on_rows, limits)?;
 
         let tick = version.tick;
         let mut changes = Changes::default();

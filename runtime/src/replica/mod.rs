@@ -13,9 +13,10 @@ mod records;
 mod slots;
 mod stamps;
 mod table;
+mod weight;
 mod writes;
 
-use std::{any::Any, collections::BTreeMap, sync::Arc};
+use std::{any::Any, sync::Arc};
 
 pub(crate) use apply::{Changes, ColumnChanges};
 pub use catalog::TypeIndex;
@@ -49,8 +50,7 @@ pub(crate) struct Replica {
     holds_secrets: bool,
     /// How many ids this machine has made in its current term.
     ids_made: u64,
-    /// On the host, what each owner has written since its fields were last weighed.
-    unweighed: BTreeMap<PlayerId, usize>,
+    unweighed: weight::Unweighed,
 }
 
 impl Replica {
@@ -63,7 +63,7 @@ impl Replica {
             time: GameTime::default(),
             holds_secrets: false,
             ids_made: 0,
-            unweighed: BTreeMap::new(),
+            unweighed: Default::default(),
         }
     }
 

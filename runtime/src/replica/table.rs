@@ -102,6 +102,10 @@ impl Table {
     pub(super) fn resize(&mut self, len: usize) {
         for slot in (len..self.len()).map(Slot::at) {
             self.evict(slot);
+            // A peer can leave values in an empty slot too.
+            for column in &mut self.columns {
+                column.cells.clear(slot);
+            }
         }
         self.objects.resize(len, ObjectId::NULL);
         self.occupancy.resize(len);

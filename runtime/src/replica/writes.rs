@@ -216,43 +216,4 @@ impl Replica {
         };
         Ok(writes.columns.iter().zip(staged).map(commit).collect())
     }
-
-    /// Keeps an owner from growing the state until no snapshot fits. Most writes replace earlier
-    /// ones, so its fields are weighed only when it has written its share since the last time.
-    fn charge_owner(
-        &mut self,
-        owner: PlayerId,
-        bytes: usize,
-        limits: &Limits,
-    ) -> Result<(), CodecError> {
-        let share = limits.player_share();
-        match self.unweighed.get_mut(&owner) {
-            Some(written) if *written + bytes <= share => *written += bytes,
-            _ => {
-                if bytes > share || self.weigh_owner_fields(owner, limits)? > share {
-                    return Err(OwnerWrites::too_large(limits));
-                }
-                self.unweighed
-                    .retain(|&player, _| self.ledger.is_present(player));
-                self.unweighed.insert(owner, bytes);
-            }
-        }
-        Ok(())
-    }
-
-    /// What it would cost a joiner to take in the fields that `owner` may write.
-    fn weigh_owner_fields(&self, owner: PlayerId, limits: &Limits) -> Result<usize, CodecError> {
-        let owned = self.ledger.owned_by(owner);
-        let mut budget = Budget::new(limits);
-        let is_owned = |&key: &FieldKey| self.catalog.field(key).visibility == Visibility::Owner;
-        for key in self.catalog.all_fields().filter(is_owned) {
-            let table = self.table(key.ty);
-            let slots: Vec<Slot> = owned.iter().filter_map(|&id| table.slot(id)).collect();
-            let (cells, mut bytes) = (table.cells(key.index()), Vec::new());
-            cells.encode(&slots, &mut bytes)?;
-            budget.spend(bytes.len())?;
-            cells.decode(&bytes, slots.len(), &mut budget)?;
-        }
-        Ok(budget.spent())
-    }
 }

@@ -25,6 +25,8 @@ pub struct Round {
     #[sync]
     pub ticks: u32,
     #[sync]
+    pub wind: [f32; 2],
+    #[sync]
     pub ends: TimeUntil,
     #[sync]
     pub prize: Option<Ref<Chest>>,
@@ -45,6 +47,7 @@ impl MigratableHooks for Round {
 
     fn on_host_update(&mut self, _: &mut Context, _: Duration) {
         self.ticks = self.ticks.wrapping_add(1);
+        self.wind = self.wind.map(|speed| speed.max(100.0) + 0.001);
     }
 }
 

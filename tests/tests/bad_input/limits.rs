@@ -81,6 +81,27 @@ fn small_owner_writes_cannot_add_up_to_more_than_a_snapshot_holds() {
 }
 
 #[test]
+fn a_hosts_frames_may_rewrite_values_for_ever_but_not_pile_them_up() {
+    let mut cluster = Cluster::new(1, game);
+    cluster.set_config(|| with_limits(|limits| limits.max_memory_bytes = 1 << 20));
+    let [host, client] = cluster.start();
+    let units = [(); 40].map(|()| cluster.cx(host).spawn(Unit::default()));
+    let write = |cluster: &mut Cluster, unit: Ref<Unit>, turn: usize| {
+        cluster.cx(host).get_mut(unit).unwrap().banner = turn.to_string() + &"a".repeat(100_000);
+        cluster.run_for(SECOND / 10);
+    };
+
+    (0..40).for_each(|turn| write(&mut cluster, units[0], turn));
+    assert_eq!(cluster.players(), [host, client]);
+
+    units
+        .into_iter()
+        .for_each(|unit| write(&mut cluster, unit, 0));
+    let reason = ending(&mut cluster, client).to_string();
+    assert!(reason.contains("max_memory_bytes"), "{reason}");
+}
+
+#[test]
 fn an_owner_may_rewrite_its_share_for_ever() {
     let (mut cluster, host, owner) = game_with_a_rogue();
     let hand = Ref::<Hand>::player(owner);
