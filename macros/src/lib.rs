@@ -38,6 +38,9 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[migratable(crate = path)]` | Where torchpass is, if it is not a direct dependency. |
 ///
 /// An enum is one value, and takes `#[sync(..)]` on the type.
+///
+/// A session learns each field's shape by deserializing made-up values as it starts. A hand-written
+/// `Deserialize` may refuse them, but must not panic, just as with bytes from another player.
 #[proc_macro_derive(Migratable, attributes(migratable, sync, local, torchpass))]
 pub fn derive_migratable(input: TokenStream) -> TokenStream {
     derive::migratable(&parse_macro_input!(input as DeriveInput)).into()

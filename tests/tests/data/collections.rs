@@ -120,6 +120,28 @@ fn a_client_that_was_cut_off_gets_only_what_it_missed() {
 }
 
 #[test]
+fn a_new_host_removes_an_entry_that_came_and_went_without_its_seeing_it() {
+    let mut cluster = Cluster::new(1, game_of::<Terrain>);
+    let [host, heir, client] = cluster.start();
+    let mut change_unheard_by = |deaf: &[PlayerId], change: fn(&mut Terrain)| {
+        cluster.network().heal();
+        for &player in deaf {
+            cluster.network().cut_one_way(host, player);
+        }
+        write(&mut cluster, host, change);
+        cluster.run_for(Duration::from_millis(200));
+    };
+    change_unheard_by(&[], |it| it.map.extend([(0, Tile(0))]));
+    change_unheard_by(&[heir], |it| it.map.extend([(1, Tile(1))]));
+    change_unheard_by(&[heir, client], |it| assert!(it.map.remove(&1).is_some()));
+    change_unheard_by(&[client], |_| {});
+    assert_eq!(read(&mut cluster, client, |it: &Terrain| it.map.len()), 2);
+
+    assert_eq!(crash_host(&mut cluster), heir);
+    assert_eq!(read(&mut cluster, client, |it: &Terrain| it.map.len()), 1);
+}
+
+#[test]
 fn replacing_a_collection_sends_only_how_it_differs() {
     let (mut cluster, [host, client]) = start();
     let before = received(&mut cluster, client);

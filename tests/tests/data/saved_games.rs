@@ -307,6 +307,26 @@ fn saving_replaces_the_file_whole_and_leaves_nothing_beside_it() {
 }
 
 #[test]
+#[cfg(unix)]
+fn saving_follows_a_link_and_replaces_only_ordinary_files() {
+    use std::os::unix::{fs::symlink, net::UnixListener};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link, socket] = ["file", "link", "socket"].map(|name| folder.path().join(name));
+    std::fs::write(&file, "old").unwrap();
+    symlink(&file, &link).unwrap();
+    let _listener = UnixListener::bind(&socket).unwrap();
+
+    let snapshot = saved(game, |_| {});
+    snapshot.save(&link).unwrap();
+    assert_eq!(std::fs::read(&file).unwrap(), snapshot.as_bytes());
+    assert!(matches!(
+        snapshot.save(&socket),
+        Err(SnapshotError::Write { .. })
+    ));
+}
+
+#[test]
 fn a_save_that_fails_names_the_path_and_leaves_nothing_behind() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("taken")).unwrap();

@@ -121,10 +121,12 @@ fn fields_that_are_sometimes_skipped_survive() {
         #[serde(default, skip_serializing_if = "String::is_empty")]
         text: String,
         size: u8,
+        lit: bool,
     }
     let sign = |text: &str| Sign {
         text: text.into(),
         size: 1,
+        lit: true,
     };
     assert_all_survive([sign("keep out"), sign("")]);
 }

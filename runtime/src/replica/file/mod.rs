@@ -131,6 +131,9 @@ fn budget(limits: &Limits) -> Budget {
 fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Renaming onto a link would replace the link, and leave the old game in its target.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;

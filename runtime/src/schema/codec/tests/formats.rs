@@ -82,10 +82,15 @@ fn a_skipped_field_takes_cbor_only_when_it_is_skipped() {
     #[derive(Serialize, Deserialize, PartialEq, Debug)]
     struct Sign {
         size: u8,
+        lit: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         text: Option<char>,
     }
-    let sign = |text| Sign { size: 1, text };
+    let sign = |text| Sign {
+        size: 1,
+        lit: true,
+        text,
+    };
     travels_as(BITCODE, &[sign(Some('a'))]);
     travels_as(CBOR, &[sign(Some('a')), sign(None)]);
 }
