@@ -34,7 +34,8 @@ pub enum Start {
     Host(Options),
     /// Join a game
     Join {
-        /// What the host printed: a ticket or, with --lobby, a room code. Spaces, line breaks, quotes and letter case make no difference
+        /// What the host printed: a ticket or, with --lobby, a room code. Spaces, line breaks,
+        /// quotes and letter case make no difference
         #[arg(required = true)]
         ticket: Vec<String>,
         #[command(flatten)]

@@ -90,10 +90,11 @@ impl App {
             if interrupt.has_come() {
                 self.session.leave();
             } else if !self.is_showing_ticket && Instant::now() >= next_frame {
-                next_frame = Instant::now() + FRAME_TIME;
                 let (session, news) = (&mut self.session, &self.news);
                 self.terminal
                     .draw(|frame| view::draw(frame, session, news))?;
+                // From the end of the frame, so that a slow terminal leaves time for the game.
+                next_frame = Instant::now() + FRAME_TIME;
             }
         }
     }
