@@ -189,7 +189,7 @@ fn a_derived_value_can_write_and_read_for_a_hand_written_one() {
     spawn_units(&mut cluster.cx(host));
     let thief = Some(body(&cluster.cx(host), 3));
     write(&mut cluster, host, |it: &mut Wrapper| {
-        (it.0.thief, it.0.code) = (thief, 7)
+        (it.0.thief, it.0.code) = (thief, 7);
     });
     settle(&mut cluster);
 

@@ -116,7 +116,7 @@ fn a_client_that_was_cut_off_gets_only_what_it_missed() {
     cluster.network().heal();
     cluster.run_for(Duration::from_secs(2));
     assert!(received(&mut cluster, client) - before < 5000);
-    assert_everyone_has_dug(&mut cluster, &Vec::from_iter(1..=10));
+    assert_everyone_has_dug(&mut cluster, &(1..=10).collect::<Vec<_>>());
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn they_are_saved_as_plain_collections() {
         list: Vec<Tile>,
     }
     let snapshot = saved(game_of::<Terrain>, |cx| {
-        *cx.get_mut(Ref::system()).unwrap() = terrain()
+        *cx.get_mut(Ref::system()).unwrap() = terrain();
     });
     let (mut plain, host) = load(game_of::<Plain>, &snapshot);
     assert_eq!(

@@ -85,7 +85,7 @@ fn a_converted_field_is_sent_only_when_its_converted_value_changes() {
     let [host, client] = cluster.start();
     for degrees in [10.2, 10.4, 20.3] {
         write(&mut cluster, host, |it: &mut Turret| {
-            it.aim = Angle(degrees)
+            it.aim = Angle(degrees);
         });
         settle(&mut cluster);
     }

@@ -197,7 +197,7 @@ fn the_level_is_as_it_was_left() {
 #[test]
 fn capture_hooks_carry_state_that_is_kept_elsewhere() {
     let snapshot = saved(game, |cx| {
-        cx.get_mut(Ref::<Quest>::system()).unwrap().real_wind = 8
+        cx.get_mut(Ref::<Quest>::system()).unwrap().real_wind = 8;
     });
     let (mut cluster, host) = load(game, &snapshot);
     assert_eq!(read(&mut cluster, host, |it: &Quest| it.real_wind), 8);
@@ -206,7 +206,7 @@ fn capture_hooks_carry_state_that_is_kept_elsewhere() {
 #[test]
 fn a_spawn_hook_neither_overwrites_saved_values_nor_spawns_again() {
     let snapshot = saved(game, |cx| {
-        cx.get_mut(Ref::<Quest>::system()).unwrap().bells_rung = 5
+        cx.get_mut(Ref::<Quest>::system()).unwrap().bells_rung = 5;
     });
     let (mut cluster, host) = load(game, &snapshot);
     assert_eq!(read(&mut cluster, host, |it: &Quest| it.bells_rung), 5);

@@ -19,8 +19,10 @@ struct Holder<T> {
     #[sync]
     alone: Option<T>,
     #[sync]
-    nested: Option<BTreeMap<u8, Vec<(bool, Box<T>)>>>,
+    nested: Option<BTreeMap<u8, List<T>>>,
 }
+
+type List<T> = Vec<(bool, Box<T>)>;
 
 impl<T> Default for Holder<T> {
     fn default() -> Self {
