@@ -53,6 +53,15 @@ pub(crate) enum Notice {
     Ended(EndReason),
 }
 
+/// A game whose every frame is long would seem to wake up for ever, and never miss anyone.
+const MAX_JUMPS_IN_A_ROW: u32 = 3;
+
+#[derive(Default)]
+pub(super) struct Jumps {
+    in_a_row: u32,
+    last: LocalTime,
+}
+
 pub(super) struct Local {
     pub(super) me: PlayerId,
     pub(super) contact: Contact,
@@ -66,6 +75,7 @@ pub(super) struct Local {
     pub(super) now: LocalTime,
     /// When this machine's clock last jumped. Nobody is blamed for silence before it.
     pub(super) awoke: LocalTime,
+    pub(super) jumps: Jumps,
     pub(super) highest_epoch: Epoch,
     pub(super) fit_to_host: bool,
     pub(super) entropy: blake3::OutputReader,
@@ -75,6 +85,29 @@ pub(super) struct Local {
 }
 
 impl Local {
+    pub(super) fn set_time(&mut self, now: LocalTime) {
+        let (gap, timeout) = (now - self.now, self.settings.host_timeout);
+        if gap > timeout / 2 {
+            let is_fresh =
+                self.now - self.jumps.last >= timeout || gap >= self.settings.player_timeout;
+            let in_a_row = if is_fresh {
+                1
+            } else {
+                self.jumps.in_a_row.saturating_add(1)
+            };
+            self.jumps = Jumps {
+                in_a_row,
+                last: now,
+            };
+            if in_a_row <= MAX_JUMPS_IN_A_ROW {
+                self.awoke = now;
+                self.count(RarePath::ClockJumped);
+            }
+        }
+        self.now = self.now.max(now);
+        self.clock.advance(self.now);
+    }
+
     /// The time since `moment` for which this machine was listening.
     pub(super) fn waited(&self, moment: LocalTime) -> Duration {
         self.now - moment.max(self.awoke)

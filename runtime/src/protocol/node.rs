@@ -14,7 +14,7 @@ use super::{
     join::Join,
     letters::Delivered,
     links::Links,
-    local::Local,
+    local::{Jumps, Local},
     message::{Farewell, Handoff, Message, Takeover},
     requests::Requests,
     status::Retirement,
@@ -77,6 +77,7 @@ impl Node {
             clock: Clock::unset(),
             now,
             awoke: now,
+            jumps: Jumps::default(),
             highest_epoch: Epoch::default(),
             fit_to_host: true,
             commands: Default::default(),
@@ -175,13 +176,7 @@ impl Node {
 
     /// Starts an update.
     pub(crate) fn set_time(&mut self, now: LocalTime) {
-        let local = &mut self.local;
-        if now - local.now > local.settings.host_timeout / 2 {
-            local.awoke = now;
-            local.count(RarePath::ClockJumped);
-        }
-        local.now = local.now.max(now);
-        local.clock.advance(local.now);
+        self.local.set_time(now);
     }
 
     /// Acts on the time, and on all that has been heard.

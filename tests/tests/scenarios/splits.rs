@@ -1,4 +1,4 @@
-use torchpass::{MigrationReason, RequestError, prelude::*};
+use torchpass::{MigrationReason, RequestError, prelude::*, sim::Cluster};
 
 use crate::{story::*, town::*};
 
@@ -131,4 +131,23 @@ fn a_host_that_nobody_hears_is_replaced_though_it_hears_them() {
     cluster.assert_progress();
 
     assert_eq!(cluster.current_host(), a);
+}
+
+#[test]
+fn a_player_whose_every_frame_is_long_still_notices_a_crash() {
+    let mut cluster = town();
+    let [h, a] = cluster.start();
+    let crawl = |cluster: &mut Cluster| {
+        for _ in 0..8 {
+            cluster.hang(a);
+            cluster.run_for(millis(1500));
+            cluster.resume(a);
+            cluster.update(a);
+        }
+        cluster.session(a).is_host()
+    };
+
+    assert!(!crawl(&mut cluster));
+    cluster.crash(h);
+    assert!(crawl(&mut cluster));
 }
