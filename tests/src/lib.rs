@@ -2,3 +2,5 @@
 
 #[cfg(doctest)]
 mod manual;
+
+pub mod campaign;

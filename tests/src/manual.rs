@@ -41,3 +41,6 @@ mod saved_games {}
 
 #[doc = include_str!("../../docs/limits.md")]
 mod limits {}
+
+#[doc = include_str!("../../docs/testing.md")]
+mod testing {}

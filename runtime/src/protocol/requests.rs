@@ -21,7 +21,9 @@ const RESEND_AFTER: Duration = Duration::from_secs(1);
 const MAX_REPORTS: u64 = 1 << 16;
 
 struct Kept {
-    made_at: LocalTime,
+    /// Set by the next review. The clock stands still between updates, and a request made at the
+    /// end of a long load must not seem as old as the load.
+    made_at: Option<LocalTime>,
     body: RequestBody,
 }
 
@@ -44,7 +46,7 @@ impl Requests {
     }
 
     /// The request's number, or `None` if there is no room.
-    fn push(&mut self, body: RequestBody, now: LocalTime) -> Option<u64> {
+    fn push(&mut self, body: RequestBody) -> Option<u64> {
         while self.kept_bytes + body.size() > MAX_KEPT_BYTES {
             if self.forgotten >= self.confirmed {
                 return None;
@@ -52,7 +54,10 @@ impl Requests {
             self.forget_oldest()?;
         }
         self.kept_bytes += body.size();
-        self.kept.push_back(Kept { made_at: now, body });
+        self.kept.push_back(Kept {
+            made_at: None,
+            body,
+        });
         Some(self.newest())
     }
 
@@ -71,11 +76,19 @@ impl Requests {
             report(cursor + 1..=self.confirmed.min(self.forgotten), local);
             (self.confirmed, self.last_progress) = (cursor, local.now);
         }
+        let new = self
+            .kept
+            .iter_mut()
+            .rev()
+            .take_while(|kept| kept.made_at.is_none());
+        new.for_each(|kept| kept.made_at = Some(local.now));
         let known = self.forgotten.max(cursor);
+        let is_old = |made_at| local.now - made_at >= KEEP_FOR;
         while self
             .kept
             .front()
-            .is_some_and(|kept| local.now - kept.made_at >= KEEP_FOR)
+            .and_then(|kept| kept.made_at)
+            .is_some_and(is_old)
         {
             self.forget_oldest();
         }
@@ -139,7 +152,7 @@ impl Local {
 impl Node {
     /// Queues a request for whoever hosts. `None` if there is no room.
     pub(crate) fn request(&mut self, body: RequestBody) -> Option<RequestId> {
-        let number = self.requests.push(body, self.local.now)?;
+        let number = self.requests.push(body)?;
         Some(self.local.request_id(number))
     }
 

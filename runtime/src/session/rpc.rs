@@ -33,7 +33,10 @@ impl Context<'_> {
         let Err(error) = outcome else { return };
         let recipient = request.sender;
         if recipient == self.me() {
-            self.emit(Event::RequestFailed { request, error });
+            // After a rollback the request runs again, and its sender has heard already.
+            if self.core.node.note_failure(origin) {
+                self.emit(Event::RequestFailed { request, error });
+            }
         } else if self.ledger().is_present(recipient) {
             let body = LetterBody::Failure(request, error);
             self.core

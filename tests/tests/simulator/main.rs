@@ -1,4 +1,6 @@
 //! The simulator itself, and the promises under its faults.
 
+mod campaign;
 mod cluster;
+mod found;
 mod network;

@@ -167,6 +167,9 @@ impl Context<'_> {
 
     pub(in crate::session) fn run_one_deferred(&mut self, deferred: Deferred) {
         match deferred {
+            Deferred::Spawn(ty, object) if self.store.get(ty, object).is_none() => {
+                self.greet_removed(ty, object)
+            }
             Deferred::Spawn(ty, object) => self.run_hook(ty, object, &Hook::Spawn {}),
             Deferred::Despawn(ty, object, mut value) => {
                 let value: &mut dyn Any = &mut *value;
@@ -186,6 +189,25 @@ impl Context<'_> {
                     }
                 });
             }
+        }
+    }
+
+    /// Runs the spawn hook of a component that came and went while hooks were waiting, since its
+    /// despawn hook will expect to follow one.
+    fn greet_removed(&mut self, ty: TypeIndex, object: ObjectId) {
+        let is_its = |hook: &Deferred| matches!(*hook, Deferred::Despawn(of, id, _) if (of, id) == (ty, object));
+        if let Some(index) = self.core.deferred.iter().position(is_its)
+            && let Some(Deferred::Despawn(.., mut value)) = self.core.deferred.remove(index)
+        {
+            let run_hook = self.registry.code(ty).run_hook;
+            run_hook(
+                &mut *value,
+                &mut self.scoped(object, self.sender),
+                &Hook::Spawn {},
+            );
+            self.core
+                .deferred
+                .insert(index, Deferred::Despawn(ty, object, value));
         }
     }
 }

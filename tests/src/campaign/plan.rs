@@ -1,0 +1,155 @@
+//! What one seed decides before the game starts.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use torchpass::{Config, Election, lobby::Capabilities, sim::Conditions};
+
+use super::faults::Fault;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Policy {
+    LongestConnected,
+    LowestPing,
+    NewestFirst,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Plan {
+    pub(super) players: usize,
+    /// Nobody crashes or is cut off, so nothing at all may be lost.
+    pub(super) is_gentle: bool,
+    /// Each seed has only some kinds, so that no kind always drowns out another.
+    pub(super) faults: Vec<Fault>,
+    pub(super) storm: Duration,
+    /// The chance that a player is struck just as it takes a step of a migration.
+    pub(super) ambush: f64,
+    pub(super) tick_rate: u32,
+    /// The timeouts are their defaults, divided by this.
+    haste: u32,
+    pub(super) heirs: usize,
+    policy: Policy,
+    pub(super) is_manual: bool,
+    rejoin_window: Duration,
+    pub(super) lobby: Option<Capabilities>,
+}
+
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+pub(super) fn chance(rng: &mut Rng, chance: f64) -> bool {
+    rng.f64() < chance
+}
+
+pub(super) fn millis(rng: &mut Rng, most: u64) -> Duration {
+    Duration::from_micros(rng.u64(..=most * 1000))
+}
+
+impl Plan {
+    pub(super) fn draw(rng: &mut Rng) -> Self {
+        let players = match rng.u32(..1000) {
+            0 => 64,
+            1..50 => rng.usize(9..=16),
+            50..250 => rng.usize(6..=8),
+            _ => rng.usize(2..=5),
+        };
+        let is_gentle = chance(rng, 0.15);
+        let kinds = if is_gentle { Fault::GENTLE } else { Fault::ALL };
+        let mut faults: Vec<Fault> = kinds.iter().copied().filter(|_| rng.bool()).collect();
+        faults.push(pick(rng, kinds));
+        let longest_storm = if chance(rng, 0.1) { 24_000 } else { 7000 };
+        Self {
+            players,
+            is_gentle,
+            faults,
+            storm: Duration::from_secs(1) + millis(rng, longest_storm),
+            ambush: if is_gentle {
+                0.0
+            } else {
+                pick(rng, &[0.0, 0.0, 0.05, 0.25])
+            },
+            tick_rate: pick(rng, &[10, 10, 10, 15, 15, 30]),
+            haste: if is_gentle {
+                1
+            } else {
+                pick(rng, &[1, 2, 2, 2])
+            },
+            heirs: pick(rng, &[0, 1, 2, 2, 2, 3]),
+            policy: pick(
+                rng,
+                &[
+                    Policy::LongestConnected,
+                    Policy::LowestPing,
+                    Policy::NewestFirst,
+                ],
+            ),
+            is_manual: chance(rng, 0.2),
+            rejoin_window: Duration::from_secs(pick(rng, &[1, 300, 300])),
+            lobby: chance(rng, 0.15).then(|| capabilities(rng)),
+        }
+    }
+
+    pub(super) fn config(&self) -> Config {
+        let seconds = |seconds: u64| Duration::from_secs(seconds) / self.haste;
+        let election = match self.policy {
+            Policy::LongestConnected => Election::longest_connected(),
+            Policy::LowestPing => Election::lowest_ping(),
+            Policy::NewestFirst => Election::by_key(|player| -(player.join_order() as i64)),
+        };
+        Config::default()
+            .tick_rate(self.tick_rate)
+            .heirs(self.heirs)
+            .election(election)
+            .manual_migration(self.is_manual)
+            .max_players(128)
+            .host_timeout(seconds(2))
+            .stall_timeout(seconds(15) / self.haste)
+            .player_timeout(seconds(10) / self.haste)
+            .minority_grace(seconds(5))
+            .claim_timeout(seconds(5) / self.haste)
+            .rejoin_window(self.rejoin_window)
+            // The game records each tick from this hook.
+            .capture_interval(Duration::ZERO)
+    }
+
+    /// The longest that a player may go without a host, whoever else it can or cannot reach.
+    pub(super) fn longest_election(&self, players: usize) -> Duration {
+        let (stall, grace) = (
+            Duration::from_secs(15) / self.haste.pow(2),
+            Duration::from_secs(5) / self.haste,
+        );
+        stall + 2 * grace + Duration::from_millis(500) * (players as u32 + 4)
+    }
+
+    /// A network that is imperfect, but on which every timeout is ample.
+    pub(super) fn fair_conditions(rng: &mut Rng) -> Conditions {
+        Conditions::default()
+            .latency(millis(rng, 60))
+            .jitter(millis(rng, 30))
+            .loss(pick(rng, &[0.0, 0.0, 0.02, 0.05]))
+            .duplication(pick(rng, &[0.0, 0.1]))
+            .reordering(pick(rng, &[0.0, 0.1]))
+    }
+
+    pub(super) fn foul_conditions(rng: &mut Rng) -> Conditions {
+        let conditions = Conditions::default()
+            .latency(millis(rng, 300))
+            .jitter(millis(rng, 300))
+            .loss(pick(rng, &[0.0, 0.1, 0.2, 0.5]))
+            .duplication(pick(rng, &[0.0, 0.3]))
+            .reordering(pick(rng, &[0.0, 0.3]));
+        if chance(rng, 0.3) {
+            conditions.bandwidth(rng.u64(2000..20_000))
+        } else {
+            conditions
+        }
+    }
+}
+
+fn capabilities(rng: &mut Rng) -> Capabilities {
+    let mut can = Capabilities::NONE;
+    (can.native_election, can.promote) = (rng.bool(), rng.bool());
+    (can.attributes, can.events) = (chance(rng, 0.75), rng.bool());
+    can
+}

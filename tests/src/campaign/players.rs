@@ -1,0 +1,124 @@
+//! What each player's game loop does between updates.
+
+use torchpass::{Phase, prelude::*};
+
+use super::{
+    game::{BEAT, Bank, Purse, Tag},
+    journal::{self, Errand, Request},
+    plan::{chance, pick},
+    trial::Director,
+};
+
+/// A receipt is one bit of a `u64`, and the last request comes after the storm.
+const MAX_REQUESTS: usize = 63;
+
+/// Makes what a migration must leave alone.
+pub(super) fn settle_in(cx: &mut Context) {
+    let me = cx.me();
+    let local = cx.spawn_local(Tag::default());
+    cx.spawn_task(move |task| async move {
+        loop {
+            task.sleep(BEAT).await;
+            let beats = task.with(move |cx| {
+                let tag = cx.get_mut(local).expect("promise 5: a local object stays");
+                tag.number += 1;
+                tag.number
+            });
+            let beats = beats.await;
+            journal::with(|journal| journal.process(me).local_beats = beats);
+        }
+    });
+}
+
+pub(super) fn send(cx: &mut Context, errand: Errand) {
+    journal::with(|journal| {
+        let sender = journal.number(cx.me());
+        let number = journal.processes[sender].requests.len();
+        // A roster may list a player whose latest process has yet to get in.
+        let is_in = |player| {
+            journal
+                .process(player)
+                .shown
+                .map(|_| 1 << journal.number(player))
+        };
+        let audience = cx
+            .players()
+            .map(|player| player.id())
+            .filter_map(is_in)
+            .sum();
+        let id = match errand {
+            Errand::Pay | Errand::Refused => cx.send(Ref::system(), Bank::pay(sender, number)),
+            Errand::Shout => cx.send(Ref::system(), Bank::shout(sender, number)),
+            Errand::Nudge(owner) => {
+                let purse = Ref::player(journal.processes[owner].player);
+                cx.send(purse, Purse::nudge(sender, number))
+            }
+        };
+        journal.processes[sender].requests.push(Request {
+            id,
+            errand,
+            audience,
+            ran_on: 0,
+            was_unconfirmed: false,
+            was_refused: false,
+            was_undeliverable: false,
+        });
+    });
+}
+
+/// Writes to every owner field that this player has.
+pub(super) fn walk(cx: &mut Context) {
+    let me = cx.me();
+    let steps = journal::with(|journal| {
+        let process = journal.process(me);
+        process.steps_written += 1;
+        process.steps_written
+    });
+    let owned = cx
+        .iter::<Purse>()
+        .map(|(purse, _)| purse)
+        .filter(|&purse| cx.owner(purse) == Some(me));
+    for purse in owned.collect::<Vec<_>>() {
+        cx.get_mut(purse).expect("it was just listed").steps = steps;
+    }
+}
+
+impl Director {
+    pub(super) fn play_frame(&mut self, cx: &mut Context) {
+        let (me, rng) = (cx.me(), &mut self.rng);
+        if chance(rng, 0.05) {
+            walk(cx);
+        }
+        if chance(rng, 0.06)
+            && journal::with(|journal| journal.process(me).requests.len()) < MAX_REQUESTS
+        {
+            let players: Vec<PlayerId> = cx.players().map(|player| player.id()).collect();
+            let owner = journal::with(|journal| journal.number(pick(rng, &players)));
+            let errands = [
+                Errand::Pay,
+                Errand::Pay,
+                Errand::Refused,
+                Errand::Shout,
+                Errand::Nudge(owner),
+            ];
+            send(cx, pick(rng, &errands));
+        }
+    }
+
+    /// In manual mode, takes the next step of a migration when it suits this player.
+    pub(super) fn steer(&mut self, session: &mut Session) {
+        let is_dithering = self.ditherers.contains(&session.me());
+        if session.migration().is_none() || is_dithering || !chance(&mut self.rng, 0.3) {
+            return;
+        }
+        let stepped = match session.phase() {
+            _ if chance(&mut self.rng, 0.1) => session.run_migration(),
+            Phase::Elected => session.become_host(),
+            _ => session.wait_for_host().map(|()| {
+                // This is refused until the new host is ready.
+                let _ = session.reconnect_to_host();
+            }),
+        };
+        stepped.expect("each step is taken in its phase");
+    }
+}

@@ -1,0 +1,307 @@
+//! One seed from start to end: the players gather, the storm blows, and the game recovers.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use fastrand::Rng;
+use torchpass::{Phase, lobby::MemoryService, prelude::*, sim::Cluster};
+
+use super::{
+    Tally, audit, ensure,
+    faults::Fault,
+    game::game,
+    journal,
+    plan::{Plan, chance, millis, pick},
+    players, secrets,
+};
+
+pub(super) struct Trial {
+    pub(super) cluster: Cluster,
+    pub(super) director: Director,
+}
+
+/// Everything of a trial but its cluster, which it is given back between updates.
+pub(super) struct Director {
+    pub(super) plan: Plan,
+    pub(super) rng: Rng,
+    pub(super) lobby: Option<MemoryService>,
+    pub(super) is_stormy: bool,
+    everyone: BTreeSet<PlayerId>,
+    /// Frozen or hung.
+    pub(super) stopped: BTreeSet<PlayerId>,
+    pub(super) gone: BTreeSet<PlayerId>,
+    /// Players whose games do not act on a manual migration.
+    pub(super) ditherers: BTreeSet<PlayerId>,
+    pub(super) faults_struck: BTreeMap<Fault, u64>,
+    pub(super) last_fault: Duration,
+}
+
+impl Trial {
+    pub(super) fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let plan = Plan::draw(&mut rng);
+        journal::with(|journal| journal.is_gentle = plan.is_gentle);
+        let director = Director {
+            lobby: plan.lobby.map(MemoryService::new),
+            plan,
+            rng,
+            is_stormy: true,
+            everyone: BTreeSet::new(),
+            stopped: BTreeSet::new(),
+            gone: BTreeSet::new(),
+            ditherers: BTreeSet::new(),
+            faults_struck: BTreeMap::new(),
+            last_fault: Duration::ZERO,
+        };
+        Self {
+            cluster: Cluster::new(seed, game),
+            director,
+        }
+    }
+
+    pub(super) fn play(mut self) -> Tally {
+        self.gather();
+        self.storm();
+        self.recover();
+
+        let mut counts = self.cluster.rare_paths();
+        for fault in Fault::ALL {
+            let struck = self.director.faults_struck.get(fault).copied();
+            counts.insert(format!("fault: {fault:?}"), struck.unwrap_or(0));
+        }
+        journal::with(|journal| {
+            counts.insert(
+                "seen: host changes".to_owned(),
+                journal.reigns.len() as u64 - 1,
+            );
+            counts.insert("seen: secrets on the wire".to_owned(), journal.secrets_seen);
+        });
+        Tally {
+            seeds: 1,
+            played: self.cluster.now(),
+            counts,
+            failures: Vec::new(),
+        }
+    }
+
+    pub(super) fn run_for(&mut self, time: Duration) {
+        self.cluster
+            .play_for(time, |cluster, player| self.director.frame(cluster, player));
+    }
+
+    fn gather(&mut self) {
+        let Self { cluster, director } = self;
+        director.tell(cluster, format_args!("{:?}", director.plan));
+        cluster
+            .network()
+            .set_conditions(Plan::fair_conditions(&mut director.rng));
+        let host = cluster.host_with(game(), director.config());
+        director.equip(cluster, host);
+        players::settle_in(&mut cluster.cx(host));
+        for _ in 1..self.director.plan.players {
+            let gap = millis(&mut self.director.rng, 60);
+            self.run_for(gap);
+            self.director.join(&mut self.cluster, None, host);
+        }
+        // Sometimes the storm breaks while they are still arriving.
+        let wait = millis(&mut self.director.rng, 1200);
+        self.run_for(wait);
+    }
+
+    fn storm(&mut self) {
+        let length = self.director.plan.storm;
+        let ends = self.cluster.now() + length;
+        while self.cluster.now() < ends {
+            if let Some(victim) = self.director.choose_victim(&mut self.cluster) {
+                self.director.strike(&mut self.cluster, victim);
+            }
+            let rng = &mut self.director.rng;
+            let longest = pick(rng, &[0, 50, 300, 1500, length.as_millis() as u64]);
+            let gap = millis(rng, longest).min(ends - self.cluster.now());
+            self.run_for(gap);
+        }
+    }
+}
+
+impl Director {
+    pub(super) fn tell(&self, cluster: &Cluster, line: fmt::Arguments<'_>) {
+        journal::with(|journal| journal.tell(cluster.now(), line));
+    }
+
+    fn config(&self) -> Config {
+        match &self.lobby {
+            Some(service) => self.plan.config().lobby(service.lobby()),
+            None => self.plan.config(),
+        }
+    }
+
+    fn equip(&mut self, cluster: &mut Cluster, player: PlayerId) {
+        let frame_rate = self.plan.tick_rate + pick(&mut self.rng, &[0, 1, 5, 20]);
+        cluster.set_frame_rate(player, frame_rate);
+        cluster
+            .network()
+            .set_clock_drift(player, self.rng.i32(-1000..=1000));
+        cluster.network().tap(player);
+        self.everyone.insert(player);
+        self.gone.remove(&player);
+    }
+
+    /// Starts a new player, or `again` with its old key, on the word of `friend`.
+    pub(super) fn join(
+        &mut self,
+        cluster: &mut Cluster,
+        again: Option<PlayerId>,
+        friend: PlayerId,
+    ) -> Option<PlayerId> {
+        let session = cluster.session(friend);
+        let ticket = session.ticket()?;
+        let code = session
+            .room()
+            .map(|room| room.code.clone())
+            .filter(|_| self.rng.bool());
+        let start = |config| match code {
+            Some(code) => Session::join_room(game(), &code, config),
+            None => Session::join(game(), &ticket, config),
+        };
+        let launched = match again {
+            Some(player) => {
+                self.crash(cluster, player);
+                cluster
+                    .relaunch(player, self.config(), start)
+                    .map(|()| player)
+            }
+            None => cluster.launch(self.config(), start),
+        };
+        let player = launched.expect("the config is sound");
+        journal::with(|journal| journal.add_process(player));
+        self.equip(cluster, player);
+        self.tell(
+            cluster,
+            format_args!("{player:.8} starts to join, through {friend:.8}"),
+        );
+        Some(player)
+    }
+
+    pub(super) fn crash(&mut self, cluster: &mut Cluster, player: PlayerId) {
+        if let Some(service) = &self.lobby {
+            service.cut(player);
+        }
+        cluster.crash(player);
+        self.stopped.remove(&player);
+        self.gone.insert(player);
+    }
+
+    pub(super) fn quit(&mut self, cluster: &mut Cluster, player: PlayerId) {
+        cluster.quit(player);
+        self.gone.insert(player);
+        // Its last heirs cannot be asked for, but they are few.
+        let holders = self.secret_recipients(cluster, player).len();
+        ensure!(
+            8,
+            holders <= self.plan.heirs.max(2),
+            "{player:.8} left its secrets to {holders} players"
+        );
+    }
+
+    /// The rest of one player's frame.
+    fn frame(&mut self, cluster: &mut Cluster, player: PlayerId) {
+        let events = cluster.take_events(player);
+        for event in events.iter().filter(|event| is_notable(event)) {
+            self.tell(cluster, format_args!("    {player:.8}: {event:?}"));
+        }
+        audit::check_update(cluster.session(player), &events);
+        if events.contains(&Event::BeforeCapture) {
+            self.check_wire(cluster, player);
+        }
+        if matches!(events.last(), Some(Event::Ended { .. })) {
+            return self.quit(cluster, player);
+        }
+
+        self.check_election_ends(cluster, player);
+        let session = cluster.session(player);
+        if self.plan.is_manual {
+            self.steer(session);
+        }
+        if let Some(mut cx) = session.cx() {
+            if events.contains(&Event::Joined) {
+                players::settle_in(&mut cx);
+            }
+            if self.is_stormy {
+                self.play_frame(&mut cx);
+            }
+        }
+        let is_migrating =
+            |event: &Event| matches!(event, Event::PhaseChanged { .. } | Event::BecameHost { .. });
+        let is_exposed =
+            self.is_stormy && events.iter().any(is_migrating) && session.phase() != Phase::Ended;
+        if is_exposed && chance(&mut self.rng, self.plan.ambush) {
+            self.strike(cluster, player);
+        }
+    }
+
+    /// Even while the network stays broken, nobody may wait for ever.
+    fn check_election_ends(&self, cluster: &mut Cluster, player: PlayerId) {
+        let calm = cluster.now() - self.last_fault;
+        let session = cluster.session(player);
+        if self.is_stormy
+            && !self.plan.is_manual
+            && session.phase() == Phase::Electing
+            && let Some(migration) = session.migration()
+        {
+            let waited = migration.pause.min(calm);
+            let limit = self.plan.longest_election(self.everyone.len());
+            ensure!(
+                4,
+                waited < limit,
+                "{player:.8} has had no host for {waited:?}"
+            );
+        }
+    }
+
+    /// Who has been sent, since the last call, a secret that only an heir may have.
+    fn secret_recipients(&self, cluster: &Cluster, host: PlayerId) -> Vec<PlayerId> {
+        let got_one = |&to: &PlayerId| {
+            let packets = cluster.network().take_tapped(to);
+            let for_heirs = |packet: &&_| {
+                journal::with(|journal| secrets::is_for_heirs(journal, packet, host, to))
+            };
+            packets.iter().filter(for_heirs).count() > 0
+        };
+        self.everyone.iter().copied().filter(got_one).collect()
+    }
+
+    fn check_wire(&self, cluster: &mut Cluster, host: PlayerId) {
+        let recipients = self.secret_recipients(cluster, host);
+        let session = cluster.session(host);
+        let heirs = session.heirs();
+        let count = heirs.iter().filter(|&&heir| heir != host).count();
+        // A handover adds the successor and the runner-up.
+        ensure!(
+            8,
+            count <= self.plan.heirs.max(2),
+            "{host:.8} has {count} heirs"
+        );
+        for player in recipients {
+            ensure!(
+                8,
+                heirs.contains(&player),
+                "{host:.8} sent a secret to {player:.8}, who is no heir"
+            );
+        }
+    }
+}
+
+fn is_notable(event: &Event) -> bool {
+    !matches!(
+        event,
+        Event::Ticked { .. }
+            | Event::BeforeCapture
+            | Event::AfterRestore
+            | Event::Spawned { .. }
+            | Event::Despawned { .. }
+            | Event::OwnerChanged { .. }
+            | Event::TicketChanged { .. }
+    )
+}

@@ -1,0 +1,30 @@
+//! A short run of the campaign. `docs/testing.md` has the long one.
+
+use std::ops::Range;
+
+use torchpass_tests::campaign;
+
+fn assert_pass(seeds: Range<u64>) {
+    for seed in seeds {
+        if let Some(failure) = campaign::run(seed).failures.first() {
+            panic!("{failure}\nsee its story with `campaign replay {seed}`");
+        }
+    }
+}
+
+#[test]
+fn the_first_hundred_seeds_keep_every_promise() {
+    assert_pass(0..100);
+}
+
+#[test]
+fn the_second_hundred_seeds_keep_every_promise() {
+    assert_pass(100..200);
+}
+
+#[test]
+fn a_seed_tells_the_same_story_every_time() {
+    for seed in 0..10 {
+        assert_eq!(campaign::replay(seed), campaign::replay(seed));
+    }
+}
