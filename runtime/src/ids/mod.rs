@@ -3,6 +3,7 @@
 mod armor;
 mod asset;
 mod object;
+mod object_map;
 mod player;
 mod reference;
 mod request;
@@ -24,6 +25,7 @@ pub use time::{GameTime, TimeSince, TimeUntil};
 pub(crate) use armor::ALPHABET;
 pub(crate) use armor::{Armor, Flaw};
 pub(crate) use object::Slot;
+pub(crate) use object_map::ObjectMap;
 pub(crate) use request::ProcessId;
 pub(crate) use term::{Term, Version};
 pub(crate) use text::printable;

@@ -91,6 +91,14 @@ impl ObjectId {
         (count == 0 || self.kind() == SPAWNED).then_some(Self { low, ..self })
     }
 
+    /// The first of `SIZE` neighbouring ids, and this one's place among them.
+    #[inline]
+    pub(super) fn page<const SIZE: usize>(self) -> (Self, usize) {
+        let place = self.low % SIZE as u64;
+        let low = self.low - place;
+        (Self { low, ..self }, place as usize)
+    }
+
     fn form(self) -> Form {
         let high = self.high.get();
         match self.kind() {
@@ -179,10 +187,12 @@ impl fmt::Debug for ObjectId {
 pub(crate) struct Slot(pub(crate) u32);
 
 impl Slot {
+    #[inline]
     pub(crate) fn at(index: usize) -> Self {
         Self(u32::try_from(index).expect("a column holds fewer than 2^32 rows"))
     }
 
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }

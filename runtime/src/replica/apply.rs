@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::{
     Delta, FieldKey, Letter, LetterBody, LetterId, Replica, Secrets, TypeIndex,
     book::{Book, MAX_ENTRIES},
-    delta::{ColumnDelta, PublicPart, RowsDelta, SecretPart},
+    delta::{Coding, ColumnDelta, PublicPart, RowsDelta, SecretPart},
     ledger::LedgerEdits,
     table::RowChanges,
 };
@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// What a row costs beside its value: its id, its places in two indexes, and its stamps.
-pub(super) const ROW_OVERHEAD_BYTES: usize = 128;
+pub(super) const ROW_OVERHEAD_BYTES: usize = 192;
 
 /// What a delta changed, for the live structs and the hooks to follow.
 #[derive(Default)]
@@ -78,11 +78,12 @@ impl Replica {
         let secret: SecretPart = decode_part(delta.secret, budget)?;
         let spent_on_parts = budget.spent();
         let is_snapshot = delta.base.is_none();
+        let is_at_base = delta.base == Some(self.tick());
         let rows = self.stage_rows(&public.rows, is_snapshot, budget)?;
         // Rows are charged for whole each time, and so cannot add up.
         let spent_on_rows = budget.spent() - spent_on_parts;
         let columns = (public.columns.into_iter().chain(secret.columns))
-            .map(|column| self.stage_column(column, &rows, budget))
+            .map(|column| self.stage_column(column, &rows, is_at_base, budget))
             .collect::<Result<Vec<_>, _>>()?;
         match &public.ledger {
             Some(ledger) => self.ledger.check(ledger)?,
@@ -190,6 +191,7 @@ impl Replica {
         &self,
         delta: ColumnDelta,
         rows: &BTreeMap<TypeIndex, StagedRows>,
+        is_at_base: bool,
         budget: &mut Budget,
     ) -> Result<StagedColumn, CodecError> {
         let key = delta.key;
@@ -207,9 +209,14 @@ impl Replica {
         if delta.overrides.len() != overrides {
             return Err(CodecError::new("an owner field does not say who wrote it"));
         }
-        let cells = table
-            .cells(key.index())
-            .decode(&delta.cells, slots.len(), budget);
+        let cells = table.cells(key.index());
+        let cells = match delta.coding {
+            Coding::Whole => cells.decode(&delta.cells, slots.len(), budget),
+            Coding::Steps if is_at_base && slots.last() < Some(&Slot::at(table.len())) => {
+                cells.decode_steps(&delta.cells, &slots, budget)
+            }
+            Coding::Steps => Err(CodecError::new("it steps from values that are not here")),
+        };
         let cells = cells.map_err(|error| {
             CodecError::new(format_args!("`{}`: {error}", self.catalog.field_path(key)))
         })?;
@@ -231,11 +238,16 @@ impl Replica {
             size,
         } = staged;
         let column = &mut self.tables[key.ty.index()].columns[key.index()];
-        let mut changed = Vec::with_capacity(slots.len());
+        let mut changed = Vec::new();
         column.cells.set_tick(tick);
-        column
-            .cells
-            .commit(&mut slots.iter().copied().map(Some), cells, &mut changed);
+        if slots == born {
+            column.cells.commit_new(&slots, cells);
+        } else {
+            changed.reserve(slots.len());
+            column
+                .cells
+                .commit(&mut slots.iter().copied().map(Some), cells, &mut changed);
+        }
         column.stamps.mark_received(slots.iter().copied(), tick);
         column.traffic += size;
         let mut overridden = Vec::new();

@@ -7,6 +7,7 @@ use super::{
     book::BookDelta,
     ledger::LedgerDelta,
     slots::{ObjectList, SlotList},
+    table::{Column, Table},
 };
 use crate::{
     ids::{ObjectId, PlayerId, Slot, Tick},
@@ -68,8 +69,17 @@ pub(super) struct ColumnDelta {
     pub(super) slots: SlotList,
     /// One for each slot of an owner field.
     pub(super) overrides: Vec<Tick>,
+    pub(super) coding: Coding,
     #[serde(with = "serde_bytes")]
     pub(super) cells: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Coding {
+    Whole,
+    /// Steps from the values at the base, which is the tick before. A receiver may be past an
+    /// older base, and would start from other values.
+    Steps,
 }
 
 impl ColumnDelta {
@@ -82,7 +92,8 @@ fn encode_part(part: &impl Serialize, is_empty: bool) -> Result<Vec<u8>, CodecEr
     if is_empty {
         Ok(Vec::new())
     } else {
-        postcard::to_stdvec(part).map_err(CodecError::new)
+        let size = postcard::experimental::serialized_size(part).map_err(CodecError::new)?;
+        postcard::to_extend(part, Vec::with_capacity(size)).map_err(CodecError::new)
     }
 }
 
@@ -171,38 +182,78 @@ impl Replica {
         let is_wanted = |object: ObjectId| {
             !object.is_null() && (owner.is_none() || self.ledger.owner(object) == owner)
         };
+        let tick = self.tick();
         let mut deltas = Vec::new();
         for key in self.catalog.all_fields() {
             let table = &mut self.tables[key.ty.index()];
             let column = &table.columns[key.index()];
-            if !visibilities.contains(&column.visibility) {
+            if !(column.stamps.any_since(base) && visibilities.contains(&column.visibility)) {
                 continue;
             }
             let mut slots = column.stamps.since(base);
-            slots.retain(|&slot| is_wanted(table.object(slot)));
-            if slots.is_empty() {
-                continue;
+            if owner.is_some() || table.has_empty_slots() {
+                slots.retain(|&slot| is_wanted(table.object(slot)));
             }
-            let mut cells = Vec::new();
-            column
-                .cells
-                .encode_since(&slots, base, &mut cells)
-                .map_err(|error| {
+            let first = deltas.len();
+            if let Some(base) = base.filter(|base| base.next() == tick) {
+                deltas.extend(take_steps(table, key, &mut slots, base));
+            }
+            if !slots.is_empty() {
+                deltas.push(whole(column, key, &slots, base).map_err(|error| {
                     CodecError::new(format_args!("`{}`: {error}", self.catalog.field_path(key)))
-                })?;
-            let overrides = slots
-                .iter()
-                .map_while(|slot| column.overrides.get(slot.index()));
-            let overrides = overrides.copied().collect();
-            let delta = ColumnDelta {
-                key,
-                slots: SlotList::new(&slots),
-                overrides,
-                cells,
-            };
-            table.columns[key.index()].traffic += delta.size();
-            deltas.push(delta);
+                })?);
+            }
+            let size: u64 = deltas[first..].iter().map(ColumnDelta::size).sum();
+            table.columns[key.index()].traffic += size;
         }
         Ok(deltas)
     }
+}
+
+fn whole(
+    column: &Column,
+    key: FieldKey,
+    slots: &[Slot],
+    base: Option<Tick>,
+) -> Result<ColumnDelta, CodecError> {
+    let mut cells = Vec::new();
+    column.cells.encode_since(slots, base, &mut cells)?;
+    let overrides = slots
+        .iter()
+        .map_while(|slot| column.overrides.get(slot.index()));
+    Ok(ColumnDelta {
+        key,
+        slots: SlotList::new(slots),
+        overrides: overrides.copied().collect(),
+        coding: Coding::Whole,
+        cells,
+    })
+}
+
+/// Takes the cells that can travel as steps out of `slots`.
+fn take_steps(
+    table: &Table,
+    key: FieldKey,
+    slots: &mut Vec<Slot>,
+    base: Tick,
+) -> Option<ColumnDelta> {
+    let column = &table.columns[key.index()];
+    // Only then does everyone hold exactly what the host's captures overwrote.
+    if column.visibility != Visibility::Public {
+        return None;
+    }
+    let is_new = |slot: &Slot| table.occupancy.has_changed_since(*slot, base);
+    let lasting: Vec<Slot> = slots.iter().copied().filter(|slot| !is_new(slot)).collect();
+    if lasting.is_empty() {
+        return None;
+    }
+    let cells = column.cells.encode_steps(&lasting, base.next())?;
+    slots.retain(is_new);
+    Some(ColumnDelta {
+        key,
+        slots: SlotList::new(&lasting),
+        overrides: Vec::new(),
+        coding: Coding::Steps,
+        cells,
+    })
 }

@@ -37,6 +37,8 @@ use crate::{
     schema::{Handles, Visibility},
 };
 
+const BATCH_ROWS: usize = 128;
+
 /// The value that a field had before it changed, for its `on_change`.
 pub(crate) type OldValue = Box<dyn Any + Send>;
 
@@ -146,9 +148,25 @@ impl Replica {
         ObjectId::spawned(self.version.unwrap_or_default().term, self.ids_made)
     }
 
-    pub(crate) fn add_row(&mut self, ty: TypeIndex, object: ObjectId) -> Slot {
+    /// Copies in components that the host has made.
+    pub(crate) fn add_rows(
+        &mut self,
+        ty: TypeIndex,
+        objects: &[ObjectId],
+        live: &[&dyn Any],
+        handles: &Handles,
+    ) {
         let tick = self.open_tick();
-        self.tables[ty.index()].add_row(object, tick)
+        let table = &mut self.tables[ty.index()];
+        let slots = table.add_rows(objects, tick);
+        let rows: Vec<_> = slots.into_iter().zip(live.iter().copied()).collect();
+        // A batch of components stays in the processor's cache until its last field is copied.
+        for batch in rows.chunks(BATCH_ROWS) {
+            for column in &mut table.columns {
+                column.cells.set_tick(tick);
+                column.cells.fill(batch, handles);
+            }
+        }
     }
 
     pub(crate) fn remove_row(&mut self, ty: TypeIndex, object: ObjectId) {
@@ -170,9 +188,7 @@ impl Replica {
         changed.clear();
         column.cells.set_tick(tick);
         column.cells.capture(rows, handles, changed, old);
-        for &slot in changed.iter() {
-            column.mark_host_write(slot, tick);
-        }
+        column.mark_host_writes(changed, tick);
     }
 
     pub(crate) fn set_owner(&mut self, object: ObjectId, ownership: Option<Ownership>) {
@@ -193,7 +209,7 @@ impl Replica {
             for column in &mut table.columns {
                 if matches!(column.visibility, Visibility::Owner | Visibility::Private) {
                     column.cells.resend(slot, tick);
-                    column.mark_host_write(slot, tick);
+                    column.mark_host_writes(&[slot], tick);
                 }
             }
         }

@@ -21,7 +21,7 @@ impl SlotList {
             bytes.extend_from_slice(written);
         };
         let mut next = 0;
-        for run in slots.chunk_by(|a, b| a.0 + 1 == b.0) {
+        for run in runs(slots) {
             let gap = u64::from(run[0].0) - next;
             push(gap << 1 | u64::from(run.len() > 1));
             if run.len() > 1 {
@@ -53,11 +53,23 @@ impl SlotList {
             if next > len as u64 {
                 return Err(CodecError::new("a row is outside its table"));
             }
-            slots.extend((start as usize..next as usize).map(Slot::at));
+            // No table is longer than a `u32` can count.
+            slots.extend((start as u32..next as u32).map(Slot));
         }
         budget.spend(size_of_val(slots.as_slice()))?;
         Ok(slots)
     }
+}
+
+fn runs(slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
+    // A whole table is one run, which its two ends show.
+    let ends = slots.first().zip(slots.last());
+    let is_one_run = ends.is_some_and(|(first, last)| last.index() - first.index() < slots.len());
+    let rest = if is_one_run { &[] } else { slots };
+    is_one_run
+        .then_some(slots)
+        .into_iter()
+        .chain(rest.chunk_by(|a, b| a.0 + 1 == b.0))
 }
 
 fn take_number(bytes: &mut &[u8]) -> Result<u64, CodecError> {

@@ -29,13 +29,26 @@ impl Stamps {
             return;
         }
         self.latest = tick;
-        // Past this length, a scan is cheaper than sorting the journal.
-        if self.journal.len() >= MIN_JOURNAL.max(self.ticks.len() / 4)
+
+        if self.journal.len() >= self.max_journal()
             && let Some((dropped, _)) = self.journal.pop_front()
         {
             self.horizon = dropped;
         }
         self.journal.push_back((tick, slot));
+    }
+
+    pub(super) fn mark_each(&mut self, slots: &[Slot], tick: Tick) {
+        if slots.len() > self.max_journal() {
+            self.mark_received(slots.iter().copied(), tick);
+        } else {
+            slots.iter().for_each(|&slot| self.mark(slot, tick));
+        }
+    }
+
+    /// Past this length, a scan is cheaper than sorting the journal.
+    fn max_journal(&self) -> usize {
+        MIN_JOURNAL.max(self.ticks.len() / 4)
     }
 
     /// Records slots that arrived in a delta, whether or not their values differ: a player who is
@@ -63,9 +76,13 @@ impl Stamps {
         base.is_none_or(|base| base < self.latest)
     }
 
+    pub(super) fn has_changed_since(&self, slot: Slot, base: Tick) -> bool {
+        base < self.latest && base < self.ticks[slot.index()]
+    }
+
     /// The slots changed after `base`, in order. With no base, all of them.
     pub(super) fn since(&self, base: Option<Tick>) -> Vec<Slot> {
-        let all = (0..self.ticks.len()).map(Slot::at);
+        let all = (0..Slot::at(self.ticks.len()).0).map(Slot);
         match base {
             None => all.collect(),
             Some(base) if base >= self.latest => Vec::new(),

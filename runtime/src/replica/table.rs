@@ -1,8 +1,6 @@
-use foldhash::HashMap;
-
 use super::stamps::Stamps;
 use crate::{
-    ids::{ObjectId, Slot, Tick},
+    ids::{ObjectId, ObjectMap, Slot, Tick},
     schema::{Cells, TypeInfo, Visibility},
 };
 
@@ -12,7 +10,7 @@ use crate::{
 pub(crate) struct Table {
     /// Null in an empty slot.
     objects: Vec<ObjectId>,
-    slots: HashMap<ObjectId, Slot>,
+    slots: ObjectMap,
     /// Kept by the host only.
     free: Vec<Slot>,
     pub(super) occupancy: Stamps,
@@ -30,10 +28,12 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub(super) fn mark_host_write(&mut self, slot: Slot, tick: Tick) {
-        self.stamps.mark(slot, tick);
-        if let Some(written) = self.overrides.get_mut(slot.index()) {
-            *written = tick;
+    pub(super) fn mark_host_writes(&mut self, slots: &[Slot], tick: Tick) {
+        self.stamps.mark_each(slots, tick);
+        if self.visibility == Visibility::Owner {
+            slots
+                .iter()
+                .for_each(|slot| self.overrides[slot.index()] = tick);
         }
     }
 
@@ -63,7 +63,7 @@ impl Table {
         });
         Self {
             objects: Vec::new(),
-            slots: HashMap::default(),
+            slots: ObjectMap::default(),
             free: Vec::new(),
             occupancy: Stamps::default(),
             columns: columns.collect(),
@@ -75,8 +75,13 @@ impl Table {
         self.objects.len()
     }
 
+    /// Known to the host only.
+    pub(super) fn has_empty_slots(&self) -> bool {
+        !self.free.is_empty()
+    }
+
     pub(crate) fn slot(&self, object: ObjectId) -> Option<Slot> {
-        self.slots.get(&object).copied()
+        self.slots.get(object)
     }
 
     /// Null if the slot is empty.
@@ -120,25 +125,29 @@ impl Table {
 
     fn evict(&mut self, slot: Slot) -> Option<ObjectId> {
         let object = std::mem::take(&mut self.objects[slot.index()]);
-        self.slots.remove(&object)?;
+        self.slots.remove(object)?;
         for column in &mut self.columns {
             column.cells.clear(slot);
         }
         Some(object)
     }
 
-    pub(super) fn add_row(&mut self, object: ObjectId, tick: Tick) -> Slot {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.resize(self.len() + 1);
-            Slot::at(self.len() - 1)
-        });
-        self.objects[slot.index()] = object;
-        self.slots.insert(object, slot);
-        self.occupancy.mark(slot, tick);
-        for column in &mut self.columns {
-            column.mark_host_write(slot, tick);
+    /// Gives each of `objects` a slot, in the same order.
+    pub(super) fn add_rows(&mut self, objects: &[ObjectId], tick: Tick) -> Vec<Slot> {
+        let reused = self.free.len().saturating_sub(objects.len());
+        let mut slots: Vec<Slot> = self.free.drain(reused..).rev().collect();
+        let added = self.len()..self.len() + objects.len() - slots.len();
+        self.resize(added.end);
+        slots.extend(added.map(Slot::at));
+        for (&slot, &object) in slots.iter().zip(objects) {
+            self.objects[slot.index()] = object;
+            self.slots.insert(object, slot);
         }
-        slot
+        self.occupancy.mark_each(&slots, tick);
+        for column in &mut self.columns {
+            column.mark_host_writes(&slots, tick);
+        }
+        slots
     }
 
     pub(super) fn remove_row(&mut self, object: ObjectId, tick: Tick) {
@@ -167,12 +176,10 @@ impl Table {
         }
         evicted.sort_unstable();
         self.occupancy.mark_received(slots.iter().copied(), tick);
-        self.slots
-            .reserve(slots.len().saturating_sub(self.slots.len()));
 
         let mut changes = RowChanges::default();
         for (&slot, &object) in slots.iter().zip(objects) {
-            if object.is_null() || *self.slots.entry(object).or_insert(slot) != slot {
+            if object.is_null() || self.slots.get_or_insert(object, slot) != slot {
                 continue;
             }
             if std::mem::replace(&mut self.objects[slot.index()], object) != object {
@@ -185,7 +192,7 @@ impl Table {
                 .push(slot);
             }
         }
-        evicted.retain(|object| !self.slots.contains_key(object));
+        evicted.retain(|&object| self.slot(object).is_none());
         changes.gone = evicted;
         changes
     }

@@ -47,11 +47,14 @@ impl Context<'_> {
         let core = &mut *self.core;
         let replica = core.node.replica_mut();
         let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len());
-        let (mut born, mut gone) = (Vec::new(), Vec::new());
+        let (mut born, mut born_live, mut gone) = (Vec::new(), Vec::new(), Vec::new());
         for &object in touched {
             match (self.store.get(ty, object), replica.table(ty).slot(object)) {
                 (Some(live), Some(slot)) => known.push((slot, live)),
-                (Some(live), None) => born.push((replica.add_row(ty, object), live)),
+                (Some(live), None) => {
+                    born.push(object);
+                    born_live.push(live);
+                }
                 (None, Some(_)) => {
                     replica.remove_row(ty, object);
                     gone.push(object);
@@ -60,9 +63,14 @@ impl Context<'_> {
             }
         }
 
+        if !born.is_empty() {
+            replica.add_rows(ty, &born, &born_live, &core.handles);
+        }
+
+        // Each column is then read from one end to the other.
+        known.sort_unstable_by_key(|&(slot, _)| slot);
         let (mut changed, mut old) = (Vec::new(), Vec::new());
         for key in self.registry.catalog.fields(ty) {
-            replica.capture(key, &born, &core.handles, &mut changed, None);
             let is_watched = notify == Notify::Yes && self.registry.on_change(key).is_some();
             replica.capture(
                 key,

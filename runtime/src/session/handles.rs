@@ -42,7 +42,7 @@ impl Context<'_> {
             if is_own && self.core.drafts.is_offering(key, slot) {
                 continue;
             }
-            self.restore_cell(key, slot, Notify::No);
+            self.restore_cells(key, &[slot], Notify::No);
             let object = self.replica().table(key.ty).object(slot);
             if is_own {
                 self.restart_draft(key, slot, object);

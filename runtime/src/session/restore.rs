@@ -19,12 +19,12 @@ impl Context<'_> {
             letters,
         } = changes;
         self.deferring_hooks(|cx| {
-            let mut spawned = Vec::new();
-            for (&ty, rows) in &rows {
-                for &slot in &rows.born {
-                    spawned.extend(cx.make_live(ty, slot).then_some((ty, slot)));
-                }
-            }
+            // For each type, the new rows that needed a component, and those that were placed.
+            let born = rows.iter().map(|(&ty, rows)| {
+                cx.store.reserve(ty, rows.born.len());
+                rows.born.iter().partition(|&&slot| cx.make_live(ty, slot))
+            });
+            let born: Vec<(Vec<Slot>, Vec<Slot>)> = born.collect();
             // Removals come after, so that an object whose components were swapped is never gone.
             for (&ty, rows) in &rows {
                 for &object in &rows.gone {
@@ -33,21 +33,32 @@ impl Context<'_> {
                 }
             }
             cx.drop_stale_placed(&ledger);
-            for (&ty, rows) in &rows {
-                rows.born
+            for ((&ty, rows), (made, placed)) in rows.iter().zip(&born) {
+                cx.fill_rows(ty, made);
+                placed
                     .iter()
                     .chain(&rows.moved)
                     .for_each(|&slot| cx.restore_row(ty, slot));
             }
-            columns.iter().for_each(|column| cx.restore_column(column));
+            for column in &columns {
+                let key = column.key;
+                // A row that has moved looks changed, whether or not it is.
+                let is_sure = rows.get(&key.ty).is_none_or(|rows| rows.moved.is_empty());
+                if is_sure && cx.is_public(key) && cx.registry.on_change(key).is_none() {
+                    cx.overwrite(key.ty, &[key], &column.changed);
+                } else {
+                    cx.restore_column(column);
+                }
+            }
             cx.follow_owners(&ledger);
             if is_new_host {
                 cx.reset_scribbles();
             }
             cx.rewrite_rebound_holders();
 
-            for (ty, slot) in spawned {
-                cx.greet_spawned(ty, slot);
+            for (&ty, (made, _)) in rows.keys().zip(&born) {
+                cx.core.events.reserve(made.len());
+                made.iter().for_each(|&slot| cx.greet_spawned(ty, slot));
             }
             cx.rewrite_rebound_holders();
             cx.run_change_hooks();
@@ -86,6 +97,33 @@ impl Context<'_> {
         changes
             .into_iter()
             .for_each(|hook| self.run_one_deferred(hook));
+    }
+
+    fn is_public(&self, key: FieldKey) -> bool {
+        self.registry.catalog.field(key).visibility == Visibility::Public
+    }
+
+    /// Gives components that were just made their values.
+    fn fill_rows(&mut self, ty: TypeIndex, slots: &[Slot]) {
+        let keys: Vec<FieldKey> = self.registry.catalog.fields(ty).collect();
+        if keys.iter().all(|&key| self.is_public(key)) {
+            self.overwrite(ty, &keys, slots);
+        } else {
+            slots.iter().for_each(|&slot| self.restore_row(ty, slot));
+        }
+    }
+
+    /// Writes public fields that are known to be out of date.
+    fn overwrite(&mut self, ty: TypeIndex, keys: &[FieldKey], slots: &[Slot]) {
+        let (table, handles) = (self.core.node.replica().table(ty), &self.core.handles);
+        let columns: Vec<_> = keys.iter().map(|key| table.cells(key.index())).collect();
+        let objects: Vec<_> = slots.iter().map(|&slot| table.object(slot)).collect();
+        self.store.update_each(ty, &objects, &mut |place, live| {
+            let writes = columns
+                .iter()
+                .map(|cells| cells.overwrite(slots[place], live, handles));
+            writes.fold(false, |any, wrote| any | wrote)
+        });
     }
 
     /// Makes every synced field of a live component what this machine may see of the replica's.
@@ -130,42 +168,50 @@ impl Context<'_> {
         });
     }
 
-    /// Restores one field, if this machine may see it.
-    pub(super) fn restore_cell(&mut self, key: FieldKey, slot: Slot, notify: Notify) {
+    /// Restores one field in those of `slots` where this machine may see it.
+    pub(super) fn restore_cells(&mut self, key: FieldKey, slots: &[Slot], notify: Notify) {
         let core = &mut *self.core;
         let (node, handles) = (&core.node, &core.handles);
         let table = node.replica().table(key.ty);
-        let object = table.object(slot);
-        if !node.is_host() && !node.replica().shows(key, object, node.me()) {
-            return;
+        let cells = table.cells(key.index());
+        let mut objects: Vec<_> = slots.iter().map(|&slot| table.object(slot)).collect();
+        if self.registry.catalog.field(key).visibility != Visibility::Public && !node.is_host() {
+            let is_unseen = |object: &&mut _| !node.replica().shows(key, **object, node.me());
+            // No component is on the null object.
+            objects
+                .iter_mut()
+                .filter(is_unseen)
+                .for_each(|object| *object = ObjectId::NULL);
         }
         let is_watched = notify == Notify::Yes && self.registry.on_change(key).is_some();
         let mut old = Vec::new();
-        self.store.update(key.ty, object, &mut |live| {
-            table
-                .cells(key.index())
-                .restore(slot, live, handles, is_watched.then_some(&mut old))
-        });
-        if let Some(old) = old.pop() {
-            core.deferred.push_back(Deferred::Change(key, object, old));
-        }
+        self.store
+            .update_each(key.ty, &objects, &mut |place, live| {
+                let wrote =
+                    cells.restore(slots[place], live, handles, is_watched.then_some(&mut old));
+                if let Some(old) = old.pop() {
+                    core.deferred
+                        .push_back(Deferred::Change(key, objects[place], old));
+                }
+                wrote
+            });
     }
 
     pub(super) fn restore_column(&mut self, column: &ColumnChanges) {
         let key = column.key;
-        let is_owner_field = self.registry.catalog.field(key).visibility == Visibility::Owner;
+        if self.registry.catalog.field(key).visibility != Visibility::Owner {
+            return self.restore_cells(key, &column.changed, Notify::Yes);
+        }
         let own = |cx: &Self, slot| {
             let object = cx.replica().table(key.ty).object(slot);
             Some(object).filter(|&object| cx.owner(object) == Some(cx.me()))
         };
-        for &slot in &column.changed {
-            // An owner's own write is never echoed back: it may have moved on since.
-            if !is_owner_field || own(self, slot).is_none() {
-                self.restore_cell(key, slot, Notify::Yes);
-            }
-        }
+        // An owner's own write is never echoed back: it may have moved on since.
+        let mut slots = column.changed.clone();
+        slots.retain(|&slot| own(self, slot).is_none());
+        slots.extend(&column.overridden);
+        self.restore_cells(key, &slots, Notify::Yes);
         for &slot in &column.overridden {
-            self.restore_cell(key, slot, Notify::Yes);
             match own(self, slot) {
                 Some(object) => self.restart_draft(key, slot, object),
                 None => self.core.drafts.withdraw(key, slot),

@@ -23,6 +23,21 @@ pub trait Store {
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     );
 
+    /// The same for many components. `write` is also given the object's place in `objects`.
+    fn update_each(
+        &mut self,
+        ty: TypeIndex,
+        objects: &[ObjectId],
+        write: &mut dyn FnMut(usize, &mut dyn Any) -> bool,
+    ) {
+        for (place, &object) in objects.iter().enumerate() {
+            self.update(ty, object, &mut |live| write(place, live));
+        }
+    }
+
+    /// Says that `count` components are about to be added.
+    fn reserve(&mut self, _ty: TypeIndex, _count: usize) {}
+
     /// Adds or replaces a component with `value`, which it takes, and marks it as touched. With no
     /// value it adds the default, and that need not count as a touch.
     ///

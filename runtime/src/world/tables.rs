@@ -1,12 +1,10 @@
 //! Our own small world: a dense list per type.
 
-use std::{any::Any, collections::hash_map::Entry};
-
-use foldhash::HashMap;
+use std::{any::Any, mem};
 
 use super::Store;
 use crate::{
-    ids::ObjectId,
+    ids::{ObjectId, ObjectMap, Slot},
     replica::TypeIndex,
     schema::{Handles, Migratable},
 };
@@ -15,6 +13,7 @@ use crate::{
 pub(crate) trait Shelf: Send + Sync {
     fn at(&self, index: usize) -> &dyn Any;
     fn at_mut(&mut self, index: usize) -> &mut dyn Any;
+    fn reserve(&mut self, count: usize);
     /// Takes `value`, or the default, into `index`, which may be one past the end.
     fn put(&mut self, index: usize, value: Option<&mut dyn Any>);
     fn swap_remove(&mut self, index: usize) -> Box<dyn Any + Send>;
@@ -33,9 +32,13 @@ impl<T: Migratable> Shelf for Vec<T> {
         &mut self[index]
     }
 
+    fn reserve(&mut self, count: usize) {
+        Vec::reserve(self, count);
+    }
+
     fn put(&mut self, index: usize, value: Option<&mut dyn Any>) {
         let value = value.map_or_else(T::default, |value| {
-            std::mem::take(value.downcast_mut().expect("a shelf is given its own type"))
+            mem::take(value.downcast_mut().expect("a shelf is given its own type"))
         });
         match self.get_mut(index) {
             Some(place) => *place = value,
@@ -51,19 +54,19 @@ impl<T: Migratable> Shelf for Vec<T> {
 struct Components {
     values: Box<dyn Shelf>,
     objects: Vec<ObjectId>,
-    indices: HashMap<ObjectId, u32>,
+    indices: ObjectMap,
     is_touched: Vec<bool>,
     touched: Vec<ObjectId>,
 }
 
 impl Components {
     fn index(&self, object: ObjectId) -> Option<usize> {
-        self.indices.get(&object).map(|&index| index as usize)
+        self.indices.get(object).map(Slot::index)
     }
 
-    fn touch(&mut self, index: usize) {
-        if !std::mem::replace(&mut self.is_touched[index], true) {
-            self.touched.push(self.objects[index]);
+    fn touch(&mut self, index: usize, object: ObjectId) {
+        if !mem::replace(&mut self.is_touched[index], true) {
+            self.touched.push(object);
         }
     }
 }
@@ -76,7 +79,7 @@ impl World {
         let components = shelves.map(|values| Components {
             values,
             objects: Vec::new(),
-            indices: HashMap::default(),
+            indices: ObjectMap::default(),
             is_touched: Vec::new(),
             touched: Vec::new(),
         });
@@ -93,7 +96,7 @@ impl Store for World {
     fn get_mut(&mut self, ty: TypeIndex, object: ObjectId) -> Option<&mut dyn Any> {
         let components = &mut self.0[ty.index()];
         let index = components.index(object)?;
-        components.touch(index);
+        components.touch(index, object);
         Some(components.values.at_mut(index))
     }
 
@@ -109,6 +112,28 @@ impl Store for World {
         }
     }
 
+    fn update_each(
+        &mut self,
+        ty: TypeIndex,
+        objects: &[ObjectId],
+        write: &mut dyn FnMut(usize, &mut dyn Any) -> bool,
+    ) {
+        let components = &mut self.0[ty.index()];
+        // In a loop of their own, the look-ups wait for memory together rather than in turn.
+        let indices: Vec<_> = objects.iter().map(|&id| components.index(id)).collect();
+        for (place, index) in indices.into_iter().enumerate() {
+            if let Some(index) = index {
+                write(place, components.values.at_mut(index));
+            }
+        }
+    }
+
+    fn reserve(&mut self, ty: TypeIndex, count: usize) {
+        let components = &mut self.0[ty.index()];
+        components.values.reserve(count);
+        components.objects.reserve(count);
+    }
+
     fn insert(
         &mut self,
         ty: TypeIndex,
@@ -117,26 +142,23 @@ impl Store for World {
         _: &mut Handles,
     ) {
         let components = &mut self.0[ty.index()];
-        let index = match components.indices.entry(object) {
-            Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => {
-                let index = u32::try_from(components.objects.len());
-                components.objects.push(object);
-                components.is_touched.push(false);
-                *entry.insert(index.expect("a world holds fewer than 2^32 values of a type"))
-            }
-        } as usize;
+        let end = Slot::at(components.objects.len());
+        let index = components.indices.get_or_insert(object, end).index();
+        if index == end.index() {
+            components.objects.push(object);
+            components.is_touched.push(false);
+        }
         if value.is_some() {
-            components.touch(index);
+            components.touch(index, object);
         }
         components.values.put(index, value);
     }
 
     fn remove(&mut self, ty: TypeIndex, object: ObjectId) -> Option<Box<dyn Any + Send>> {
         let components = &mut self.0[ty.index()];
-        let place = components.indices.remove(&object)?;
-        let index = place as usize;
-        components.touch(index);
+        let place = components.indices.remove(object)?;
+        let index = place.index();
+        components.touch(index, object);
         components.objects.swap_remove(index);
         components.is_touched.swap_remove(index);
         if let Some(&moved) = components.objects.get(index) {
@@ -153,20 +175,16 @@ impl Store for World {
 
     fn drain_touched(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {
         let components = &mut self.0[ty.index()];
-        let Components {
-            touched,
-            indices,
-            is_touched,
-            ..
-        } = components;
+        let mut touched = mem::take(&mut components.touched);
         // An object that was removed and added again is listed twice.
-        out.extend(
-            touched
-                .drain(..)
-                .filter(|object| match indices.get(object) {
-                    Some(&index) => std::mem::take(&mut is_touched[index as usize]),
-                    None => true,
-                }),
-        );
+        touched.retain(|&object| {
+            let index = components.index(object);
+            index.is_none_or(|index| mem::take(&mut components.is_touched[index]))
+        });
+        if out.is_empty() {
+            *out = touched;
+        } else {
+            out.append(&mut touched);
+        }
     }
 }

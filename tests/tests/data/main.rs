@@ -11,6 +11,7 @@ mod fields;
 mod golden;
 mod handles;
 mod limits;
+mod moving_floats;
 mod random_worlds;
 mod saved_games;
 mod shapes;

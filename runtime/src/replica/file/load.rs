@@ -189,11 +189,11 @@ impl Loader {
         }
         self.budget
             .spend(2 * replica.catalog.type_info(ty).size + ROW_OVERHEAD_BYTES)?;
-        let slot = replica.add_row(ty, saved.object);
+        let tick = replica.open_tick();
+        let slot = replica.tables[ty.index()].add_rows(&[saved.object], tick)[0];
         self.changes.rows.entry(ty).or_default().born.push(slot);
 
         let mut row = RowReader::new(&saved.fields.0, &saved.refs, self.budget)?;
-        let tick = replica.open_tick();
         for column in &mut replica.tables[ty.index()].columns {
             column.cells.set_tick(tick);
             column.cells.load(slot, &mut row);

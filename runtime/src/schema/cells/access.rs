@@ -7,7 +7,7 @@ use crate::{
     ids::ObjectId,
     schema::{
         Budget, CodecError, FieldSpec, Handles, RowReader, RowWriter, Synced,
-        codec::{cbor, same},
+        codec::{cbor, same_cell},
     },
 };
 
@@ -30,7 +30,7 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
         live: &'a dyn Any,
         handles: &Handles,
     ) -> Option<Cow<'a, Self::Cell>> {
-        Some(self.read(live, handles)).filter(|new| !same(&**new, cell))
+        Some(self.read(live, handles)).filter(|new| !same_cell(&**new, cell))
     }
 
     /// Makes the live value match the cell, and says whether it had to write.
@@ -41,6 +41,12 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool;
+
+    /// The same, but free to write a value that matches already.
+    #[inline]
+    fn overwrite(self, cell: &Self::Cell, live: &mut dyn Any, handles: &Handles) -> bool {
+        self.restore(cell, live, handles, None)
+    }
 
     /// The live value that a cell stands for.
     fn boxed(self, cell: Self::Cell, handles: &Handles) -> Box<dyn Any + Send>;
@@ -94,11 +100,17 @@ impl<P: Place<Wire: Synced>> Access for Plain<P> {
         _: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool {
-        let differs = !same(cell, &self.0.wire(live));
+        let differs = !same_cell(cell, &self.0.wire(live));
         if differs {
             self.0.store(Cow::Borrowed(cell), live, old);
         }
         differs
+    }
+
+    #[inline]
+    fn overwrite(self, cell: &P::Wire, live: &mut dyn Any, _: &Handles) -> bool {
+        self.0.store(Cow::Borrowed(cell), live, None);
+        true
     }
 
     fn boxed(self, cell: P::Wire, _: &Handles) -> Box<dyn Any + Send> {

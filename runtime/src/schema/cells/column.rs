@@ -1,11 +1,11 @@
 use std::{any::Any, mem, sync::Arc};
 
-use super::{Cells, OldValues, Staged, access::Access, place::assign};
+use super::{Cells, OldValues, Staged, access::Access, not_floats, place::assign};
 use crate::{
-    ids::{ObjectId, Slot},
+    ids::{ObjectId, Slot, Tick},
     schema::{
         Budget, CodecError, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
-        codec::{self, Shape, same},
+        codec::{self, Shape, same_cell, steps},
     },
 };
 
@@ -23,6 +23,8 @@ pub(in super::super) fn field<A: Access>(
         shape,
         blank: access.read(blank, &Handles::default()).into_owned(),
         cells: Vec::new(),
+        tick: None,
+        earlier: Vec::new(),
     };
     FieldInfo::new(spec, access.has_refs(), hash, Box::new(empty))
 }
@@ -33,6 +35,30 @@ struct Column<A: Access> {
     shape: Arc<Shape>,
     blank: A::Cell,
     cells: Vec<A::Cell>,
+    tick: Option<Tick>,
+    /// For floats, the values that were overwritten by the captures of that tick, oldest first.
+    earlier: Vec<(Slot, A::Cell)>,
+}
+
+impl<A: Access> Column<A> {
+    #[inline]
+    fn float_words(&self) -> Option<usize> {
+        steps::width::<A::Cell>(&self.shape)
+    }
+
+    fn select<'a>(
+        &'a self,
+        slots: &'a [Slot],
+    ) -> impl ExactSizeIterator<Item = &'a A::Cell> + Clone {
+        slots.iter().map(|slot| &self.cells[slot.index()])
+    }
+
+    fn stage(&self, cells: Vec<A::Cell>, budget: &mut Budget) -> Result<Staged, CodecError> {
+        for cell in &cells {
+            self.access.validate(cell, budget)?;
+        }
+        Ok(Staged(Box::new(cells)))
+    }
 }
 
 impl<A: Access> Cells for Column<A> {
@@ -43,6 +69,8 @@ impl<A: Access> Cells for Column<A> {
             shape: Arc::clone(&self.shape),
             blank: self.blank.clone(),
             cells: Vec::new(),
+            tick: None,
+            earlier: Vec::new(),
         })
     }
 
@@ -56,6 +84,12 @@ impl<A: Access> Cells for Column<A> {
         self.cells[slot.index()] = self.blank.clone();
     }
 
+    fn set_tick(&mut self, tick: Tick) {
+        if self.tick.replace(tick) != Some(tick) {
+            self.earlier.clear();
+        }
+    }
+
     fn capture(
         &mut self,
         rows: &[(Slot, &dyn Any)],
@@ -64,12 +98,16 @@ impl<A: Access> Cells for Column<A> {
         mut old: Option<&mut OldValues>,
     ) {
         let access = self.access;
+        let keeps_earlier = self.float_words().is_some() && self.tick.is_some();
         for &(slot, live) in rows {
             let cell = &mut self.cells[slot.index()];
             let Some(new) = access.changed(cell, live, handles) else {
                 continue;
             };
             changed.push(slot);
+            if keeps_earlier {
+                self.earlier.push((slot, cell.clone()));
+            }
             match &mut old {
                 Some(old) => old.push(access.boxed(mem::replace(cell, new.into_owned()), handles)),
                 None => assign(cell, new),
@@ -77,9 +115,14 @@ impl<A: Access> Cells for Column<A> {
         }
     }
 
+    fn fill(&mut self, rows: &[(Slot, &dyn Any)], handles: &Handles) {
+        for &(slot, live) in rows {
+            self.cells[slot.index()] = self.access.read(live, handles).into_owned();
+        }
+    }
+
     fn encode(&self, slots: &[Slot], out: &mut Vec<u8>) -> Result<(), CodecError> {
-        let cells = slots.iter().map(|slot| &self.cells[slot.index()]);
-        codec::column::encode(cells, &self.shape, out)
+        codec::column::encode(self.select(slots), &self.shape, out)
     }
 
     fn decode(
@@ -88,11 +131,37 @@ impl<A: Access> Cells for Column<A> {
         count: usize,
         budget: &mut Budget,
     ) -> Result<Staged, CodecError> {
-        let cells: Vec<A::Cell> = codec::column::decode(bytes, count, &self.shape, budget)?;
-        for cell in &cells {
-            self.access.validate(cell, budget)?;
-        }
-        Ok(Staged(Box::new(cells)))
+        self.stage(
+            codec::column::decode(bytes, count, &self.shape, budget)?,
+            budget,
+        )
+    }
+
+    fn encode_steps(&self, slots: &[Slot], tick: Tick) -> Option<Vec<u8>> {
+        let width = self.float_words().filter(|_| self.tick == Some(tick))?;
+        let mut earlier: Vec<_> = self.earlier.iter().collect();
+        // The sort is stable, so a cell that was captured twice is found with its first value.
+        earlier.sort_by_key(|(slot, _)| *slot);
+        let mut earlier = earlier.into_iter();
+        let old = slots.iter().map(|wanted| {
+            let (_, cell) = earlier.find(|(slot, _)| slot == wanted)?;
+            Some(cell)
+        });
+        let old: Vec<&A::Cell> = old.collect::<Option<_>>()?;
+        steps::encode(old.iter().copied(), self.select(slots), width)
+    }
+
+    fn decode_steps(
+        &self,
+        bytes: &[u8],
+        slots: &[Slot],
+        budget: &mut Budget,
+    ) -> Result<Staged, CodecError> {
+        let width = self.float_words().ok_or_else(not_floats)?;
+        self.stage(
+            steps::decode(bytes, self.select(slots), width, budget)?,
+            budget,
+        )
     }
 
     fn commit(
@@ -104,10 +173,21 @@ impl<A: Access> Cells for Column<A> {
         for new in staged.into_values::<A::Cell>() {
             if let Some(Some(slot)) = slots.next() {
                 let cell = &mut self.cells[slot.index()];
-                if !same(cell, &new) {
+                if !same_cell(cell, &new) {
                     changed.push(slot);
                 }
                 *cell = new;
+            }
+        }
+    }
+
+    fn commit_new(&mut self, slots: &[Slot], staged: Staged) {
+        let values = staged.into_values::<A::Cell>();
+        if slots.len() == self.cells.len() {
+            self.cells = values;
+        } else {
+            for (slot, value) in slots.iter().zip(values) {
+                self.cells[slot.index()] = value;
             }
         }
     }
@@ -121,6 +201,11 @@ impl<A: Access> Cells for Column<A> {
     ) -> bool {
         let cell = &self.cells[slot.index()];
         self.access.restore(cell, live, handles, old)
+    }
+
+    fn overwrite(&self, slot: Slot, live: &mut dyn Any, handles: &Handles) -> bool {
+        self.access
+            .overwrite(&self.cells[slot.index()], live, handles)
     }
 
     fn restore_blank(&self, live: &mut dyn Any, handles: &Handles) -> bool {

@@ -32,6 +32,10 @@ impl Staged {
     }
 }
 
+fn not_floats() -> CodecError {
+    CodecError::new("it was sent as steps, and is not made of floats")
+}
+
 /// One field's synced values by slot.
 ///
 /// `live` is always the whole component. The blank value is the field in the component's default.
@@ -62,6 +66,11 @@ pub(crate) trait Cells: Send + Sync {
         old: Option<&mut OldValues>,
     );
 
+    /// Copies in the fields of new rows, whose cells are blank.
+    fn fill(&mut self, rows: &[(Slot, &dyn Any)], handles: &Handles) {
+        self.capture(rows, handles, &mut Vec::new(), None);
+    }
+
     /// Appends these cells as one column. After an error `out` is as it was.
     fn encode(&self, slots: &[Slot], out: &mut Vec<u8>) -> Result<(), CodecError>;
 
@@ -79,6 +88,17 @@ pub(crate) trait Cells: Send + Sync {
     fn decode(&self, bytes: &[u8], count: usize, budget: &mut Budget)
     -> Result<Staged, CodecError>;
 
+    /// These cells, in order, as steps from what they were before the captures of `tick`. `None`
+    /// unless they are floats, each was captured in that tick, and the steps are small.
+    fn encode_steps(&self, _slots: &[Slot], _tick: Tick) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Decodes the values that lie those steps away from these cells, through the guard.
+    fn decode_steps(&self, _: &[u8], _: &[Slot], _: &mut Budget) -> Result<Staged, CodecError> {
+        Err(not_floats())
+    }
+
     /// Stores decoded cells, one for each of `slots`, where `None` discards its value. Pushes the
     /// slots whose value changed.
     fn commit(
@@ -87,6 +107,15 @@ pub(crate) trait Cells: Send + Sync {
         staged: Staged,
         changed: &mut Vec<Slot>,
     );
+
+    /// Stores decoded cells in `slots`, which are in order and belong to new rows.
+    fn commit_new(&mut self, slots: &[Slot], staged: Staged) {
+        self.commit(
+            &mut slots.iter().copied().map(Some),
+            staged,
+            &mut Vec::new(),
+        );
+    }
 
     /// Makes the live field equal the cell, and says whether it had to write. If so, `old` gets the
     /// previous live value.
@@ -97,6 +126,11 @@ pub(crate) trait Cells: Send + Sync {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool;
+
+    /// The same, for a field that is out of date. Not reading it first spares a wait for memory.
+    fn overwrite(&self, slot: Slot, live: &mut dyn Any, handles: &Handles) -> bool {
+        self.restore(slot, live, handles, None)
+    }
 
     /// Makes the live field blank, and says whether it had to write.
     fn restore_blank(&self, live: &mut dyn Any, handles: &Handles) -> bool;

@@ -66,7 +66,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     values
 }
 
-struct Sequence<I>(I);
+pub(super) struct Sequence<I>(pub(super) I);
 
 impl<I: Iterator<Item: Serialize> + Clone> Serialize for Sequence<I> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -7,11 +7,12 @@ mod fits;
 mod guard;
 mod limits;
 mod shape;
+pub(super) mod steps;
 #[cfg(test)]
 mod tests;
 mod trace;
 
-use std::marker::PhantomData;
+use std::{any::Any, marker::PhantomData};
 
 use serde::{
     Deserialize, Serialize,
@@ -44,6 +45,32 @@ impl<T: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
 )]
 pub(super) fn same<T: Serialize + PartialEq>(a: &T, b: &T) -> bool {
     a == b || (a != a && b != b && same_bytes(a, b))
+}
+
+/// [`same`], for the loops over whole columns.
+#[inline]
+pub(super) fn same_cell<T: Synced>(a: &T, b: &T) -> bool {
+    (is_empty_list(a) && is_empty_list(b)) || same(a, b)
+}
+
+/// `==` hands these types to `memcmp`, which with AVX-512 takes some 200 ns over the dangling
+/// pointer of an empty one. For any other type this compiles to `false`.
+#[inline]
+fn is_empty_list<T: Any>(value: &T) -> bool {
+    let value: &dyn Any = value;
+    macro_rules! is_empty {
+        ($($list:ty),*) => { $(value.downcast_ref().is_some_and(<$list>::is_empty))||* };
+    }
+    is_empty!(
+        String,
+        Vec<u8>,
+        Vec<u16>,
+        Vec<u32>,
+        Vec<u64>,
+        Vec<usize>,
+        Vec<i32>,
+        Vec<bool>
+    )
 }
 
 #[cold]

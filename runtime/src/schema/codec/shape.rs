@@ -13,13 +13,20 @@ pub(crate) struct Shape {
     /// The most bytes that bitcode may unpack from one byte of input before the guard can count
     /// them, or `None` if bitcode cannot carry the type.
     pub(super) expansion: Option<usize>,
+    /// Its size in 32-bit words, if it is a fixed number of floats and nothing else.
+    pub(super) float_words: Option<usize>,
 }
 
 impl Shape {
     pub(crate) fn of<T: DeserializeOwned>() -> Self {
         let root = trace::trace::<T>();
         let expansion = root.widest(false).map(|bytes| bytes * u8::BITS as usize);
-        Self { root, expansion }
+        let float_words = root.float_words().filter(|&words| words > 0);
+        Self {
+            root,
+            expansion,
+            float_words,
+        }
     }
 
     pub(crate) fn hash(&self) -> u64 {
@@ -86,6 +93,15 @@ pub(super) enum Progress {
 }
 
 impl Node {
+    fn float_words(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Scalar(Scalar::F32) => Some(1),
+            Kind::Scalar(Scalar::F64) => Some(2),
+            Kind::Tuple(_) | Kind::Struct(_) => self.children.iter().map(Self::float_words).sum(),
+            _ => None,
+        }
+    }
+
     /// The size of the widest number whose count only the data decides. `None` if some part of the
     /// shape is not known.
     fn widest(&self, in_collection: bool) -> Option<usize> {
