@@ -2,5 +2,8 @@
 
 mod campaign;
 mod cluster;
+mod costs;
 mod found;
 mod network;
+#[path = "../../benches/rig/mod.rs"]
+mod rig;

@@ -1,0 +1,102 @@
+//! Migration and loss on the simulator's clock, and the processor time of a promotion.
+
+use crate::{
+    SIZES,
+    report::{Report, millis},
+    rig::{
+        Party, Sessions, TICK, TICKS_PER_SECOND, Workload, join, median,
+        simulated::{Ending, Match, ROUND_TRIP, Resumption, staleness},
+        tick, timed,
+    },
+};
+
+/// A seed sets how the machines' frames lie against each other. Each figure is the worst.
+const SEEDS: [u64; 3] = [1, 2, 3];
+const TEN_MEGABITS: u64 = 1_250_000;
+
+pub fn measure(report: &mut Report) {
+    for size in SIZES {
+        for ending in [Ending::Handover, Ending::Crash] {
+            let pause = worst(|seed| Match::new(seed, size).pause(ending));
+            let what = format!("{ending:?}, {size} units");
+            report.within(
+                &format!("{what}: pause"),
+                pause,
+                ending.longest_pause(ROUND_TRIP),
+            );
+            let resumed = SEEDS.map(|seed| Match::new(seed, size).bytes_to_resume(ending));
+            let most =
+                |bytes: fn(&Resumption) -> u64| resumed.iter().map(bytes).fold(0, u64::max) as f64;
+            report.at_most(
+                &format!("{what}: to resume, from the new host"),
+                most(|it| it.from_new_host),
+                999.0,
+                "B",
+            );
+            report.note(
+                &format!("{what}: meanwhile, from everyone"),
+                most(|it| it.from_anyone),
+                "B",
+            );
+        }
+        let pause = Match::new(SEEDS[0], size).pause_when_ahead(TEN_MEGABITS);
+        let what = format!("Crash, {size} units: pause of a player ahead, at 10 Mbit/s");
+        report.note(&what, millis(pause), "ms");
+    }
+
+    let promotion = median((0..5).map(|_| promotion(100_000)));
+    report.at_most(
+        "promoting a replica of 100000 units",
+        promotion,
+        millis(TICK),
+        "ms",
+    );
+
+    for tick_rate in [30, TICKS_PER_SECOND] {
+        let limit = ROUND_TRIP / 2 + TICK * 3 * TICKS_PER_SECOND / tick_rate;
+        let what = |state| format!("5% loss, {tick_rate} Hz: age of {state}, 99th percentile");
+        report.within(
+            &what("frames"),
+            worst(|seed| staleness(seed, tick_rate).on_client),
+            limit,
+        );
+        report.within(
+            &what("owner writes"),
+            worst(|seed| staleness(seed, tick_rate).on_host),
+            limit,
+        );
+    }
+}
+
+fn worst<T: Ord>(figure: impl Fn(u64) -> T) -> T {
+    SEEDS
+        .into_iter()
+        .map(figure)
+        .max()
+        .expect("there are seeds")
+}
+
+/// The whole update in which a player applies the last frame, takes over and makes a tick, in
+/// milliseconds.
+fn promotion(size: usize) -> f64 {
+    let (mut party, mut workload) = (Sessions::new(), Workload::new(size, 0));
+    party.spawn(&workload.units);
+    join(&mut party, 1, size);
+    for _ in 0..30 {
+        tick(&mut party);
+    }
+    party.host.hand_over(None).expect("it hosts");
+    for _ in 0..100 {
+        if party.host.is_host() {
+            party.play(&workload.tick());
+        }
+        party.update_host();
+        party.deliver_to_clients();
+        let update = timed(|| party.update_client(0));
+        if party.clients[0].is_host() {
+            return millis(update);
+        }
+        party.deliver_to_host();
+    }
+    panic!("the handover did not finish");
+}
