@@ -227,14 +227,11 @@ fn a_strangers_flood_is_held_back() {
 fn a_crowd_of_strangers_loses_its_oldest_and_keeps_no_player_out() {
     let (mut host, mut friend) = friends();
     let mut crowd: Vec<End> = (0..=MAX_STRANGERS).map(|_| End::new()).collect();
-    connect(&mut crowd[0], &mut host);
-    until(|| {
-        for stranger in &mut crowd[1..] {
-            stranger.poll().net.dial(&host.net.contact());
-        }
-        host.poll();
-        crowd[0].poll().disconnects == 1
-    });
+    // One at a time: on a busy machine, so many handshakes at once all miss their deadline.
+    for stranger in &mut crowd {
+        connect(stranger, &mut host);
+    }
+    until(|| crowd[0].poll().disconnects == 1);
 
     let mut newcomer = End::new();
     befriend(&mut newcomer, &mut host);
