@@ -43,11 +43,11 @@ fn tables_cannot_pass_the_memory_limit_one_at_a_time() {
     });
     let [host, client] = cluster.start();
     cluster.hang(host);
-    fill_table(&mut cluster, host, client, 1, 0, 4500);
+    fill_table(&mut cluster, host, client, 1, 0, 3500);
     cluster.run_for(SECOND / 10);
-    assert_eq!(cluster.cx(client).iter::<Cart>().count(), 4500);
+    assert_eq!(cluster.cx(client).iter::<Cart>().count(), 3500);
 
-    fill_table(&mut cluster, host, client, 2, 1, 4500);
+    fill_table(&mut cluster, host, client, 2, 1, 3500);
     let reason = ending(&mut cluster, client).to_string();
     assert!(reason.contains("max_memory_bytes"), "{reason}");
 }
