@@ -56,6 +56,9 @@ pub(super) struct Bank {
 pub(super) struct Purse {
     #[sync]
     pub(super) coins: u32,
+    /// A float that moves a little travels as a step from the tick before.
+    #[sync]
+    pub(super) height: f32,
     #[sync(owner)]
     pub(super) steps: u32,
     #[sync(private)]
@@ -268,6 +271,11 @@ impl MigratableHooks for Bank {
             self.alarms
         );
         let mut rng = journal::with(|journal| journal.rng.fork());
+        cx.each(|purse: &mut Purse, _| {
+            if rng.bool() {
+                purse.height = purse.height.max(100.0) + rng.f32()
+            }
+        });
         while chance(&mut rng, 0.4) {
             self.stir(cx, &mut rng);
         }
