@@ -1,4 +1,4 @@
-use std::{fmt, net::SocketAddr, time::Duration};
+use std::{fmt, net::SocketAddr, ops::RangeInclusive, time::Duration};
 
 use crate::{
     lobby::Lobby,
@@ -8,6 +8,7 @@ use crate::{
     schema::Limits,
 };
 
+pub(super) const PLAYER_LIMITS: RangeInclusive<u32> = 1..=256;
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Why a session could not start.
@@ -247,7 +248,7 @@ impl Config {
             "from 1 to 1,000",
         )?;
         require(
-            (1..=256).contains(&s.max_players),
+            PLAYER_LIMITS.contains(&s.max_players),
             "max_players",
             "from 1 to 256",
         )?;

@@ -99,6 +99,8 @@ fn bans_the_password_and_the_player_limit_hold_on_the_new_host() {
         let [a, _, villain] = [(); 3].map(|()| cluster.join());
         cluster.cx(h).ban(villain, "cheating\u{7}");
         cluster.cx(h).set_max_players(3);
+        // Out of range, so it is ignored.
+        cluster.cx(h).set_max_players(5000);
         let banned = EndReason::Banned("cheating\u{fffd}".into());
         assert_eq!(cluster.ending(villain), banned);
 

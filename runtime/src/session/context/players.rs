@@ -8,7 +8,7 @@ use crate::{
     protocol::Player,
     replica::LeaveReason,
     schema::Packed,
-    session::Event,
+    session::{Event, config::PLAYER_LIMITS},
 };
 
 impl Context<'_> {
@@ -61,9 +61,12 @@ impl Context<'_> {
         self.ledger().bans.get(&player).is_some()
     }
 
-    /// Changes the player limit. Nobody is put out by it. Host only.
+    /// Changes the player limit, from 1 to 256. Nobody is put out by it. Host only.
     pub fn set_max_players(&mut self, players: u32) {
-        if self.require_host("set_max_players") {
+        let is_in_range = PLAYER_LIMITS.contains(&players);
+        if self.require_host("set_max_players")
+            && self.require(is_in_range, "set_max_players", "it must be from 1 to 256")
+        {
             self.ledger_mut()
                 .rules
                 .edit(&(), |rules| rules.max_players = players);
