@@ -60,6 +60,7 @@ impl Identity {
         self.key.player()
     }
 
+    #[cfg(feature = "quic")]
     pub(crate) fn key(&self) -> PlayerKey {
         self.key
     }
