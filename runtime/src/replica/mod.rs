@@ -159,12 +159,13 @@ impl Replica {
         let tick = self.open_tick();
         let table = &mut self.tables[ty.index()];
         let slots = table.add_rows(objects, tick);
-        let rows: Vec<_> = slots.into_iter().zip(live.iter().copied()).collect();
+
         // A batch of components stays in the processor's cache until its last field is copied.
-        for batch in rows.chunks(BATCH_ROWS) {
+        for (slots, live) in slots.chunks(BATCH_ROWS).zip(live.chunks(BATCH_ROWS)) {
+            let batch: Vec<_> = slots.iter().copied().zip(live.iter().copied()).collect();
             for column in &mut table.columns {
                 column.cells.set_tick(tick);
-                column.cells.fill(batch, handles);
+                column.cells.fill(&batch, handles);
             }
         }
     }

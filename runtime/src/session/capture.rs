@@ -46,8 +46,11 @@ impl Context<'_> {
     fn capture_type(&mut self, ty: TypeIndex, touched: &[ObjectId], notify: Notify) {
         let core = &mut *self.core;
         let replica = core.node.replica_mut();
-        let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len());
-        let (mut born, mut born_live, mut gone) = (Vec::new(), Vec::new(), Vec::new());
+        // Whatever was touched beyond the number of rows must be new.
+        let new = touched.len().saturating_sub(replica.table(ty).len());
+        let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len() - new);
+        let (mut born, mut born_live) = (Vec::with_capacity(new), Vec::with_capacity(new));
+        let mut gone = Vec::new();
         for &object in touched {
             match (self.store.get(ty, object), replica.table(ty).slot(object)) {
                 (Some(live), Some(slot)) => known.push((slot, live)),

@@ -15,7 +15,7 @@ pub(in super::super) fn field<A: Access>(
     access: A,
     blank: &dyn Any,
 ) -> FieldInfo {
-    let shape = Arc::new(Shape::of::<A::Cell>());
+    let shape = Arc::new(Shape::of_cell::<A::Cell>());
     let hash = shape.hash();
     let empty = Column {
         spec: *spec,

@@ -27,7 +27,8 @@ pub(crate) fn encode<'a, T: Serialize + 'a>(
     shape: &Shape,
     out: &mut Vec<u8>,
 ) -> Result<(), CodecError> {
-    let suits_bitcode = shape.expansion.is_some() && values.clone().all(|it| fits(it, &shape.root));
+    let all_fit = || shape.always_fits || values.clone().all(|it| fits(it, &shape.root));
+    let suits_bitcode = shape.expansion.is_some() && all_fit();
     let values = Sequence(values);
     if suits_bitcode
         && let Ok(bytes) = bitcode::serialize(&values)

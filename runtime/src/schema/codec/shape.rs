@@ -1,6 +1,6 @@
 //! The form in which a type expects its data.
 
-use std::fmt;
+use std::{any::TypeId, fmt};
 
 use serde::de::DeserializeOwned;
 
@@ -15,6 +15,8 @@ pub(crate) struct Shape {
     pub(super) expansion: Option<usize>,
     /// Its size in 32-bit words, if it is a fixed number of floats and nothing else.
     pub(super) float_words: Option<usize>,
+    /// Whether every value is known to be written in this shape, so that none needs checking.
+    pub(super) always_fits: bool,
 }
 
 impl Shape {
@@ -26,12 +28,40 @@ impl Shape {
             root,
             expansion,
             float_words,
+            always_fits: false,
+        }
+    }
+
+    /// The same, for a type whose values are encoded in bulk.
+    pub(crate) fn of_cell<T: DeserializeOwned + 'static>() -> Self {
+        Self {
+            always_fits: is_standard(TypeId::of::<T>()),
+            ..Self::of::<T>()
         }
     }
 
     pub(crate) fn hash(&self) -> u64 {
         stable_hash(&self.root.to_string())
     }
+}
+
+/// The commonest field types whose serde impls are serde's own.
+fn is_standard(id: TypeId) -> bool {
+    fn is_made_of<T: 'static>(id: TypeId) -> bool {
+        [
+            TypeId::of::<T>(),
+            TypeId::of::<Option<T>>(),
+            TypeId::of::<Vec<T>>(),
+            TypeId::of::<[T; 2]>(),
+            TypeId::of::<[T; 3]>(),
+            TypeId::of::<[T; 4]>(),
+        ]
+        .contains(&id)
+    }
+    macro_rules! is_made_of_one_of {
+        ($($item:ty),*) => { $(is_made_of::<$item>(id))||* };
+    }
+    is_made_of_one_of!(bool, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, String)
 }
 
 #[derive(Clone, Debug, Default)]

@@ -138,6 +138,9 @@ impl Context<'_> {
                 if self.may_have_hook(ty, hook.kind()) {
                     for object in self.objects_with(ty) {
                         self.run_hook(ty, object, hook);
+                        if !self.may_have_hook(ty, hook.kind()) {
+                            break;
+                        }
                     }
                 }
             }
