@@ -193,3 +193,17 @@ fn the_host_ticks_at_the_configured_rate() {
         );
     }
 }
+
+#[test]
+fn a_slow_uplink_does_not_set_a_players_clock_far_ahead() {
+    let mut cluster = town();
+    let [h, a] = cluster.start();
+
+    let slow = Conditions::default().latency(millis(1600));
+    cluster.network().set_path(a, h, slow);
+    cluster.run_for(secs(20));
+
+    let ahead = cluster.cx(a).now() - cluster.cx(h).now();
+    assert!(ahead < millis(300), "{ahead:?}");
+    assert_eq!(cluster.current_host(), h);
+}
