@@ -28,14 +28,14 @@ pub fn measure(report: &mut Report) {
             let most =
                 |bytes: fn(&Resumption) -> u64| resumed.iter().map(bytes).fold(0, u64::max) as f64;
             report.at_most(
-                &format!("{what}: to resume, from the new host"),
-                most(|it| it.from_new_host),
+                &format!("{what}: to resume, from everyone"),
+                most(|it| it.from_anyone),
                 999.0,
                 "B",
             );
             report.note(
-                &format!("{what}: meanwhile, from everyone"),
-                most(|it| it.from_anyone),
+                &format!("{what}: of that, from the new host"),
+                most(|it| it.from_new_host),
                 "B",
             );
         }

@@ -74,7 +74,7 @@ fn a_moving_float_costs_about_two_bytes_under_every_host() {
     for change_host in [hand_over, crash_host, hand_over] {
         change_host(&mut cluster);
         let cost = play(&mut cluster, 30, |cluster, host| {
-            fly(&mut cluster.cx(host), rng)
+            fly(&mut cluster.cx(host), rng);
         });
         assert!((1.5..2.5).contains(&cost), "{cost}");
     }
