@@ -4,9 +4,8 @@ use crate::ids::{GameTime, LocalTime};
 
 /// An error larger than this is corrected at once rather than smoothed.
 const STEP_MICROS: i128 = 250_000;
-/// A long round trip may have been all on the way out. A clock set ahead by half of it would then
-/// have to stand still for as long.
-const MAX_FLIGHT: Duration = Duration::from_millis(250);
+/// A longer round trip may have been spent all on one way, or waiting out a long frame.
+const MAX_EVEN_TRIP: Duration = Duration::from_millis(500);
 
 /// The shared clock: this machine's own, plus an offset that follows the host's.
 pub(super) struct Clock {
@@ -44,8 +43,12 @@ impl Clock {
 
     /// Takes a reading of the host's clock that made a trip of known length.
     pub(super) fn sample(&mut self, reading: GameTime, round_trip: Duration, local: LocalTime) {
-        let sample = offset(reading + (round_trip / 2).min(MAX_FLIGHT), local);
+        let earliest = offset(reading, local);
+        let latest = offset(reading + round_trip, local);
+        let sample = earliest.midpoint(latest);
         self.offset_micros = Some(match self.offset_micros {
+            // All that it proves is that the host's clock lies between the two.
+            old if round_trip > MAX_EVEN_TRIP => old.unwrap_or(earliest).clamp(earliest, latest),
             Some(old) if (sample - old).abs() < STEP_MICROS => old + (sample - old) / 8,
             _ => sample,
         });
