@@ -20,6 +20,8 @@ use crate::{
 
 /// The heirs' links are warm. Only if they do not answer in this time is everyone dialled.
 const WIDEN_AFTER: Duration = Duration::from_millis(250);
+/// To open a link, greet, and hear a status.
+const DIAL_ROUND_TRIPS: u32 = 3;
 
 pub(super) struct Search {
     started: LocalTime,
@@ -146,7 +148,7 @@ impl Search {
 
     /// Whether to dial every player rather than the likely hosts.
     pub(super) fn is_wide(&self, now: LocalTime) -> bool {
-        self.named.is_none() && now - self.started >= WIDEN_AFTER
+        self.named.is_none() && (self.handoff.is_some() || now - self.started >= WIDEN_AFTER)
     }
 
     pub(super) fn step(&mut self, local: &mut Local) -> Option<Verdict> {
@@ -240,7 +242,9 @@ impl Search {
             }
         }
         let grace = if self.handoff.is_some() {
-            SETTLE
+            // The host is surely gone, so the wait need only be long enough to dial the others.
+            let ping = local.replica.ledger.pings.get(&local.me).copied();
+            SETTLE + DIAL_ROUND_TRIPS * Duration::from_millis(ping.unwrap_or_default().into())
         } else {
             local.settings.minority_grace
         };
