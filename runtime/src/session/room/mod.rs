@@ -129,8 +129,11 @@ impl RoomKeeper {
         let (Some(arrival), Some(membership)) = (&mut self.arrival, &mut self.membership) else {
             return;
         };
+        // A room that closes may be opening again under a new host, so that is worth another try.
         if arrival.ticket.is_none()
-            && let Some(error) = membership.error()
+            && let Some(error) = membership
+                .error()
+                .filter(|&error| *error != LobbyError::Closed)
         {
             self.events.clear();
             return node.end(EndReason::Lobby(error.clone()));
