@@ -121,9 +121,9 @@ impl PostOffice {
             if recipient == local.me {
                 continue;
             }
-            if origin.sender == local.me {
+            if origin.sender == local.me && origin.process == local.process {
                 local.notices.push_back(super::Notice::Unconfirmed(origin));
-            } else {
+            } else if origin.sender != local.me {
                 let body = LetterBody::Failure(origin, RequestError::Unconfirmed);
                 self.post(
                     Letter::ToOne {

@@ -115,9 +115,10 @@ impl Node {
         self.delivered.insert(origin, self.local.now)
     }
 
-    /// The same, for a letter that reports a failure.
-    pub(crate) fn note_failure(&mut self, origin: RequestId) -> bool {
-        self.failures_heard.insert(origin, self.local.now)
+    /// The same, for a letter that reports that `request` failed. One made by an earlier run of
+    /// this player's program is no news to this run.
+    pub(crate) fn note_failure(&mut self, origin: RequestId, request: RequestId) -> bool {
+        request.process == self.local.process && self.failures_heard.insert(origin, self.local.now)
     }
 
     /// Reads the acknowledgements, and says whether this tick is the term's last.

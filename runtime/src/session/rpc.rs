@@ -34,7 +34,7 @@ impl Context<'_> {
         let recipient = request.sender;
         if recipient == self.me() {
             // After a rollback the request runs again, and its sender has heard already.
-            if self.core.node.note_failure(origin) {
+            if self.core.node.note_failure(origin, request) {
                 self.emit(Event::RequestFailed { request, error });
             }
         } else if self.ledger().is_present(recipient) {
@@ -156,7 +156,7 @@ impl Context<'_> {
                     self.take_call(origin, &call, index);
                 }
                 LetterBody::Failure(request, error) => {
-                    if self.core.node.note_failure(origin) {
+                    if self.core.node.note_failure(origin, request) {
                         self.emit(Event::RequestFailed { request, error });
                     }
                 }

@@ -28,3 +28,10 @@ fn a_seed_tells_the_same_story_every_time() {
         assert_eq!(campaign::replay(seed), campaign::replay(seed));
     }
 }
+
+#[test]
+fn seeds_that_once_failed_keep_every_promise() {
+    for seed in [86_027, 86_430, 88_289, 89_727, 96_738] {
+        assert_pass(seed..seed + 1);
+    }
+}
