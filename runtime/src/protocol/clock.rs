@@ -10,6 +10,8 @@ const MAX_EVEN_TRIP: Duration = Duration::from_millis(500);
 /// The shared clock: this machine's own, plus an offset that follows the host's.
 pub(super) struct Clock {
     offset_micros: Option<i128>,
+    /// Whether the offset has been measured, rather than guessed from a frame.
+    is_measured: bool,
     now: GameTime,
 }
 
@@ -18,6 +20,7 @@ impl Clock {
     pub(super) fn unset() -> Self {
         Self {
             offset_micros: None,
+            is_measured: false,
             now: GameTime::default(),
         }
     }
@@ -25,6 +28,7 @@ impl Clock {
     pub(super) fn starting_at(time: GameTime, local: LocalTime) -> Self {
         Self {
             offset_micros: Some(offset(time, local)),
+            is_measured: true,
             now: time,
         }
     }
@@ -42,16 +46,25 @@ impl Clock {
     }
 
     /// Takes a reading of the host's clock that made a trip of known length.
-    pub(super) fn sample(&mut self, reading: GameTime, round_trip: Duration, local: LocalTime) {
+    pub(super) fn sample(
+        &mut self,
+        reading: GameTime,
+        round_trip: Duration,
+        just_woke: bool,
+        local: LocalTime,
+    ) {
         let earliest = offset(reading, local);
         let latest = offset(reading + round_trip, local);
         let sample = earliest.midpoint(latest);
         self.offset_micros = Some(match self.offset_micros {
+            // The reading waited here through a long frame, and nothing better is known.
+            _ if just_woke && !self.is_measured => latest,
             // All that it proves is that the host's clock lies between the two.
             old if round_trip > MAX_EVEN_TRIP => old.unwrap_or(earliest).clamp(earliest, latest),
             Some(old) if (sample - old).abs() < STEP_MICROS => old + (sample - old) / 8,
             _ => sample,
         });
+        self.is_measured |= just_woke || round_trip <= MAX_EVEN_TRIP;
         self.advance(local);
     }
 

@@ -205,7 +205,8 @@ impl Node {
         if is_host {
             local.notices.push_back(Notice::WritesTaken(writes_taken));
             if let Some(round_trip) = quick_trip {
-                local.clock.sample(clock, round_trip, local.now);
+                let just_woke = local.awoke == local.now;
+                local.clock.sample(clock, round_trip, just_woke, local.now);
             }
         }
     }
@@ -220,7 +221,10 @@ impl Node {
                 .and_then(|peer| peer.status.as_ref());
             let is_forged = status.is_some_and(|status| {
                 let follows = matches!(status.claim.stance, Stance::Following(_));
+                // One from before this term may be out of date: its sender may have hosted since.
+                let term = |version: Option<Version>| version.map(|version| version.term);
                 follows
+                    && term(status.version) == term(self.local.replica.version())
                     && status.leader() == Some(self.local.me)
                     && status.claim.retirement.is_none()
             });
