@@ -85,6 +85,8 @@ pub(super) fn check_takeover(bank: &Bank, cx: &Context, lost_secrets: bool) {
                 "{me:.8} took over at tick {tick}, and the host made {last}"
             );
         }
+        // Only a successor that left can cost the secrets, and a handover cut short is a crash.
+        journal.is_gentle &= !lost_secrets;
     });
 }
 
