@@ -9,7 +9,7 @@ use super::{
     RarePath,
     local::Local,
     merge::strongest,
-    message::Handoff,
+    message::LastWord,
     settings::SETTLE,
     status::{Stance, Status},
 };
@@ -27,7 +27,7 @@ pub(super) struct Search {
     started: LocalTime,
     lost_host: PlayerId,
     /// The lost host's last word, if its last frame arrived.
-    pub(super) handoff: Option<Handoff>,
+    pub(super) last_word: Option<LastWord>,
     /// The player whom the lost host named, for as long as they may yet host.
     pub(super) named: Option<PlayerId>,
     pub(super) backing: PlayerId,
@@ -129,13 +129,13 @@ impl Search {
     pub(super) fn new(
         lost_host: PlayerId,
         named: Option<PlayerId>,
-        handoff: Option<Handoff>,
+        last_word: Option<LastWord>,
         local: &Local,
     ) -> Self {
         Self {
             started: local.now,
             lost_host,
-            handoff,
+            last_word,
             named,
             backing: named.unwrap_or(local.me),
             backing_since: local.now,
@@ -148,7 +148,7 @@ impl Search {
 
     /// Whether to dial every player rather than the likely hosts.
     pub(super) fn is_wide(&self, now: LocalTime) -> bool {
-        self.named.is_none() && (self.handoff.is_some() || now - self.started >= WIDEN_AFTER)
+        self.named.is_none() && (self.last_word.is_some() || now - self.started >= WIDEN_AFTER)
     }
 
     pub(super) fn step(&mut self, local: &mut Local) -> Option<Verdict> {
@@ -202,7 +202,7 @@ impl Search {
 
     fn find_host(&self, local: &Local, poll: &Poll<'_>) -> Option<(Verdict, Option<RarePath>)> {
         let ended_term = self
-            .handoff
+            .last_word
             .and(local.replica.version())
             .map(|version| version.term);
         let is_current = |host: PlayerId, reign: Version| {
@@ -241,7 +241,7 @@ impl Search {
                 return Some((Verdict::Host, Some(RarePath::ElectedOutOfTurn)));
             }
         }
-        let grace = if self.handoff.is_some() {
+        let grace = if self.last_word.is_some() {
             // The host is surely gone, so the wait need only be long enough to dial the others.
             let ping = local.replica.ledger.pings.get(&local.me).copied();
             SETTLE + DIAL_ROUND_TRIPS * Duration::from_millis(ping.unwrap_or_default().into())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{local::Local, message::Handoff, replication::Streams};
+use super::{local::Local, message::LastWord, replication::Streams};
 use crate::{
     ids::{LocalTime, PlayerId, Tick, Version},
     replica::Succession,
@@ -25,7 +25,7 @@ pub(super) struct Handover {
 
 pub(super) enum Progress {
     Preparing,
-    Ready(Handoff),
+    Ready(LastWord),
     NobodyToTakeOver,
 }
 
@@ -85,7 +85,7 @@ impl Handover {
         }
         let mut candidates = ledger.present().map(|(player, _)| player).filter(allowed);
         match successor {
-            Some(successor) => Progress::Ready(Handoff {
+            Some(successor) => Progress::Ready(LastWord {
                 successor,
                 host_stays: self.host_stays,
             }),

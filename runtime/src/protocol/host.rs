@@ -8,7 +8,7 @@ use super::{
     letters::PostOffice,
     local::Local,
     merge::Merge,
-    message::{Handoff, Takeover},
+    message::{LastWord, Takeover},
     replication::Streams,
     roster::Roster,
     succession::rank,
@@ -32,7 +32,7 @@ pub(super) struct Host {
     pub(super) merge: Merge,
     pub(super) handover: Option<Handover>,
     /// Set once the open tick is known to be the term's last.
-    pub(super) handoff: Option<Handoff>,
+    pub(super) last_word: Option<LastWord>,
     /// Set once this host is leaving with nobody to take over.
     pub(super) leaves_unsucceeded: bool,
     began: LocalTime,
@@ -51,7 +51,7 @@ impl Host {
             post_office: PostOffice::default(),
             merge: Merge::default(),
             handover: None,
-            handoff: None,
+            last_word: None,
             leaves_unsucceeded: false,
             began: now,
             next_tick: now,
@@ -104,7 +104,7 @@ impl Host {
     fn succession(&self, local: &Local) -> Succession {
         let mut order = rank(local, &self.streams);
         if let Some(handover) = &self.handover {
-            return handover.succession(order, self.handoff.map(|to| to.successor), local);
+            return handover.succession(order, self.last_word.map(|to| to.successor), local);
         }
         order.retain(|&player| player != local.me);
         // With migration off nobody will need the secrets, so nobody is sent them.

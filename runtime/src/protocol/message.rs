@@ -101,7 +101,7 @@ pub(crate) struct Frame<'a> {
     /// Sent until the receiver is in this term.
     pub(super) takeover: Option<Takeover>,
     /// Makes this the term's last frame.
-    pub(super) handoff: Option<Handoff>,
+    pub(super) last_word: Option<LastWord>,
     #[serde(borrow)]
     pub(super) delta: Delta<'a>,
 }
@@ -115,7 +115,7 @@ pub(super) struct Takeover {
 
 /// How a term ends, when its host has the time to say.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Handoff {
+pub(super) struct LastWord {
     pub(super) successor: PlayerId,
     pub(super) host_stays: bool,
 }

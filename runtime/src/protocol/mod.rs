@@ -11,6 +11,7 @@ mod greeting;
 mod handover;
 mod host;
 mod inbox;
+mod inspect;
 mod join;
 mod letters;
 mod links;

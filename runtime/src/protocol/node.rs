@@ -1,10 +1,9 @@
 //! One player's place in the game, and its moves from role to role.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
-    Command, EndReason, Migration, MigrationReason, Notice, Phase, RarePath, Secret, Settings,
-    Ticket,
+    Command, EndReason, MigrationReason, Notice, RarePath, Secret, Settings, Ticket,
     clock::Clock,
     election::{Search, Verdict},
     follow::{Follow, Loss},
@@ -15,7 +14,7 @@ use super::{
     letters::Delivered,
     links::Links,
     local::{Jumps, Local},
-    message::{Farewell, Handoff, Message, Takeover},
+    message::{Farewell, LastWord, Message, Takeover},
     requests::Requests,
     status::Retirement,
     steering::Steering,
@@ -25,9 +24,6 @@ use crate::{
     ids::{Contact, Epoch, GameTime, LocalTime, PlayerId, ProcessId, SessionId, Term, Version},
     replica::{Catalog, LeaveReason, Replica, Rules},
 };
-
-/// A ticket names the host, this many in line, and the player who made it.
-const TICKET_SUCCESSORS: usize = 3;
 
 pub(super) enum Role {
     Joining,
@@ -144,36 +140,6 @@ impl Node {
         }
     }
 
-    pub(crate) fn ticket(&self) -> Option<Ticket> {
-        let Local {
-            pass, replica, me, ..
-        } = &self.local;
-        let host = self
-            .host()
-            .filter(|_| !matches!(self.role, Role::Leaving(_) | Role::Ended))?;
-        let mut players = vec![host];
-        for &next in replica
-            .ledger
-            .next_hosts()
-            .iter()
-            .take(TICKET_SUCCESSORS)
-            .chain([me])
-        {
-            if !players.contains(&next) {
-                players.push(next);
-            }
-        }
-        let contacts = players
-            .into_iter()
-            .filter_map(|player| self.local.contact_of(player));
-        let Pass { session, secret } = (*pass)?;
-        Some(Ticket {
-            session,
-            secret,
-            contacts: contacts.cloned().collect(),
-        })
-    }
-
     /// Starts an update.
     pub(crate) fn set_time(&mut self, now: LocalTime) {
         self.local.set_time(now);
@@ -224,7 +190,7 @@ impl Node {
         self.set_role(Role::Following(Follow::new(host, epoch, &self.local)));
     }
 
-    pub(super) fn lose_host(&mut self, host: PlayerId, loss: Loss, handoff: Option<Handoff>) {
+    pub(super) fn lose_host(&mut self, host: PlayerId, loss: Loss, last_word: Option<LastWord>) {
         let Some(version) = self.local.replica.version() else {
             self.local.count(RarePath::JoinerLostHost);
             return self.set_role(Role::Joining);
@@ -246,7 +212,7 @@ impl Node {
         self.set_role(Role::Seeking(Search::new(
             host,
             loss.named,
-            handoff,
+            last_word,
             &self.local,
         )));
     }
@@ -269,7 +235,7 @@ impl Node {
         else {
             return;
         };
-        let handoff = search.handoff;
+        let last_word = search.last_word;
         let previous = parent.term.host;
         let secrets_lost = self.local.replica.lacks_secrets();
         let seen = self.local.voices().filter_map(|(_, status)| status.version);
@@ -277,9 +243,9 @@ impl Node {
             .filter(|seen| seen.term == parent.term)
             .max()
             .unwrap_or(parent);
-        let departure = match (handoff, self.steering.reason()) {
+        let departure = match (last_word, self.steering.reason()) {
             (
-                Some(Handoff {
+                Some(LastWord {
                     host_stays: true, ..
                 }),
                 _,
@@ -295,7 +261,7 @@ impl Node {
             secrets_lost,
         };
         let mut host = Box::new(Host::new(term, Some(takeover), self.local.now));
-        host.merge.ended_term = handoff.map(|_| parent.term);
+        host.merge.ended_term = last_word.map(|_| parent.term);
         self.local.clock.take_over(self.local.now);
         self.parent = Some(parent);
         self.steering.finish(
@@ -346,87 +312,5 @@ impl Node {
 
     pub(crate) fn next_notice(&mut self) -> Option<Notice> {
         self.local.notices.pop_front()
-    }
-
-    pub(crate) fn me(&self) -> PlayerId {
-        self.local.me
-    }
-
-    pub(crate) fn now(&self) -> GameTime {
-        self.local.clock.now()
-    }
-
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.local.settings
-    }
-
-    pub(crate) fn replica(&self) -> &Replica {
-        &self.local.replica
-    }
-
-    /// Only the host writes to its replica.
-    pub(crate) fn replica_mut(&mut self) -> &mut Replica {
-        &mut self.local.replica
-    }
-
-    pub(crate) fn is_host(&self) -> bool {
-        matches!(self.role, Role::Hosting(_))
-    }
-
-    pub(crate) fn has_ended(&self) -> bool {
-        matches!(self.role, Role::Ended)
-    }
-
-    /// Whoever made the replica's tick.
-    pub(crate) fn host(&self) -> Option<PlayerId> {
-        self.local
-            .replica
-            .version()
-            .map(|version| version.term.host)
-    }
-
-    pub(crate) fn highest_epoch(&self) -> Epoch {
-        self.local.highest_epoch
-    }
-
-    pub(crate) fn round_trip(&self, player: PlayerId) -> Option<Duration> {
-        self.local.links.peer(player)?.round_trip
-    }
-
-    /// On the host, how many ticks `player` has yet to acknowledge.
-    pub(crate) fn lag(&self, player: PlayerId) -> Option<u64> {
-        let Role::Hosting(host) = &self.role else {
-            return None;
-        };
-        host.streams.lag(player, &self.local)
-    }
-
-    pub(crate) fn rare_paths(&self) -> &BTreeMap<RarePath, u64> {
-        &self.local.rare_paths
-    }
-
-    pub(crate) fn migration(&self) -> Option<&Migration> {
-        self.steering.current()
-    }
-
-    pub(crate) fn last_migration(&self) -> Option<&Migration> {
-        self.steering.last()
-    }
-
-    pub(crate) fn phase(&self) -> Phase {
-        match &self.role {
-            Role::Ended => Phase::Ended,
-            _ if self.join.is_some() => Phase::Joining,
-            Role::Hosting(host) if host.handover.is_some() => Phase::HandingOver,
-            Role::Leaving(_) => Phase::HandingOver,
-            Role::Seeking(_) => match self.elected() {
-                Some(player) if player == self.local.me => Phase::Elected,
-                Some(_) => Phase::WaitingForHost,
-                None => Phase::Electing,
-            },
-            Role::Following(_) if !self.wants_frames() => Phase::WaitingForHost,
-            Role::Following(follow) if !follow.in_step => Phase::Reconnecting,
-            _ => Phase::Playing,
-        }
     }
 }

@@ -266,8 +266,8 @@ impl Node {
             resumed,
         });
 
-        if let Some(handoff) = frame.handoff {
-            let stays = handoff.host_stays;
+        if let Some(last_word) = frame.last_word {
+            let stays = last_word.host_stays;
             let reason = if stays {
                 MigrationReason::HandedOver
             } else {
@@ -277,9 +277,9 @@ impl Node {
                 from,
                 Loss {
                     reason,
-                    named: Some(handoff.successor),
+                    named: Some(last_word.successor),
                 },
-                Some(handoff),
+                Some(last_word),
             );
         }
     }

@@ -13,7 +13,7 @@ use super::{
     Delivery, RarePath,
     links::Peer,
     local::Local,
-    message::{Frame, Handoff, Message, Refusal, Takeover},
+    message::{Frame, LastWord, Message, Refusal, Takeover},
 };
 use crate::{
     ids::{LocalTime, PlayerId, Tick, Version},
@@ -190,10 +190,10 @@ impl Streams {
     pub(super) fn send(
         &mut self,
         version: Version,
-        handoff: Option<Handoff>,
+        last_word: Option<LastWord>,
         local: &mut Local,
     ) -> Result<(), CodecError> {
-        let mut frames = Frames::new(version, handoff);
+        let mut frames = Frames::new(version, last_word);
         let max_span = local.settings.ticks_in(MAX_DATAGRAM_SPAN).max(2);
         for (&player, stream) in &mut self.streams {
             let Some(peer) = local.links.peer(player) else {
@@ -202,7 +202,7 @@ impl Streams {
             if Self::request(player, peer, local) != Some(stream.link_and_attachment) {
                 continue;
             }
-            if handoff.is_none() && !stream.has_room(peer, local) {
+            if last_word.is_none() && !stream.has_room(peer, local) {
                 local.count(RarePath::SlowPlayerSkipped);
                 continue;
             }
@@ -234,7 +234,7 @@ impl Streams {
             let is_recent = stream
                 .base
                 .is_some_and(|base| version.tick.since(base) <= max_span);
-            if fits && is_recent && is_heir == was_heir && handoff.is_none() {
+            if fits && is_recent && is_heir == was_heir && last_word.is_none() {
                 continue;
             }
             let (tick, bytes) = (version.tick, frame.len());
@@ -254,16 +254,16 @@ impl Streams {
 /// One tick's frames. Players with the same base and audience share the same bytes.
 struct Frames {
     version: Version,
-    handoff: Option<Handoff>,
+    last_word: Option<LastWord>,
     public_parts: BTreeMap<Option<Tick>, Vec<u8>>,
     shared: BTreeMap<(Option<Tick>, Secrets, bool), Arc<[u8]>>,
 }
 
 impl Frames {
-    fn new(version: Version, handoff: Option<Handoff>) -> Self {
+    fn new(version: Version, last_word: Option<LastWord>) -> Self {
         Self {
             version,
-            handoff,
+            last_word,
             public_parts: BTreeMap::new(),
             shared: BTreeMap::new(),
         }
@@ -304,7 +304,7 @@ impl Frames {
             tick: self.version.tick,
             time: replica.time(),
             takeover,
-            handoff: self.handoff,
+            last_word: self.last_word,
             delta: Delta {
                 base,
                 secrets,

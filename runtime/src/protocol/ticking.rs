@@ -8,7 +8,7 @@ use super::{
     handover::{Linger, Progress},
     host::Host,
     local::Local,
-    message::Handoff,
+    message::LastWord,
     node::{Node, Role},
     roster::Roster,
     status::Retirement,
@@ -132,7 +132,7 @@ impl Node {
         };
         match handover.progress(local, &host.streams) {
             Progress::Preparing => {}
-            Progress::Ready(handoff) => host.handoff = Some(handoff),
+            Progress::Ready(last_word) => host.last_word = Some(last_word),
             Progress::NobodyToTakeOver if handover.host_stays => {
                 host.handover = None;
                 host.roster.has_changed = true;
@@ -141,7 +141,7 @@ impl Node {
             }
             Progress::NobodyToTakeOver => host.leaves_unsucceeded = true,
         }
-        host.handoff.is_some()
+        host.last_word.is_some()
     }
 
     /// Seals the tick and sends it. This is the only moment at which a host stops hosting, so its
@@ -151,10 +151,10 @@ impl Node {
         let (host, local) = self.hosting()?;
         host.review(local);
         let version = local.replica.seal(local.clock.now());
-        if let Err(error) = host.streams.send(version, host.handoff, local) {
+        if let Err(error) = host.streams.send(version, host.last_word, local) {
             self.end(EndReason::BadState(error.to_string()));
-        } else if let Some(handoff) = host.handoff {
-            self.step_down(version, Some(handoff), handoff.successor);
+        } else if let Some(last_word) = host.last_word {
+            self.step_down(version, Some(last_word), last_word.successor);
         } else if host.leaves_unsucceeded {
             self.end(EndReason::Left);
         } else if let Some(winner) = host.merge.winner(local, host.term.epoch) {
@@ -172,27 +172,27 @@ impl Node {
         Some(version)
     }
 
-    fn step_down(&mut self, last: Version, handoff: Option<Handoff>, next: PlayerId) {
+    fn step_down(&mut self, last: Version, last_word: Option<LastWord>, next: PlayerId) {
         self.retirement = Some(Retirement {
             epoch: last.term.epoch,
-            handed_over: handoff.is_some(),
+            handed_over: last_word.is_some(),
         });
         self.local.notices.push_back(Notice::Demoted);
-        if handoff.is_some_and(|handoff| !handoff.host_stays) {
+        if last_word.is_some_and(|last_word| !last_word.host_stays) {
             tracing::info!(new = %next, epoch = %last.term.epoch, "handed over and leaving");
             return self.set_role(Role::Leaving(Linger {
                 since: self.local.now,
                 last,
             }));
         }
-        let reason = handoff.map_or(MigrationReason::Merged, |_| MigrationReason::HandedOver);
+        let reason = last_word.map_or(MigrationReason::Merged, |_| MigrationReason::HandedOver);
         self.lose_host(
             self.local.me,
             Loss {
                 reason,
                 named: Some(next),
             },
-            handoff,
+            last_word,
         );
     }
 }

@@ -18,6 +18,8 @@ use crate::{
 
 const REDIAL: Duration = Duration::from_millis(500);
 const REINTRODUCE: Duration = Duration::from_secs(1);
+/// When the host changes, a player who was on our side is usually on it again within this time.
+const CATCH_UP: Duration = Duration::from_millis(300);
 /// A link that neither end has wanted for this long is closed.
 const IDLE_LINK: Duration = Duration::from_secs(3);
 const GREETING_DEADLINE: Duration = Duration::from_secs(5);
@@ -247,11 +249,12 @@ impl Node {
         };
         let mut outsiders = Vec::new();
         for (player, peer) in local.links.peers_mut() {
-            if let Some(status) = &peer.status
-                && player != host
-                && (status.leader() != Some(host) || status.version.is_none())
-                && local.now >= peer.next_introduction
-            {
+            let Some(status) = &peer.status else {
+                continue;
+            };
+            if player == host || status.leader() == Some(host) && status.version.is_some() {
+                peer.next_introduction = local.now + CATCH_UP;
+            } else if local.now >= peer.next_introduction {
                 peer.next_introduction = local.now + REINTRODUCE;
                 outsiders.push((player, status.reign().is_some()));
             }

@@ -21,7 +21,7 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
         tick: Tick(version.tick.0 + step),
         time: replica.time(),
         takeover: None,
-        handoff: None,
+        last_word: None,
         delta: Delta {
             base: Some(Tick(1)),
             secrets: Secrets::Changed,

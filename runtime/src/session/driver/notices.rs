@@ -1,0 +1,114 @@
+//! Carries out what the protocol asks of the transport and of the game.
+
+use super::Driver;
+use crate::{
+    ids::PlayerId,
+    protocol::{Command, Notice},
+    replica::{Changes, RequestError},
+    session::{Context, Event, hooks::Hook},
+    world::Store,
+};
+
+impl Driver {
+    pub(super) fn run_commands(&mut self) {
+        while let Some(command) = self.core.node.next_command() {
+            match command {
+                Command::Dial(contact) => self.transport.dial(&contact),
+                Command::Send(to, delivery, message) => {
+                    self.meter.bytes_sent += message.len() as u64;
+                    self.transport.send(to, delivery, message);
+                }
+                Command::Trust(player) => self.transport.trust(player),
+                Command::Close(player) => self.transport.close(player),
+                Command::ShutDown => self.transport.shut_down(),
+            }
+        }
+    }
+
+    /// Carries out all that the protocol has asked for.
+    pub(super) fn act(&mut self, store: &mut dyn Store) {
+        self.run_commands();
+        let mut ended = None;
+        while let Some(notice) = self.core.node.next_notice() {
+            match notice {
+                Notice::Ended(reason) => ended = Some(reason),
+                notice => self.take_notice(notice, store),
+            }
+        }
+        let phase = self.core.node.phase();
+        if std::mem::replace(&mut self.phase, phase) != phase {
+            self.core.events.push(Event::PhaseChanged { phase });
+        }
+        if let Some(reason) = ended {
+            tracing::debug!("the game ended: {reason}");
+            self.core.tasks = Default::default();
+            self.room.leave(&self.core.node);
+            self.core.events.push(Event::Ended { reason });
+        }
+    }
+
+    fn take_notice(&mut self, notice: Notice, store: &mut dyn Store) {
+        let event = match notice {
+            Notice::Applied {
+                changes,
+                previous_host,
+                resumed,
+            } => {
+                return self.follow_tick(*changes, previous_host, resumed, store);
+            }
+            Notice::Promoted {
+                previous,
+                departure,
+                secrets_lost,
+            } => {
+                return self
+                    .enter(store)
+                    .take_over(previous, departure, secrets_lost);
+            }
+            Notice::Demoted => return self.enter(store).give_up_hosting(),
+            Notice::WritesTaken(number) => return self.core.drafts.acknowledge(number),
+            Notice::HostElected(elected) => Event::HostElected {
+                elected,
+                is_local: elected == self.core.node.me(),
+            },
+            Notice::HostReady(host) => Event::HostReady { host },
+            Notice::HandoverFailed => Event::HandoverFailed,
+            Notice::Unconfirmed(request) => Event::RequestFailed {
+                request,
+                error: RequestError::Unconfirmed,
+            },
+            Notice::Ended(reason) => Event::Ended { reason },
+        };
+        self.core.events.push(event);
+    }
+
+    fn follow_tick(
+        &mut self,
+        changes: Changes,
+        previous_host: Option<PlayerId>,
+        resumed: bool,
+        store: &mut dyn Store,
+    ) {
+        let started = self.transport.now();
+        let mut cx = self.enter(store);
+        let new = cx.host();
+        let replaced = previous_host.filter(|&previous| previous != new);
+        if previous_host.is_none() {
+            cx.emit(Event::Joined);
+        }
+        let edits = cx.restore_tick(changes, replaced.is_some());
+        if resumed {
+            cx.offer_all_writes();
+        }
+        if let Some(previous) = replaced {
+            cx.emit(Event::HostChanged { previous, new });
+            cx.run_hook_everywhere(&Hook::HostChanged { previous, new });
+        }
+        cx.report_ledger(&edits);
+        cx.emit(Event::Ticked { tick: cx.tick() });
+        // Hooks and RPCs may have written to owner fields, and the next frame may be waiting.
+        cx.deferring_hooks(Context::collect_writes);
+        self.is_ticket_stale |= resumed || !edits.succession.is_empty() || !edits.seats.is_empty();
+        self.meter.tick_time = self.transport.now().saturating_sub(started);
+    }
+}
