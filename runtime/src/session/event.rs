@@ -16,7 +16,7 @@ use crate::{
 pub enum Event {
     /// This machine started a new game. The twin of `on_session_start`.
     SessionStarted,
-    /// This machine started a game with [`host_from`](crate::Session::host_from).
+    /// This machine started a game with [`host_saved`](crate::Session::host_saved).
     #[non_exhaustive]
     Loaded {
         /// What the saved game has and this build does not: a type as `Ghost`, a field as

@@ -30,11 +30,11 @@ impl Session {
     ///
     /// As for [`host`](Self::host), and if another game made the snapshot or a value in it does not
     /// fit its type. None of the game's hooks has run then.
-    pub fn host_from(game: Game, config: Config, snapshot: &Snapshot) -> Result<Self, StartError> {
+    pub fn host_saved(game: Game, snapshot: &Snapshot, config: Config) -> Result<Self, StartError> {
         let mut session = Self::new(&game, config)?;
         session
             .driver
-            .start_hosting_from(snapshot, &mut session.world)?;
+            .start_hosting_saved(snapshot, &mut session.world)?;
         Ok(session)
     }
 }
@@ -63,8 +63,8 @@ impl Driver {
         cx.replica().snapshot(time, epoch, with_secrets)
     }
 
-    /// See [`Session::host_from`].
-    pub fn start_hosting_from(
+    /// See [`Session::host_saved`].
+    pub fn start_hosting_saved(
         &mut self,
         snapshot: &Snapshot,
         store: &mut dyn Store,

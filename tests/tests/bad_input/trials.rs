@@ -244,7 +244,7 @@ pub fn saved_game(body: &[u8]) {
         return;
     };
     let mut cluster = Cluster::new(1, game);
-    let resume = |config| Session::host_from(game(), config, &snapshot);
+    let resume = |config| Session::host_saved(game(), &snapshot, config);
     let host = match cluster.launch(config(), resume) {
         Ok(host) => host,
         Err(error) => return assert!(!error.to_string().contains(char::is_control)),

@@ -97,7 +97,7 @@ fn format_1_is_written_as_it_always_was() {
     }
     let golden = Snapshot::from_bytes(FORMAT_1).unwrap();
     let mut cluster = Cluster::new(99, game);
-    let start = |config| Session::host_from(game(), config, &golden);
+    let start = |config| Session::host_saved(game(), &golden, config);
     let host = cluster.launch(Config::default(), start).unwrap();
     let again = cluster.session(host).capture().unwrap();
     assert_eq!(again.as_bytes()[..12], FORMAT_1[..12]);

@@ -104,7 +104,7 @@ fn a_player_comes_back_to_their_state_objects_and_permissions() {
     let snapshot = capture(&mut cluster);
     quit_everyone(&mut cluster);
 
-    let start = |config| Session::host_from(game(), config, &snapshot);
+    let start = |config| Session::host_saved(game(), &snapshot, config);
     let new_host = cluster.launch(Config::default(), start).unwrap();
     cluster.run_for(SECOND);
     assert_eq!(cluster.cx(new_host).players().len(), 1);

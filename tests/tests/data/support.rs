@@ -65,7 +65,7 @@ pub fn try_load(
 ) -> Result<(Cluster, PlayerId), StartError> {
     let mut cluster = Cluster::new(99, game);
     let host = cluster.launch(config, |config| {
-        Session::host_from(game(), config, snapshot)
+        Session::host_saved(game(), snapshot, config)
     })?;
     cluster.update(host);
     Ok((cluster, host))
