@@ -78,8 +78,10 @@ pub mod conditions {
             self.wave = 2; //~ TP001
         }
 
-        fn on_before_capture(&mut self, _: &mut Context) {
-            self.wave = 3; //~ TP001
+        fn on_before_capture(&mut self, cx: &mut Context) {
+            if cx.is_proxy(cx.this::<Self>()) {
+                self.wave = 3; //~ TP001
+            }
         }
     }
 }

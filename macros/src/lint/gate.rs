@@ -130,7 +130,11 @@ impl Facts {
         };
         match call.args.len() {
             0 if call.method == "is_host" => Self::host_when_true(gate()),
-            1 if call.method == "is_proxy" => Self::host_when_true(gate()).negated(),
+            1 if call.method == "is_proxy" => Self {
+                // The host is a proxy too, for what other players own.
+                when_true: Side::Any,
+                when_false: Side::Host(gate()),
+            },
             _ => Self::default(),
         }
     }
