@@ -4,13 +4,14 @@ use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use async_nats::jetstream::{
     self,
-    consumer::{DeliverPolicy, push::OrderedConfig},
+    consumer::{DeliverPolicy, Info, push::OrderedConfig},
     context::CreateStreamErrorKind,
     kv::{self, CreateErrorKind, Entry, UpdateErrorKind, Watch},
     stream::{self, DiscardPolicy, StorageType},
 };
 use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
 
 use super::config::{MIN_LEASE, NatsConfig};
 use crate::{
@@ -23,6 +24,8 @@ pub(super) const ROOM_KEY: &str = "room";
 const MAX_VALUE_BYTES: i32 = 128 << 10;
 const MAX_ROOMS_SEARCHED: u64 = 100_000;
 const MAX_ROOMS_FOUND: usize = 1000;
+/// A search that hears nothing for this long asks whether there is more.
+const LULL: Duration = Duration::from_millis(500);
 
 /// The JSON at `CODE.room`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -179,16 +182,28 @@ impl Bucket {
             .create_consumer(config)
             .await
             .map_err(unreachable)?;
-        let info = consumer.cached_info();
-        if info.num_pending + info.delivered.consumer_sequence == 0 {
+        let total = |info: &Info| info.num_pending + info.delivered.consumer_sequence;
+        let name = consumer.cached_info().name.clone();
+        if total(consumer.cached_info()) == 0 {
             return Ok(Vec::new());
         }
 
         let mut messages = consumer.messages().await.map_err(unreachable)?;
         let mut found = BTreeMap::new();
-        for _ in 0..MAX_ROOMS_SEARCHED {
-            let message = messages.next().await.ok_or_else(LobbyError::no_answer)?;
-            let message = message.map_err(unreachable)?;
+        let mut read = 0;
+        while read < MAX_ROOMS_SEARCHED {
+            let Ok(message) = timeout(LULL, messages.next()).await else {
+                // The rooms that were still to come may have expired.
+                let info = self.store.stream.consumer_info(&name).await;
+                if total(&info.map_err(unreachable)?) <= read {
+                    break;
+                }
+                continue;
+            };
+            let message = message
+                .ok_or_else(LobbyError::no_answer)?
+                .map_err(unreachable)?;
+            read += 1;
             let code = message
                 .subject
                 .strip_prefix(prefix)

@@ -151,6 +151,8 @@ impl NatsConfig {
                 .add_client_certificate(certificate, key)
                 .require_tls(true);
         }
+        // The client logs the URLs that it is given.
+        let servers: Vec<_> = servers.into_iter().filter_map(without_login).collect();
         options.connect(servers).await.map_err(|error| {
             let cause = printable(&error.to_string());
             match error.kind() {
@@ -180,6 +182,12 @@ fn login_in(server: &ServerAddr) -> Option<Login> {
         Some(password) => Login::Password(user, decode(password)),
         None => Login::Token(user),
     })
+}
+
+fn without_login(server: ServerAddr) -> Option<ServerAddr> {
+    let mut url = server.into_inner();
+    url.set_password(None).and(url.set_username("")).ok()?;
+    ServerAddr::from_url(url).ok()
 }
 
 // Without the logins, which may be in the URLs too.

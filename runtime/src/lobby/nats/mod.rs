@@ -14,7 +14,7 @@ use std::{
     fmt,
     sync::{Arc, Mutex, MutexGuard, mpsc},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::sync::mpsc as async_mpsc;
@@ -37,6 +37,8 @@ struct StayNumber(u64);
 struct Mail {
     stay: StayNumber,
     events: EventQueue,
+    /// When the game last asked for anything.
+    last_seen: Option<Instant>,
 }
 
 #[derive(Clone, Default)]
@@ -109,6 +111,7 @@ impl NatsLobby {
     fn end_stay(&self, command: Command) {
         let mut mail = self.mailbox.lock();
         mail.stay.0 += 1;
+        mail.last_seen = Some(Instant::now());
         mail.events.forget_room();
         drop(mail);
         self.ask(command);
@@ -153,7 +156,9 @@ impl Lobby for NatsLobby {
     }
 
     fn poll(&mut self) -> Option<LobbyEvent> {
-        self.mailbox.lock().events.pop()
+        let mut mail = self.mailbox.lock();
+        mail.last_seen = Some(Instant::now());
+        mail.events.pop()
     }
 }
 

@@ -12,6 +12,8 @@ use crate::{
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 const LEAVE_TIME: Duration = Duration::from_secs(1);
+/// A game that has not polled for this many leases is taken for hung, and must not hold its room.
+const HUNG_LEASES: u32 = 6;
 
 pub(super) enum Command {
     Create(PlayerId, Option<RoomCode>, Attributes),
@@ -65,7 +67,12 @@ impl Worker {
                 outcome = news => outcome,
             };
             if let (Ok(()), Some(stay)) = (&outcome, &mut self.stay) {
-                outcome = in_time(stay.keep()).await;
+                let last_seen = self.mailbox.lock().last_seen;
+                outcome = if last_seen.is_some_and(|at| at.elapsed() > HUNG_LEASES * stay.lease()) {
+                    Err(LobbyError::Unreachable("the game stopped updating".into()))
+                } else {
+                    in_time(stay.keep()).await
+                };
                 for event in stay.news() {
                     self.mailbox.post(self.number, event);
                 }
