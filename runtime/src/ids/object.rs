@@ -60,6 +60,10 @@ impl ObjectId {
         Self::new(LOCAL, 0, serial)
     }
 
+    pub(super) fn halves(self) -> (u64, u64) {
+        (self.high.get(), self.low)
+    }
+
     fn kind(self) -> u64 {
         self.high.get() >> KIND_SHIFT & 0xf
     }

@@ -14,6 +14,32 @@ pub struct RequestId {
     pub(crate) number: u64,
 }
 
+impl RequestId {
+    /// A timer's call has the same id on whichever host fires it, and no sender.
+    pub(crate) fn of_timer(timer: TimerId) -> Self {
+        let (high, low) = timer.0.halves();
+        Self {
+            sender: PlayerId::default(),
+            process: ProcessId(high),
+            number: low,
+        }
+    }
+
+    fn is_timer(self) -> bool {
+        self.sender == PlayerId::default()
+    }
+
+    /// Whoever hosts answers for a timer.
+    pub(crate) fn sender_or(self, host: PlayerId) -> PlayerId {
+        if self.is_timer() { host } else { self.sender }
+    }
+
+    /// Whether its failure concerns this run of its sender's program.
+    pub(crate) fn is_of(self, process: ProcessId) -> bool {
+        self.is_timer() || self.process == process
+    }
+}
+
 /// Names a timer set with [`Context::send_after`](crate::Context::send_after).
 ///
 /// Keep it in a synced field, and any later host can cancel the timer. The default names no timer.

@@ -53,6 +53,7 @@ struct Seeker<'a> {
     backing: Option<PlayerId>,
     holds_secrets: bool,
     fit_to_host: bool,
+    passed_over: bool,
 }
 
 /// The seekers that this machine can hear, and the list that they go by.
@@ -71,18 +72,24 @@ impl<'a> Poll<'a> {
             succession: local.replica.ledger.succession.get(&()),
             backing: Some(local.me),
             holds_secrets: local.replica.holds_secrets(),
-            fit_to_host: local.fit_to_host && !passed_over,
+            fit_to_host: local.fit_to_host,
+            passed_over,
         };
         let others = local
             .voices()
             .filter_map(|(player, status)| match &status.claim.stance {
-                Stance::Seeking { succession, .. } if status.is_seeking() => Some(Seeker {
+                Stance::Seeking {
+                    succession,
+                    passed_over,
+                    ..
+                } if status.is_seeking() => Some(Seeker {
                     player,
                     version: status.version,
                     succession: Some(succession),
                     backing: status.leader(),
                     holds_secrets: status.holds_secrets,
                     fit_to_host: status.claim.fit_to_host,
+                    passed_over: *passed_over,
                 }),
                 _ => None,
             });
@@ -100,6 +107,7 @@ impl<'a> Poll<'a> {
             let is_heir = seeker.holds_secrets && heirs.contains(&seeker.player);
             let place = list.iter().position(|&listed| listed == seeker.player);
             (
+                seeker.passed_over,
                 !seeker.fit_to_host,
                 !is_heir,
                 place.unwrap_or(usize::MAX),

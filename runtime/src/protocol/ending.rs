@@ -17,7 +17,7 @@ pub enum EndReason {
     /// The game called [`abort_migration`](crate::Driver::abort_migration), with this reason.
     #[error("the migration was aborted: {0}")]
     Aborted(String),
-    /// A manual migration was left unfinished for a minute.
+    /// A manual migration was left unfinished for too long.
     #[error("no new host took over in time")]
     NoHost,
     /// The host kicked this player, for this reason.

@@ -6,6 +6,9 @@ use crate::{
     replica::LeaveReason,
 };
 
+/// A living host is never silent for this many heartbeats, however busy its game.
+const DOUBTFUL_HEARTBEATS: u32 = 3;
+
 pub(super) struct Follow {
     pub(super) host: PlayerId,
     pub(super) epoch: Epoch,
@@ -15,6 +18,8 @@ pub(super) struct Follow {
     last_heard: LocalTime,
     /// The last sign that the host's game loop runs.
     last_active: LocalTime,
+    /// Until then, a short silence confirms word from outside that it has gone.
+    doubted_until: LocalTime,
 }
 
 /// How a host was lost.
@@ -33,7 +38,12 @@ impl Follow {
             process: local.links.peer(host).map(|peer| peer.process),
             last_heard: local.now,
             last_active: local.now,
+            doubted_until: LocalTime::default(),
         }
+    }
+
+    pub(super) fn doubt(&mut self, local: &Local) {
+        self.doubted_until = local.now + local.settings.host_timeout;
     }
 
     pub(super) fn note_frame(&mut self, epoch: Epoch, now: LocalTime) {
@@ -87,7 +97,12 @@ impl Follow {
         self.last_heard = self
             .last_heard
             .max(local.last_heard(self.host).unwrap_or_default());
-        if local.waited(self.last_heard) >= local.settings.host_timeout {
+        let patience = if local.now < self.doubted_until {
+            DOUBTFUL_HEARTBEATS * local.settings.heartbeat()
+        } else {
+            local.settings.host_timeout
+        };
+        if local.waited(self.last_heard) >= patience {
             lost(MigrationReason::HostLost)
         } else if local.waited(self.last_active) >= local.settings.stall_timeout {
             lost(MigrationReason::HostStalled)

@@ -10,12 +10,12 @@ use super::{
     merge::Merge,
     message::{LastWord, Takeover},
     replication::Streams,
-    roster::Roster,
+    roster::{Roster, RosterChange},
     succession::rank,
 };
 use crate::{
     ids::{LocalTime, Term},
-    replica::{LeaveReason, Succession},
+    replica::Succession,
 };
 
 const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
@@ -75,6 +75,18 @@ impl Host {
             || local.now - self.began < EAGER_FOR && self.streams.is_anyone_waiting(local)
     }
 
+    /// Tidies up after a run of a player's program that has left or been replaced.
+    pub(super) fn follow_up(&mut self, change: &RosterChange, local: &mut Local) {
+        if let RosterChange::Left { player, .. } | RosterChange::Restored(player) = *change {
+            let acknowledged = self.streams.acknowledged(player);
+            self.post_office.recall(player, acknowledged, local);
+        }
+        if let RosterChange::Left { player, .. } = *change {
+            self.streams.forget(player);
+            self.inbox.forget(player);
+        }
+    }
+
     pub(super) fn is_review_due(&self, now: LocalTime) -> bool {
         now >= self.next_review
     }
@@ -82,7 +94,7 @@ impl Host {
     /// Brings the ledger's account of the players up to date, before a tick is sealed.
     pub(super) fn review(&mut self, local: &mut Local) {
         if let Some(slow) = self.post_office.trim(local, &self.streams) {
-            self.roster.expel(slow, LeaveReason::Lost);
+            self.roster.give_up_on(slow);
         }
         let has_changed = std::mem::take(&mut self.roster.has_changed);
         if !(has_changed || self.handover.is_some() || self.is_review_due(local.now)) {
@@ -94,7 +106,7 @@ impl Host {
             Roster::publish_pings(local);
         }
         if let Some(stuck) = self.streams.find_stuck(local) {
-            self.roster.expel(stuck, LeaveReason::Lost);
+            self.roster.give_up_on(stuck);
         }
         Roster::refresh_seats(local);
         let succession = self.succession(local);

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{local::Local, replication::Streams, requests::KEEP_FOR};
+use super::{Notice, local::Local, replication::Streams, requests::KEEP_FOR};
 use crate::{
     ids::{LocalTime, PlayerId, RequestId, Tick},
     replica::{Letter, LetterBody, LetterId, RequestError},
@@ -101,38 +101,54 @@ impl PostOffice {
                 self.forwarded.insert((origin, recipient), local.now);
             }
         }
-        self.report_lost_letters(local);
+        // A new host that was no heir lacks the sealed bodies.
+        let me = local.me;
+        self.give_up(local, |_, recipient, body| {
+            body.is_none() && recipient != me
+        });
     }
 
-    /// A new host that was no heir lacks the sealed letters. It tells their senders so.
-    fn report_lost_letters(&mut self, local: &mut Local) {
+    /// Takes back the calls that wait for a player who will never read them now.
+    pub(super) fn recall(
+        &mut self,
+        player: PlayerId,
+        acknowledged: Option<Tick>,
+        local: &mut Local,
+    ) {
+        self.give_up(local, |posted, recipient, body| {
+            recipient == player
+                && Some(posted) > acknowledged
+                && matches!(body, Some(LetterBody::Call(_)))
+        });
+    }
+
+    /// Drops the letters to one player for which `is_lost` holds, and tells their senders.
+    fn give_up(
+        &mut self,
+        local: &mut Local,
+        is_lost: impl Fn(Tick, PlayerId, Option<&LetterBody>) -> bool,
+    ) {
         let ledger = &local.replica.ledger;
         let lost = ledger
             .letters
             .iter()
             .filter_map(|(id, letter)| match *letter {
-                Letter::ToOne { origin, recipient } if ledger.sealed.get(id).is_none() => {
-                    Some((*id, origin, recipient))
+                Letter::ToOne { origin, recipient }
+                    if is_lost(id.posted, recipient, ledger.sealed.get(id)) =>
+                {
+                    Some((*id, origin))
                 }
                 _ => None,
             });
-        for (id, origin, recipient) in lost.collect::<Vec<_>>() {
+        for (id, origin) in lost.collect::<Vec<_>>() {
             local.replica.ledger.letters.remove(&id);
-            if recipient == local.me {
-                continue;
-            }
-            if origin.sender == local.me && origin.process == local.process {
-                local.notices.push_back(super::Notice::Unconfirmed(origin));
-            } else if origin.sender != local.me {
+            local.replica.ledger.sealed.remove(&id);
+            let recipient = origin.sender_or(local.me);
+            if recipient != local.me {
                 let body = LetterBody::Failure(origin, RequestError::Unconfirmed);
-                self.post(
-                    Letter::ToOne {
-                        origin,
-                        recipient: origin.sender,
-                    },
-                    Some(body),
-                    local,
-                );
+                self.post(Letter::ToOne { origin, recipient }, Some(body), local);
+            } else if origin.is_of(local.process) {
+                local.notices.push_back(Notice::Unconfirmed(origin));
             }
         }
     }

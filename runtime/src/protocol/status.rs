@@ -45,6 +45,8 @@ pub(super) enum Stance {
         backing: Attachment,
         /// It has won, and waits for its game to take the role.
         elected: bool,
+        /// It won before, and its game did not act.
+        passed_over: bool,
         succession: Succession,
     },
     /// A goodbye, from a host that lingers until its last frame has arrived.

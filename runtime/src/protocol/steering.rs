@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::{
     EndReason, Migration, MigrationReason, Notice,
-    follow::Loss,
     handover::Handover,
     local::Local,
     node::{Node, Role},
@@ -12,8 +11,10 @@ use super::{
 };
 use crate::ids::{Contact, LocalTime, PlayerId, Term, printable};
 
-/// Only a game in manual mode can keep a migration waiting, and not for longer than this.
+/// Only a game in manual mode can keep a migration waiting: for this long, or for as long as it
+/// takes to pass over a few players.
 const MAX_MANUAL_WAIT: Duration = Duration::from_secs(60);
+const MAX_CLAIMS: u32 = 3;
 
 /// A call that steers the session came at the wrong time, and changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +54,8 @@ pub(super) struct Steering {
     pub(super) last_tick_at: LocalTime,
     pub(super) may_host: bool,
     pub(super) may_follow: bool,
+    /// Whether every remaining step is taken as soon as it can be.
+    is_running: bool,
     waits_for_host: bool,
     announced_ready: Option<PlayerId>,
 }
@@ -66,6 +69,7 @@ impl Steering {
             last_tick_at: now,
             may_host: false,
             may_follow: false,
+            is_running: false,
             waits_for_host: false,
             announced_ready: None,
         }
@@ -85,6 +89,8 @@ impl Steering {
 
     /// Opens a migration, unless this loss is part of one that is under way.
     pub(super) fn begin(&mut self, reason: MigrationReason, previous: PlayerId, local: &Local) {
+        // The game's word was for one host, and not for whoever comes after.
+        (self.may_follow, self.announced_ready) = (self.is_running, None);
         if self.current.is_some() {
             return;
         }
@@ -100,7 +106,7 @@ impl Steering {
         });
         self.began = local.now;
         (self.may_host, self.may_follow, self.waits_for_host) = (false, false, false);
-        self.announced_ready = None;
+        self.is_running = false;
         if !local.settings.manual {
             self.run();
         }
@@ -108,12 +114,12 @@ impl Steering {
 
     /// Takes each step of the migration as soon as it can be taken.
     fn run(&mut self) {
-        (self.may_host, self.may_follow) = (true, true);
+        (self.is_running, self.may_host, self.may_follow) = (true, true, true);
     }
 
     pub(super) fn is_overdue(&self, local: &Local) -> bool {
-        let is_held = self.current.is_some() && !(self.may_host && self.may_follow);
-        is_held && local.waited(self.began) > MAX_MANUAL_WAIT
+        let limit = MAX_MANUAL_WAIT.max(MAX_CLAIMS * local.settings.claim_timeout);
+        self.current.is_some() && !self.is_running && local.waited(self.began) > limit
     }
 
     fn elect(&mut self, player: Option<PlayerId>, local: &mut Local) {
@@ -276,14 +282,12 @@ impl Node {
         self.local.fit_to_host = fit;
     }
 
-    /// Takes word from outside that the host has gone. If it has not, it is followed again.
-    pub(crate) fn report_host_lost(&mut self) {
-        if let Role::Following(follow) = &self.role {
-            let loss = Loss {
-                reason: MigrationReason::HostLost,
-                named: None,
-            };
-            self.lose_host(follow.host, loss, None);
+    /// Takes word from outside that `host` has gone.
+    pub(crate) fn report_host_lost(&mut self, host: PlayerId) {
+        if let Role::Following(follow) = &mut self.role
+            && follow.host == host
+        {
+            follow.doubt(&self.local);
         }
     }
 

@@ -49,7 +49,9 @@ impl Node {
 
     pub(crate) fn next_arrival(&mut self) -> Option<RosterChange> {
         let (host, local) = self.hosting()?;
-        host.roster.next_arrival(local)
+        let change = host.roster.next_arrival(local)?;
+        host.follow_up(&change, local);
+        Some(change)
     }
 
     /// Queues this host's own requests behind everyone else's. Says whether there were any.
@@ -79,10 +81,7 @@ impl Node {
                 .is_review_due(local.now)
                 .then(|| Roster::next_expiry(local))?;
         };
-        if let RosterChange::Left { player, .. } = change {
-            host.streams.forget(player);
-            host.inbox.forget(player);
-        }
+        host.follow_up(&change, local);
         Some(change)
     }
 
@@ -92,15 +91,18 @@ impl Node {
         reason: LeaveReason,
     ) -> Option<RosterChange> {
         let (host, local) = self.hosting()?;
-        host.roster.unseat(previous, reason, true, local)
+        let change = host.roster.unseat(previous, reason, true, local)?;
+        host.follow_up(&change, local);
+        Some(change)
     }
 
-    /// Puts a player out at the next tick.
+    /// Puts a player out at the next chance, which is never in the middle of a hook.
     pub(crate) fn expel(&mut self, player: PlayerId, reason: LeaveReason) {
-        if let Some((host, local)) = self.hosting()
-            && player != local.me
-        {
-            host.roster.expel(player, reason);
+        let ledger = &mut self.local.replica.ledger;
+        if ledger.is_present(player) {
+            ledger
+                .seats
+                .edit(&player, |seat| seat.expulsion = Some(reason));
         }
     }
 
@@ -118,7 +120,7 @@ impl Node {
     /// The same, for a letter that reports that `request` failed. One made by an earlier run of
     /// this player's program is no news to this run.
     pub(crate) fn note_failure(&mut self, origin: RequestId, request: RequestId) -> bool {
-        request.process == self.local.process && self.failures_heard.insert(origin, self.local.now)
+        request.is_of(self.local.process) && self.failures_heard.insert(origin, self.local.now)
     }
 
     /// Reads the acknowledgements, and says whether this tick is the term's last.

@@ -97,17 +97,16 @@ impl Node {
             number: self.upkeep.attachments,
             wants_frames: self.wants_frames(),
         };
-        let mut fit_to_host = self.local.fit_to_host;
         let stance = match &self.role {
             Role::Joining => Stance::Joining,
             Role::Hosting(_) => Stance::Hosting,
             Role::Following(follow) => Stance::Following(attach(follow.host)),
             Role::Seeking(search) => {
-                fit_to_host &= !search.passed_over;
                 let succession = self.local.replica.ledger.succession.get(&());
                 Stance::Seeking {
                     backing: attach(search.backing),
                     elected: search.won_at.is_some(),
+                    passed_over: search.passed_over,
                     succession: succession.cloned().unwrap_or_default(),
                 }
             }
@@ -115,7 +114,7 @@ impl Node {
         };
         Claim {
             stance,
-            fit_to_host,
+            fit_to_host: self.local.fit_to_host,
             retirement: self.retirement,
         }
     }

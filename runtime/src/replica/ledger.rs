@@ -78,7 +78,8 @@ ledger! {
     owners: ObjectId => Ownership,
     variables: String => Packed,
     level: () => Level,
-    /// The placed objects that were destroyed in this visit to the level.
+    /// The placed objects that were destroyed in this visit to the level, and a mark for each
+    /// component that was taken off one.
     destroyed: ObjectId => (),
     timers: TimerId => Timer,
     listing: () => Listing,

@@ -25,8 +25,8 @@ pub(crate) use delta::{Delta, Secrets};
 pub use file::{Snapshot, SnapshotError};
 pub(crate) use ledger::{Ledger, LedgerEdits, MAX_LISTED, MAX_SEATS};
 pub(crate) use records::{
-    Cursor, Invocation, Letter, LetterBody, LetterId, Level, Ownership, Presence, Rules, Seat,
-    Succession, Timer,
+    Cursor, Invocation, Letter, LetterBody, LetterId, Level, Listing, Ownership, Presence, Rules,
+    Seat, Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use table::Table;

@@ -37,6 +37,8 @@ pub(crate) struct Seat {
     /// The run of the program that `process` took this seat from, which may not take it back.
     pub(crate) replaced: Option<ProcessId>,
     pub(crate) presence: Presence,
+    /// A kick or a ban that this host, or failing that the next, has yet to carry out.
+    pub(crate) expulsion: Option<LeaveReason>,
     /// Rises with each join, so the lowest has been connected longest.
     pub(crate) order: u64,
     /// Letters from before this tick are not for this player.

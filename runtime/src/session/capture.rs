@@ -8,6 +8,9 @@ use crate::{
     replica::{FieldKey, TypeIndex},
 };
 
+/// How many `on_change` methods may set each other off in a row. The last one's writes set off none.
+const MAX_CHANGE_CHAIN: usize = 16;
+
 /// Whether changes set off `on_change`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Notify {
@@ -23,8 +26,16 @@ impl Context<'_> {
         touched
     }
 
-    /// On the host, copies what the game has touched into the replica.
-    pub(super) fn capture(&mut self, notify: Notify) {
+    /// On the host, makes the replica equal to the live structs.
+    pub(super) fn capture_all(&mut self) {
+        if (0..MAX_CHANGE_CHAIN).all(|_| self.capture(Notify::Yes)) {
+            self.capture(Notify::No);
+        }
+    }
+
+    /// On the host, copies what the game has touched into the replica. Says whether that may have
+    /// led to more changes.
+    pub(super) fn capture(&mut self, notify: Notify) -> bool {
         let rebound = self.core.handles.take_changed();
         if !rebound.is_empty() {
             // A handle that was stored before it was bound can be named now.
@@ -39,8 +50,11 @@ impl Context<'_> {
                 self.capture_type(ty, &touched, notify);
             }
         }
+        let has_effects = !(rebound.is_empty() && self.core.deferred.is_empty())
+            || self.core.handles.has_changed();
         self.rewrite_holders(rebound);
         self.run_deferred();
+        has_effects
     }
 
     fn capture_type(&mut self, ty: TypeIndex, touched: &[ObjectId], notify: Notify) {
@@ -50,7 +64,7 @@ impl Context<'_> {
         let new = touched.len().saturating_sub(replica.table(ty).len());
         let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len() - new);
         let (mut born, mut born_live) = (Vec::with_capacity(new), Vec::with_capacity(new));
-        let mut gone = Vec::new();
+        let (mut gone, mut taken_off) = (Vec::new(), Vec::new());
         for &object in touched {
             match (self.store.get(ty, object), replica.table(ty).slot(object)) {
                 (Some(live), Some(slot)) => known.push((slot, live)),
@@ -58,11 +72,13 @@ impl Context<'_> {
                     born.push(object);
                     born_live.push(live);
                 }
-                (None, Some(_)) => {
-                    replica.remove_row(ty, object);
-                    gone.push(object);
+                (None, slot) => {
+                    if slot.is_some() {
+                        replica.remove_row(ty, object);
+                        gone.push(object);
+                    }
+                    taken_off.extend(object.is_placed().then_some(object));
                 }
-                (None, None) => {}
             }
         }
 
@@ -89,6 +105,11 @@ impl Context<'_> {
         }
         for object in gone {
             self.forget_if_gone(object);
+        }
+        for object in taken_off {
+            if self.exists(object) {
+                self.note_taken_off(ty, object);
+            }
         }
     }
 

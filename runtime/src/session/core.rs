@@ -4,7 +4,7 @@ use std::{any::Any, collections::VecDeque};
 
 use foldhash::HashSet;
 
-use super::{Event, hooks::AbsentHooks, registry::Registry, task::Tasks};
+use super::{Event, hooks::AbsentHooks, registry::Registry, scenery::Scenery, task::Tasks};
 use crate::{
     ids::{GameTime, ObjectId},
     protocol::Node,
@@ -18,6 +18,7 @@ pub(super) struct Core {
     pub(super) events: Vec<Event>,
     pub(super) tasks: Tasks,
     pub(super) drafts: Drafts,
+    pub(super) scenery: Scenery,
     /// By type.
     pub(super) absent_hooks: Vec<AbsentHooks>,
     /// By type: what this machine has borrowed mutably as a client, and so may have scribbled on.
@@ -27,6 +28,8 @@ pub(super) struct Core {
     pub(super) deferred: VecDeque<Deferred>,
     /// Whether deferred hooks must go on waiting, though nothing is lent.
     pub(super) is_deferring: bool,
+    /// Set while a host runs a hook that must see what it would on a client.
+    pub(super) acts_as_client: bool,
     pub(super) locals_made: u64,
     /// No timer is due before this.
     pub(super) next_timer: GameTime,
@@ -38,6 +41,8 @@ pub(super) struct Lent {
     pub(super) ty: TypeIndex,
     pub(super) object: ObjectId,
     pub(super) was_removed: bool,
+    /// Where its despawn hook waits in the queue, with a default until the loan ends.
+    pub(super) despawn_at: Option<usize>,
     /// It went to a hook that turned out not to be overridden.
     pub(super) is_untouched: bool,
 }
@@ -45,6 +50,8 @@ pub(super) struct Lent {
 /// A hook that waits until nothing is lent, so that it can reach everything.
 pub(super) enum Deferred {
     Spawn(TypeIndex, ObjectId),
+    /// For a placed component whose state came before the level did.
+    LateSpawn(TypeIndex, ObjectId),
     Despawn(TypeIndex, ObjectId, Box<dyn Any + Send>),
     Change(FieldKey, ObjectId, OldValue),
 }
@@ -58,11 +65,13 @@ impl Core {
             events: Vec::new(),
             tasks: Tasks::default(),
             drafts: Drafts::new(&registry.catalog),
+            scenery: Scenery::default(),
             absent_hooks: vec![AbsentHooks::default(); types],
             scribbled: vec![HashSet::default(); types],
             lent: Vec::new(),
             deferred: VecDeque::new(),
             is_deferring: false,
+            acts_as_client: false,
             locals_made: 0,
             next_timer: GameTime::default(),
             next_capture: GameTime::default(),

@@ -129,22 +129,20 @@ impl Context<'_> {
         }
         // Before departures, so that a player's last requests count.
         self.take_inbound();
-        while let Some(change) = self.core.node.next_departure() {
-            self.follow_roster(Some(change));
-        }
+        self.take_departures();
         self.fire_timers();
         self.run_hook_everywhere(&Hook::HostUpdate { dt });
         self.poll_host_tasks();
         self.take_inbound();
+        // Again, so that a player who was just put out is not chosen to host.
+        self.take_departures();
 
         let is_last = self.core.node.is_last_tick();
         if is_last || self.now() >= self.core.next_capture {
             self.core.next_capture = self.now() + capture_interval;
             self.before_capture();
         }
-        self.capture(Notify::Yes);
-        // Once more, for what the change hooks wrote.
-        self.capture(Notify::Yes);
+        self.capture_all();
         if let Some(version) = self.core.node.end_tick() {
             self.emit(Event::Ticked { tick: version.tick });
         }
@@ -153,6 +151,12 @@ impl Context<'_> {
     pub(super) fn before_capture(&mut self) {
         self.emit(Event::BeforeCapture);
         self.run_hook_everywhere(&Hook::BeforeCapture {});
+    }
+
+    fn take_departures(&mut self) {
+        while let Some(change) = self.core.node.next_departure() {
+            self.follow_roster(Some(change));
+        }
     }
 
     fn take_inbound(&mut self) {

@@ -20,6 +20,7 @@ mod restore;
 mod room;
 mod rpc;
 mod save;
+mod scenery;
 mod signature;
 mod standalone;
 mod stats;

@@ -35,6 +35,7 @@ pub(super) struct TypeCode {
     pub(super) owner_fields: Vec<FieldKey>,
     declared: Declared,
     new_shelf: fn() -> Box<dyn Shelf>,
+    pub(super) new_default: fn() -> Box<dyn Any + Send>,
     /// Lends the component, and says whether it was there.
     pub(super) lend: fn(&mut Context<'_>, ObjectId, Borrower<'_>) -> bool,
     pub(super) run_hook: fn(&mut dyn Any, &mut Context<'_>, &Hook<'_>),
@@ -51,6 +52,7 @@ impl Registered {
             owner_fields: Vec::new(),
             declared: Methods::<T>::collect(&info),
             new_shelf: new_shelf::<T>,
+            new_default: || Box::<T>::default(),
             lend: |cx, object, borrower| {
                 cx.with(Ref::<T>::new(object), |value, cx| borrower(value, cx))
                     .is_some()

@@ -1,5 +1,7 @@
 //! From the replica to the live structs.
 
+use std::any::Any;
+
 use super::{Context, Event, capture::Notify, core::Deferred, hooks::HookKind};
 use crate::{
     ids::{ObjectId, PlayerId, Slot},
@@ -18,6 +20,9 @@ impl Context<'_> {
             ledger,
             letters,
         } = changes;
+        if !ledger.level.is_empty() {
+            self.core.scenery.begin_visit();
+        }
         self.deferring_hooks(|cx| {
             // For each type, the new rows that needed a component, and those that were placed.
             let born = rows.iter().map(|(&ty, rows)| {
@@ -56,10 +61,11 @@ impl Context<'_> {
             }
             cx.rewrite_rebound_holders();
 
-            for (&ty, (made, _)) in rows.keys().zip(&born) {
-                cx.core.events.reserve(made.len());
-                made.iter().for_each(|&slot| cx.greet_spawned(ty, slot));
-            }
+            let made = rows
+                .keys()
+                .zip(&born)
+                .map(|(&ty, (made, _))| (ty, &made[..]));
+            cx.greet_all(&Vec::from_iter(made));
             cx.rewrite_rebound_holders();
             cx.run_change_hooks();
             // Before the despawn hooks, so that a call can still reach a component that has gone.
@@ -68,26 +74,53 @@ impl Context<'_> {
         ledger
     }
 
-    /// Adds a default component for a row, unless it was placed already. Says whether it did.
+    /// Adds a component for a row, unless it was placed already. Says whether it did.
     pub(super) fn make_live(&mut self, ty: TypeIndex, slot: Slot) -> bool {
         let object = self.replica().table(ty).object(slot);
         let is_new = self.store.get(ty, object).is_none();
         if is_new {
-            self.store.insert(ty, object, None, &mut self.core.handles);
+            let mut spare = self.core.scenery.take_spare(ty, object);
+            let value = spare.as_deref_mut().map(|value| value as &mut dyn Any);
+            self.store.insert(ty, object, value, &mut self.core.handles);
         }
         is_new
     }
 
-    /// Runs a new component's spawn hook, and then undoes what it wrote to synced fields.
-    pub(super) fn greet_spawned(&mut self, ty: TypeIndex, slot: Slot) {
-        let waiting = self.core.deferred.len();
-        self.announce_spawn(ty, self.replica().table(ty).object(slot));
-        if let Some(hook) = self.core.deferred.remove(waiting) {
-            self.run_one_deferred(hook);
-            if self.may_have_hook(ty, HookKind::Spawn) {
-                self.restore_row(ty, slot);
+    /// Runs the spawn hooks of a frame's new components, and undoes what they write to the synced
+    /// fields of any of those.
+    fn greet_all(&mut self, made: &[(TypeIndex, &[Slot])]) {
+        let mut has_run_hooks = false;
+        for &(ty, slots) in made {
+            self.core.events.reserve(slots.len());
+            for &slot in slots {
+                has_run_hooks |= self.greet(ty, slot);
             }
         }
+        for &(ty, slots) in made.iter().filter(|_| has_run_hooks) {
+            slots.iter().for_each(|&slot| self.restore_row(ty, slot));
+        }
+    }
+
+    /// Says whether a hook ran.
+    fn greet(&mut self, ty: TypeIndex, slot: Slot) -> bool {
+        let (object, waiting) = (
+            self.replica().table(ty).object(slot),
+            self.core.deferred.len(),
+        );
+        if self.hold_for_level(ty, object) {
+            return false;
+        }
+        self.announce_spawn(ty, object);
+        let Some(hook) = self.core.deferred.remove(waiting) else {
+            return false;
+        };
+        self.run_one_deferred(hook);
+        let has_run = self.may_have_hook(ty, HookKind::Spawn);
+        if has_run {
+            // At once too, so that the next hook reads the host's values.
+            self.restore_row(ty, slot);
+        }
+        has_run
     }
 
     fn run_change_hooks(&mut self) {

@@ -31,7 +31,7 @@ impl Context<'_> {
             }
         };
         let Err(error) = outcome else { return };
-        let recipient = request.sender;
+        let recipient = request.sender_or(self.me());
         if recipient == self.me() {
             // After a rollback the request runs again, and its sender has heard already.
             if self.core.node.note_failure(origin, request) {
@@ -74,17 +74,18 @@ impl Context<'_> {
         if call.object.is_local() || self.store.get(call.ty, call.object).is_none() {
             return Err(RequestError::NoTarget);
         }
+        let sender = origin.sender_or(self.me());
         let recipient = self.owner(call.object).unwrap_or(self.me());
         match rpc.spec.target {
-            RpcTarget::Host => self.run_call(origin.sender, rpc, &call)?,
+            RpcTarget::Host => self.run_call(sender, rpc, &call)?,
             RpcTarget::All => {
-                self.run_call(origin.sender, rpc, &call)?;
+                self.run_call(sender, rpc, &call)?;
                 self.core.node.note_delivery(origin);
                 self.core.node.post(Letter::ToAll { origin, call }, None);
             }
             RpcTarget::Owner if recipient == self.me() => {
                 if self.core.node.note_delivery(origin) {
-                    self.run_call(origin.sender, rpc, &call)?;
+                    self.run_call(sender, rpc, &call)?;
                 }
             }
             RpcTarget::Owner if self.ledger().is_present(recipient) => {
@@ -171,9 +172,10 @@ impl Context<'_> {
         if rpc.spec.target == RpcTarget::Host || !self.core.node.note_delivery(origin) {
             return;
         }
+        let sender = origin.sender_or(self.host());
         let outcome = match departed {
-            Some(index) => self.run_call_on_departed(index, origin.sender, rpc, call),
-            None => self.run_call(origin.sender, rpc, call),
+            Some(index) => self.run_call_on_departed(index, sender, rpc, call),
+            None => self.run_call(sender, rpc, call),
         };
         if let (Err(error), RpcTarget::Owner) = (outcome, rpc.spec.target) {
             self.core.node.request(RequestBody::Failure(origin, error));
@@ -203,7 +205,7 @@ impl Context<'_> {
             let Some(rpc) = self.registry.rpc(&timer.call) else {
                 continue;
             };
-            let request = self.core.node.unqueued_request_id();
+            let request = RequestId::of_timer(id);
             match self.route(request, rpc, timer.call) {
                 Ok(()) | Err(RequestError::NoTarget) => {}
                 Err(error) => self.emit(Event::RequestFailed { request, error }),

@@ -1,6 +1,6 @@
 //! Saving a game, and hosting from a saved one.
 
-use super::{Config, Context, Driver, Event, Game, Session, StartError, capture::Notify};
+use super::{Config, Context, Driver, Event, Game, Session, StartError};
 use crate::{
     replica::{Changes, Replica, Snapshot, SnapshotError},
     schema::CodecError,
@@ -48,9 +48,7 @@ impl Driver {
         let is_host = cx.is_host();
         if is_host {
             cx.before_capture();
-            cx.capture(Notify::Yes);
-            // Once more, for what the change hooks wrote.
-            cx.capture(Notify::Yes);
+            cx.capture_all();
         }
         let time = if is_host {
             cx.now()

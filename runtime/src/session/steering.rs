@@ -124,9 +124,10 @@ impl Driver {
         self.core.node.abort_migration(reason)
     }
 
-    /// Says that the host has gone, for a game that learns it sooner than `host_timeout` would. A
-    /// host that turns out to be alive is followed again.
-    pub fn report_host_lost(&mut self) {
-        self.core.node.report_host_lost();
+    /// Says that `host` has gone, for a game that learns it sooner than `host_timeout` would. A
+    /// silence of 300 ms then confirms it. It does nothing if that player is heard, or is not the
+    /// host.
+    pub fn report_host_lost(&mut self, host: PlayerId) {
+        self.core.node.report_host_lost(host);
     }
 }

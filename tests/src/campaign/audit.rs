@@ -158,7 +158,10 @@ fn check_event(journal: &mut Journal, me: PlayerId, event: &Event) {
                     ensure!(3, !request.was_refused, "{me:.8} was refused twice");
                     request.was_refused = true;
                 }
-                (RequestError::OwnerAway | RequestError::NoTarget, Errand::Nudge(_)) => {
+                (
+                    RequestError::Unconfirmed | RequestError::OwnerAway | RequestError::NoTarget,
+                    Errand::Nudge(_),
+                ) => {
                     request.was_undeliverable = true;
                 }
                 (error, errand) => panic!("promise 3: a {errand:?} of {me:.8} failed: {error}"),

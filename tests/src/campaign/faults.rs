@@ -142,7 +142,11 @@ impl Director {
             Fault::FoulPath => {
                 network.set_path(victim, other, Plan::foul_conditions(&mut self.rng))
             }
-            Fault::FalseAlarm => is_awake.map(|()| cluster.session(victim).report_host_lost())?,
+            Fault::FalseAlarm => {
+                let session = is_awake.map(|()| cluster.session(victim))?;
+                let host = session.cx()?.host();
+                session.report_host_lost(host);
+            }
             Fault::Dither => drop(self.plan.is_manual.then(|| self.ditherers.insert(other))?),
             Fault::Abort => {
                 is_awake.and(Self::can_spare(cluster, victim))?;

@@ -281,9 +281,7 @@ fn account_for(
             Errand::Pay => has_receipt,
             Errand::Refused => has_receipt && (request.was_refused || may_miss_news),
             Errand::Shout => has_receipt && owed == 0,
-            Errand::Nudge(owner) => {
-                request.was_undeliverable || may_miss_news || owed >> owner & 1 == 0
-            }
+            Errand::Nudge(_) => request.ran_on != 0 || request.was_undeliverable || may_miss_news,
         }
     };
     let mut requests = process.requests.iter().enumerate();

@@ -79,9 +79,9 @@ impl Table {
     fn replace_host(&mut self) {
         self.cluster.crash(self.host);
         for player in self.cluster.players() {
-            self.cluster.session(player).report_host_lost();
+            self.cluster.session(player).report_host_lost(self.host);
         }
-        self.cluster.run_for(4 * FRAME);
+        self.cluster.run_for(Duration::from_millis(300) + 4 * FRAME);
         play(&mut self.cluster, 3);
         for host in self.cluster.hosts() {
             let _ = self.cluster.session(host).capture();

@@ -158,6 +158,11 @@ fn glams_types_survive() {
 }
 
 #[test]
+fn an_assets_path_survives() {
+    assert_all_survive([AssetPath::from("props/crate.glb")]);
+}
+
+#[test]
 fn the_edges_of_the_standard_types_survive() {
     assert_all_survive([(
         u128::MAX,

@@ -89,7 +89,8 @@ pub fn skipped(cluster: &Cluster, host: PlayerId) -> Vec<String> {
     loaded.expect("no game was loaded")
 }
 
-/// Checks that `value` reaches a client and a joiner, and outlives a crash and a saved game.
+/// Checks that `value` reaches a client and a joiner, and outlives a handover, a crash and a
+/// saved game.
 #[track_caller]
 pub fn assert_survives<T: Migratable + MigratableHooks + Clone + PartialEq + Debug>(value: &T) {
     assert_ne!(value, &T::default());
@@ -98,6 +99,13 @@ pub fn assert_survives<T: Migratable + MigratableHooks + Clone + PartialEq + Deb
     write(&mut cluster, host, |it: &mut T| it.clone_from(value));
     settle(&mut cluster);
     assert_eq!(&read(&mut cluster, client, T::clone), value, "in a delta");
+
+    let next = hand_over(&mut cluster);
+    assert_eq!(
+        &read(&mut cluster, next, T::clone),
+        value,
+        "after a handover"
+    );
 
     crash_host(&mut cluster);
     let joiner = cluster.join();

@@ -1,14 +1,23 @@
 //! Room codes, the lobby in memory, and the conformance suite itself.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use torchpass::{
-    PlayerId,
+    Config, PlayerId,
     lobby::{
         Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, RoomCode,
         RoomCodeError, check_conformance,
     },
+    sim::Cluster,
 };
+
+use crate::game::game;
 
 pub fn every_mix_of_capabilities() -> impl Iterator<Item = Capabilities> {
     (0..16).map(|bits| {
@@ -57,8 +66,8 @@ fn the_lobby_in_memory_conforms_with_every_mix_of_capabilities() {
     }
 }
 
-/// Says that it can do everything.
-struct Boaster(MemoryLobby);
+/// Says that it can do everything, and counts the times that it is to clear a host's address.
+struct Boaster(MemoryLobby, Arc<AtomicU32>);
 
 impl Lobby for Boaster {
     fn capabilities(&self) -> Capabilities {
@@ -85,6 +94,9 @@ impl Lobby for Boaster {
     fn promote(&mut self, member: PlayerId) {
         self.0.promote(member);
     }
+    fn clear_host_address(&mut self) {
+        self.1.fetch_add(1, Relaxed);
+    }
     fn search(&mut self, key: &str, value: &str) {
         self.0.search(key, value);
     }
@@ -97,11 +109,32 @@ impl Lobby for Boaster {
 fn conformance_catches_every_false_boast() {
     for capabilities in every_mix_of_capabilities() {
         let service = MemoryService::new(capabilities);
-        let outcome = check_conformance(|| Boaster(service.lobby()), Duration::from_millis(50));
+        let boaster = || Boaster(service.lobby(), Arc::default());
+        let outcome = check_conformance(boaster, Duration::from_millis(50));
         assert_eq!(
             outcome.is_ok(),
             capabilities == Capabilities::ALL,
             "{capabilities:?}"
         );
     }
+}
+
+#[test]
+fn only_a_rooms_new_owner_clears_the_old_hosts_address() {
+    let (mut cluster, service) = (Cluster::new(7, game), MemoryService::new(Capabilities::ALL));
+    let counts = [(); 3].map(|()| Arc::new(AtomicU32::new(0)));
+    let [first, rest @ ..] =
+        (counts.clone()).map(|count| Config::default().lobby(Boaster(service.lobby(), count)));
+    let host = cluster.host_with(game(), first);
+    let ticket = cluster.ticket(host);
+    for config in rest {
+        cluster.join_with(game(), &ticket, config);
+        cluster.run_for(Duration::from_secs(2));
+    }
+
+    service.cut(host);
+    cluster.crash(host);
+    cluster.run_for(Duration::from_secs(5));
+
+    assert_eq!(counts.map(|count| count.load(Relaxed))[1..], [1, 0]);
 }

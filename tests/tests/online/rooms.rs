@@ -326,6 +326,26 @@ fn a_browser_finds_only_listed_games_that_it_can_join() {
 }
 
 #[test]
+fn an_unlisted_game_stays_so_if_its_first_host_never_had_a_room() {
+    let (mut cluster, service) = (Cluster::new(7, game), MemoryService::new(Capabilities::ALL));
+    service.stop();
+    let unlisted = Config::default().listed(false).lobby(service.lobby());
+    let host = cluster.host_with(game(), unlisted);
+    let ticket = cluster.ticket(host);
+    let heir = cluster.join_with(game(), &ticket, Config::default().lobby(service.lobby()));
+    cluster.run_for(SECOND);
+    cluster.quit(host);
+    cluster.run_for(SECOND);
+
+    service.heal();
+    cluster.run_until(|cluster| cluster.session(heir).room().is_some());
+    cluster.run_for(SECOND);
+
+    let found = Browser::new(&game(), service.lobby()).poll();
+    assert_eq!(found, Some(Ok(vec![])));
+}
+
+#[test]
 fn the_room_shows_each_players_join_order_and_ping() {
     let (mut table, players @ [_, _, _]) = Table::start(Capabilities::ALL);
     table.cluster.run_for(6 * SECOND);

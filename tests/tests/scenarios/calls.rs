@@ -217,3 +217,79 @@ fn a_timer_survives_fires_once_and_can_be_cancelled_by_a_later_host() {
         assert!(!cluster.cx(b).cancel_timer(fired));
     });
 }
+
+#[test]
+fn a_call_that_its_owner_never_took_is_reported_when_the_owner_goes_or_restarts() {
+    for restarts in [false, true] {
+        let mut cluster = town();
+        let [h, a, b] = cluster.start();
+        let pawn = cluster.spawn_owned(1, b, Orphan::Hold);
+        cluster.settle();
+
+        cluster.crash(b);
+        for player in [h, a] {
+            cluster.cx(player).send(pawn, Thing::whisper("psst".into()));
+        }
+        cluster.run_for(secs(1));
+        if restarts {
+            cluster.restart(b);
+        }
+        cluster.run_for(secs(12));
+
+        for player in [h, a] {
+            assert_eq!(cluster.failures(player), [RequestError::Unconfirmed]);
+        }
+    }
+}
+
+#[test]
+fn a_call_that_its_owner_took_before_leaving_is_not_reported() {
+    let mut cluster = town();
+    let [_, a, b, slow] = cluster.start();
+    let pawn = cluster.spawn_owned(1, b, Orphan::Hold);
+    cluster.settle();
+
+    // A silent player keeps the call in the host's state.
+    cluster.freeze(slow);
+    cluster.cx(a).send(pawn, Thing::whisper("psst".into()));
+    cluster.run_for(millis(400));
+    cluster.leave(b);
+    cluster.run_for(millis(400));
+
+    assert_eq!(cluster.failures(a), []);
+}
+
+#[test]
+fn a_timer_that_a_rollback_fires_again_is_heard_once() {
+    let mut cluster = town();
+    let [h, a, b] = cluster.start();
+    cluster
+        .cx(h)
+        .send_after(secs(1), TOWN, Town::shout("noon".into()));
+    cluster.run_for(millis(800));
+    cluster.network().cut_one_way(h, a);
+    cluster.run_until(|cluster| cluster.read(b, TOWN, |town| town.heard.len()) == 1);
+
+    cluster.crash(h);
+    cluster.await_successor(h);
+
+    let heard = [a, b].map(|player| cluster.read(player, TOWN, |town| town.heard.len()));
+    assert_eq!(heard, [1, 1]);
+}
+
+#[test]
+fn a_timers_failure_on_its_owner_reaches_the_host() {
+    let mut cluster = town();
+    let [h, a] = cluster.start();
+    let pawn = cluster.spawn_owned(1, a, Orphan::Hold);
+
+    cluster
+        .cx(h)
+        .send_after(secs(0), pawn, Thing::whisper(String::new()));
+    cluster.settle();
+
+    assert_eq!(
+        cluster.failures(h),
+        [RequestError::Rejected("speak up".into())]
+    );
+}

@@ -3,11 +3,13 @@
 mod calls;
 mod changing_host;
 mod joining;
+mod levels;
 mod objects;
 mod ownership;
 mod players;
 mod replication;
 mod secrets;
+mod side_effects;
 mod splits;
 mod steering;
 mod story;

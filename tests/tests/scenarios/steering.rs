@@ -244,18 +244,83 @@ fn a_handover_that_cannot_happen_says_why_and_play_goes_on() {
 }
 
 #[test]
-fn word_that_the_host_is_lost_saves_the_timeout_and_a_false_alarm_is_harmless() {
+fn a_player_who_was_passed_over_ranks_below_one_who_is_unfit() {
+    let mut cluster = manual_town();
+    let [h, a, b] = cluster.start();
+    cluster.session(b).set_fit_to_host(false);
+    cluster.crash(h);
+    await_election(&mut cluster, b, a);
+    cluster.session(b).run_migration().unwrap();
+
+    assert!(cluster.run_until(|cluster| cluster.hosts() == [b]) < secs(7));
+}
+
+#[test]
+fn a_long_claim_timeout_gives_the_elected_player_that_long() {
+    let mut cluster = town();
+    cluster.set_config(|| {
+        Config::default()
+            .manual_migration(true)
+            .claim_timeout(secs(90))
+    });
+    let [h, a] = cluster.start();
+    cluster.crash(h);
+    cluster.run_for(secs(80));
+
+    assert_eq!(cluster.session(a).become_host(), Ok(()));
+}
+
+#[test]
+fn consent_to_follow_one_host_does_not_pass_to_the_next() {
+    let mut cluster = manual_town();
+    let [h, a, b, c] = cluster.start();
+    cluster.crash(h);
+    await_election(&mut cluster, a, a);
+    cluster.session(a).become_host().unwrap();
+    cluster.run_for(secs(1));
+    cluster.crash(a);
+    cluster.session(b).run_migration().unwrap();
+    cluster.session(c).reconnect_to_host().unwrap();
+
+    cluster.run_until(|cluster| cluster.hosts() == [b]);
+    cluster.run_for(secs(1));
+
+    assert_eq!(cluster.session(c).phase(), Phase::WaitingForHost);
+    cluster.session(c).reconnect_to_host().unwrap();
+    cluster.assert_progress();
+}
+
+#[test]
+fn word_that_the_host_is_lost_saves_the_timeout() {
     let mut cluster = town();
     let [h, a, b] = cluster.start();
-    cluster.session(b).report_host_lost();
-    cluster.assert_progress();
-    assert_eq!((cluster.current_host(), cluster.hooks(b)), (h, vec![]));
-
     cluster.crash(h);
     cluster.run_for(millis(100));
-    [a, b]
-        .into_iter()
-        .for_each(|player| cluster.session(player).report_host_lost());
 
-    assert!(cluster.run_until(|cluster| cluster.cx(b).host() == a) < millis(300));
+    for player in [a, b] {
+        cluster.session(player).report_host_lost(h);
+    }
+
+    assert!(cluster.run_until(|cluster| cluster.cx(b).host() == a) < millis(400));
+}
+
+#[test]
+fn a_false_alarm_is_harmless_even_to_two_players_or_with_migration_off() {
+    for migrates in [true, false] {
+        let mut cluster = town();
+        cluster.set_config(move || Config::default().migrate(migrates));
+        let [h, a] = cluster.start();
+        cluster.forget_the_past();
+
+        cluster.session(a).report_host_lost(h);
+        cluster.run_for(secs(3));
+        // Word of another player does not make this host's next hiccup fatal.
+        cluster.session(a).report_host_lost(a);
+        cluster.freeze(h);
+        cluster.run_for(millis(800));
+        cluster.resume(h);
+
+        cluster.assert_progress();
+        assert_eq!((cluster.current_host(), phases(&cluster, a)), (h, vec![]));
+    }
 }

@@ -74,6 +74,9 @@ pub struct Town {
     pub despawned: Vec<u32>,
     #[local]
     pub panics: bool,
+    /// Kicked by the hook that runs in a handover's last tick.
+    #[local]
+    pub outlaw: Option<PlayerId>,
 }
 
 #[torchpass::methods]
@@ -97,6 +100,11 @@ impl Town {
     #[rpc(host)]
     pub fn sign(&mut self, cx: &mut Context) {
         self.greeted.push(cx.sender());
+    }
+
+    #[rpc(host)]
+    pub fn banish(&mut self, cx: &mut Context, player: PlayerId) {
+        cx.ban(player, "banished");
     }
 
     #[rpc(all)]
@@ -162,7 +170,10 @@ impl MigratableHooks for Town {
         self.note(cx, Seen::Left(player, reason.clone(), was_host));
     }
 
-    fn on_before_capture(&mut self, _cx: &mut Context) {
+    fn on_before_capture(&mut self, cx: &mut Context) {
+        if let Some(outlaw) = self.outlaw {
+            cx.kick(outlaw, "outlawed");
+        }
         self.captured = self.physics;
     }
 
@@ -210,6 +221,9 @@ pub struct Thing {
     pub paint: u8,
     #[local]
     pub spawn_hooks: u32,
+    /// Whether the spawn hook ran as the host.
+    #[local]
+    pub is_first_life: bool,
     #[local]
     pub whispers: Vec<String>,
 }
@@ -260,7 +274,8 @@ impl Thing {
 }
 
 impl MigratableHooks for Thing {
-    fn on_spawn(&mut self, _cx: &mut Context) {
+    fn on_spawn(&mut self, cx: &mut Context) {
+        self.is_first_life = cx.is_host();
         self.health = 100;
         self.spawn_hooks += 1;
     }

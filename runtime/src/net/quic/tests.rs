@@ -217,10 +217,15 @@ fn a_strangers_flood_is_held_back() {
             .net
             .send(host.id, Delivery::Unreliable, [0; 1000].into());
     }
-    thread::sleep(Duration::from_millis(500));
     // Held, so that none makes room for the next.
-    let waiting: Vec<_> = host.net.reports.try_iter().collect();
-    assert!((1..=32).contains(&waiting.len()), "{}", waiting.len());
+    let mut waiting = Vec::new();
+    until(|| {
+        waiting.extend(host.net.reports.try_iter());
+        !waiting.is_empty()
+    });
+    thread::sleep(Duration::from_millis(500));
+    waiting.extend(host.net.reports.try_iter());
+    assert!(waiting.len() <= 32, "{}", waiting.len());
 }
 
 #[test]

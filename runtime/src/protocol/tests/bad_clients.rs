@@ -129,6 +129,7 @@ fn an_absurd_epoch_tick_time_or_succession_drops_the_client() {
         |status| status.clock = GameTime(u64::MAX),
         |status| {
             status.claim.stance = Stance::Seeking {
+                passed_over: false,
                 backing: status.attachment().unwrap(),
                 elected: true,
                 succession: forge((vec![PlayerId::default(); 2000], 2usize)),

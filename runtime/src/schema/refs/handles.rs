@@ -132,6 +132,10 @@ impl Handles {
         list.items.into_iter().map(|it| self.sent_as(it)).collect()
     }
 
+    pub(crate) fn has_changed(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
     /// The objects bound or unbound since the last call. Rewrite their holders before the next.
     pub(crate) fn take_changed(&mut self) -> Vec<ObjectId> {
         self.retired.swap(0, 1);

@@ -26,14 +26,17 @@ impl<T: Migratable> Drop for Loan<'_, '_, T> {
             ty,
             object,
             was_removed,
+            despawn_at,
             is_untouched,
         }) = self.cx.core.lent.pop()
         else {
             return;
         };
         if was_removed {
-            self.cx
-                .announce_despawn(ty, object, Box::new(std::mem::take(&mut self.value)));
+            let hook = despawn_at.and_then(|at| self.cx.core.deferred.get_mut(at));
+            if let Some(Deferred::Despawn(.., waiting)) = hook {
+                std::mem::swap(downcast(&mut **waiting), &mut self.value);
+            }
         } else if is_untouched {
             self.cx.swap_quietly(ty, object, &mut self.value);
         } else if let Some(place) = self.cx.store.get_mut(ty, object) {
@@ -61,6 +64,7 @@ impl Context<'_> {
             ty,
             object,
             was_removed: false,
+            despawn_at: None,
             is_untouched: false,
         });
         let sender = self.sender;
@@ -170,12 +174,15 @@ impl Context<'_> {
 
     pub(in crate::session) fn run_one_deferred(&mut self, deferred: Deferred) {
         match deferred {
-            Deferred::Spawn(ty, object) if self.store.get(ty, object).is_none() => {
+            Deferred::Spawn(ty, object) | Deferred::LateSpawn(ty, object)
+                if self.store.get(ty, object).is_none() =>
+            {
                 self.greet_removed(ty, object)
             }
             Deferred::Spawn(ty, object) => self.run_hook(ty, object, &Hook::Spawn {}),
-            Deferred::Despawn(ty, object, mut value) => {
-                let value: &mut dyn Any = &mut *value;
+            Deferred::LateSpawn(ty, object) => self.run_late_spawn_hook(ty, object),
+            Deferred::Despawn(ty, object, mut gone) => {
+                let value: &mut dyn Any = &mut *gone;
                 let run_hook = self.registry.code(ty).run_hook;
                 run_hook(
                     value,
@@ -183,7 +190,11 @@ impl Context<'_> {
                     &Hook::Despawn {},
                 );
                 self.store.give_back(ty, object, value);
+                self.core.scenery.keep_spare(ty, object, gone);
             }
+            // To a client's game, whatever a stand-in holds when it is placed is its first value.
+            Deferred::Change(key, object, _)
+                if !self.is_host() && self.core.scenery.is_stand_in(key.ty, object) => {}
             Deferred::Change(key, object, old) => {
                 let (registry, mut old) = (self.registry, Some(old));
                 (registry.code(key.ty).lend)(self, object, &mut |value, cx| {

@@ -24,6 +24,7 @@ impl Context<'_> {
             for object in cx.placed_objects() {
                 cx.remove_object(object);
             }
+            cx.core.scenery.begin_visit();
             // Their rows go now, or the next capture would list them as destroyed in the new visit.
             let replica = cx.core.node.replica_mut();
             for ty in cx.registry.catalog.type_indices() {
@@ -46,25 +47,28 @@ impl Context<'_> {
     }
 
     /// Puts a component on the level's object called `name`. Every machine calls this as it loads
-    /// the level, and gets the same reference. `None` if the object was destroyed in this visit.
+    /// the level, and gets the same reference. `None` if the host has destroyed the object in this
+    /// visit, or taken this component off it.
     ///
     /// `value` supplies the plain fields. Its synced fields count only if the host has none yet.
+    /// `on_spawn` waits for this call, even if the host's state has come first.
     #[track_caller]
     pub fn place<T: Migratable>(&mut self, name: &str, mut value: T) -> Option<Ref<T>> {
         let object = self.placed::<T>(name).id();
         let ty = self.claim::<T>(object);
-        if self.ledger().destroyed.get(&object).is_some() {
+        self.core.scenery.note_placed(ty, object);
+        if let Some(live) = self.store.get(ty, object) {
+            for field in &self.registry.catalog.type_info(ty).fields {
+                field.copy(live, &mut value, &self.core.handles);
+            }
+        } else if self.is_ruled_out(ty, object) {
+            self.core.scenery.keep_spare(ty, object, Box::new(value));
             return None;
         }
-        let Some(live) = self.store.get(ty, object) else {
-            // If the host has the object without this component, the host took it off.
-            let was_removed = !self.is_host() && self.replica().has_object(object);
-            return (!was_removed).then(|| self.put(object, value));
-        };
-        for field in &self.registry.catalog.type_info(ty).fields {
-            field.copy(live, &mut value, &self.core.handles);
-        }
-        Some(self.put(object, value))
+        let placed = self.put(object, value);
+        self.announce_stand_in(ty, object);
+        self.run_deferred();
+        Some(placed)
     }
 
     /// A reference to the `T` on the level's object called `name`, whether or not it is there yet.

@@ -162,7 +162,7 @@ impl<'a> Context<'a> {
 
     /// Whether this machine is the host.
     pub fn is_host(&self) -> bool {
-        self.core.node.is_host()
+        self.core.node.is_host() && !self.core.acts_as_client
     }
 
     /// The shared clock. It stands still within an update, never goes back, and counts through a

@@ -160,10 +160,12 @@ impl Context<'_> {
                 continue;
             };
             removed_any = true;
+            let despawn_at = self.announce_despawn(ty, object, value);
             let mut lent = self.core.lent.iter_mut();
-            match lent.find(|lent| lent.ty == ty && lent.object == object && !lent.was_removed) {
-                Some(lent) => lent.was_removed = true,
-                None => self.announce_despawn(ty, object, value),
+            if let Some(lent) =
+                lent.find(|it| (it.ty, it.object) == (ty, object) && !it.was_removed)
+            {
+                (lent.was_removed, lent.despawn_at) = (true, despawn_at);
             }
         }
         if removed_any {
@@ -189,28 +191,33 @@ impl Context<'_> {
 
     /// Queues the event, hook and host tasks of a component that is new to the store.
     pub(in crate::session) fn announce_spawn(&mut self, ty: TypeIndex, object: ObjectId) {
-        let code = self.registry.code(ty);
-        self.emit(Event::Spawned {
-            object,
-            component: code.name.clone(),
-        });
+        self.emit_spawned(ty, object);
         if self.may_have_hook(ty, HookKind::Spawn) {
             self.core.deferred.push_back(Deferred::Spawn(ty, object));
         }
         if self.is_host() {
-            self.core
-                .tasks
-                .start_for_host(ty, object, code.host_tasks());
+            let starts = self.registry.code(ty).host_tasks();
+            self.core.tasks.start_for_host(ty, object, starts);
         }
     }
 
-    /// Queues the event and hook of a component that has left the store.
+    pub(in crate::session) fn emit_spawned(&mut self, ty: TypeIndex, object: ObjectId) {
+        let component = self.registry.code(ty).name.clone();
+        self.emit(Event::Spawned { object, component });
+    }
+
+    /// Queues the event and hook of a component that has left the store, unless its coming was
+    /// never announced. Returns the hook's place in the queue.
     pub(in crate::session) fn announce_despawn(
         &mut self,
         ty: TypeIndex,
         object: ObjectId,
-        value: Box<dyn Any + Send>,
-    ) {
+        mut value: Box<dyn Any + Send>,
+    ) -> Option<usize> {
+        if self.core.scenery.dismiss_stand_in(ty, object) {
+            self.store.give_back(ty, object, &mut *value);
+            return None;
+        }
         self.emit(Event::Despawned {
             object,
             component: self.registry.code(ty).name.clone(),
@@ -218,6 +225,7 @@ impl Context<'_> {
         self.core
             .deferred
             .push_back(Deferred::Despawn(ty, object, value));
+        Some(self.core.deferred.len() - 1)
     }
 
     pub(in crate::session) fn transfer(&mut self, object: ObjectId, to: Option<Ownership>) {

@@ -25,9 +25,9 @@ impl Context<'_> {
         Player::find(self.ledger(), player)
     }
 
-    /// Puts a player out at the next tick, and tells them why. They may join again. Host only.
+    /// Puts a player out within a tick, and tells them why. They may join again. Host only.
     pub fn kick(&mut self, player: PlayerId, reason: &str) {
-        if self.may_expel(player, "kick") && self.ledger().is_present(player) {
+        if self.may_expel(player, "kick") {
             self.core
                 .node
                 .expel(player, LeaveReason::Kicked(printable(reason)));

@@ -77,6 +77,9 @@ impl Driver {
         if self.core.node.has_ended() {
             return false;
         }
+        if self.is_in_game() {
+            self.enter(store).announce_additions();
+        }
         // What the game wrote since the last update is noted before any frame can overwrite it.
         self.collect_writes(store);
         self.receive(store);

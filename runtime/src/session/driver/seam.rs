@@ -120,9 +120,13 @@ impl Driver {
         })
     }
 
-    /// On a client, rewrites at once the fields that hold handles which the engine has rebound.
+    /// Rewrites at once the fields that hold handles which the engine has rebound.
     pub fn follow_handles(&mut self, store: &mut dyn Store) {
-        self.collect_writes(store);
+        if self.core.node.is_host() {
+            self.enter(store).capture_all();
+        } else {
+            self.collect_writes(store);
+        }
     }
 
     /// This machine's handles.

@@ -22,6 +22,7 @@ use crate::{
         RoomEvent, Stage, merged_ticket,
     },
     protocol::{EndReason, Node, Phase, Ticket},
+    replica::Listing,
 };
 
 /// How often the room is compared with the game, when neither has news.
@@ -77,6 +78,14 @@ impl RoomKeeper {
     pub(super) fn update(&mut self, node: &mut Node, now: LocalTime) -> Vec<RoomEvent> {
         if node.has_ended() {
             return Vec::new();
+        }
+        // The first host decides, with or without a lobby of its own.
+        if node.is_host() && node.replica().ledger.listing.get(&()).is_none() {
+            let listing = Listing {
+                is_listed: self.is_listed,
+                ..Listing::default()
+            };
+            node.replica_mut().ledger.listing.set((), listing);
         }
         let has_news = self.poll(node, now);
         let (phase, host) = (node.phase(), node.host());
@@ -211,9 +220,6 @@ impl RoomKeeper {
             membership.aim_at(code);
         }
         if node.is_host() {
-            if listing.code.is_none() {
-                listing.is_listed = self.is_listed;
-            }
             listing.code = membership
                 .room()
                 .map(|room| room.code.clone())
