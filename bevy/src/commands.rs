@@ -83,7 +83,8 @@ impl SessionCommandsExt for Commands<'_, '_> {
 /// Commands for a synced entity. They work on one that was spawned a moment ago.
 pub trait SessionEntityCommandsExt: Sealed {
     /// Sends an RPC to the entity's `T`. If it fails, this machine gets a
-    /// [`SessionEvent::RequestFailed`](crate::SessionEvent::RequestFailed).
+    /// [`SessionEvent::RequestFailed`](crate::SessionEvent::RequestFailed). To tell which call
+    /// that is about, use [`Context::send`] instead, which returns its id.
     fn send_rpc<T: Migratable>(&mut self, call: Call<T>) -> &mut Self;
 
     /// Gives the entity to a player, or to nobody, and says what becomes of it when that player

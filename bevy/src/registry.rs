@@ -43,7 +43,7 @@ pub trait SyncAppExt: Sealed {
         T: Component<Mutability = Mutable> + Migratable + MigratableHooks;
 
     /// Syncs another crate's component whole, through serde. An `Entity` in it is not rewritten:
-    /// for that, use [`sync_as`](Self::sync_as).
+    /// for that, or for two types of the same name, use [`sync_as`](Self::sync_as).
     fn sync_serde<C>(&mut self) -> &mut Self
     where
         C: Component + Serialize + DeserializeOwned + Clone + PartialEq;
@@ -52,7 +52,9 @@ pub trait SyncAppExt: Sealed {
     /// crate's component, and an immutable one such as a relationship.
     ///
     /// The plugin keeps a `T` beside each `C`. Systems use the `C`, and hooks and RPCs the `T`.
-    fn sync_as<C, T>(&mut self, to: fn(&C) -> T, from: fn(&T) -> C) -> &mut Self
+    /// `to` copies a changed `C` into its `T`. `from` makes the `C` for a changed `T`, and is given
+    /// the old one, if any, so that it can keep what does not sync.
+    fn sync_as<C, T>(&mut self, to: fn(&C, &mut T), from: fn(&T, Option<&C>) -> C) -> &mut Self
     where
         C: Component,
         T: Component<Mutability = Mutable> + Migratable + MigratableHooks;
@@ -89,10 +91,10 @@ impl SyncAppExt for App {
 
     fn sync_as<C: Component, T: Syncable>(
         &mut self,
-        to: fn(&C) -> T,
-        from: fn(&T) -> C,
+        to: fn(&C, &mut T),
+        from: fn(&T, Option<&C>) -> C,
     ) -> &mut Self {
-        mirror::sync_converted(self, to, move |value| Some(from(value)));
+        mirror::sync_converted(self, to, move |value, old| Some(from(value, old)));
         self
     }
 }
@@ -165,11 +167,33 @@ impl Registry {
     /// game's own come last, since its observers are likely to read the others.
     pub(crate) fn new_shelves(&self, world: &mut World) -> Vec<(TypeId, Box<dyn Shelf>)> {
         let mut types = Vec::from_iter(&self.types);
-        types.sort_by_key(|&(&id, ty)| (id != TypeId::of::<Transform>(), ty.new_mirror.is_none()));
+        types.sort_by_cached_key(|&(&id, ty)| {
+            (
+                id != TypeId::of::<Transform>(),
+                ty.new_mirror.is_none(),
+                self.count_required(id, world),
+            )
+        });
         let new_shelf = |(&id, ty): (&TypeId, &Registered)| {
             let mirror = ty.new_mirror.as_ref().map(|new_mirror| new_mirror(world));
             (id, (ty.new_shelf)(world, mirror))
         };
         types.into_iter().map(new_shelf).collect()
+    }
+
+    /// How many of the game's synced types this one requires, which is more than any of those do.
+    /// They go on first, or Bevy would add their defaults.
+    fn count_required(&self, id: TypeId, world: &World) -> usize {
+        let components = world.components();
+        let info = components
+            .get_valid_id(id)
+            .and_then(|it| components.get_info(it));
+        let required = info
+            .into_iter()
+            .flat_map(|it| it.required_components().iter_ids());
+        required
+            .filter_map(|it| components.get_info(it)?.type_id())
+            .filter(|it| *it != TypeId::of::<Transform>() && self.types.contains_key(it))
+            .count()
     }
 }

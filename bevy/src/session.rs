@@ -6,13 +6,14 @@ use std::{
 use bevy_ecs::prelude::*;
 use torchpass::{
     __private::lint::{Authority, Has},
-    Context, Driver, GameTime, ObjectId, PlayerId, Ticket,
+    Context, Driver, GameTime, ObjectId, Phase, PlayerId, Ticket,
 };
 
 const DRIVER_IS_HOME: &str = "no system or observer runs while the driver is out";
 
 /// This player's place in a game. The resource is there from the start of hosting or joining until
-/// the game ends, so ask for it in systems that run in [`InGame`](crate::InGame).
+/// the states have seen the game end, so ask for it in systems that run in
+/// [`InGame`](crate::InGame) or on leaving it.
 #[derive(Resource)]
 pub struct Session {
     // Tasks and transports are not `Sync`.
@@ -127,5 +128,10 @@ pub fn is_host(session: Option<Res<Session>>) -> bool {
 
 /// A run condition: this machine is in a game, and is not its host.
 pub fn is_client(session: Option<Res<Session>>) -> bool {
-    session.is_some_and(|session| session.view.is_some() && !session.is_host())
+    let is_in = |session: &Res<Session>| {
+        session.view.is_some() && session.ask(Driver::phase) != Phase::Ended
+    };
+    session
+        .filter(is_in)
+        .is_some_and(|session| !session.is_host())
 }

@@ -61,3 +61,7 @@ pub(crate) fn follow(world: &mut World, phase: Phase) {
         world.resource_mut::<NextState<SessionPhase>>().set(phase);
     }
 }
+
+pub(crate) fn is_offline(world: &World) -> bool {
+    *world.resource::<State<SessionPhase>>() == SessionPhase::Offline
+}

@@ -189,6 +189,13 @@ impl WorldStore<'_> {
             links,
             ..
         } = &mut *self.bridge;
+        if links
+            .entity(object)
+            .is_some_and(|it| self.world.get::<Placed>(it).is_some())
+        {
+            tracing::warn!("{entity} stays local: another entity is already `Placed` as {name:?}");
+            return links.refused.push(entity);
+        }
         let placings = order
             .iter()
             .filter_map(|ty| shelves[ty.index()].move_to(self.world, object, entity));

@@ -112,8 +112,10 @@ fn step(world: &mut World, drive: fn(&mut Driver, &mut dyn Store) -> Vec<Session
 
 fn end(world: &mut World) {
     if let Some(bridge) = world.resource_mut::<Berth>().0.take() {
-        // The session goes last, since observers of the despawns may ask for it.
         bridge.dismantle(world);
+    }
+    // Until then, systems and observers may still ask for the session.
+    if state::is_offline(world) {
         world.remove_resource::<Session>();
     }
 }
@@ -122,7 +124,7 @@ fn start_if_asked(world: &mut World) {
     if Orders::of(world).next_game.is_none() {
         return;
     }
-    if phase(world) != Phase::Ended {
+    if phase(world) != Phase::Ended || !state::is_offline(world) {
         // A frame in no game lets the states, and what is scoped to them, see the last one end.
         step(world, Driver::finish);
         return;

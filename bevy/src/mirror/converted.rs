@@ -31,16 +31,14 @@ pub(crate) fn sync_serde<C>(app: &mut App)
 where
     C: Component + Serialize + DeserializeOwned + Clone + PartialEq,
 {
-    let to = |value: &C| Serde {
-        value: Some(value.clone()),
-    };
-    sync_converted(app, to, |mirror| mirror.value.clone());
+    let to = |value: &C, mirror: &mut Serde<C>| mirror.value = Some(value.clone());
+    sync_converted(app, to, |mirror, _| mirror.value.clone());
 }
 
 pub(crate) fn sync_converted<C: Component, T: Syncable>(
     app: &mut App,
-    to: fn(&C) -> T,
-    from: impl Fn(&T) -> Option<C> + Copy + Send + Sync + 'static,
+    to: fn(&C, &mut T),
+    from: impl Fn(&T, Option<&C>) -> Option<C> + Copy + Send + Sync + 'static,
 ) {
     Registry::add_mirror::<T>(app, move |world| {
         let changed = SystemState::new(world);
@@ -72,7 +70,7 @@ type Stale<C> = (
 type Pair<C, T> = (Entity, Ref<'static, C>, Option<&'static mut T>);
 
 struct Converted<C: Component, T: Syncable, F> {
-    to: fn(&C) -> T,
+    to: fn(&C, &mut T),
     from: F,
     changed: SystemState<Query<'static, 'static, Pair<C, T>, Stale<C>>>,
     /// Our own writes since the last read. Reading one back would send a lossy conversion's error
@@ -84,7 +82,7 @@ impl<C, T, F> Mirror for Converted<C, T, F>
 where
     C: Component,
     T: Syncable,
-    F: Fn(&T) -> Option<C> + Send + Sync,
+    F: Fn(&T, Option<&C>) -> Option<C> + Send + Sync,
 {
     fn read(&mut self, world: &mut World) {
         let mut new = Vec::new();
@@ -97,8 +95,12 @@ where
                 continue;
             }
             match mirror {
-                Some(mut mirror) => *mirror = (self.to)(&original),
-                None => new.push((entity, (self.to)(&original))),
+                Some(mut mirror) => (self.to)(&original, &mut mirror),
+                None => {
+                    let mut mirror = T::default();
+                    (self.to)(&original, &mut mirror);
+                    new.push((entity, mirror));
+                }
             }
         }
         self.written.clear();
@@ -111,11 +113,14 @@ where
 
     fn write(&mut self, world: &mut World, entities: &[Entity]) {
         for &entity in entities {
-            if let Some(original) = world.get(entity).and_then(&self.from) {
+            let convert = |mirror| (self.from)(mirror, world.get(entity));
+            if let Some(original) = world.get(entity).and_then(convert) {
                 self.written.insert(entity, world.change_tick());
                 world.entity_mut(entity).insert(original);
             }
         }
+        // So that the game's next write is not taken for one of these.
+        world.increment_change_tick();
     }
 
     fn remove(&mut self, world: &mut World, entity: Entity) {

@@ -260,3 +260,27 @@ fn a_clone_is_a_new_object_and_a_disabled_entity_still_syncs() {
     party.settle();
     assert_eq!(party.healths(client), [1, 2]);
 }
+
+#[test]
+fn a_required_component_arrives_with_the_hosts_value() {
+    #[derive(Component, Migratable, Default)]
+    #[require(Team)]
+    struct Monster;
+
+    #[derive(Component, Migratable, Default)]
+    struct Team(#[sync] u8);
+
+    let mut party = Party::new(|app| {
+        let paint = |added: On<Add, Team>, teams: Query<&Team>, mut log: ResMut<Log>| {
+            log.0.push(teams.get(added.entity).unwrap().0.to_string());
+        };
+        app.sync_component::<Monster>()
+            .sync_component::<Team>()
+            .add_observer(paint);
+    });
+    let [host, client] = party.start();
+    party[host].spawn((Synced, Monster, Team(2)));
+    party.settle();
+
+    assert_eq!(party.take_log(client), ["2"]);
+}

@@ -34,16 +34,12 @@ struct Mount {
 fn setup(app: &mut App) {
     app.sync_serde::<Velocity>()
         .sync_as(
-            |heading: &Heading| WholeDegrees {
-                degrees: heading.0 as i32,
-            },
-            |whole| Heading(whole.degrees as f32 - 0.25),
+            |heading: &Heading, whole: &mut WholeDegrees| whole.degrees = heading.0 as i32,
+            |whole, _| Heading(whole.degrees as f32 - 0.25),
         )
         .sync_as(
-            |rides: &Rides| Mount {
-                entity: Some(rides.0),
-            },
-            |mount| Rides(mount.entity.unwrap_or(Entity::PLACEHOLDER)),
+            |rides: &Rides, mount: &mut Mount| mount.entity = Some(rides.0),
+            |mount, _| Rides(mount.entity.unwrap_or(Entity::PLACEHOLDER)),
         );
 }
 
@@ -95,4 +91,57 @@ fn a_relationship_syncs_through_a_conversion() {
     party.settle();
     let [horse, rider] = [horse, rider].map(|entity| party.twin(host, entity, client));
     assert_eq!(party[client].get::<Riders>(horse).unwrap().0, [rider]);
+}
+
+#[test]
+fn a_write_just_after_the_plugins_own_is_sent() {
+    let mut party = Party::new(setup);
+    let [host, client] = party.start();
+    let entity = party[host].spawn((Synced, Heading(10.0))).id();
+    party.settle();
+
+    party[host].with_context(|cx| cx.each(|whole: &mut WholeDegrees, _| whole.degrees = 20));
+    party[host].get_mut::<Heading>(entity).unwrap().0 = 90.0;
+    party.settle();
+
+    let twin = party.twin(host, entity, client);
+    assert_eq!(party[client].get(twin), Some(&Heading(89.75)));
+}
+
+#[test]
+fn a_conversion_keeps_what_only_one_of_its_types_holds() {
+    #[derive(Component, Clone, Copy, Default, Debug, PartialEq)]
+    struct Sprite {
+        frame: u8,
+        tint: u8,
+    }
+
+    #[derive(Component, Migratable, Default)]
+    struct Look {
+        #[sync]
+        frame: u8,
+        #[sync]
+        seen: bool,
+    }
+
+    let mut party = Party::new(|app| {
+        app.sync_as(
+            |sprite: &Sprite, look: &mut Look| look.frame = sprite.frame,
+            |look, old| Sprite {
+                frame: look.frame,
+                ..old.copied().unwrap_or_default()
+            },
+        );
+    });
+    let host = party.host();
+    let gate = party[host]
+        .spawn((Placed::new("gate"), Sprite { frame: 1, tint: 7 }))
+        .id();
+    party.settle();
+    party[host].with_context(|cx| cx.each(|look: &mut Look, _| look.seen = true));
+    party[host].get_mut::<Sprite>(gate).unwrap().frame = 2;
+    party.settle();
+
+    assert_eq!(party[host].get(gate), Some(&Sprite { frame: 2, tint: 7 }));
+    assert!(party[host].get::<Look>(gate).unwrap().seen);
 }

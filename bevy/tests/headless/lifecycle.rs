@@ -3,6 +3,7 @@
 use torchpass::{
     Snapshot, SnapshotError,
     lobby::{Capabilities, MemoryService},
+    sim::Network,
 };
 
 use crate::prelude::*;
@@ -153,4 +154,39 @@ fn a_player_joins_by_room_code() {
         .join_room(code, config.lobby(service.lobby()));
     party.wait_until_in(joiner);
     assert_eq!(party.healths(joiner), [1]);
+}
+
+#[test]
+fn the_session_lasts_as_long_as_the_state_in_game() {
+    let mut party = Party::new(|app| {
+        let hud = |_: Res<Session>| ();
+        let farewell = |_: Res<Session>, mut log: ResMut<Log>| log.0.push("out".into());
+        app.add_systems(First, hud.run_if(in_state(InGame)))
+            .add_systems(OnExit(InGame), farewell);
+    });
+    let [_, client] = party.start();
+
+    party[client].resource_mut::<Session>().driver().leave();
+    party.settle();
+
+    assert_eq!(party.take_log(client), ["out"]);
+}
+
+#[test]
+fn a_game_that_starts_as_another_ends_is_entered_afresh() {
+    let mut party = Party::new(|app| {
+        let move_on = |event: On<SessionEvent>, mut commands: Commands| {
+            if let SessionEvent::Ended { .. } = *event {
+                commands.host_game(Config::default().transport(Network::new(1).endpoint()));
+            }
+        };
+        let greet = |mut log: ResMut<Log>| log.0.push("in".into());
+        let leave = |mut session: ResMut<Session>| session.driver().leave();
+        app.add_observer(move_on)
+            .add_systems(OnEnter(InGame), greet)
+            .add_systems(Update, leave.run_if(is_client));
+    });
+    let [_, client] = party.start();
+
+    assert_eq!(party.take_log(client), ["in", "in"]);
 }

@@ -127,3 +127,70 @@ fn a_level_may_be_spawned_before_the_game_starts() {
         Some(party.twin(host, gate, joiner))
     );
 }
+
+#[test]
+fn a_saved_level_keeps_its_references_and_what_was_taken_off() {
+    let mut party = Party::new(|app| {
+        let check = |units: Query<&Unit>, entities: Query<Entity>| {
+            let mut targets = units.iter().filter_map(|unit| unit.target);
+            assert!(targets.all(|it| entities.contains(it)), "a target is dead");
+        };
+        app.add_observer(load_level).add_systems(Update, check);
+    });
+    let host = party.host();
+    set_level(&mut party, host);
+    let [flag, chest] = ["flag", "crate"].map(|name| find(&mut party, host, name).unwrap());
+    party[host].entity_mut(chest).remove::<Unit>();
+    let target = Some(flag);
+    party[host].spawn((Synced, Unit { target, ..unit(1) }));
+    let saved = party[host].capture_game().unwrap();
+
+    let (loader, config) = party.add();
+    party[loader].commands().host_saved_game(saved, config);
+    party.wait_until_in(loader);
+
+    assert_eq!(party.healths(loader), [1, 10]);
+    let flag = find(&mut party, loader, "flag");
+    let world = &mut party[loader];
+    assert!(
+        world
+            .query::<&Unit>()
+            .iter(world)
+            .any(|it| it.target == flag)
+    );
+}
+
+#[test]
+fn a_spawn_hook_sets_up_the_levels_entity_and_not_its_stand_in() {
+    #[derive(Component, Migratable, Default)]
+    #[migratable(hooks)]
+    struct Lamp;
+
+    impl MigratableHooks for Lamp {
+        fn on_spawn(&mut self, cx: &mut Context) {
+            let entity = cx.entity(cx.this::<Self>()).unwrap();
+            cx.queue(move |world: &mut World| _ = world.entity_mut(entity).insert(Glow(5)));
+        }
+    }
+
+    let mut party = Party::new(|app| _ = app.sync_component::<Lamp>());
+    let [host, client] = party.start();
+    for player in [host, client] {
+        let lamp = party[player].spawn((Placed::new("lamp"), Lamp)).id();
+        party.settle();
+        assert_eq!(party[player].get(lamp), Some(&Glow(5)));
+    }
+}
+
+#[test]
+fn a_second_entity_of_the_same_name_stays_local() {
+    let mut party = Party::new(|_| ());
+    let [host, client] = party.start();
+    let twins = [1, 2].map(|health| party[host].spawn((Placed::new("torch"), unit(health))).id());
+    party.settle();
+
+    assert_eq!(party.healths(host), [1, 2]);
+    assert_eq!(party.healths(client).len(), 1);
+    let synced = twins.map(|it| party[host].get::<Synced>(it).is_some());
+    assert_ne!(synced[0], synced[1]);
+}
