@@ -5,7 +5,7 @@
 mod growth;
 mod memory;
 mod migration;
-#[cfg(feature = "quic")]
+#[cfg(feature = "sockets")]
 mod processes;
 mod report;
 #[path = "../rig/mod.rs"]
@@ -23,12 +23,12 @@ const SECTIONS: &[Section] = &[
     ("growth", growth::measure),
     ("memory", memory::measure),
     ("migration", migration::measure),
-    #[cfg(feature = "quic")]
+    #[cfg(feature = "sockets")]
     ("processes", processes::measure),
 ];
 
 fn main() -> ExitCode {
-    #[cfg(feature = "quic")]
+    #[cfg(feature = "sockets")]
     if let Ok(role) = env::var(processes::ROLE) {
         processes::play(&role);
         return ExitCode::SUCCESS;

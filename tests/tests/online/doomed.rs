@@ -24,7 +24,12 @@ impl DoomedHost {
     /// Runs the calling test again, which must begin with [`DoomedHost::act_if_asked`].
     pub fn start(service_url: &str) -> (Self, String) {
         let mut process = Command::new(env::current_exe().unwrap())
-            .args([thread::current().name().unwrap(), "--exact", "--nocapture"])
+            .args([
+                thread::current().name().unwrap(),
+                "--exact",
+                "--include-ignored",
+                "--nocapture",
+            ])
             .env(SERVICE, service_url)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

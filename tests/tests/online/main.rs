@@ -1,21 +1,21 @@
-//! Identities, lobbies and relays. The `nats` and `relay` features add tests against real servers.
+//! Identities, lobbies and relays. The tests that need `nats-server` on the PATH are `--ignored`.
 
-#[cfg(feature = "quic")]
+#[cfg(feature = "sockets")]
 mod direct;
-#[cfg(any(feature = "nats", feature = "relay"))]
+#[cfg(feature = "sockets")]
 mod doomed;
 mod game;
 mod hosts;
 mod identity;
-#[cfg(feature = "nats")]
+#[cfg(feature = "sockets")]
 mod nats;
-#[cfg(feature = "nats")]
+#[cfg(feature = "sockets")]
 mod nats_games;
-#[cfg(feature = "nats")]
+#[cfg(feature = "sockets")]
 mod nats_server;
 mod providers;
-#[cfg(feature = "relay")]
+#[cfg(feature = "sockets")]
 mod relay;
 mod rooms;
-#[cfg(feature = "quic")]
+#[cfg(feature = "sockets")]
 mod sockets;

@@ -45,12 +45,23 @@ fn open_chess(config: NatsConfig) -> (NatsLobby, RoomCode) {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn it_conforms() {
     let server = Server::start();
     check_conformance(|| lobby(server.config()), Duration::from_secs(20)).unwrap();
 }
 
 #[test]
+#[ignore = "needs nats-server"]
+fn a_hung_game_loses_its_room() {
+    let server = Server::start();
+    let (mut hung, _) = open_chess(server.config());
+    until(|| search(server.config()).unwrap().is_empty());
+    until(|| matches!(hung.poll(), Some(LobbyEvent::Out(_))));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn an_abandoned_room_expires() {
     let server = Server::start();
     let (owner, code) = open_chess(server.config());
@@ -60,6 +71,7 @@ fn an_abandoned_room_expires() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_login_comes_from_the_configuration_or_the_url_and_is_never_shown() {
     let server = Server::with(&["-js", "--user", "arena", "--pass", "s3cr@t"]);
     let in_url = NatsConfig::new(format!("nats://arena:s3cr%40t@127.0.0.1:{}", server.port));
@@ -78,6 +90,7 @@ fn a_login_comes_from_the_configuration_or_the_url_and_is_never_shown() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn tls_trusts_the_configured_authority_alone() {
     let folder = tempfile::tempdir().unwrap();
     let save = |name: &str, pem: String| {
@@ -107,6 +120,7 @@ fn tls_trusts_the_configured_authority_alone() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_server_without_jetstream_says_so() {
     let error = search(Server::with(&[]).config()).unwrap_err();
     assert!(error.to_string().contains("nats-server -js"), "{error}");

@@ -45,6 +45,7 @@ fn start_three(urls: &str) -> (Vec<Session>, RoomCode) {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_newcomer_joins_by_the_same_code_after_the_host_was_killed() {
     DoomedHost::act_if_asked(config, |host| Some(host.room()?.code.to_string()));
     let server = Server::start();
@@ -61,6 +62,7 @@ fn a_newcomer_joins_by_the_same_code_after_the_host_was_killed() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_game_migrates_while_the_server_is_dead_and_is_listed_again_after() {
     let mut server = Server::start();
     let (mut players, code) = start_three(&server.url());
@@ -91,6 +93,7 @@ fn a_game_migrates_while_the_server_is_dead_and_is_listed_again_after() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_room_on_a_cluster_outlives_one_of_its_servers() {
     let mut servers = Server::cluster();
     let urls = servers.each_ref().map(Server::url).join(",");
@@ -112,6 +115,7 @@ fn a_room_on_a_cluster_outlives_one_of_its_servers() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn an_unknown_code_a_refused_login_and_a_dead_server_each_have_their_own_error() {
     let code: RoomCode = "K0M1XQ".parse().unwrap();
     let error = |server: &Server| match why_it_ends(join(&code, &server.url())) {
