@@ -85,7 +85,7 @@ impl<'a> Poll<'a> {
                 } if status.is_seeking() => Some(Seeker {
                     player,
                     version: status.version,
-                    succession: Some(succession),
+                    succession: succession.as_ref(),
                     backing: status.leader(),
                     holds_secrets: status.holds_secrets,
                     fit_to_host: status.claim.fit_to_host,
@@ -95,7 +95,8 @@ impl<'a> Poll<'a> {
             });
         let mut seekers: Vec<Seeker<'a>> = others.chain([me]).collect();
 
-        let newest = seekers.iter().max_by_key(|seeker| seeker.version);
+        let with_lists = seekers.iter().filter(|seeker| seeker.succession.is_some());
+        let newest = with_lists.max_by_key(|seeker| seeker.version);
         let succession = newest.and_then(|seeker| seeker.succession);
         let heirs = succession.map_or(&[][..], Succession::heirs);
         let listed = succession

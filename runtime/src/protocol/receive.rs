@@ -185,7 +185,7 @@ impl Node {
         let Version { term, tick } = status.version.unwrap_or_default();
         let is_long = matches!(
             &status.claim.stance,
-            Stance::Seeking { succession, .. } if succession.order.len() > MAX_LISTED
+            Stance::Seeking { succession: Some(succession), .. } if succession.order.len() > MAX_LISTED
         );
         if is_long || !self.is_plausible(term.epoch, tick, status.clock) {
             return self.drop_offender(from, "it claimed an impossible epoch, tick or time");

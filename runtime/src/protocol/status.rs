@@ -47,7 +47,8 @@ pub(super) enum Stance {
         elected: bool,
         /// It won before, and its game did not act.
         passed_over: bool,
-        succession: Succession,
+        /// Left out while it waits for a named successor, since there is nothing to choose.
+        succession: Option<Succession>,
     },
     /// A goodbye, from a host that lingers until its last frame has arrived.
     Leaving,

@@ -107,7 +107,7 @@ impl Node {
                     backing: attach(search.backing),
                     elected: search.won_at.is_some(),
                     passed_over: search.passed_over,
-                    succession: succession.cloned().unwrap_or_default(),
+                    succession: succession.filter(|_| search.named.is_none()).cloned(),
                 }
             }
             Role::Leaving(_) | Role::Ended => Stance::Leaving,
@@ -146,9 +146,11 @@ impl Node {
                 },
             })
             .encode();
-            // News goes both ways: a datagram can be lost, and a stream can be held up.
+            // News goes both ways: a datagram can be lost, and a stream can be held up. That a
+            // player follows someone else can wait for the next heartbeat.
+            let is_aside = matches!(claim.stance, Stance::Following(to) if to.leader != player);
             let quickest = Delivery::quickest(&status);
-            if (is_news || is_first) && quickest == Delivery::Unreliable {
+            if (is_news && !is_aside || is_first) && quickest == Delivery::Unreliable {
                 local
                     .commands
                     .push_back(Command::Send(player, Delivery::Reliable, status.clone()));

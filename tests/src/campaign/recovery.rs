@@ -20,6 +20,12 @@ const MAX_CLOCK_SPREAD: Duration = Duration::from_millis(500);
 /// From the true time. Each new host's clock may be off by the delay of its worst path.
 const MAX_CLOCK_ERROR: Duration = Duration::from_secs(3);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Calls {
+    ToTheLiving,
+    All,
+}
+
 impl Trial {
     pub(super) fn recover(&mut self) {
         self.calm();
@@ -191,13 +197,21 @@ impl Trial {
             {
                 return Err("promise 5: a local task has stopped".to_owned());
             }
-            journal::with(|journal| {
-                players
-                    .iter()
-                    .try_for_each(|&player| account_for(player, &players, &cx, journal))
-            })
+            trial.account_for_all(Calls::ToTheLiving)
         });
-        outcome.unwrap_or_else(|why| panic!("{why}"));
+        // A call to an owner who has died is reported only once that seat has run out.
+        outcome
+            .and_then(|()| self.wait(TO_SETTLE, |trial| trial.account_for_all(Calls::All)))
+            .unwrap_or_else(|why| panic!("{why}"));
+    }
+
+    fn account_for_all(&mut self, calls: Calls) -> Result<(), String> {
+        let players = self.cluster.players();
+        let cx = self.cluster.cx(self.cluster.current_host());
+        journal::with(|journal| {
+            let account = |&player: &PlayerId| account_for(player, &players, calls, &cx, journal);
+            players.iter().try_for_each(account)
+        })
     }
 
     fn check_clocks(&mut self) {
@@ -255,6 +269,7 @@ fn bank<'a>(cx: &'a Context) -> &'a Bank {
 fn account_for(
     player: PlayerId,
     players: &[PlayerId],
+    calls: Calls,
     cx: &Context,
     journal: &mut Journal,
 ) -> Result<(), String> {
@@ -281,6 +296,9 @@ fn account_for(
             Errand::Pay => has_receipt,
             Errand::Refused => has_receipt && (request.was_refused || may_miss_news),
             Errand::Shout => has_receipt && owed == 0,
+            Errand::Nudge(owner) if calls == Calls::ToTheLiving && !numbers.contains(&owner) => {
+                true
+            }
             Errand::Nudge(_) => request.ran_on != 0 || request.was_undeliverable || may_miss_news,
         }
     };

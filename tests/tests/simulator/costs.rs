@@ -44,9 +44,9 @@ fn a_player_who_was_ahead_waits_only_for_a_snapshot_more() {
 }
 
 #[test]
-fn a_new_host_sends_an_up_to_date_player_under_a_kilobyte() {
+fn an_up_to_date_player_resumes_with_under_a_kilobyte() {
     for ending in [Ending::Handover, Ending::Crash] {
-        let bytes = Match::new(1, 2_000).bytes_to_resume(ending).from_new_host;
+        let bytes = Match::new(1, 2_000).bytes_to_resume(ending).from_anyone;
         assert!((1..1000).contains(&bytes), "{ending:?}: {bytes}");
     }
 }

@@ -132,7 +132,7 @@ fn an_absurd_epoch_tick_time_or_succession_drops_the_client() {
                 passed_over: false,
                 backing: status.attachment().unwrap(),
                 elected: true,
-                succession: forge((vec![PlayerId::default(); 2000], 2usize)),
+                succession: Some(forge((vec![PlayerId::default(); 2000], 2usize))),
             }
         },
     ];
