@@ -93,8 +93,14 @@ impl Replica {
 
     /// Whether the game has secrets that promoting this replica would lose.
     pub(crate) fn lacks_secrets(&self) -> bool {
-        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
-        !self.holds_secrets && columns.any(|column| column.is_secret())
+        !self.holds_secrets && self.has_secret_fields()
+    }
+
+    fn has_secret_fields(&self) -> bool {
+        self.catalog.all_fields().any(|key| {
+            self.table(key.ty).columns[key.index()].is_secret()
+                && !self.catalog.field(key).is_vacant
+        })
     }
 
     pub(crate) fn table(&self, ty: TypeIndex) -> &Table {

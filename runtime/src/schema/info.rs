@@ -60,6 +60,8 @@ pub struct FieldInfo {
     pub(crate) visibility: Visibility,
     /// Whether its values may hold handles.
     pub(crate) has_refs: bool,
+    /// Whether it is the part of a hand-written type in which that type writes nothing.
+    pub(crate) is_vacant: bool,
     /// Differs when two builds would send the field differently.
     pub(crate) shape: u64,
     /// A column without rows, from which others are made.
@@ -72,6 +74,7 @@ impl FieldInfo {
             name: spec.name.into(),
             visibility: spec.visibility,
             has_refs,
+            is_vacant: false,
             shape,
             empty,
         }

@@ -77,8 +77,11 @@ pub fn rewrite_fields<T: Migratable>(value: &mut T, refs: &mut RefRewriter<'_>) 
     Job::Rewrite(value, refs).run(T::__FIELDS);
 }
 
-/// `name`, followed by the generic arguments of `T`.
-pub fn generic_name<T>(name: &str) -> Cow<'static, str> {
+/// `name`, followed by the generic arguments of `T` unless it has its own.
+pub fn generic_name<T>(name: &'static str) -> Cow<'static, str> {
+    if name.contains('<') {
+        return name.into();
+    }
     let own = without_paths(type_name::<T>());
     let arguments = own
         .rfind('>')

@@ -199,3 +199,29 @@ fn a_derived_value_can_write_and_read_for_a_hand_written_one() {
         (thief, 0)
     );
 }
+
+#[test]
+fn a_type_that_hides_nothing_has_no_hidden_state_to_lack() {
+    #[derive(Default)]
+    struct Sign(u8);
+    impl Migratable for Sign {
+        fn write_snapshot(&self, w: &mut SnapshotWriter) {
+            w.field("text", &self.0);
+        }
+        fn read_snapshot(&mut self, r: &mut SnapshotReader) {
+            r.field("text", &mut self.0);
+        }
+    }
+    impl MigratableHooks for Sign {}
+
+    let lacks = [game_of::<Sign>, game].map(|game| {
+        let mut cluster = Cluster::new(1, game);
+        let [_, client] = cluster.start();
+        cluster
+            .session(client)
+            .capture()
+            .unwrap()
+            .lacks_hidden_state()
+    });
+    assert_eq!(lacks, [false, true]);
+}

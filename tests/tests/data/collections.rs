@@ -268,3 +268,24 @@ fn owners_change_hooks_and_handles_work_with_them() {
     assert_eq!(seen.earlier_label_counts, [0, 1]);
     assert_eq!(*seen.guards, [body(&cx, 1)]);
 }
+
+#[test]
+fn the_first_change_to_a_large_default_is_as_cheap_as_any() {
+    #[derive(Migratable)]
+    struct Field(#[sync(rename = "list")] SyncVec<Tile>);
+    impl Default for Field {
+        fn default() -> Self {
+            Self(terrain().list)
+        }
+    }
+    let mut cluster = Cluster::new(1, game_of::<Field>);
+    let [host, client] = cluster.start();
+    settle(&mut cluster);
+    let before = bytes_of(&mut cluster, client, "list");
+
+    write(&mut cluster, host, |it: &mut Field| it.0[7] = Tile(0));
+    settle(&mut cluster);
+
+    let bytes = bytes_of(&mut cluster, client, "list") - before;
+    assert!((1..100).contains(&bytes), "{bytes} bytes");
+}

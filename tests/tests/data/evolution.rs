@@ -214,3 +214,15 @@ fn a_timer_whose_arguments_no_longer_fit_is_refused_before_any_hook_runs() {
         "{refusal}"
     );
 }
+
+#[test]
+fn an_alias_can_name_a_generic_types_old_arguments() {
+    #[derive(Migratable, Default)]
+    #[migratable(alias = "Bag<u8>")]
+    struct Bag<T>(#[sync] T);
+
+    let fill = |cx: &mut Context| *cx.get_mut(Ref::system()).unwrap() = Bag(7_u8);
+    let (mut cluster, host) = load(game_of::<Bag<u16>>, &saved(game_of::<Bag<u8>>, fill));
+
+    assert_eq!(read(&mut cluster, host, |bag: &Bag<u16>| bag.0), 7);
+}

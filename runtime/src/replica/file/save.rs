@@ -20,13 +20,12 @@ impl Replica {
         with_secrets: bool,
     ) -> Result<Snapshot, SnapshotError> {
         let manifest = self.catalog.manifest();
-        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
         let about = About {
             game: manifest.game.clone(),
             version: manifest.version.clone(),
             time,
             epoch,
-            lacks_hidden_state: !with_secrets && columns.any(|column| column.is_secret()),
+            lacks_hidden_state: !with_secrets && self.has_secret_fields(),
         };
         let state = self.state(with_secrets)?;
         let document = Document { about, state };

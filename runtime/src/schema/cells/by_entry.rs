@@ -57,7 +57,7 @@ struct Cell<E: Entries> {
     value: Tracked<E>,
     /// The latest ticks that changed it, each with the revision before.
     history: VecDeque<(Tick, Revision)>,
-    /// The earliest base that a patch can have. There is none until the first change.
+    /// The earliest base that a patch can have. There is none until the cell is filled.
     horizon: Option<Tick>,
 }
 
@@ -195,6 +195,13 @@ impl<C: Collection> Cells for ByEntry<C> {
             }
             cell.value.follow(live, &differences);
         }
+    }
+
+    fn fill(&mut self, rows: &[(Slot, &dyn Any)], handles: &Handles) {
+        self.capture(rows, handles, &mut Vec::new(), None);
+        // Even if it is born blank, whoever has this tick can take a patch.
+        rows.iter()
+            .for_each(|&(slot, _)| self.resend(slot, self.tick));
     }
 
     fn encode(&self, slots: &[Slot], out: &mut Vec<u8>) -> Result<(), CodecError> {

@@ -105,6 +105,7 @@ impl Part {
         let mut keys: Vec<_> = entries.map(|(key, _)| key).collect();
         keys.sort_unstable();
         FieldInfo {
+            is_vacant: keys.is_empty(),
             shape: stable_hash(&keys.join("\n")),
             ..column::field(&spec, self, &*blank)
         }
