@@ -104,7 +104,7 @@ impl Follow {
         };
         if local.waited(self.last_heard) >= patience {
             lost(MigrationReason::HostLost)
-        } else if local.waited(self.last_active) >= local.settings.stall_timeout {
+        } else if local.waited(self.last_active) >= local.settings.stall_timeout.max(patience) {
             lost(MigrationReason::HostStalled)
         } else {
             None

@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const RERANKING: Duration = Duration::from_secs(2);
 
 pub(super) struct Handover {
-    wanted: Option<PlayerId>,
+    pub(super) wanted: Option<PlayerId>,
     pub(super) host_stays: bool,
     /// The program is exiting, so the next tick is the last, ready or not.
     pub(super) is_urgent: bool,
@@ -69,7 +69,11 @@ impl Handover {
 
     pub(super) fn progress(&self, local: &Local, streams: &Streams) -> Progress {
         let ledger = &local.replica.ledger;
-        let allowed = |player: &PlayerId| self.wanted.is_none_or(|wanted| wanted == *player);
+        // A host that is leaving takes anyone in place of a player who has gone.
+        let wanted = self
+            .wanted
+            .filter(|&it| self.host_stays || ledger.is_present(it));
+        let allowed = |player: &PlayerId| wanted.is_none_or(|wanted| wanted == *player);
         let is_ready = |player: &PlayerId| streams.is_heir_after(*player, self.start_tick, local);
         let heirs = ledger.heirs();
         let waited = local.waited(self.started);

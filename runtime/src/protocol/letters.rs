@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Notice, local::Local, replication::Streams, requests::KEEP_FOR};
+use super::{Notice, local::Local, replication::Streams};
 use crate::{
     ids::{LocalTime, PlayerId, RequestId, Tick},
     replica::{Letter, LetterBody, LetterId, RequestError},
@@ -95,7 +95,7 @@ impl PostOffice {
 
     /// Takes charge of the last host's letters.
     pub(super) fn take_over(&mut self, local: &mut Local) {
-        self.trusts_reports_until = local.now + KEEP_FOR;
+        self.trusts_reports_until = local.now + local.settings.request_life();
         for (_, letter) in local.replica.ledger.letters.iter() {
             if let Letter::ToOne { origin, recipient } = *letter {
                 self.forwarded.insert((origin, recipient), local.now);

@@ -15,7 +15,6 @@ use crate::{
     schema::CodecError,
 };
 
-pub(super) const KEEP_FOR: Duration = Duration::from_secs(10);
 const MAX_KEPT_BYTES: usize = 16 << 20;
 const RESEND_AFTER: Duration = Duration::from_secs(1);
 const MAX_REPORTS: u64 = 1 << 16;
@@ -83,7 +82,7 @@ impl Requests {
             .take_while(|kept| kept.made_at.is_none());
         new.for_each(|kept| kept.made_at = Some(local.now));
         let known = self.forgotten.max(cursor);
-        let is_old = |made_at| local.now - made_at >= KEEP_FOR;
+        let is_old = |made_at| local.now - made_at >= local.settings.request_life();
         while self
             .kept
             .front()

@@ -35,6 +35,13 @@ impl Settings {
         (span.as_micros() * u128::from(self.tick_rate) / 1_000_000) as u64
     }
 
+    /// How long a sender keeps a request: through a crash's pause, and less than the minute for
+    /// which a cursor and a delivery are sure to be remembered.
+    pub(super) fn request_life(&self) -> Duration {
+        let seconds = Duration::from_secs;
+        (self.host_timeout + seconds(8)).clamp(seconds(10), seconds(50))
+    }
+
     /// How often each link carries a status.
     pub(crate) fn heartbeat(&self) -> Duration {
         (self.host_timeout / 10).min(Duration::from_millis(100))

@@ -267,9 +267,10 @@ impl Node {
         let migrates = self.local.replica.ledger.current_rules().migrate;
         match &mut self.role {
             Role::Hosting(host) if migrates => {
-                let leaving = host.handover.take().filter(|handover| !handover.host_stays);
-                let mut handover =
-                    leaving.unwrap_or_else(|| Handover::new(None, false, &self.local));
+                let mut handover = match host.handover.take() {
+                    Some(leaving) if !leaving.host_stays => leaving,
+                    other => Handover::new(other.and_then(|it| it.wanted), false, &self.local),
+                };
                 handover.is_urgent |= urgent;
                 host.handover = Some(handover);
             }

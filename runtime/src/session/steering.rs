@@ -53,7 +53,8 @@ impl Driver {
         self.core.node.highest_epoch()
     }
 
-    /// Starts to leave. A host hands over first. Go on updating until
+    /// Starts to leave. A host hands over first, to the player named in a
+    /// [`hand_over`](Self::hand_over) that is under way if there is one. Go on updating until
     /// [`Event::Ended`](crate::Event::Ended).
     pub fn leave(&mut self) {
         self.leaving = self.leaving.max(Some(Leaving::Gracefully));

@@ -183,9 +183,7 @@ impl Trial {
             players::walk(&mut cx);
         }
         let outcome = self.wait(TO_PROGRESS, |trial| {
-            trial
-                .is_settled()
-                .map_err(|why| format!("promise 4: after settling, {why}"))?;
+            trial.account_for_all(Calls::ToTheLiving)?;
             let cx = trial.cluster.cx(trial.cluster.current_host());
             if bank(&cx).beats <= beats {
                 return Err("promise 4: the host's task does not run".to_owned());
@@ -197,7 +195,7 @@ impl Trial {
             {
                 return Err("promise 5: a local task has stopped".to_owned());
             }
-            trial.account_for_all(Calls::ToTheLiving)
+            Ok(())
         });
         // A call to an owner who has died is reported only once that seat has run out.
         outcome
@@ -206,6 +204,8 @@ impl Trial {
     }
 
     fn account_for_all(&mut self, calls: Calls) -> Result<(), String> {
+        self.is_settled()
+            .map_err(|why| format!("promise 4: after settling, {why}"))?;
         let players = self.cluster.players();
         let cx = self.cluster.cx(self.cluster.current_host());
         journal::with(|journal| {

@@ -324,3 +324,35 @@ fn a_false_alarm_is_harmless_even_to_two_players_or_with_migration_off() {
         assert_eq!((cluster.current_host(), phases(&cluster, a)), (h, vec![]));
     }
 }
+
+#[test]
+fn a_host_that_names_its_successor_and_leaves_gets_that_one_if_they_stay() {
+    for stays in [true, false] {
+        let mut cluster = town();
+        let [h, a, b] = cluster.start();
+        cluster.settle();
+
+        cluster.session(h).hand_over(Some(b)).unwrap();
+        cluster.leave(h);
+        if !stays {
+            cluster.quit(b);
+        }
+
+        assert!(cluster.run_until(|cluster| cluster.hosts().iter().any(|&it| it != h)) < secs(1));
+        assert_eq!(cluster.await_successor(h), if stays { b } else { a });
+    }
+}
+
+#[test]
+fn a_long_host_timeout_is_waited_out_and_loses_no_request() {
+    let mut cluster = town();
+    cluster.set_config(|| Config::default().host_timeout(secs(20)));
+    let [h, a, b] = cluster.start();
+
+    cluster.crash(h);
+    cluster.cx(b).send(TOWN, Town::add_coins(1));
+
+    assert!(cluster.run_until(|cluster| cluster.hosts() == [a]) > secs(19));
+    cluster.settle();
+    assert_eq!((cluster.coins(a), cluster.failures(b)), (1, vec![]));
+}
