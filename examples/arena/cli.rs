@@ -12,7 +12,9 @@ use torchpass::{
 use crate::game;
 
 const MAX_UNITS: i64 = 500_000;
-const MAX_TIMEOUT_MS: u64 = 60_000;
+const DEFAULT_TIMEOUT_MS: u64 = 2000;
+/// Requests do not outlast a much longer pause.
+const MAX_TIMEOUT_MS: u64 = 40_000;
 const CODE_LENGTH: usize = 6;
 
 /// A small game that carries on when its host leaves or crashes.
@@ -71,7 +73,7 @@ pub struct Tuning {
     #[arg(value_parser = value_parser!(u32).range(0..=MAX_UNITS))]
     pub units: u32,
     /// How long a host may be silent before it is replaced
-    #[arg(long, value_name = "MS", default_value_t = 2000)]
+    #[arg(long, value_name = "MS", default_value_t = DEFAULT_TIMEOUT_MS)]
     #[arg(value_parser = value_parser!(u64).range(100..=MAX_TIMEOUT_MS))]
     pub host_timeout: u64,
 }
@@ -104,6 +106,15 @@ impl Options {
             .into_iter()
             .flatten()
             .collect()
+    }
+
+    /// What a player elsewhere must add to a ticket, each with a space before it.
+    pub fn for_invitation(&self) -> String {
+        let timeout = Some(self.tuning.host_timeout).filter(|&it| it != DEFAULT_TIMEOUT_MS);
+        let timeout = timeout.map(|it| format!(" --host-timeout {it}"));
+        let relay = self.relay.as_ref().map(|url| format!(" --relay {url}"));
+        // The lobby is left out: a ticket needs none, and its URL may hold a login.
+        relay.into_iter().chain(timeout).collect()
     }
 
     fn join(&self, text: &str) -> anyhow::Result<Session> {

@@ -20,7 +20,11 @@ impl Instance {
         stderr: Stdio,
         on_line: impl FnMut(Line) + Send + 'static,
     ) -> io::Result<Self> {
-        let mut child = Command::new(env::current_exe()?)
+        let mut command = Command::new(env::current_exe()?);
+        // Or closing the terminal would kill it before it could hand over.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command
             .args(arguments)
             .arg("--bot")
             .env("RUST_LOG", env::var_os("RUST_LOG").unwrap_or("off".into()))

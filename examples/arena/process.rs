@@ -44,7 +44,7 @@ pub fn log_to_stderr(default: &str) {
         complain(format_args!("RUST_LOG is ignored: {error}"));
         Targets::new()
     });
-    let lines = fmt::layer().with_writer(io::stderr);
+    let lines = fmt::layer().with_ansi(false).with_writer(io::stderr);
     tracing_subscriber::registry()
         .with(lines.log_internal_errors(false).with_filter(filter))
         .init();

@@ -31,7 +31,7 @@ pub fn run(start: &Start) -> anyhow::Result<()> {
         Ok(()) => EndReason::Left.to_string(),
         Err(error) => error.to_string(),
     };
-    output.print(Line::Ended { reason });
+    output.end(reason);
     outcome
 }
 
@@ -40,7 +40,7 @@ pub fn report_usage_error(error: &clap::Error) {
     let summary = text.lines().take_while(|line| !line.is_empty());
     let reason = summary.map(str::trim).collect::<Vec<_>>().join(" ");
     let reason = reason.trim_start_matches("error: ").to_owned();
-    Output::open().print(Line::Ended { reason });
+    Output::open().end(reason);
 }
 
 #[torchpass::check]

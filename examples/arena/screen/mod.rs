@@ -38,21 +38,23 @@ pub fn run(start: &Start) -> anyhow::Result<()> {
     );
     let interrupt = Interrupt::catch()?.or_hang_up()?;
     let session = start.session()?;
+    let guest_options = start.options().for_invitation();
     if let Some(ticket) = session.ticket() {
-        writeln!(io::stdout(), "{}", invitation(&ticket))?;
+        writeln!(io::stdout(), "{}", invitation(&ticket, &guest_options))?;
     }
     let mut app = App {
         session,
         rivals: Rivals::new(start.options()),
         news: News::default(),
+        guest_options,
         is_showing_ticket: false,
         terminal: Terminal::take_over().context("cannot use the terminal")?,
     };
     app.play(&interrupt)
 }
 
-fn invitation(ticket: &Ticket) -> String {
-    format!("Others can join with this command:\r\n\r\narena join {ticket}")
+fn invitation(ticket: &Ticket, options: &str) -> String {
+    format!("Others can join with this command:\r\n\r\narena join {ticket}{options}")
 }
 
 struct App {
@@ -60,6 +62,7 @@ struct App {
     session: Session,
     rivals: Rivals,
     news: News,
+    guest_options: String,
     is_showing_ticket: bool,
     terminal: Terminal,
 }
@@ -129,7 +132,7 @@ impl App {
         self.terminal.copy(&ticket.to_string())?;
         self.terminal.show_text(&format!(
             "The ticket is on the clipboard, if this terminal allows that. Any key goes back.\r\n{}",
-            invitation(&ticket)
+            invitation(&ticket, &self.guest_options)
         ))?;
         self.is_showing_ticket = true;
         Ok(())

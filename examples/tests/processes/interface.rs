@@ -2,8 +2,10 @@
 
 use std::{
     collections::HashSet,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     process::Stdio,
+    thread,
+    time::Duration,
 };
 
 use crate::bot::{
@@ -95,4 +97,26 @@ fn the_digest_follows_the_units_as_they_move() {
     let ticks = bots[0].all("tick");
     let digests: HashSet<String> = ticks.iter().map(|tick| text(&tick["digest"])).collect();
     assert!(digests.len() > ticks.len() / 2, "{digests:?}");
+}
+
+#[test]
+fn a_slow_reader_still_gets_the_last_line() {
+    let mut command = arena(&["host"]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut host = command.spawn().unwrap();
+    // Each is refused, in more lines than a pipe holds.
+    let commands = "?\n".repeat(5000) + "leave\n";
+    host.stdin
+        .take()
+        .unwrap()
+        .write_all(commands.as_bytes())
+        .unwrap();
+
+    let lines = BufReader::new(host.stdout.take().unwrap()).lines();
+    let last = lines
+        .inspect(|_| thread::sleep(Duration::from_millis(2)))
+        .last();
+
+    assert!(last.unwrap().unwrap().contains(r#""event":"ended""#));
+    assert_eq!(exit_of(&mut host).code(), Some(0));
 }

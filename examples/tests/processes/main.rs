@@ -1,6 +1,7 @@
 //! Runs the example programs as real processes, with real sockets on 127.0.0.1.
 //!
-//! Nothing here asserts how long a step takes, so a loaded machine is only slower.
+//! Nothing here asserts how long a step takes, but a machine must be quick enough for the
+//! protocol's own timeouts.
 #![cfg(unix)]
 
 mod bad_input;
