@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     ids::{LocalTime, Term},
-    replica::Succession,
+    replica::{LeaveReason, Succession},
 };
 
 const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
@@ -94,7 +94,7 @@ impl Host {
     /// Brings the ledger's account of the players up to date, before a tick is sealed.
     pub(super) fn review(&mut self, local: &mut Local) {
         if let Some(slow) = self.post_office.trim(local, &self.streams) {
-            self.roster.give_up_on(slow);
+            self.roster.expel(slow, LeaveReason::Lost);
         }
         let has_changed = std::mem::take(&mut self.roster.has_changed);
         if !(has_changed || self.handover.is_some() || self.is_review_due(local.now)) {
@@ -106,7 +106,7 @@ impl Host {
             Roster::publish_pings(local);
         }
         if let Some(stuck) = self.streams.find_stuck(local) {
-            self.roster.give_up_on(stuck);
+            self.roster.expel(stuck, LeaveReason::Lost);
         }
         Roster::refresh_seats(local);
         let succession = self.succession(local);

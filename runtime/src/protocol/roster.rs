@@ -33,8 +33,8 @@ pub(crate) enum RosterChange {
 pub(super) struct Roster {
     /// When each seated player was last known to follow this host.
     last_heard: BTreeMap<PlayerId, LocalTime>,
-    /// Players who hold up the others, to be unseated in the next tick.
-    too_slow: BTreeSet<PlayerId>,
+    /// Players to put out at the next chance, which is never in the middle of a hook.
+    expelled: BTreeMap<PlayerId, LeaveReason>,
     pub(super) has_changed: bool,
 }
 
@@ -44,8 +44,12 @@ fn wants_frames_from(peer: &Peer, host: PlayerId) -> bool {
 }
 
 impl Roster {
-    pub(super) fn give_up_on(&mut self, player: PlayerId) {
-        self.too_slow.insert(player);
+    pub(super) fn expel(&mut self, player: PlayerId, reason: LeaveReason) {
+        self.expelled.insert(player, reason);
+    }
+
+    pub(super) fn has_expulsions(&self) -> bool {
+        !self.expelled.is_empty()
     }
 
     /// Seats the next player who asks and may come in, and refuses those who may not.
@@ -101,7 +105,6 @@ impl Roster {
                 }
             }),
             presence: Presence::Present,
-            expulsion: None,
             order,
             joined,
             fit_to_host: true,
@@ -126,25 +129,21 @@ impl Roster {
 
     /// Unseats the next player who was put out, said goodbye or has been silent for too long.
     pub(super) fn next_departure(&mut self, local: &mut Local) -> Option<RosterChange> {
-        while let Some(player) = self.too_slow.pop_first() {
-            local.close(player);
-            if let Some(change) = self.unseat(player, LeaveReason::Lost, false, local) {
+        while let Some((player, reason)) = self.expelled.pop_first() {
+            if reason.is_expulsion() {
+                local.refuse(player, Refusal::Expelled(reason.clone()));
+            } else {
+                local.close(player);
+            }
+            if let Some(change) = self.unseat(player, reason, false, local) {
                 return Some(change);
             }
         }
         let (player, reason) = local.replica.ledger.present().find_map(|(player, seat)| {
-            let known = seat
-                .expulsion
-                .as_ref()
-                .or(local.links.departure(player, seat.process));
-            let reason = known
-                .cloned()
-                .or_else(|| self.is_lost(player, local).then_some(LeaveReason::Lost));
+            let said = local.links.departure(player, seat.process).cloned();
+            let reason = said.or_else(|| self.is_lost(player, local).then_some(LeaveReason::Lost));
             Some((player, reason.filter(|_| player != local.me)?))
         })?;
-        if reason.is_expulsion() && local.links.has(player) {
-            local.refuse(player, Refusal::Expelled(reason.clone()));
-        }
         self.unseat(player, reason, false, local)
     }
 
@@ -181,9 +180,7 @@ impl Roster {
             was_host,
             state_kept: true,
         };
-        ledger.seats.edit(&player, |seat| {
-            (seat.presence, seat.expulsion) = (presence, None)
-        });
+        ledger.seats.edit(&player, |seat| seat.presence = presence);
         ledger.pings.remove(&player);
         self.last_heard.remove(&player);
         self.has_changed = true;

@@ -98,12 +98,15 @@ impl Node {
 
     /// Puts a player out at the next chance, which is never in the middle of a hook.
     pub(crate) fn expel(&mut self, player: PlayerId, reason: LeaveReason) {
-        let ledger = &mut self.local.replica.ledger;
-        if ledger.is_present(player) {
-            ledger
-                .seats
-                .edit(&player, |seat| seat.expulsion = Some(reason));
+        if let Some((host, local)) = self.hosting()
+            && local.replica.ledger.is_present(player)
+        {
+            host.roster.expel(player, reason);
         }
+    }
+
+    pub(crate) fn has_expulsions(&self) -> bool {
+        matches!(&self.role, Role::Hosting(host) if host.roster.has_expulsions())
     }
 
     pub(crate) fn post(&mut self, letter: Letter, body: Option<LetterBody>) {
@@ -117,10 +120,10 @@ impl Node {
         self.delivered.insert(origin, self.local.now)
     }
 
-    /// The same, for a letter that reports that `request` failed. One made by an earlier run of
-    /// this player's program is no news to this run.
-    pub(crate) fn note_failure(&mut self, origin: RequestId, request: RequestId) -> bool {
-        request.is_of(self.local.process) && self.failures_heard.insert(origin, self.local.now)
+    /// The same, for word that `request` failed. One made by an earlier run of this player's
+    /// program is no news to this run.
+    pub(crate) fn note_failure(&mut self, request: RequestId) -> bool {
+        request.is_of(self.local.process) && self.failures_heard.insert(request, self.local.now)
     }
 
     /// Reads the acknowledgements, and says whether this tick is the term's last.
@@ -129,6 +132,7 @@ impl Node {
             return false;
         };
         host.streams.refresh(local);
+        host.last_word = None;
         let Some(handover) = &host.handover else {
             return false;
         };

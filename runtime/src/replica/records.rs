@@ -37,8 +37,6 @@ pub(crate) struct Seat {
     /// The run of the program that `process` took this seat from, which may not take it back.
     pub(crate) replaced: Option<ProcessId>,
     pub(crate) presence: Presence,
-    /// A kick or a ban that this host, or failing that the next, has yet to carry out.
-    pub(crate) expulsion: Option<LeaveReason>,
     /// Rises with each join, so the lowest has been connected longest.
     pub(crate) order: u64,
     /// Letters from before this tick are not for this player.
@@ -199,7 +197,7 @@ pub(crate) enum Letter {
 }
 
 impl Letter {
-    /// The request that led to it. No request leads to two.
+    /// The request that it carries, or whose failure it reports.
     pub(crate) fn origin(&self) -> RequestId {
         let (Self::ToAll { origin, .. } | Self::ToOne { origin, .. }) = self;
         *origin

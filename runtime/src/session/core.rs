@@ -28,8 +28,6 @@ pub(super) struct Core {
     pub(super) deferred: VecDeque<Deferred>,
     /// Whether deferred hooks must go on waiting, though nothing is lent.
     pub(super) is_deferring: bool,
-    /// Set while a host runs a hook that must see what it would on a client.
-    pub(super) acts_as_client: bool,
     pub(super) locals_made: u64,
     /// No timer is due before this.
     pub(super) next_timer: GameTime,
@@ -71,7 +69,6 @@ impl Core {
             lent: Vec::new(),
             deferred: VecDeque::new(),
             is_deferring: false,
-            acts_as_client: false,
             locals_made: 0,
             next_timer: GameTime::default(),
             next_capture: GameTime::default(),

@@ -51,6 +51,7 @@ impl Context<'_> {
                 self.store.get_mut(key.ty, object);
             }
         }
+        self.core.handles.note_holders_rewritten();
     }
 
     /// Rewrites a client's own owner fields from its drafts, which are newer than its replica.

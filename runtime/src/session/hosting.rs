@@ -134,15 +134,20 @@ impl Context<'_> {
         self.run_hook_everywhere(&Hook::HostUpdate { dt });
         self.poll_host_tasks();
         self.take_inbound();
-        // Again, so that a player who was just put out is not chosen to host.
-        self.take_departures();
 
-        let is_last = self.core.node.is_last_tick();
-        if is_last || self.now() >= self.core.next_capture {
-            self.core.next_capture = self.now() + capture_interval;
-            self.before_capture();
+        loop {
+            let is_last = self.core.node.is_last_tick();
+            if is_last || self.now() >= self.core.next_capture {
+                self.core.next_capture = self.now() + capture_interval;
+                self.before_capture();
+            }
+            self.capture_all();
+            // A kick is no part of the state, and may be of the player who was to host next.
+            if !self.core.node.has_expulsions() {
+                break;
+            }
+            self.take_departures();
         }
-        self.capture_all();
         if let Some(version) = self.core.node.end_tick() {
             self.emit(Event::Ticked { tick: version.tick });
         }

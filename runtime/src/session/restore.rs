@@ -37,7 +37,7 @@ impl Context<'_> {
                     cx.remove_types(object, [ty]);
                 }
             }
-            cx.drop_stale_placed(&ledger);
+            cx.drop_stale_scenery(&ledger);
             for ((&ty, rows), (made, placed)) in rows.iter().zip(&born) {
                 cx.fill_rows(ty, made);
                 placed
@@ -263,20 +263,6 @@ impl Context<'_> {
                 if let Some(slot) = self.replica().table(ty).slot(object) {
                     self.restore_fields(ty, slot, |visibility| visibility == Visibility::Private);
                 }
-            }
-        }
-    }
-
-    /// Removes placed objects that only this machine has, once the host's word rules them out.
-    fn drop_stale_placed(&mut self, edits: &LedgerEdits) {
-        let mut stale: Vec<ObjectId> = edits.destroyed.keys().copied().collect();
-        stale.retain(|object| self.ledger().destroyed.get(object).is_some());
-        if !edits.level.is_empty() {
-            stale.extend(self.placed_objects());
-        }
-        for object in stale {
-            if !self.replica().has_object(object) {
-                self.remove_object(object);
             }
         }
     }

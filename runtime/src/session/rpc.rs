@@ -34,14 +34,17 @@ impl Context<'_> {
         let recipient = request.sender_or(self.me());
         if recipient == self.me() {
             // After a rollback the request runs again, and its sender has heard already.
-            if self.core.node.note_failure(origin, request) {
+            if self.core.node.note_failure(request) {
                 self.emit(Event::RequestFailed { request, error });
             }
         } else if self.ledger().is_present(recipient) {
-            let body = LetterBody::Failure(request, error);
+            let letter = Letter::ToOne {
+                origin: request,
+                recipient,
+            };
             self.core
                 .node
-                .post(Letter::ToOne { origin, recipient }, Some(body));
+                .post(letter, Some(LetterBody::Failure(request, error)));
         }
     }
 
@@ -157,7 +160,7 @@ impl Context<'_> {
                     self.take_call(origin, &call, index);
                 }
                 LetterBody::Failure(request, error) => {
-                    if self.core.node.note_failure(origin, request) {
+                    if self.core.node.note_failure(request) {
                         self.emit(Event::RequestFailed { request, error });
                     }
                 }

@@ -1,16 +1,18 @@
 //! Placed components, whose state comes from the host and whose plain fields come from the level.
 //! Either may come first.
 
-use std::any::Any;
+use std::{
+    any::Any,
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{
-    Context,
-    core::Deferred,
-    hooks::{Hook, HookKind},
+use super::{Context, core::Deferred, hooks::HookKind};
+use crate::{
+    ids::ObjectId,
+    replica::{LedgerEdits, TypeIndex},
 };
-use crate::{ids::ObjectId, replica::TypeIndex};
 
 #[derive(Default)]
 pub(super) struct Scenery {
@@ -21,6 +23,8 @@ pub(super) struct Scenery {
     stand_ins: HashSet<(TypeIndex, ObjectId)>,
     /// Objects that were placed over a stand-in since the last update, and may have others.
     just_placed: Vec<ObjectId>,
+    /// While a late spawn hook runs, the synced fields of all that it has borrowed, as they were.
+    borrowed: Option<BTreeMap<(TypeIndex, ObjectId), Box<dyn Any + Send>>>,
 }
 
 impl Scenery {
@@ -54,6 +58,11 @@ impl Scenery {
         object
             .is_placed()
             .then(|| self.placed.get_mut(&(ty, object))?.take())?
+    }
+
+    #[inline]
+    pub(super) fn is_catching_up(&self) -> bool {
+        self.borrowed.is_some()
     }
 
     pub(super) fn is_stand_in(&self, ty: TypeIndex, object: ObjectId) -> bool {
@@ -101,22 +110,32 @@ impl Context<'_> {
         self.run_deferred();
     }
 
-    /// Runs a spawn hook as a client's, even on a host: the first host has done the host's part.
+    /// Runs a spawn hook as a client's, even on a host, and undoes its writes to synced fields: the
+    /// first host has done that part.
     pub(super) fn run_late_spawn_hook(&mut self, ty: TypeIndex, object: ObjectId) {
-        let code = self.registry.code(ty);
-        let fields = &self.registry.catalog.type_info(ty).fields;
-        (code.lend)(self, object, &mut |value, cx| {
-            let mut synced = (code.new_default)();
-            for field in fields {
-                field.copy(value, &mut *synced, &cx.core.handles);
+        self.core.scenery.borrowed = Some(BTreeMap::new());
+        self.run_one_deferred(Deferred::Spawn(ty, object));
+        for ((ty, object), before) in self.core.scenery.borrowed.take().into_iter().flatten() {
+            if let Some(live) = self.store.get_mut(ty, object) {
+                for field in &self.registry.catalog.type_info(ty).fields {
+                    field.copy(&*before, live, &self.core.handles);
+                }
             }
-            cx.core.acts_as_client = true;
-            (code.run_hook)(value, cx, &Hook::Spawn {});
-            cx.core.acts_as_client = false;
-            for field in fields {
-                field.copy(&*synced, value, &cx.core.handles);
+        }
+    }
+
+    /// Call before the game may write to a component.
+    #[inline]
+    pub(super) fn note_borrow(&mut self, ty: TypeIndex, object: ObjectId) {
+        if let Some(borrowed) = &mut self.core.scenery.borrowed
+            && let Entry::Vacant(entry) = borrowed.entry((ty, object))
+            && let Some(live) = self.store.get(ty, object).filter(|_| !object.is_local())
+        {
+            let before = entry.insert((self.registry.code(ty).new_default)());
+            for field in &self.registry.catalog.type_info(ty).fields {
+                field.copy(live, &mut **before, &self.core.handles);
             }
-        });
+        }
     }
 
     /// On the host, records that a placed object lost a component, for whoever loads it later.
@@ -125,14 +144,44 @@ impl Context<'_> {
         self.ledger_mut().destroyed.set(mark, ());
     }
 
-    /// Whether the host's word is that the level's object does not have this component.
-    pub(super) fn is_ruled_out(&self, ty: TypeIndex, object: ObjectId) -> bool {
+    fn was_taken_off(&self, ty: TypeIndex, object: ObjectId) -> bool {
         let info = self.registry.catalog.type_info(ty);
         let names = info.aliases.iter().chain([&info.name]);
-        let mut marks = names
-            .map(|name| ObjectId::placed(object, name))
-            .chain([object]);
-        !self.is_host() && self.replica().has_object(object)
-            || marks.any(|mark| self.ledger().destroyed.get(&mark).is_some())
+        let mut marks = names.map(|name| ObjectId::placed(object, name));
+        marks.any(|mark| self.ledger().destroyed.get(&mark).is_some())
+    }
+
+    /// Whether the host's word is that the level's object does not have this component.
+    pub(super) fn is_ruled_out(&self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.ledger().destroyed.get(&object).is_some()
+            || !self.is_host() && self.replica().has_object(object)
+            || self.was_taken_off(ty, object)
+    }
+
+    /// On a client, removes what only this machine has placed, once the host's word rules it out.
+    pub(super) fn drop_stale_scenery(&mut self, edits: &LedgerEdits) {
+        let mut stale: Vec<ObjectId> = edits.destroyed.keys().copied().collect();
+        stale.retain(|object| self.ledger().destroyed.get(object).is_some());
+        if !edits.level.is_empty() {
+            stale.extend(self.placed_objects());
+        }
+        for object in stale {
+            if !self.replica().has_object(object) {
+                self.remove_object(object);
+            }
+        }
+        if edits.destroyed.is_empty() {
+            return;
+        }
+        let placed = self.core.scenery.placed.iter();
+        let live = placed
+            .filter(|(_, spare)| spare.is_none())
+            .map(|(&it, _)| it);
+        let unsent = live.filter(|&(ty, object)| self.replica().table(ty).slot(object).is_none());
+        for (ty, object) in BTreeSet::from_iter(unsent) {
+            if self.was_taken_off(ty, object) {
+                self.remove_types(object, [ty]);
+            }
+        }
     }
 }

@@ -371,3 +371,23 @@ fn slotmap_keys_are_handles() {
     settle(&mut cluster);
     assert_eq!(cluster.cx(client).get(ropes[0]).unwrap().0, on_client);
 }
+
+#[test]
+fn a_loaded_handle_to_a_placed_object_resolves_once_the_level_is_placed() {
+    let game = || Game::new("data", "1").component::<Unit>();
+    let load_level = |cx: &mut Context| {
+        cx.place("door", Unit::numbered(1));
+        cx.place("switch", Unit::numbered(2)).unwrap()
+    };
+    let snapshot = crate::support::saved(game, |cx| {
+        let (switch, door) = (load_level(cx), body(cx, 1));
+        cx.get_mut(switch).unwrap().target = Some(door);
+    });
+    let (mut cluster, host) = load(game, &snapshot);
+
+    let switch = load_level(&mut cluster.cx(host));
+    settle(&mut cluster);
+
+    let cx = cluster.cx(host);
+    assert_eq!(cx.get(switch).unwrap().target, Some(body(&cx, 1)));
+}

@@ -179,13 +179,17 @@ fn load_saved(cluster: &mut Cluster, host: PlayerId) -> PlayerId {
 fn a_placed_components_spawn_hook_runs_once_on_the_levels_value() {
     let mut cluster = town();
     let [h, a] = cluster.start();
-    let gate = cluster.cx(h).place("gate", painted_gate()).unwrap();
+    let landmark = || Thing {
+        is_landmark: true,
+        ..painted_gate()
+    };
+    let gate = cluster.cx(h).place("gate", landmark()).unwrap();
     cluster.edit(h, gate, |gate| gate.health = 40);
     cluster.settle();
     let loader = load_saved(&mut cluster, h);
 
     for player in [a, loader] {
-        cluster.cx(player).place("gate", painted_gate());
+        cluster.cx(player).place("gate", landmark());
         cluster.run_for(millis(100));
     }
 
@@ -201,6 +205,8 @@ fn a_placed_components_spawn_hook_runs_once_on_the_levels_value() {
         [h, a, loader].map(|player| cluster.read(player, gate, set_up)),
         [(7, 40, 1, true), (7, 40, 1, false), (7, 40, 1, false)]
     );
+    let counts = [h, a, loader].map(|player| cluster.read(player, TOWN, |town| town.landmarks));
+    assert_eq!(counts, [1; 3]);
 }
 
 #[test]
@@ -263,4 +269,35 @@ fn a_placed_object_that_a_rollback_brings_back_has_its_plain_fields() {
         [early, late].map(|player| cluster.read(player, gate, set_up)),
         [(7, 2), (7, 1)]
     );
+}
+
+#[test]
+fn a_host_that_despawns_a_stand_in_runs_its_hook() {
+    let mut cluster = town();
+    let h = cluster.host();
+    let gate = cluster.cx(h).place("gate", painted_gate()).unwrap();
+    let loader = load_saved(&mut cluster, h);
+
+    cluster.cx(loader).despawn(gate);
+
+    assert_eq!(
+        cluster.read(loader, TOWN, |town| town.despawned.clone()),
+        [1]
+    );
+}
+
+#[test]
+fn a_client_that_placed_a_component_first_loses_it_if_the_host_takes_it_off_at_once() {
+    let mut cluster = town();
+    let [h, a] = cluster.start();
+    for player in [a, h] {
+        cluster.cx(player).place("gate", Thing::default());
+        cluster.cx(player).place("gate", Tag);
+    }
+    let lock = cluster.cx(h).placed::<Tag>("gate");
+
+    cluster.cx(h).remove(lock);
+    cluster.run_for(millis(300));
+
+    assert!(cluster.cx(a).exists(lock) && cluster.cx(a).get(lock).is_none());
 }

@@ -188,18 +188,6 @@ fn permissions_variables_and_addresses_survive() {
 }
 
 #[test]
-fn a_kick_in_a_hosts_last_tick_is_carried_out() {
-    let mut cluster = town();
-    let [h, a, b] = cluster.start();
-
-    cluster.edit(h, TOWN, |town| town.outlaw = Some(b));
-    cluster.quit(h);
-
-    assert_eq!(cluster.ending(b), EndReason::Kicked("outlawed".into()));
-    assert_eq!(cluster.current_host(), a);
-}
-
-#[test]
 fn a_player_who_is_banned_in_a_hosts_last_tick_is_not_its_successor() {
     let mut cluster = town();
     let [h, a, b] = cluster.start();
@@ -208,5 +196,17 @@ fn a_player_who_is_banned_in_a_hosts_last_tick_is_not_its_successor() {
     cluster.quit(h);
 
     assert_eq!(cluster.ending(a), EndReason::Banned("banished".into()));
+    assert_eq!(cluster.await_successor(h), b);
+}
+
+#[test]
+fn a_kick_by_the_last_hook_of_a_hosts_last_tick_is_carried_out_even_on_its_successor() {
+    let mut cluster = town();
+    let [h, a, b] = cluster.start();
+
+    cluster.edit(h, TOWN, |town| town.outlaw = Some(a));
+    cluster.quit(h);
+
+    assert_eq!(cluster.ending(a), EndReason::Kicked("outlawed".into()));
     assert_eq!(cluster.await_successor(h), b);
 }

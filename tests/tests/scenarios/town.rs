@@ -56,6 +56,9 @@ pub struct Town {
     pub target: Option<Ref<Thing>>,
     #[sync]
     pub timer: TimerId,
+    /// Counted by their spawn hooks.
+    #[sync]
+    pub landmarks: u32,
     /// A copy of `physics`, made by the capture hook.
     #[sync]
     pub captured: u32,
@@ -220,6 +223,8 @@ pub struct Thing {
     #[local]
     pub paint: u8,
     #[local]
+    pub is_landmark: bool,
+    #[local]
     pub spawn_hooks: u32,
     /// Whether the spawn hook ran as the host.
     #[local]
@@ -276,6 +281,9 @@ impl Thing {
 impl MigratableHooks for Thing {
     fn on_spawn(&mut self, cx: &mut Context) {
         self.is_first_life = cx.is_host();
+        if self.is_landmark {
+            cx.with(TOWN, |town, _| town.landmarks += 1);
+        }
         self.health = 100;
         self.spawn_hooks += 1;
     }

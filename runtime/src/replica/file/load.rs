@@ -230,7 +230,6 @@ impl Loader {
 /// The seat of a player who left just as the game was saved.
 fn empty_seat(player: Player, since: GameTime) -> Seat {
     Seat {
-        expulsion: None,
         contact: Contact::new(PlayerKey::from_bytes(player.key), Vec::new()),
         process: ProcessId(0),
         replaced: None,

@@ -194,7 +194,16 @@ impl Access for Part {
         handles: &Handles,
     ) -> Option<Cow<'a, Record>> {
         let entries = self.live_entries(live);
-        if entries == *self.resolve(cell, handles, None) {
+        let shows = |cell: &Record| entries == *self.resolve(cell, handles, None);
+        let earlier = |objects| Record {
+            objects,
+            entries: cell.entries.clone(),
+        };
+        if shows(cell)
+            || handles
+                .before_binding(&cell.objects)
+                .is_some_and(|it| shows(&earlier(it)))
+        {
             return None;
         }
         let new = self.record(&entries, handles);

@@ -53,10 +53,12 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
         // A value that was restored from the cell need not export as the same cell: its maps have
         // another order, and its missing targets are null. It has not changed, though, and the cell
         // must go on naming those targets.
-        let is_restored = || {
-            let restored = resolve(cell.1.clone(), &cell.0, handles, None);
+        let shows = |objects: &[ObjectId]| {
+            let restored = resolve(cell.1.clone(), objects, handles, None);
             same(&restored, &self.0.wire(live))
         };
+        let is_restored =
+            || shows(&cell.0) || handles.before_binding(&cell.0).is_some_and(|it| shows(&it));
         Some(self.read(live, handles)).filter(|new| !same(&**new, cell) && !is_restored())
     }
 

@@ -1,6 +1,6 @@
 use std::any::TypeId;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{HandleList, RewriteRefs};
 use crate::ids::ObjectId;
@@ -68,6 +68,8 @@ pub struct Handles {
     /// One map for each type of handle. There are very few types.
     by_type: Vec<(TypeId, HashMap<ObjectId, u64>)>,
     changed: Vec<ObjectId>,
+    /// Objects that had no handle when their holders were last rewritten.
+    newly_bound: HashSet<ObjectId>,
     /// Handles that live values may still hold, with the objects that they named: those unbound
     /// since the changes were last taken, and those unbound in the round before.
     retired: [HashMap<Key, ObjectId>; 2],
@@ -94,6 +96,8 @@ impl Handles {
         if let Some(previous) = handles.insert(object, bits) {
             self.objects.remove(&(kind, previous));
             self.retired[0].insert((kind, previous), object);
+        } else {
+            self.newly_bound.insert(object);
         }
         self.changed.push(object);
     }
@@ -130,6 +134,26 @@ impl Handles {
 
     pub(in super::super) fn objects_in(&self, list: HandleList) -> Vec<ObjectId> {
         list.items.into_iter().map(|it| self.sent_as(it)).collect()
+    }
+
+    /// A cell's objects as its live value last saw them, if any has been bound since.
+    pub(in super::super) fn before_binding(&self, objects: &[ObjectId]) -> Option<Vec<ObjectId>> {
+        let is_new = |object: &ObjectId| self.newly_bound.contains(object);
+        let hide = |object: &ObjectId| {
+            if is_new(object) {
+                ObjectId::NULL
+            } else {
+                *object
+            }
+        };
+        objects
+            .iter()
+            .any(is_new)
+            .then(|| objects.iter().map(hide).collect())
+    }
+
+    pub(crate) fn note_holders_rewritten(&mut self) {
+        self.newly_bound = HashSet::default();
     }
 
     pub(crate) fn has_changed(&self) -> bool {

@@ -56,6 +56,7 @@ impl Context<'_> {
     ) -> Option<R> {
         let object = target.id();
         let ty = self.claim::<T>(object);
+        self.note_borrow(ty, object);
         let mut value = T::default();
         if !self.swap_quietly(ty, object, &mut value) {
             return None;
@@ -174,9 +175,7 @@ impl Context<'_> {
 
     pub(in crate::session) fn run_one_deferred(&mut self, deferred: Deferred) {
         match deferred {
-            Deferred::Spawn(ty, object) | Deferred::LateSpawn(ty, object)
-                if self.store.get(ty, object).is_none() =>
-            {
+            Deferred::Spawn(ty, object) if self.store.get(ty, object).is_none() => {
                 self.greet_removed(ty, object)
             }
             Deferred::Spawn(ty, object) => self.run_hook(ty, object, &Hook::Spawn {}),

@@ -124,9 +124,9 @@ impl<'a> Context<'a> {
     /// The value, to change. On the host, changes to synced fields go out with the next tick.
     #[track_caller]
     pub fn get_mut<T: Migratable>(&mut self, target: Ref<T>) -> Option<&mut T> {
-        self.store
-            .get_mut(self.claim::<T>(target.id()), target.id())?
-            .downcast_mut()
+        let ty = self.claim::<T>(target.id());
+        self.note_borrow(ty, target.id());
+        self.store.get_mut(ty, target.id())?.downcast_mut()
     }
 
     /// Every `T` but those that are lent out. The order differs between machines.
@@ -162,7 +162,7 @@ impl<'a> Context<'a> {
 
     /// Whether this machine is the host.
     pub fn is_host(&self) -> bool {
-        self.core.node.is_host() && !self.core.acts_as_client
+        self.core.node.is_host() && !self.core.scenery.is_catching_up()
     }
 
     /// The shared clock. It stands still within an update, never goes back, and counts through a

@@ -206,15 +206,18 @@ impl Context<'_> {
         self.emit(Event::Spawned { object, component });
     }
 
-    /// Queues the event and hook of a component that has left the store, unless its coming was
-    /// never announced. Returns the hook's place in the queue.
+    /// Queues the event and hook of a component that has left the store, unless it was a
+    /// client's stand-in. Returns the hook's place in the queue.
     pub(in crate::session) fn announce_despawn(
         &mut self,
         ty: TypeIndex,
         object: ObjectId,
         mut value: Box<dyn Any + Send>,
     ) -> Option<usize> {
-        if self.core.scenery.dismiss_stand_in(ty, object) {
+        if self.is_host() {
+            // The host's part of a despawn is done here or nowhere.
+            self.announce_stand_in(ty, object);
+        } else if self.core.scenery.dismiss_stand_in(ty, object) {
             self.store.give_back(ty, object, &mut *value);
             return None;
         }
