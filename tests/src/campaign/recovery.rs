@@ -1,6 +1,6 @@
 //! After the storm: the game must come back together, go on, and account for every request.
 
-use torchpass::{Phase, prelude::*};
+use torchpass::{MigrationReason, Phase, prelude::*};
 
 use super::{
     ensure,
@@ -35,7 +35,13 @@ impl Trial {
         if chance(&mut self.director.rng, 0.15) {
             self.welcome_newcomer();
         }
-        self.make_progress();
+        let host = self.cluster.current_host();
+        let mut progress = self.make_progress();
+        // The storm's last timeout can split a game that seemed settled. The losers' writes are lost.
+        if progress.is_err() && self.has_lost_a_merge(host) {
+            progress = self.make_progress();
+        }
+        progress.unwrap_or_else(|why| panic!("{why}"));
         self.check_clocks();
         self.check_room();
         // Nobody steers from here on, and a lobby that cannot promote may yet ask for a handover.
@@ -171,7 +177,7 @@ impl Trial {
     }
 
     /// Everyone pays and walks once more, and all of it must reach everyone.
-    fn make_progress(&mut self) {
+    fn make_progress(&mut self) -> Result<(), String> {
         let players = self.cluster.players();
         let host = self.cluster.current_host();
         let beats = bank(&self.cluster.cx(host)).beats;
@@ -182,7 +188,7 @@ impl Trial {
             players::send(&mut cx, Errand::Pay);
             players::walk(&mut cx);
         }
-        let outcome = self.wait(TO_PROGRESS, |trial| {
+        self.wait(TO_PROGRESS, |trial| {
             trial.account_for_all(Calls::ToTheLiving)?;
             let cx = trial.cluster.cx(trial.cluster.current_host());
             if bank(&cx).beats <= beats {
@@ -196,11 +202,15 @@ impl Trial {
                 return Err("promise 5: a local task has stopped".to_owned());
             }
             Ok(())
-        });
+        })?;
         // A call to an owner who has died is reported only once that seat has run out.
-        outcome
-            .and_then(|()| self.wait(TO_SETTLE, |trial| trial.account_for_all(Calls::All)))
-            .unwrap_or_else(|why| panic!("{why}"));
+        self.wait(TO_SETTLE, |trial| trial.account_for_all(Calls::All))
+    }
+
+    fn has_lost_a_merge(&mut self, host: PlayerId) -> bool {
+        let last = self.cluster.session(host).last_migration();
+        last.is_some_and(|it| it.reason == MigrationReason::Merged && it.previous_host == host)
+            && !self.cluster.session(host).is_host()
     }
 
     fn account_for_all(&mut self, calls: Calls) -> Result<(), String> {
