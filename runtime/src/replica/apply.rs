@@ -75,7 +75,7 @@ impl Replica {
     ) -> Result<Changes, CodecError> {
         let budget = &mut Budget::new(limits);
         let public: PublicPart = decode_part(delta.public, budget)?;
-        let secret: SecretPart = decode_part(delta.secret, budget)?;
+        let mut secret: SecretPart = decode_part(delta.secret, budget)?;
         let spent_on_parts = budget.spent();
         let is_snapshot = delta.base.is_none();
         let is_at_base = delta.base == Some(self.tick());
@@ -89,6 +89,11 @@ impl Replica {
             Some(ledger) => self.ledger.check(ledger)?,
             None if is_snapshot => return Err(CodecError::new("a snapshot lacks its ledger")),
             None => {}
+        }
+        // The host may take this machine for an heir after a frame has made it drop its secrets.
+        let is_former_heir = delta.secrets == Secrets::Changed && !self.holds_secrets;
+        if let Some(sealed) = secret.sealed.take_if(|_| is_former_heir) {
+            secret.letters.extend(sealed.entries().cloned());
         }
         if let Some(sealed) = &secret.sealed {
             self.ledger.sealed.check(sealed, MAX_ENTRIES)?;

@@ -92,6 +92,7 @@ pub(super) fn check_takeover(bank: &Bank, cx: &Context, lost_secrets: bool) {
 
 pub(super) fn check_update(session: &mut Session, events: &[Event]) {
     let me = session.me();
+    let reign_before = journal::with(|journal| journal.process(me).shown.map(|(reign, _)| reign));
     let has_changed_host = journal::with(|journal| {
         events
             .iter()
@@ -138,7 +139,8 @@ pub(super) fn check_update(session: &mut Session, events: &[Event]) {
         let came_back = std::mem::take(&mut process.has_rolled_back);
         ensure!(
             5,
-            !came_back || has_changed_host,
+            // A host can lose a merge and take over again, unseen by this machine.
+            !came_back || has_changed_host || reign_before != Some(bank.reign),
             "an object came back on {me:.8}, with no rollback"
         );
         (process.now, process.was_heir) = (cx.now(), is_heir);
