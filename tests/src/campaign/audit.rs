@@ -176,7 +176,11 @@ fn check_event(journal: &mut Journal, me: PlayerId, event: &Event) {
                 _ => false,
             };
             ensure!(4, is_due, "the game ended for {me:.8}: {reason}");
+            // A handover that its successor cuts short is a crash.
+            journal.is_gentle &= !process.is_elected;
         }
+        Event::HostElected { is_local, .. } => process.is_elected = *is_local,
+        Event::BecameHost { .. } => process.is_elected = false,
         Event::CallIgnored { call, why, .. } => panic!("`{call}` was ignored on {me:.8}: {why}"),
         _ => {}
     }

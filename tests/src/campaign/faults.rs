@@ -88,9 +88,6 @@ impl Director {
             Fault::Leave => {
                 is_awake.and(Self::can_spare(cluster, victim))?;
                 say_goodbye();
-                // A handover that its successor cuts short is a crash.
-                let is_successor = cluster.session(victim).phase() == Phase::Elected;
-                journal::with(|journal| journal.is_gentle &= !is_successor);
                 cluster.leave(victim);
             }
             Fault::HandOver => {

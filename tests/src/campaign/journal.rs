@@ -121,6 +121,8 @@ pub(super) struct Process {
     pub(super) steps_written: u32,
     pub(super) local_beats: u32,
     pub(super) is_leaving: bool,
+    /// It was chosen to host, and has yet to.
+    pub(super) is_elected: bool,
 }
 
 impl Journal {
