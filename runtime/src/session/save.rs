@@ -78,6 +78,7 @@ impl Driver {
         });
         cx.core.node.adopt(loaded.replica);
         cx.resume_session(loaded.changes, snapshot.lacks_hidden_state());
+        self.room.found(&mut self.core.node);
         Ok(())
     }
 }

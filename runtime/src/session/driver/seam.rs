@@ -73,6 +73,7 @@ impl Driver {
     /// Hosts a new game.
     pub fn start_hosting(&mut self, store: &mut dyn Store) {
         self.core.node.found(GameTime::default());
+        self.room.found(&mut self.core.node);
         self.enter(store).start_session();
     }
 

@@ -75,17 +75,18 @@ impl RoomKeeper {
         }
     }
 
+    /// The first host decides whether its game is listed, with or without a lobby of its own.
+    pub(super) fn found(&self, node: &mut Node) {
+        let listing = Listing {
+            is_listed: self.is_listed,
+            ..Listing::default()
+        };
+        node.replica_mut().ledger.listing.set((), listing);
+    }
+
     pub(super) fn update(&mut self, node: &mut Node, now: LocalTime) -> Vec<RoomEvent> {
         if node.has_ended() {
             return Vec::new();
-        }
-        // The first host decides, with or without a lobby of its own.
-        if node.is_host() && node.replica().ledger.listing.get(&()).is_none() {
-            let listing = Listing {
-                is_listed: self.is_listed,
-                ..Listing::default()
-            };
-            node.replica_mut().ledger.listing.set((), listing);
         }
         let has_news = self.poll(node, now);
         let (phase, host) = (node.phase(), node.host());
