@@ -14,11 +14,12 @@ pub use crate::schema::{
 
 pub use crate::{
     replica::TypeIndex,
+    schema::LiveRow,
     session::{
         CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, RpcSpec, RpcTarget, Sender,
         TaskParameter, assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
     },
-    world::Store,
+    world::{ByObject, Rows, Store},
 };
 
 /// A type's stable name.

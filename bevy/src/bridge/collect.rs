@@ -157,7 +157,7 @@ impl WorldStore<'_> {
             }
             match component {
                 Some(_) => links.shrunk.push(object),
-                None => _ = links.entities.swap_remove(&object),
+                None => _ = links.entities.swap_remove(object),
             }
         }
     }

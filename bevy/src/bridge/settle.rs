@@ -92,13 +92,13 @@ impl Bridge {
         shrunk.retain(|&object| !self.shelves.iter().any(|shelf| shelf.has(object)));
         shrunk
             .iter()
-            .filter_map(|object| self.links.entities.swap_remove(object))
+            .filter_map(|&object| self.links.entities.swap_remove(object))
             .collect()
     }
 
     /// Clears the game out of the world.
     pub(super) fn dismantle(mut self, world: &mut World) {
-        for entity in self.links.entities.into_values() {
+        for &entity in self.links.entities.values() {
             despawn(world, entity);
         }
         for shelf in &mut self.shelves {

@@ -3,10 +3,9 @@
 use std::any::{Any, TypeId};
 
 use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
-use foldhash::{HashMap, fast::RandomState};
-use indexmap::IndexMap;
+use foldhash::HashMap;
 use torchpass::{
-    __private::{Handles, Store, TypeIndex},
+    __private::{ByObject, Handles, LiveRow, Rows, Store, TypeIndex},
     Driver, ObjectId,
 };
 
@@ -30,7 +29,7 @@ pub(super) struct Bridge {
 /// Which entity stands for each object, and what is yet to be done about it.
 #[derive(Default)]
 pub(crate) struct Links {
-    pub(super) entities: IndexMap<ObjectId, Entity, RandomState>,
+    pub(super) entities: ByObject<Entity>,
     /// Linked in this visit.
     pub(super) fresh: Vec<ObjectId>,
     /// These lost a component in this visit, and may have none left.
@@ -45,11 +44,13 @@ impl Links {
     /// Returns the entity that stood for the object until now.
     pub(super) fn link(&mut self, object: ObjectId, entity: Entity) -> Option<Entity> {
         self.fresh.push(object);
-        self.entities.insert(object, entity)
+        let (place, is_new) = self.entities.enlist(object, entity);
+        let earlier = std::mem::replace(&mut self.entities.values_mut()[place], entity);
+        (!is_new).then_some(earlier)
     }
 
     pub(super) fn entity(&self, object: ObjectId) -> Option<Entity> {
-        self.entities.get(&object).copied()
+        self.entities.get(object).copied()
     }
 
     pub(super) fn entity_or_spawn(&mut self, world: &mut World, object: ObjectId) -> Entity {
@@ -109,6 +110,15 @@ impl Store for WorldStore<'_> {
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
         self.bridge.shelves[ty.index()].update(self.world, object, write);
+    }
+
+    fn update_rows(
+        &mut self,
+        ty: TypeIndex,
+        rows: Rows<'_>,
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
+    ) {
+        self.bridge.shelves[ty.index()].update_rows(self.world, rows, write);
     }
 
     fn insert(

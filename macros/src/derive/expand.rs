@@ -20,7 +20,8 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
     let names = names(model);
     let data = data(&synced, krate);
     let declare = declare(&synced, krate);
-    let hooks = (!model.hooks).then(|| {
+    let has_hooks = model.hooks;
+    let hooks = (!has_hooks).then(|| {
         quote! {
             #[automatically_derived]
             impl #parameters #krate::__private::forgot_the_attribute_migratable_hooks
@@ -40,6 +41,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
 
             #[automatically_derived]
             impl #parameters #krate::Migratable for #ident #arguments #bounds {
+                const __HAS_HOOKS: bool = #has_hooks;
                 #names
                 #data
                 #declare

@@ -188,7 +188,7 @@ impl fmt::Debug for ObjectId {
 
 /// A row's place in a replica's columns. The host picks it, and every replica agrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct Slot(pub(crate) u32);
+pub struct Slot(pub(crate) u32);
 
 impl Slot {
     #[inline]

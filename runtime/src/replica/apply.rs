@@ -9,6 +9,7 @@ use super::{
     book::{Book, MAX_ENTRIES},
     delta::{Coding, ColumnDelta, PublicPart, RowsDelta, SecretPart},
     ledger::LedgerEdits,
+    slots::remove_sorted,
     table::RowChanges,
 };
 use crate::{
@@ -249,11 +250,10 @@ impl Replica {
             column.cells.commit_new(&slots, cells);
         } else {
             changed.reserve(slots.len());
-            column
-                .cells
-                .commit(&mut slots.iter().copied().map(Some), cells, &mut changed);
+            let all: Vec<_> = slots.iter().copied().map(Some).collect();
+            column.cells.commit(&all, cells, &mut changed);
         }
-        column.stamps.mark_received(slots.iter().copied(), tick);
+        column.stamps.mark_received(&slots, tick);
         column.traffic += size;
         let mut overridden = Vec::new();
         for (&slot, written) in slots.iter().zip(overrides) {
@@ -327,15 +327,4 @@ impl Replica {
             }
         }
     }
-}
-
-fn remove_sorted(slots: &mut Vec<Slot>, unwanted: &[Slot]) {
-    if unwanted.is_empty() {
-        return;
-    }
-    let mut unwanted = unwanted.iter().peekable();
-    slots.retain(|slot| {
-        while unwanted.next_if(|&other| other < slot).is_some() {}
-        unwanted.peek() != Some(&slot)
-    });
 }

@@ -178,7 +178,7 @@ impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
             if let Some((key, value)) = self.put(slot, entry) {
                 edits.entry(key).or_insert(Some(value));
             }
-            self.stamps.mark_received([slot], tick);
+            self.stamps.mark_received(&[slot], tick);
         }
         edits.retain(|key, old| self.get(key) != old.as_ref());
         edits

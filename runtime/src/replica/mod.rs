@@ -29,6 +29,7 @@ pub(crate) use records::{
     Seat, Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
+pub(crate) use slots::remove_sorted;
 pub(crate) use table::Table;
 pub(crate) use writes::{Drafts, OwnerWrites};
 
@@ -37,7 +38,8 @@ use crate::{
     schema::{Handles, Visibility},
 };
 
-const BATCH_ROWS: usize = 128;
+/// This many components stay in the processor's cache until the last of their fields is copied.
+pub(crate) const BATCH_ROWS: usize = 128;
 
 /// The value that a field had before it changed, for its `on_change`.
 pub(crate) type OldValue = Box<dyn Any + Send>;
@@ -165,8 +167,6 @@ impl Replica {
         let tick = self.open_tick();
         let table = &mut self.tables[ty.index()];
         let slots = table.add_rows(objects, tick);
-
-        // A batch of components stays in the processor's cache until its last field is copied.
         for (slots, live) in slots.chunks(BATCH_ROWS).zip(live.chunks(BATCH_ROWS)) {
             let batch: Vec<_> = slots.iter().copied().zip(live.iter().copied()).collect();
             for column in &mut table.columns {

@@ -15,17 +15,19 @@ pub(super) struct SlotList(#[serde(with = "serde_bytes")] Vec<u8>);
 impl SlotList {
     pub(super) fn new(slots: &[Slot]) -> Self {
         let mut bytes = Vec::with_capacity(slots.len().min(4096));
-        let mut push = |number: u64| {
-            let mut buffer = [0; 10];
-            let written = postcard::to_slice(&number, &mut buffer).expect("a varint fits");
-            bytes.extend_from_slice(written);
-        };
         let mut next = 0;
         for run in runs(slots) {
             let gap = u64::from(run[0].0) - next;
-            push(gap << 1 | u64::from(run.len() > 1));
-            if run.len() > 1 {
-                push(run.len() as u64);
+            match run.len() {
+                1 => push_number(&mut bytes, gap << 1),
+                // No longer than a run would be, and quicker to read.
+                2 => [gap << 1, 0]
+                    .into_iter()
+                    .for_each(|it| push_number(&mut bytes, it)),
+                len => {
+                    push_number(&mut bytes, gap << 1 | 1);
+                    push_number(&mut bytes, len as u64);
+                }
             }
             next += gap + run.len() as u64;
         }
@@ -43,18 +45,18 @@ impl SlotList {
         let mut next = 0u64;
         while !rest.is_empty() {
             let head = take_number(&mut rest)?;
-            let count = if head & 1 == 1 {
-                take_number(&mut rest)?
-            } else {
-                1
-            };
             let start = next.saturating_add(head >> 1);
-            next = start.saturating_add(count);
+            let is_run = head & 1 == 1;
+            next = start.saturating_add(if is_run { take_number(&mut rest)? } else { 1 });
             if next > len as u64 {
                 return Err(CodecError::new("a row is outside its table"));
             }
             // No table is longer than a `u32` can count.
-            slots.extend((start as u32..next as u32).map(Slot));
+            if is_run {
+                slots.extend((start as u32..next as u32).map(Slot));
+            } else {
+                slots.push(Slot(start as u32));
+            }
         }
         budget.spend(size_of_val(slots.as_slice()))?;
         Ok(slots)
@@ -72,8 +74,39 @@ fn runs(slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
         .chain(rest.chunk_by(|a, b| a.0 + 1 == b.0))
 }
 
+/// Both lists must be in order.
+pub(crate) fn remove_sorted(slots: &mut Vec<Slot>, unwanted: &[Slot]) {
+    if unwanted.is_empty() {
+        return;
+    }
+    if slots == unwanted {
+        return slots.clear();
+    }
+    let mut unwanted = unwanted.iter().peekable();
+    slots.retain(|slot| {
+        while unwanted.next_if(|&other| other < slot).is_some() {}
+        unwanted.peek() != Some(&slot)
+    });
+}
+
+/// A varint below this is one byte, itself.
+const ONE_BYTE: u8 = 0x80;
+
+#[inline]
+fn push_number(bytes: &mut Vec<u8>, number: u64) {
+    if number < ONE_BYTE.into() {
+        return bytes.push(number as u8);
+    }
+    let mut buffer = [0; 10];
+    bytes.extend_from_slice(postcard::to_slice(&number, &mut buffer).expect("a varint fits"));
+}
+
+#[inline]
 fn take_number(bytes: &mut &[u8]) -> Result<u64, CodecError> {
-    let (number, rest) = postcard::take_from_bytes(bytes).map_err(CodecError::new)?;
+    let (number, rest) = match **bytes {
+        [number @ ..ONE_BYTE, ref rest @ ..] => (number.into(), rest),
+        _ => postcard::take_from_bytes(bytes).map_err(CodecError::new)?,
+    };
     *bytes = rest;
     Ok(number)
 }
@@ -113,11 +146,11 @@ impl ObjectList {
             return Err(mismatch());
         }
         budget.spend(count.saturating_mul(size_of::<ObjectId>()))?;
-        let runs = self
-            .0
-            .iter()
-            .flat_map(|&(first, len)| (0..len).map(move |n| (first, n)));
-        runs.map(|(first, n)| nth_of_run(first, n).ok_or_else(mismatch))
-            .collect()
+        let mut objects = Vec::with_capacity(count);
+        for &(first, len) in self.0.iter().filter(|&&(_, len)| len > 0) {
+            nth_of_run(first, len - 1).ok_or_else(mismatch)?;
+            objects.extend((0..len).map(|n| nth_of_run(first, n).unwrap_or_default()));
+        }
+        Ok(objects)
     }
 }

@@ -8,7 +8,10 @@ const MIN_JOURNAL: usize = 64;
 /// base costs what changed rather than what there is.
 #[derive(Default)]
 pub(super) struct Stamps {
+    len: usize,
+    /// Empty while every slot has the tick `shared`, as those of a quiet column do.
     ticks: Vec<Tick>,
+    shared: Tick,
     journal: VecDeque<(Tick, Slot)>,
     /// The journal holds every change made after this tick.
     horizon: Tick,
@@ -17,15 +20,31 @@ pub(super) struct Stamps {
 
 impl Stamps {
     pub(super) fn resize(&mut self, len: usize) {
-        if len < self.ticks.len() {
+        if len < self.len {
             self.close_journal(self.latest);
+            self.ticks.truncate(len);
+        } else if self.len == 0 {
+            self.shared = Tick::default();
+        } else if len > self.len {
+            self.each_mut().resize(len, Tick::default());
         }
-        self.ticks.resize(len, Tick::default());
+        self.len = len;
+    }
+
+    fn tick(&self, slot: Slot) -> Tick {
+        *self.ticks.get(slot.index()).unwrap_or(&self.shared)
+    }
+
+    fn each_mut(&mut self) -> &mut Vec<Tick> {
+        if self.ticks.is_empty() {
+            self.ticks.resize(self.len, self.shared);
+        }
+        &mut self.ticks
     }
 
     /// Records a change that this machine made as host.
     pub(super) fn mark(&mut self, slot: Slot, tick: Tick) {
-        if std::mem::replace(&mut self.ticks[slot.index()], tick) == tick {
+        if std::mem::replace(&mut self.each_mut()[slot.index()], tick) == tick {
             return;
         }
         self.latest = tick;
@@ -38,9 +57,10 @@ impl Stamps {
         self.journal.push_back((tick, slot));
     }
 
+    /// The same, for slots that are all different.
     pub(super) fn mark_each(&mut self, slots: &[Slot], tick: Tick) {
         if slots.len() > self.max_journal() {
-            self.mark_received(slots.iter().copied(), tick);
+            self.mark_received(slots, tick);
         } else {
             slots.iter().for_each(|&slot| self.mark(slot, tick));
         }
@@ -48,21 +68,24 @@ impl Stamps {
 
     /// Past this length, a scan is cheaper than sorting the journal.
     fn max_journal(&self) -> usize {
-        MIN_JOURNAL.max(self.ticks.len() / 4)
+        MIN_JOURNAL.max(self.len / 4)
     }
 
-    /// Records slots that arrived in a delta, whether or not their values differ: a player who is
-    /// behind us may have seen a value that came and went.
-    pub(super) fn mark_received(&mut self, slots: impl IntoIterator<Item = Slot>, tick: Tick) {
-        for slot in slots {
-            self.ticks[slot.index()] = tick;
+    /// Records slots that arrived in a delta, each once, whether or not their values differ: a
+    /// player who is behind us may have seen a value that came and went.
+    pub(super) fn mark_received(&mut self, slots: &[Slot], tick: Tick) {
+        if slots.len() == self.len {
+            return self.mark_all(tick);
         }
+        let ticks = self.each_mut();
+        slots.iter().for_each(|slot| ticks[slot.index()] = tick);
         self.close_journal(tick);
     }
 
     /// Stamps every slot, forgetting the stamps of a history that may have been rolled back.
     pub(super) fn mark_all(&mut self, tick: Tick) {
-        self.ticks.fill(tick);
+        self.ticks.clear();
+        self.shared = tick;
         self.close_journal(tick);
     }
 
@@ -77,22 +100,22 @@ impl Stamps {
     }
 
     pub(super) fn has_changed_since(&self, slot: Slot, base: Tick) -> bool {
-        base < self.latest && base < self.ticks[slot.index()]
+        base < self.latest && base < self.tick(slot)
     }
 
     /// The slots changed after `base`, in order. With no base, all of them.
     pub(super) fn since(&self, base: Option<Tick>) -> Vec<Slot> {
-        let all = (0..Slot::at(self.ticks.len()).0).map(Slot);
+        let all = (0..Slot::at(self.len).0).map(Slot);
         match base {
             None => all.collect(),
             Some(base) if base >= self.latest => Vec::new(),
             Some(base) if base < self.horizon => {
-                all.filter(|slot| self.ticks[slot.index()] > base).collect()
+                all.filter(|&slot| self.tick(slot) > base).collect()
             }
             Some(base) => {
                 let start = self.journal.partition_point(|&(tick, _)| tick <= base);
                 let mut slots: Vec<Slot> = (self.journal.range(start..))
-                    .filter(|&&(tick, slot)| self.ticks[slot.index()] == tick)
+                    .filter(|&&(tick, slot)| self.tick(slot) == tick)
                     .map(|&(_, slot)| slot)
                     .collect();
                 slots.sort_unstable();

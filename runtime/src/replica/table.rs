@@ -85,6 +85,7 @@ impl Table {
     }
 
     /// Null if the slot is empty.
+    #[inline]
     pub(crate) fn object(&self, slot: Slot) -> ObjectId {
         self.objects.get(slot.index()).copied().unwrap_or_default()
     }
@@ -175,7 +176,7 @@ impl Table {
             }
         }
         evicted.sort_unstable();
-        self.occupancy.mark_received(slots.iter().copied(), tick);
+        self.occupancy.mark_received(slots, tick);
 
         let mut changes = RowChanges::default();
         for (&slot, &object) in slots.iter().zip(objects) {

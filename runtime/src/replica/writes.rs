@@ -202,9 +202,7 @@ impl Replica {
             let column = &mut table.columns[key.index()];
             let mut changed = Vec::new();
             column.cells.set_tick(tick);
-            column
-                .cells
-                .commit(&mut slots.into_iter(), staged, &mut changed);
+            column.cells.commit(&slots, staged, &mut changed);
             changed
                 .iter()
                 .for_each(|&slot| column.stamps.mark(slot, tick));

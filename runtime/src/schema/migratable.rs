@@ -60,6 +60,10 @@ pub trait Migratable: Default + Send + Sync + 'static {
     #[doc(hidden)]
     const __FIELDS: Option<FieldList> = None;
 
+    /// False if the type is known to override none of its hooks.
+    #[doc(hidden)]
+    const __HAS_HOOKS: bool = true;
+
     /// Registers change hooks, RPCs and tasks. The argument is erased so that this trait need not
     /// know about sessions.
     #[doc(hidden)]

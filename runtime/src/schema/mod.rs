@@ -27,6 +27,7 @@ pub use table::{
     read_fields, rewrite_fields, write_fields,
 };
 
+pub use cells::LiveRow;
 pub(crate) use cells::{Cells, Staged};
 pub(crate) use codec::{Budget, CodecError, cbor, from_postcard, shape_of};
 pub(crate) use info::{FieldInfo, TypeInfo};

@@ -201,7 +201,7 @@ impl Session {
             let staged = (cells.encode(&[slot], &mut bytes))
                 .and_then(|()| copy.decode(&bytes, 1, &mut Budget::unlimited()))
                 .expect("a cell in a replica has been sent, or could be");
-            copy.commit(&mut [Some(first)].into_iter(), staged, &mut Vec::new());
+            copy.commit(&[Some(first)], staged, &mut Vec::new());
         }
         let expected = copy.describe(first);
         copy.capture(&[(first, live)], &core.handles, &mut Vec::new(), None);

@@ -1,14 +1,14 @@
 //! From the replica to the live structs.
 
-use std::any::Any;
-
 use super::{Context, Event, capture::Notify, core::Deferred, hooks::HookKind};
 use crate::{
     ids::{ObjectId, PlayerId, Slot},
     replica::{
         Changes, ColumnChanges, FieldKey, LeaveReason, LedgerEdits, Presence, Seat, TypeIndex,
+        remove_sorted,
     },
     schema::Visibility,
+    world::Rows,
 };
 
 impl Context<'_> {
@@ -24,12 +24,14 @@ impl Context<'_> {
             self.core.scenery.begin_visit();
         }
         self.deferring_hooks(|cx| {
-            // For each type, the new rows that needed a component, and those that were placed.
-            let born = rows.iter().map(|(&ty, rows)| {
-                cx.store.reserve(ty, rows.born.len());
-                rows.born.iter().partition(|&&slot| cx.make_live(ty, slot))
+            // For each type, the new rows that needed a component. The others were placed.
+            let made = rows.iter().map(|(&ty, rows)| {
+                if !rows.moved.is_empty() {
+                    cx.store.forget_slots(ty);
+                }
+                (ty, cx.make_live(ty, &rows.born))
             });
-            let born: Vec<(Vec<Slot>, Vec<Slot>)> = born.collect();
+            let made: Vec<(TypeIndex, Vec<Slot>)> = made.collect();
             // Removals come after, so that an object whose components were swapped is never gone.
             for (&ty, rows) in &rows {
                 for &object in &rows.gone {
@@ -38,12 +40,13 @@ impl Context<'_> {
                 }
             }
             cx.drop_stale_scenery(&ledger);
-            for ((&ty, rows), (made, placed)) in rows.iter().zip(&born) {
+            for ((&ty, rows), (_, made)) in rows.iter().zip(&made) {
                 cx.fill_rows(ty, made);
-                placed
-                    .iter()
-                    .chain(&rows.moved)
-                    .for_each(|&slot| cx.restore_row(ty, slot));
+                let mut placed = rows.born.clone();
+                remove_sorted(&mut placed, made);
+                for &slot in placed.iter().chain(&rows.moved) {
+                    cx.restore_row(ty, slot);
+                }
             }
             for column in &columns {
                 let key = column.key;
@@ -61,11 +64,7 @@ impl Context<'_> {
             }
             cx.rewrite_rebound_holders();
 
-            let made = rows
-                .keys()
-                .zip(&born)
-                .map(|(&ty, (made, _))| (ty, &made[..]));
-            cx.greet_all(&Vec::from_iter(made));
+            cx.greet_all(&made);
             cx.rewrite_rebound_holders();
             cx.run_change_hooks();
             // Before the despawn hooks, so that a call can still reach a component that has gone.
@@ -74,29 +73,32 @@ impl Context<'_> {
         ledger
     }
 
-    /// Adds a component for a row, unless it was placed already. Says whether it did.
-    pub(super) fn make_live(&mut self, ty: TypeIndex, slot: Slot) -> bool {
-        let object = self.replica().table(ty).object(slot);
-        let is_new = self.store.get(ty, object).is_none();
-        if is_new {
-            let mut spare = self.core.scenery.take_spare(ty, object);
-            let value = spare.as_deref_mut().map(|value| value as &mut dyn Any);
-            self.store.insert(ty, object, value, &mut self.core.handles);
+    /// Adds a component for each row that was not placed already, and returns the slots of those.
+    pub(super) fn make_live(&mut self, ty: TypeIndex, slots: &[Slot]) -> Vec<Slot> {
+        let core = &mut *self.core;
+        let table = core.node.replica().table(ty);
+        let made = (self.store).insert_missing(ty, Rows { table, slots }, &mut core.handles);
+        for object in made.iter().map(|&slot| table.object(slot)) {
+            if let Some(mut spare) = core.scenery.take_spare(ty, object) {
+                (self.store).insert(ty, object, Some(&mut *spare), &mut core.handles);
+            }
         }
-        is_new
+        made
     }
 
     /// Runs the spawn hooks of a frame's new components, and undoes what they write to the synced
     /// fields of any of those.
-    fn greet_all(&mut self, made: &[(TypeIndex, &[Slot])]) {
+    fn greet_all(&mut self, made: &[(TypeIndex, Vec<Slot>)]) {
+        let count: usize = made.iter().map(|(_, slots)| slots.len()).sum();
+        // With room for the tick's other events, so that a snapshot's are not all moved for them.
+        self.core.events.reserve(count + count / 64);
         let mut has_run_hooks = false;
-        for &(ty, slots) in made {
-            self.core.events.reserve(slots.len());
+        for &(ty, ref slots) in made {
             for &slot in slots {
                 has_run_hooks |= self.greet(ty, slot);
             }
         }
-        for &(ty, slots) in made.iter().filter(|_| has_run_hooks) {
+        for &(ty, ref slots) in made.iter().filter(|_| has_run_hooks) {
             slots.iter().for_each(|&slot| self.restore_row(ty, slot));
         }
     }
@@ -150,11 +152,9 @@ impl Context<'_> {
     fn overwrite(&mut self, ty: TypeIndex, keys: &[FieldKey], slots: &[Slot]) {
         let (table, handles) = (self.core.node.replica().table(ty), &self.core.handles);
         let columns: Vec<_> = keys.iter().map(|key| table.cells(key.index())).collect();
-        let objects: Vec<_> = slots.iter().map(|&slot| table.object(slot)).collect();
-        self.store.update_each(ty, &objects, &mut |place, live| {
-            let writes = columns
-                .iter()
-                .map(|cells| cells.overwrite(slots[place], live, handles));
+        let rows = Rows { table, slots };
+        self.store.update_rows(ty, rows, &mut |batch| {
+            let writes = columns.iter().map(|cells| cells.overwrite(batch, handles));
             writes.fold(false, |any, wrote| any | wrote)
         });
     }
@@ -207,27 +207,26 @@ impl Context<'_> {
         let (node, handles) = (&core.node, &core.handles);
         let table = node.replica().table(key.ty);
         let cells = table.cells(key.index());
-        let mut objects: Vec<_> = slots.iter().map(|&slot| table.object(slot)).collect();
-        if self.registry.catalog.field(key).visibility != Visibility::Public && !node.is_host() {
-            let is_unseen = |object: &&mut _| !node.replica().shows(key, **object, node.me());
-            // No component is on the null object.
-            objects
-                .iter_mut()
-                .filter(is_unseen)
-                .for_each(|object| *object = ObjectId::NULL);
-        }
+        let is_seen = |slot: &Slot| {
+            node.is_host() || node.replica().shows(key, table.object(*slot), node.me())
+        };
+        let slots: &Vec<_> = &slots.iter().copied().filter(is_seen).collect();
         let is_watched = notify == Notify::Yes && self.registry.on_change(key).is_some();
-        let mut old = Vec::new();
-        self.store
-            .update_each(key.ty, &objects, &mut |place, live| {
-                let wrote =
-                    cells.restore(slots[place], live, handles, is_watched.then_some(&mut old));
-                if let Some(old) = old.pop() {
-                    core.deferred
-                        .push_back(Deferred::Change(key, objects[place], old));
-                }
-                wrote
-            });
+        let (mut old, mut replaced) = (Vec::new(), Vec::new());
+        let rows = Rows { table, slots };
+        self.store.update_rows(key.ty, rows, &mut |batch| {
+            batch.iter_mut().fold(false, |any, (slot, live)| {
+                let wrote = cells.restore(*slot, *live, handles, is_watched.then_some(&mut old));
+                replaced.extend(old.pop().map(|old| (*slot, old)));
+                any | wrote
+            })
+        });
+        // So that the hooks run in the same order on every machine.
+        replaced.sort_by_key(|&(slot, _)| slot);
+        for (slot, old) in replaced {
+            let change = Deferred::Change(key, table.object(slot), old);
+            core.deferred.push_back(change);
+        }
     }
 
     pub(super) fn restore_column(&mut self, column: &ColumnChanges) {
@@ -276,7 +275,7 @@ impl Context<'_> {
             for object in objects {
                 if let Some(slot) = self.replica().table(ty).slot(object) {
                     let owns = self.owner(object) == Some(self.me());
-                    let was_kept = !self.make_live(ty, slot) && owns;
+                    let was_kept = self.make_live(ty, &[slot]).is_empty() && owns;
                     self.restore_fields(ty, slot, |field| !was_kept || field != Visibility::Owner);
                 } else if object.is_placed() && !self.replica().has_object(object) {
                     self.store.get_mut(ty, object);

@@ -1,6 +1,25 @@
 use std::any::Any;
 
-use crate::{ids::ObjectId, replica::TypeIndex, schema::Handles};
+use crate::{
+    ids::{ObjectId, Slot},
+    replica::{Table, TypeIndex},
+    schema::{Handles, LiveRow},
+};
+
+/// Some slots of one of the replica's tables.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub(crate) table: &'a Table,
+    pub(crate) slots: &'a [Slot],
+}
+
+impl Rows<'_> {
+    /// Each slot, with its object.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = (Slot, ObjectId)> {
+        let slots = self.slots.iter();
+        slots.map(move |&slot| (slot, self.table.object(slot)))
+    }
+}
 
 /// The game's live structs, as the driver sees them: in our own small world, or in an engine's.
 ///
@@ -23,20 +42,35 @@ pub trait Store {
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     );
 
-    /// The same for many components. `write` is also given the object's place in `objects`.
-    fn update_each(
+    /// The same for the components of many rows, which `write` gets in batches and in any order.
+    ///
+    /// A store may remember where a slot's component is, until that is removed.
+    fn update_rows(
         &mut self,
         ty: TypeIndex,
-        objects: &[ObjectId],
-        write: &mut dyn FnMut(usize, &mut dyn Any) -> bool,
-    ) {
-        for (place, &object) in objects.iter().enumerate() {
-            self.update(ty, object, &mut |live| write(place, live));
-        }
-    }
+        rows: Rows<'_>,
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
+    );
 
-    /// Says that `count` components are about to be added.
-    fn reserve(&mut self, _ty: TypeIndex, _count: usize) {}
+    /// Says that some components of a type now belong to other slots.
+    fn forget_slots(&mut self, _ty: TypeIndex) {}
+
+    /// Adds the default for each row that has no component, and returns the slots of those.
+    fn insert_missing(
+        &mut self,
+        ty: TypeIndex,
+        rows: Rows<'_>,
+        handles: &mut Handles,
+    ) -> Vec<Slot> {
+        let mut added = Vec::new();
+        for (slot, object) in rows.iter() {
+            if self.get(ty, object).is_none() {
+                self.insert(ty, object, None, handles);
+                added.push(slot);
+            }
+        }
+        added
+    }
 
     /// Adds or replaces a component with `value`, which it takes, and marks it as touched. With no
     /// value it adds the default, and that need not count as a touch.

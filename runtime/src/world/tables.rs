@@ -2,70 +2,48 @@
 
 use std::{any::Any, mem};
 
-use super::Store;
+use super::{ByObject, Rows, Shelf, Store, shortcuts::Shortcuts};
 use crate::{
-    ids::{ObjectId, ObjectMap, Slot},
-    replica::TypeIndex,
-    schema::{Handles, Migratable},
+    ids::{ObjectId, Slot},
+    replica::{BATCH_ROWS, TypeIndex},
+    schema::{Handles, LiveRow},
 };
-
-/// The values of one type, with the type erased.
-pub(crate) trait Shelf: Send + Sync {
-    fn at(&self, index: usize) -> &dyn Any;
-    fn at_mut(&mut self, index: usize) -> &mut dyn Any;
-    fn reserve(&mut self, count: usize);
-    /// Takes `value`, or the default, into `index`, which may be one past the end.
-    fn put(&mut self, index: usize, value: Option<&mut dyn Any>);
-    fn swap_remove(&mut self, index: usize) -> Box<dyn Any + Send>;
-}
-
-pub(crate) fn new_shelf<T: Migratable>() -> Box<dyn Shelf> {
-    Box::new(Vec::<T>::new())
-}
-
-impl<T: Migratable> Shelf for Vec<T> {
-    fn at(&self, index: usize) -> &dyn Any {
-        &self[index]
-    }
-
-    fn at_mut(&mut self, index: usize) -> &mut dyn Any {
-        &mut self[index]
-    }
-
-    fn reserve(&mut self, count: usize) {
-        Vec::reserve(self, count);
-    }
-
-    fn put(&mut self, index: usize, value: Option<&mut dyn Any>) {
-        let value = value.map_or_else(T::default, |value| {
-            mem::take(value.downcast_mut().expect("a shelf is given its own type"))
-        });
-        match self.get_mut(index) {
-            Some(place) => *place = value,
-            None => self.push(value),
-        }
-    }
-
-    fn swap_remove(&mut self, index: usize) -> Box<dyn Any + Send> {
-        Box::new(Vec::swap_remove(self, index))
-    }
-}
 
 struct Components {
     values: Box<dyn Shelf>,
-    objects: Vec<ObjectId>,
-    indices: ObjectMap,
-    is_touched: Vec<bool>,
+    /// In the same order as the values.
+    is_touched: ByObject<bool>,
     touched: Vec<ObjectId>,
+    shortcuts: Shortcuts,
 }
 
 impl Components {
-    fn index(&self, object: ObjectId) -> Option<usize> {
-        self.indices.get(object).map(Slot::index)
+    fn place(&self, object: ObjectId) -> Option<usize> {
+        self.is_touched.place(object)
     }
 
-    fn touch(&mut self, index: usize, object: ObjectId) {
-        if !mem::replace(&mut self.is_touched[index], true) {
+    /// Where the components of these rows are, in order and each once.
+    fn places(&mut self, rows: Rows<'_>) -> Vec<(usize, Slot)> {
+        let mut places = Vec::with_capacity(rows.slots.len());
+        for &slot in rows.slots {
+            let look_up = || self.place(rows.table.object(slot));
+            if let Some(place) = self.shortcuts.place(slot) {
+                debug_assert_eq!(Some(place), look_up(), "a shortcut outlived its row");
+                places.push((place, slot));
+            } else if let Some(place) = look_up() {
+                self.shortcuts.learn(slot, place);
+                places.push((place, slot));
+            }
+        }
+        if !places.is_sorted_by(|a, b| a.0 < b.0) {
+            places.sort_unstable_by_key(|&(place, _)| place);
+            places.dedup();
+        }
+        places
+    }
+
+    fn touch(&mut self, place: usize, object: ObjectId) {
+        if !mem::replace(&mut self.is_touched.values_mut()[place], true) {
             self.touched.push(object);
         }
     }
@@ -78,10 +56,9 @@ impl World {
     pub(crate) fn new(shelves: impl Iterator<Item = Box<dyn Shelf>>) -> Self {
         let components = shelves.map(|values| Components {
             values,
-            objects: Vec::new(),
-            indices: ObjectMap::default(),
-            is_touched: Vec::new(),
+            is_touched: ByObject::default(),
             touched: Vec::new(),
+            shortcuts: Shortcuts::default(),
         });
         Self(components.collect())
     }
@@ -90,14 +67,14 @@ impl World {
 impl Store for World {
     fn get(&self, ty: TypeIndex, object: ObjectId) -> Option<&dyn Any> {
         let components = &self.0[ty.index()];
-        Some(components.values.at(components.index(object)?))
+        Some(components.values.at(components.place(object)?))
     }
 
     fn get_mut(&mut self, ty: TypeIndex, object: ObjectId) -> Option<&mut dyn Any> {
         let components = &mut self.0[ty.index()];
-        let index = components.index(object)?;
-        components.touch(index, object);
-        Some(components.values.at_mut(index))
+        let place = components.place(object)?;
+        components.touch(place, object);
+        Some(components.values.at_mut(place))
     }
 
     fn update(
@@ -107,31 +84,39 @@ impl Store for World {
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
         let components = &mut self.0[ty.index()];
-        if let Some(index) = components.index(object) {
-            write(components.values.at_mut(index));
+        if let Some(place) = components.place(object) {
+            write(components.values.at_mut(place));
         }
     }
 
-    fn update_each(
+    fn update_rows(
         &mut self,
         ty: TypeIndex,
-        objects: &[ObjectId],
-        write: &mut dyn FnMut(usize, &mut dyn Any) -> bool,
+        rows: Rows<'_>,
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
     ) {
         let components = &mut self.0[ty.index()];
-        // In a loop of their own, the look-ups wait for memory together rather than in turn.
-        let indices: Vec<_> = objects.iter().map(|&id| components.index(id)).collect();
-        for (place, index) in indices.into_iter().enumerate() {
-            if let Some(index) = index {
-                write(place, components.values.at_mut(index));
-            }
+        for batch in components.places(rows).chunks(BATCH_ROWS) {
+            write(&mut components.values.pick(batch));
         }
     }
 
-    fn reserve(&mut self, ty: TypeIndex, count: usize) {
+    fn forget_slots(&mut self, ty: TypeIndex) {
+        self.0[ty.index()].shortcuts = Shortcuts::default();
+    }
+
+    fn insert_missing(&mut self, ty: TypeIndex, rows: Rows<'_>, _: &mut Handles) -> Vec<Slot> {
         let components = &mut self.0[ty.index()];
-        components.values.reserve(count);
-        components.objects.reserve(count);
+        let mut added = Vec::with_capacity(rows.slots.len());
+        components.is_touched.reserve(rows.slots.len());
+        for (slot, object) in rows.iter() {
+            if let (place, true) = components.is_touched.enlist(object, false) {
+                components.shortcuts.learn(slot, place);
+                added.push(slot);
+            }
+        }
+        components.values.pad(components.is_touched.objects().len());
+        added
     }
 
     fn insert(
@@ -142,45 +127,35 @@ impl Store for World {
         _: &mut Handles,
     ) {
         let components = &mut self.0[ty.index()];
-        let end = Slot::at(components.objects.len());
-        let index = components.indices.get_or_insert(object, end).index();
-        if index == end.index() {
-            components.objects.push(object);
-            components.is_touched.push(false);
-        }
+        let (place, _) = components.is_touched.enlist(object, false);
         if value.is_some() {
-            components.touch(index, object);
+            components.touch(place, object);
         }
-        components.values.put(index, value);
+        components.values.put(place, value);
     }
 
     fn remove(&mut self, ty: TypeIndex, object: ObjectId) -> Option<Box<dyn Any + Send>> {
         let components = &mut self.0[ty.index()];
-        let place = components.indices.remove(object)?;
-        let index = place.index();
-        components.touch(index, object);
-        components.objects.swap_remove(index);
-        components.is_touched.swap_remove(index);
-        if let Some(&moved) = components.objects.get(index) {
-            components.indices.insert(moved, place);
-        }
-        Some(components.values.swap_remove(index))
+        let place = components.place(object)?;
+        components.touch(place, object);
+        components.is_touched.swap_remove(object);
+        let last = components.is_touched.objects().len();
+        components.shortcuts.forget(place);
+        components.shortcuts.forget(last);
+        Some(components.values.swap_remove(place))
     }
 
     fn iter(&self, ty: TypeIndex) -> Box<dyn Iterator<Item = (ObjectId, &dyn Any)> + '_> {
         let components = &self.0[ty.index()];
-        let objects = components.objects.iter().enumerate();
-        Box::new(objects.map(|(index, &object)| (object, components.values.at(index))))
+        let objects = components.is_touched.objects().iter().enumerate();
+        Box::new(objects.map(|(place, &object)| (object, components.values.at(place))))
     }
 
     fn drain_touched(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {
         let components = &mut self.0[ty.index()];
         let mut touched = mem::take(&mut components.touched);
         // An object that was removed and added again is listed twice.
-        touched.retain(|&object| {
-            let index = components.index(object);
-            index.is_none_or(|index| mem::take(&mut components.is_touched[index]))
-        });
+        touched.retain(|&object| components.is_touched.get_mut(object).is_none_or(mem::take));
         if out.is_empty() {
             *out = touched;
         } else {

@@ -13,6 +13,7 @@ mod handles;
 mod limits;
 mod moving_floats;
 mod random_worlds;
+mod rows;
 mod saved_games;
 mod shapes;
 mod support;

@@ -1,9 +1,10 @@
 use std::{any::Any, mem};
 
 use bevy_ecs::{entity::EntityHashSet, entity_disabling::Disabled, prelude::*};
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
-use torchpass::{__private::TypeIndex, ObjectId};
+use torchpass::{
+    __private::{ByObject, LiveRow, Rows, TypeIndex},
+    ObjectId,
+};
 
 use super::{Links, News, Placing, Shelf, Values, take};
 use crate::{SyncId, mirror::Mirror, registry::Syncable};
@@ -11,7 +12,7 @@ use crate::{SyncId, mirror::Mirror, registry::Syncable};
 type Changes<T> = QueryState<(Entity, &'static SyncId), (Changed<T>, Allow<Disabled>)>;
 
 pub(crate) struct ComponentShelf<T: Component> {
-    rows: IndexMap<ObjectId, Row<T>, RandomState>,
+    rows: ByObject<Row<T>>,
     touched: Vec<ObjectId>,
     changes: Changes<T>,
     mirror: Option<Box<dyn Mirror>>,
@@ -64,7 +65,7 @@ fn lift<T: Syncable>(world: &mut World, entity: Entity) -> Option<T> {
 impl<T: Syncable> ComponentShelf<T> {
     pub(crate) fn new(world: &mut World, mirror: Option<Box<dyn Mirror>>) -> Self {
         Self {
-            rows: IndexMap::default(),
+            rows: ByObject::default(),
             touched: Vec::new(),
             changes: world.query_filtered(),
             mirror,
@@ -76,26 +77,42 @@ impl<T: Syncable> ComponentShelf<T> {
 
     /// Lists the entity's component as touched, and says whether it is new to the shelf.
     fn touch(
-        rows: &mut IndexMap<ObjectId, Row<T>, RandomState>,
+        rows: &mut ByObject<Row<T>>,
         touched: &mut Vec<ObjectId>,
         object: ObjectId,
         entity: Entity,
     ) -> bool {
-        let listed = rows.len();
-        rows.entry(object)
-            .or_insert_with(|| Row::on(entity))
-            .touch(object, touched);
-        rows.len() > listed
+        let (place, is_new) = rows.enlist(object, Row::on(entity));
+        rows.values_mut()[place].touch(object, touched);
+        is_new
     }
 
     fn unlist(&mut self, object: ObjectId) -> Option<Row<T>> {
-        let mut row = self.rows.swap_remove(&object)?;
+        let mut row = self.rows.swap_remove(object)?;
         row.touch(object, &mut self.touched);
         Some(row)
     }
 
+    fn update_at(
+        &mut self,
+        world: &mut World,
+        place: usize,
+        write: impl FnOnce(&mut dyn Any) -> bool,
+    ) {
+        let row = &mut self.rows.values_mut()[place];
+        if let Some(staged) = &mut row.staged {
+            write(&mut **staged);
+        } else if let Some(mut value) = world.get_mut::<T>(row.entity)
+            && write(value.bypass_change_detection())
+        {
+            value.set_changed();
+            self.written.push(row.entity);
+        }
+    }
+
     fn put(&mut self, world: &mut World, object: ObjectId, entity: Entity, value: T) {
-        let row = self.rows.entry(object).or_insert_with(|| Row::on(entity));
+        let (place, _) = self.rows.enlist(object, Row::on(entity));
+        let row = &mut self.rows.values_mut()[place];
         (row.entity, row.staged) = (entity, None);
         if let Some(mut place) = world.get_mut::<T>(entity) {
             *place = value;
@@ -109,7 +126,7 @@ impl<T: Syncable> ComponentShelf<T> {
 
 impl<T: Syncable> Shelf for ComponentShelf<T> {
     fn get<'a>(&'a self, world: &'a World, object: ObjectId) -> Option<&'a dyn Any> {
-        self.rows.get(&object)?.get(world)
+        self.rows.get(object)?.get(world)
     }
 
     fn get_mut<'a>(
@@ -117,7 +134,7 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
         world: &'a mut World,
         object: ObjectId,
     ) -> Option<&'a mut dyn Any> {
-        let row = self.rows.get_mut(&object)?;
+        let row = self.rows.get_mut(object)?;
         row.touch(object, &mut self.touched);
         self.written.push(row.entity);
         match &mut row.staged {
@@ -132,16 +149,23 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
         object: ObjectId,
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
-        let Some(row) = self.rows.get_mut(&object) else {
-            return;
-        };
-        if let Some(staged) = &mut row.staged {
-            write(&mut **staged);
-        } else if let Some(mut value) = world.get_mut::<T>(row.entity)
-            && write(value.bypass_change_detection())
-        {
-            value.set_changed();
-            self.written.push(row.entity);
+        if let Some(place) = self.rows.place(object) {
+            self.update_at(world, place, write);
+        }
+    }
+
+    fn update_rows(
+        &mut self,
+        world: &mut World,
+        rows: Rows<'_>,
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
+    ) {
+        // In loops of their own, the steps of each look-up wait for memory together.
+        let objects = Vec::from_iter(rows.iter());
+        let place = |(slot, object)| Some((slot, self.rows.place(object)?));
+        let places = Vec::from_iter(objects.into_iter().filter_map(place));
+        for (slot, place) in places {
+            self.update_at(world, place, |live| write(&mut [(slot, live)]));
         }
     }
 
@@ -180,16 +204,13 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
     }
 
     fn iter<'a>(&'a self, world: &'a World) -> Values<'a> {
-        Box::new(
-            self.rows
-                .iter()
-                .filter_map(|(&object, row)| Some((object, row.get(world)?))),
-        )
+        let rows = self.rows.objects().iter().zip(self.rows.values());
+        Box::new(rows.filter_map(|(&object, row)| Some((object, row.get(world)?))))
     }
 
     fn drain_touched(&mut self, out: &mut Vec<ObjectId>) {
         // An object whose component was removed and added again is listed twice.
-        let is_first = |object: &ObjectId| {
+        let is_first = |&object: &ObjectId| {
             self.rows
                 .get_mut(object)
                 .is_none_or(|row| mem::take(&mut row.is_touched))
@@ -225,7 +246,7 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
 
     fn move_to(&mut self, world: &mut World, object: ObjectId, entity: Entity) -> Option<Placing> {
         let from_level = lift::<T>(world, entity);
-        if let Some(row) = self.rows.get_mut(&object) {
+        if let Some(row) = self.rows.get_mut(object) {
             let value = row
                 .staged
                 .take()
@@ -242,12 +263,12 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
     }
 
     fn has(&self, object: ObjectId) -> bool {
-        self.rows.contains_key(&object)
+        self.rows.place(object).is_some()
     }
 
     fn settle(&mut self, world: &mut World, doomed: &EntityHashSet) {
         for (object, entity) in self.leaving.drain(..) {
-            if self.rows.contains_key(&object) || doomed.contains(&entity) {
+            if self.rows.place(object).is_some() || doomed.contains(&entity) {
                 continue;
             }
             if let Some(mirror) = &mut self.mirror {
@@ -258,7 +279,7 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
             }
         }
         for object in self.staged.drain(..) {
-            if let Some(row) = self.rows.get_mut(&object)
+            if let Some(row) = self.rows.get_mut(object)
                 && let Some(value) = row.staged.take()
                 && let Ok(mut entity) = world.get_entity_mut(row.entity)
             {

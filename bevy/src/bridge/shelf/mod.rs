@@ -6,7 +6,10 @@ mod resource;
 use std::any::Any;
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use torchpass::{__private::TypeIndex, Context, ObjectId};
+use torchpass::{
+    __private::{LiveRow, Rows, TypeIndex},
+    Context, ObjectId,
+};
 
 use super::{collect::News, store::Links};
 
@@ -32,6 +35,17 @@ pub(crate) trait Shelf: Send + Sync {
         object: ObjectId,
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     );
+
+    fn update_rows(
+        &mut self,
+        world: &mut World,
+        rows: Rows<'_>,
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
+    ) {
+        for (slot, object) in rows.iter() {
+            self.update(world, object, &mut |live| write(&mut [(slot, live)]));
+        }
+    }
 
     fn insert(
         &mut self,

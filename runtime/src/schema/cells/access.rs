@@ -2,7 +2,7 @@
 
 use std::{any::Any, borrow::Cow};
 
-use super::{OldValues, place::Place};
+use super::{LiveRow, OldValues, place::Place};
 use crate::{
     ids::ObjectId,
     schema::{
@@ -42,10 +42,11 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
         old: Option<&mut OldValues>,
     ) -> bool;
 
-    /// The same, but free to write a value that matches already.
-    #[inline]
-    fn overwrite(self, cell: &Self::Cell, live: &mut dyn Any, handles: &Handles) -> bool {
-        self.restore(cell, live, handles, None)
+    /// The same for each row, given all the cells, but free to write values that match already.
+    fn overwrite(self, cells: &[Self::Cell], rows: &mut [LiveRow<'_>], handles: &Handles) -> bool {
+        rows.iter_mut().fold(false, |wrote, (slot, live)| {
+            self.restore(&cells[slot.index()], *live, handles, None) | wrote
+        })
     }
 
     /// The live value that a cell stands for.
@@ -107,9 +108,8 @@ impl<P: Place<Wire: Synced>> Access for Plain<P> {
         differs
     }
 
-    #[inline]
-    fn overwrite(self, cell: &P::Wire, live: &mut dyn Any, _: &Handles) -> bool {
-        self.0.store(Cow::Borrowed(cell), live, None);
+    fn overwrite(self, cells: &[P::Wire], rows: &mut [LiveRow<'_>], _: &Handles) -> bool {
+        self.0.store_each(cells, rows);
         true
     }
 

@@ -230,12 +230,7 @@ impl<C: Collection> Cells for ByEntry<C> {
         Ok(Staged(Box::new(updates)))
     }
 
-    fn commit(
-        &mut self,
-        slots: &mut dyn Iterator<Item = Option<Slot>>,
-        staged: Staged,
-        changed: &mut Vec<Slot>,
-    ) {
+    fn commit(&mut self, slots: &[Option<Slot>], staged: Staged, changed: &mut Vec<Slot>) {
         for (update, slot) in staged.into_values().into_iter().zip(slots) {
             changed.extend(slot.filter(|&slot| self.apply(slot, update)));
         }

@@ -1,6 +1,6 @@
 use std::{any::Any, mem, sync::Arc};
 
-use super::{Cells, OldValues, Staged, access::Access, not_floats, place::assign};
+use super::{Cells, LiveRow, OldValues, Staged, access::Access, not_floats, place::assign};
 use crate::{
     ids::{ObjectId, Slot, Tick},
     schema::{
@@ -145,10 +145,10 @@ impl<A: Access> Cells for Column<A> {
         let mut earlier = earlier.into_iter();
         let old = slots.iter().map(|wanted| {
             let (_, cell) = earlier.find(|(slot, _)| slot == wanted)?;
-            Some(cell)
+            Some(cell.clone())
         });
-        let old: Vec<&A::Cell> = old.collect::<Option<_>>()?;
-        steps::encode(old.iter().copied(), self.select(slots), width)
+        let old = old.collect::<Option<_>>()?;
+        steps::encode(old, self.select(slots).cloned().collect(), width)
     }
 
     fn decode_steps(
@@ -158,20 +158,13 @@ impl<A: Access> Cells for Column<A> {
         budget: &mut Budget,
     ) -> Result<Staged, CodecError> {
         let width = self.float_words().ok_or_else(not_floats)?;
-        self.stage(
-            steps::decode(bytes, self.select(slots), width, budget)?,
-            budget,
-        )
+        let old = self.select(slots).cloned().collect();
+        self.stage(steps::decode(bytes, old, width, budget)?, budget)
     }
 
-    fn commit(
-        &mut self,
-        slots: &mut dyn Iterator<Item = Option<Slot>>,
-        staged: Staged,
-        changed: &mut Vec<Slot>,
-    ) {
-        for new in staged.into_values::<A::Cell>() {
-            if let Some(Some(slot)) = slots.next() {
+    fn commit(&mut self, slots: &[Option<Slot>], staged: Staged, changed: &mut Vec<Slot>) {
+        for (&slot, new) in slots.iter().zip(staged.into_values::<A::Cell>()) {
+            if let Some(slot) = slot {
                 let cell = &mut self.cells[slot.index()];
                 if !same_cell(cell, &new) {
                     changed.push(slot);
@@ -203,9 +196,8 @@ impl<A: Access> Cells for Column<A> {
         self.access.restore(cell, live, handles, old)
     }
 
-    fn overwrite(&self, slot: Slot, live: &mut dyn Any, handles: &Handles) -> bool {
-        self.access
-            .overwrite(&self.cells[slot.index()], live, handles)
+    fn overwrite(&self, rows: &mut [LiveRow<'_>], handles: &Handles) -> bool {
+        self.access.overwrite(&self.cells, rows, handles)
     }
 
     fn restore_blank(&self, live: &mut dyn Any, handles: &Handles) -> bool {

@@ -20,6 +20,9 @@ use crate::ids::{ObjectId, Slot, Tick};
 /// Where the previous values of a field go, for its change hook.
 pub(crate) type OldValues = Vec<Box<dyn Any + Send>>;
 
+/// A live component, with its slot.
+pub type LiveRow<'a> = (Slot, &'a mut dyn Any);
+
 /// Decoded cells that have not been stored yet.
 pub(crate) struct Staged(Box<dyn Any + Send>);
 
@@ -101,20 +104,12 @@ pub(crate) trait Cells: Send + Sync {
 
     /// Stores decoded cells, one for each of `slots`, where `None` discards its value. Pushes the
     /// slots whose value changed.
-    fn commit(
-        &mut self,
-        slots: &mut dyn Iterator<Item = Option<Slot>>,
-        staged: Staged,
-        changed: &mut Vec<Slot>,
-    );
+    fn commit(&mut self, slots: &[Option<Slot>], staged: Staged, changed: &mut Vec<Slot>);
 
     /// Stores decoded cells in `slots`, which are in order and belong to new rows.
     fn commit_new(&mut self, slots: &[Slot], staged: Staged) {
-        self.commit(
-            &mut slots.iter().copied().map(Some),
-            staged,
-            &mut Vec::new(),
-        );
+        let slots: Vec<_> = slots.iter().copied().map(Some).collect();
+        self.commit(&slots, staged, &mut Vec::new());
     }
 
     /// Makes the live field equal the cell, and says whether it had to write. If so, `old` gets the
@@ -127,9 +122,11 @@ pub(crate) trait Cells: Send + Sync {
         old: Option<&mut OldValues>,
     ) -> bool;
 
-    /// The same, for a field that is out of date. Not reading it first spares a wait for memory.
-    fn overwrite(&self, slot: Slot, live: &mut dyn Any, handles: &Handles) -> bool {
-        self.restore(slot, live, handles, None)
+    /// The same, for fields that are out of date, which need not be compared first.
+    fn overwrite(&self, rows: &mut [LiveRow<'_>], handles: &Handles) -> bool {
+        rows.iter_mut().fold(false, |wrote, (slot, live)| {
+            self.restore(*slot, *live, handles, None) | wrote
+        })
     }
 
     /// Makes the live field blank, and says whether it had to write.

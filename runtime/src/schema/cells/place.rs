@@ -2,7 +2,7 @@
 
 use std::{any::Any, borrow::Cow, mem};
 
-use super::{OldValues, access::Plain, by_entry, column};
+use super::{LiveRow, OldValues, access::Plain, by_entry, column};
 use crate::schema::{Collection, FieldInfo, FieldSpec, Synced};
 
 /// A field in a component, seen as the type in which it travels.
@@ -19,6 +19,16 @@ pub trait Place: Copy + Send + Sync + 'static {
     fn store(self, wire: Cow<'_, Self::Wire>, live: &mut dyn Any, old: Option<&mut OldValues>)
     where
         Self::Wire: Synced;
+
+    /// Writes the field of each row, from the value at its slot.
+    fn store_each(self, wires: &[Self::Wire], rows: &mut [LiveRow<'_>])
+    where
+        Self::Wire: Synced,
+    {
+        for (slot, live) in rows {
+            self.store(Cow::Borrowed(&wires[slot.index()]), *live, None);
+        }
+    }
 
     /// The value that the field would hold.
     fn boxed(self, wire: Self::Wire) -> Box<dyn Any + Send>
@@ -60,6 +70,23 @@ impl<F: 'static> Place for Direct<F> {
         match old {
             Some(old) => old.push(Box::new(mem::replace(field, wire.into_owned()))),
             None => assign(field, wire),
+        }
+    }
+
+    fn store_each(self, wires: &[F], rows: &mut [LiveRow<'_>])
+    where
+        F: Synced,
+    {
+        if let [(slot, live)] = rows {
+            return (self.get_mut)(*live).clone_from(&wires[slot.index()]);
+        }
+        // With no calls between them, the writes wait for memory together rather than in turn.
+        let mut fields = Vec::with_capacity(rows.len());
+        for (slot, live) in rows {
+            fields.push(((self.get_mut)(*live), &wires[slot.index()]));
+        }
+        for (field, wire) in fields {
+            field.clone_from(wire);
         }
     }
 

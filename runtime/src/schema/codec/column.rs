@@ -67,7 +67,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     values
 }
 
-pub(super) struct Sequence<I>(pub(super) I);
+struct Sequence<I>(I);
 
 impl<I: Iterator<Item: Serialize> + Clone> Serialize for Sequence<I> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,6 +5,7 @@ pub(super) mod column;
 mod error;
 mod fits;
 mod guard;
+mod lanes;
 mod limits;
 mod shape;
 pub(super) mod steps;

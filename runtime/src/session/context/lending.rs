@@ -116,7 +116,7 @@ impl Context<'_> {
     }
 
     pub(in crate::session) fn may_have_hook(&self, ty: TypeIndex, kind: HookKind) -> bool {
-        !self.core.absent_hooks[ty.index()].contains(kind)
+        self.registry.code(ty).has_hooks && !self.core.absent_hooks[ty.index()].contains(kind)
     }
 
     fn run_hook(&mut self, ty: TypeIndex, object: ObjectId, hook: &Hook<'_>) {

@@ -3,6 +3,7 @@
 
 mod formats;
 mod guard;
+mod lanes;
 mod steps;
 
 use serde::{Serialize, de::DeserializeOwned};
