@@ -23,14 +23,12 @@ impl Context<'_> {
         if !ledger.level.is_empty() {
             self.core.scenery.begin_visit();
         }
+        for (&ty, _) in rows.iter().filter(|(_, rows)| !rows.moved.is_empty()) {
+            self.store.forget_slots(ty);
+        }
         self.deferring_hooks(|cx| {
             // For each type, the new rows that needed a component. The others were placed.
-            let made = rows.iter().map(|(&ty, rows)| {
-                if !rows.moved.is_empty() {
-                    cx.store.forget_slots(ty);
-                }
-                (ty, cx.make_live(ty, &rows.born))
-            });
+            let made = (rows.iter()).map(|(&ty, rows)| (ty, cx.make_live(ty, &rows.born)));
             let made: Vec<(TypeIndex, Vec<Slot>)> = made.collect();
             // Removals come after, so that an object whose components were swapped is never gone.
             for (&ty, rows) in &rows {

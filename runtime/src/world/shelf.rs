@@ -9,7 +9,7 @@ use crate::{
 pub(crate) trait Shelf: Send + Sync {
     fn at(&self, place: usize) -> &dyn Any;
     fn at_mut(&mut self, place: usize) -> &mut dyn Any;
-    /// The values at these places, which must ascend, each with its slot.
+    /// The values at these places, which must rise strictly, each with its slot.
     fn pick(&mut self, places: &[(usize, Slot)]) -> Vec<LiveRow<'_>>;
     /// Adds defaults, up to this length.
     fn pad(&mut self, len: usize);

@@ -11,18 +11,18 @@ use crate::{
 
 struct Components {
     values: Box<dyn Shelf>,
-    /// In the same order as the values.
-    is_touched: ByObject<bool>,
+    /// The objects, in the same order as the values, each with whether it is touched.
+    index: ByObject<bool>,
     touched: Vec<ObjectId>,
     shortcuts: Shortcuts,
 }
 
 impl Components {
     fn place(&self, object: ObjectId) -> Option<usize> {
-        self.is_touched.place(object)
+        self.index.place(object)
     }
 
-    /// Where the components of these rows are, in order and each once.
+    /// Where the components of these rows are, by place and each once.
     fn places(&mut self, rows: Rows<'_>) -> Vec<(usize, Slot)> {
         let mut places = Vec::with_capacity(rows.slots.len());
         for &slot in rows.slots {
@@ -37,13 +37,13 @@ impl Components {
         }
         if !places.is_sorted_by(|a, b| a.0 < b.0) {
             places.sort_unstable_by_key(|&(place, _)| place);
-            places.dedup();
+            places.dedup_by_key(|&mut (place, _)| place);
         }
         places
     }
 
     fn touch(&mut self, place: usize, object: ObjectId) {
-        if !mem::replace(&mut self.is_touched.values_mut()[place], true) {
+        if !mem::replace(&mut self.index.values_mut()[place], true) {
             self.touched.push(object);
         }
     }
@@ -56,7 +56,7 @@ impl World {
     pub(crate) fn new(shelves: impl Iterator<Item = Box<dyn Shelf>>) -> Self {
         let components = shelves.map(|values| Components {
             values,
-            is_touched: ByObject::default(),
+            index: ByObject::default(),
             touched: Vec::new(),
             shortcuts: Shortcuts::default(),
         });
@@ -108,14 +108,14 @@ impl Store for World {
     fn insert_missing(&mut self, ty: TypeIndex, rows: Rows<'_>, _: &mut Handles) -> Vec<Slot> {
         let components = &mut self.0[ty.index()];
         let mut added = Vec::with_capacity(rows.slots.len());
-        components.is_touched.reserve(rows.slots.len());
+        components.index.reserve(rows.slots.len());
         for (slot, object) in rows.iter() {
-            if let (place, true) = components.is_touched.enlist(object, false) {
+            if let (place, true) = components.index.enlist(object, false) {
                 components.shortcuts.learn(slot, place);
                 added.push(slot);
             }
         }
-        components.values.pad(components.is_touched.objects().len());
+        components.values.pad(components.index.objects().len());
         added
     }
 
@@ -127,7 +127,7 @@ impl Store for World {
         _: &mut Handles,
     ) {
         let components = &mut self.0[ty.index()];
-        let (place, _) = components.is_touched.enlist(object, false);
+        let (place, _) = components.index.enlist(object, false);
         if value.is_some() {
             components.touch(place, object);
         }
@@ -138,8 +138,8 @@ impl Store for World {
         let components = &mut self.0[ty.index()];
         let place = components.place(object)?;
         components.touch(place, object);
-        components.is_touched.swap_remove(object);
-        let last = components.is_touched.objects().len();
+        components.index.swap_remove(object);
+        let last = components.index.objects().len();
         components.shortcuts.forget(place);
         components.shortcuts.forget(last);
         Some(components.values.swap_remove(place))
@@ -147,7 +147,7 @@ impl Store for World {
 
     fn iter(&self, ty: TypeIndex) -> Box<dyn Iterator<Item = (ObjectId, &dyn Any)> + '_> {
         let components = &self.0[ty.index()];
-        let objects = components.is_touched.objects().iter().enumerate();
+        let objects = components.index.objects().iter().enumerate();
         Box::new(objects.map(|(place, &object)| (object, components.values.at(place))))
     }
 
@@ -155,7 +155,7 @@ impl Store for World {
         let components = &mut self.0[ty.index()];
         let mut touched = mem::take(&mut components.touched);
         // An object that was removed and added again is listed twice.
-        touched.retain(|&object| components.is_touched.get_mut(object).is_none_or(mem::take));
+        touched.retain(|&object| components.index.get_mut(object).is_none_or(mem::take));
         if out.is_empty() {
             *out = touched;
         } else {

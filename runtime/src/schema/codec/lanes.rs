@@ -1,7 +1,7 @@
 //! Small integers in rows of equal width, packed so that reading them takes no branches.
 //!
-//! Each lane, such as every `x`, is a byte that gives its size, and then that many low bytes of each
-//! of its numbers. A list of corrections for the few numbers that need more comes last.
+//! Each lane, such as every `x`, starts with how many bytes its numbers get, and then has that many
+//! low bytes of each. A list of corrections for the few numbers that need more comes last.
 
 use super::{Budget, CodecError, from_postcard};
 

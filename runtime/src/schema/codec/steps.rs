@@ -67,7 +67,7 @@ fn between<W: Word>(old: &[W], new: &[W], width: usize) -> Option<Vec<u8>> {
     lanes::pack(&steps, width).filter(|bytes| bytes.len() <= steps.len() * 3 + 1)
 }
 
-fn take<W: Word>(steps: &[i32], words: &mut [W]) {
+fn step_each<W: Word>(steps: &[i32], words: &mut [W]) {
     for (word, &step) in words.iter_mut().zip(steps) {
         word.step(step);
     }
@@ -82,13 +82,13 @@ pub(crate) fn decode<T: Synced>(
 ) -> Result<Vec<T>, CodecError> {
     let steps = lanes::unpack(bytes, values.len(), width, budget)?;
     if let Some(floats) = bare_floats(&mut values) {
-        take(&steps, floats);
+        step_each(&steps, floats);
         return Ok(values);
     }
     // A former host has values of its own making, which everyone else has only as they were read.
     let words = Words::of(&values, width).and_then(|words| words.reread::<T>());
     let mut words = words.ok_or_else(|| CodecError::new("it steps from unreadable values"))?;
-    take(&steps, words.words());
+    step_each(&steps, words.words());
     from_postcard(&words.bytes, budget)
 }
 
