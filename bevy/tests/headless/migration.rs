@@ -131,3 +131,64 @@ fn what_a_client_scribbled_is_undone_when_it_takes_over() {
     assert_eq!(party.healths(heir), [1, 2, 3]);
     assert_eq!(party[heir].resource::<Round>().number, 0);
 }
+
+#[test]
+fn what_an_observer_scribbled_on_an_arrival_is_undone_too() {
+    let mut party = Party::new(|_| ());
+    let [host, heir, other] = party.start();
+    let scribble = |add: On<Add, Unit>, mut units: Query<&mut Unit>| {
+        let mut unit = units.get_mut(add.entity).unwrap();
+        match unit.health {
+            1 => unit.health = 99,
+            _ => unit.loot = 9,
+        }
+    };
+    for player in [heir, other] {
+        party[player].add_observer(scribble);
+    }
+    party[host].spawn((Synced, unit(1)));
+    let looted = party[host].spawn((Synced, Unit { loot: 9, ..unit(2) }));
+    let looted = looted.id();
+    party.settle();
+    let on_other = party.twin(host, looted, other);
+    assert_eq!(party.healths(heir), [2, 99]);
+
+    party.hand_over(host, heir);
+
+    assert_eq!(party.healths(heir), [1, 2]);
+    assert_eq!(party[other].get::<Unit>(on_other).unwrap().loot, 0);
+}
+
+#[test]
+fn taking_over_does_not_visit_components_that_the_game_left_alone() {
+    mod counted {
+        thread_local!(pub static READS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+
+        #[expect(clippy::trivially_copy_pass_by_ref, reason = "`with` lends the field")]
+        pub fn to_wire(height: &u32) -> u32 {
+            READS.set(READS.get() + 1);
+            *height
+        }
+
+        pub fn from_wire(height: u32) -> u32 {
+            height
+        }
+    }
+
+    #[derive(Component, Migratable, Default)]
+    struct Tree {
+        #[sync(with = counted)]
+        height: u32,
+    }
+
+    let mut party = Party::new(|app| _ = app.sync_component::<Tree>());
+    let [host, heir] = party.start();
+    party[host].spawn((Synced, Tree { height: 7 }));
+    party.settle();
+    assert!(counted::READS.take() > 0);
+
+    party.hand_over(host, heir);
+
+    assert_eq!(party.count::<Tree>(heir), 1);
+    assert_eq!(counted::READS.get(), 0);
+}

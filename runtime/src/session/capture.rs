@@ -116,13 +116,17 @@ impl Context<'_> {
     /// On a client, sorts what the game has touched into owner writes and scribbles.
     pub(super) fn collect_writes(&mut self) {
         for (ty, code) in self.registry.types() {
-            for object in self.touched(ty) {
+            let touched = self.touched(ty);
+            if touched.is_empty() {
+                continue;
+            }
+            self.note_scribbles(ty, &touched);
+            for object in touched
+                .into_iter()
+                .filter(|_| !code.owner_fields.is_empty())
+            {
                 let slot = self.replica().table(ty).slot(object);
-                if slot.is_some() || self.store.get(ty, object).is_some() {
-                    self.core.scribbled[ty.index()].insert(object);
-                }
-                let owns = !code.owner_fields.is_empty() && self.owner(object) == Some(self.me());
-                let Some(slot) = slot.filter(|_| owns) else {
+                let Some(slot) = slot.filter(|_| self.owner(object) == Some(self.me())) else {
                     continue;
                 };
                 for &key in &code.owner_fields {

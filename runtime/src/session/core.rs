@@ -2,9 +2,10 @@
 
 use std::{any::Any, collections::VecDeque};
 
-use foldhash::HashSet;
-
-use super::{Event, hooks::AbsentHooks, registry::Registry, scenery::Scenery, task::Tasks};
+use super::{
+    Event, hooks::AbsentHooks, registry::Registry, scenery::Scenery, scribbles::Scribbles,
+    task::Tasks,
+};
 use crate::{
     ids::{GameTime, ObjectId},
     protocol::Node,
@@ -21,8 +22,8 @@ pub(super) struct Core {
     pub(super) scenery: Scenery,
     /// By type.
     pub(super) absent_hooks: Vec<AbsentHooks>,
-    /// By type: what this machine has borrowed mutably as a client, and so may have scribbled on.
-    pub(super) scribbled: Vec<HashSet<ObjectId>>,
+    /// By type.
+    pub(super) scribbles: Vec<Scribbles>,
     /// Innermost last.
     pub(super) lent: Vec<Lent>,
     pub(super) deferred: VecDeque<Deferred>,
@@ -65,7 +66,7 @@ impl Core {
             drafts: Drafts::new(&registry.catalog),
             scenery: Scenery::default(),
             absent_hooks: vec![AbsentHooks::default(); types],
-            scribbled: vec![HashSet::default(); types],
+            scribbles: vec![Scribbles::default(); types],
             lent: Vec::new(),
             deferred: VecDeque::new(),
             is_deferring: false,

@@ -21,6 +21,7 @@ mod room;
 mod rpc;
 mod save;
 mod scenery;
+mod scribbles;
 mod signature;
 mod standalone;
 mod stats;

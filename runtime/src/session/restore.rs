@@ -33,7 +33,7 @@ impl Context<'_> {
             // Removals come after, so that an object whose components were swapped is never gone.
             for (&ty, rows) in &rows {
                 for &object in &rows.gone {
-                    cx.core.scribbled[ty.index()].remove(&object);
+                    cx.core.scribbles[ty.index()].forget(object);
                     cx.remove_types(object, [ty]);
                 }
             }
@@ -76,6 +76,7 @@ impl Context<'_> {
         let core = &mut *self.core;
         let table = core.node.replica().table(ty);
         let made = (self.store).insert_missing(ty, Rows { table, slots }, &mut core.handles);
+        core.scribbles[ty.index()].note_arrivals(&made);
         for object in made.iter().map(|&slot| table.object(slot)) {
             if let Some(mut spare) = core.scenery.take_spare(ty, object) {
                 (self.store).insert(ty, object, Some(&mut *spare), &mut core.handles);
@@ -259,26 +260,6 @@ impl Context<'_> {
             for ty in self.registry.catalog.type_indices() {
                 if let Some(slot) = self.replica().table(ty).slot(object) {
                     self.restore_fields(ty, slot, |visibility| visibility == Visibility::Private);
-                }
-            }
-        }
-    }
-
-    /// Undoes whatever this machine wrote as a client, except to its own owner fields. On a new
-    /// host, those and the objects that only it has placed are left touched, to be captured.
-    pub(super) fn reset_scribbles(&mut self) {
-        for ty in self.registry.catalog.type_indices() {
-            let mut objects = Vec::from_iter(self.core.scribbled[ty.index()].drain());
-            objects.sort_unstable();
-            for object in objects {
-                if let Some(slot) = self.replica().table(ty).slot(object) {
-                    let owns = self.owner(object) == Some(self.me());
-                    let was_kept = self.make_live(ty, &[slot]).is_empty() && owns;
-                    self.restore_fields(ty, slot, |field| !was_kept || field != Visibility::Owner);
-                } else if object.is_placed() && !self.replica().has_object(object) {
-                    self.store.get_mut(ty, object);
-                } else {
-                    self.remove_types(object, [ty]);
                 }
             }
         }

@@ -185,6 +185,11 @@ impl<A: Access> Cells for Column<A> {
         }
     }
 
+    fn matches(&self, slot: Option<Slot>, live: &dyn Any, handles: &Handles) -> bool {
+        let cell = slot.map_or(&self.blank, |slot| &self.cells[slot.index()]);
+        self.access.changed(cell, live, handles).is_none()
+    }
+
     fn restore(
         &self,
         slot: Slot,

@@ -82,6 +82,9 @@ impl Driver {
         }
         // What the game wrote since the last update is noted before any frame can overwrite it.
         self.collect_writes(store);
+        for scribbles in &mut self.core.scribbles {
+            scribbles.forget_arrivals();
+        }
         self.receive(store);
         self.core.node.step();
         self.act(store);
