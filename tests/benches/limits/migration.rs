@@ -4,9 +4,8 @@ use crate::{
     SIZES,
     report::{Report, millis},
     rig::{
-        Party, Sessions, TICK, TICKS_PER_SECOND, Workload, join, median,
+        Sessions, TICK, TICKS_PER_SECOND, median, promotion,
         simulated::{Ending, Match, ROUND_TRIP, Resumption, staleness},
-        tick, timed,
     },
 };
 
@@ -44,7 +43,7 @@ pub fn measure(report: &mut Report) {
         report.note(&what, millis(pause), "ms");
     }
 
-    let promotion = median((0..5).map(|_| promotion(100_000)));
+    let promotion = median((0..5).map(|_| millis(promotion(&mut Sessions::new(), 100_000))));
     report.at_most(
         "promoting a replica of 100000 units",
         promotion,
@@ -74,29 +73,4 @@ fn worst<T: Ord>(figure: impl Fn(u64) -> T) -> T {
         .map(figure)
         .max()
         .expect("there are seeds")
-}
-
-/// The whole update in which a player applies the last frame, takes over and makes a tick, in
-/// milliseconds.
-fn promotion(size: usize) -> f64 {
-    let (mut party, mut workload) = (Sessions::new(), Workload::new(size, 0));
-    party.spawn(&workload.units);
-    join(&mut party, 1, size);
-    for _ in 0..30 {
-        tick(&mut party);
-    }
-    party.host.hand_over(None).expect("it hosts");
-    for _ in 0..100 {
-        if party.host.is_host() {
-            party.play(&workload.tick());
-        }
-        party.update_host();
-        party.deliver_to_clients();
-        let update = timed(|| party.update_client(0));
-        if party.clients[0].is_host() {
-            return millis(update);
-        }
-        party.deliver_to_host();
-    }
-    panic!("the handover did not finish");
 }

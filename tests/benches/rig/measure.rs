@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cpu_time::ThreadTime;
 
-use super::workload::{Changes, PlainUnit};
+use super::workload::{Changes, PlainUnit, Workload};
 
 /// A host and its clients in one thread, passing messages in memory.
 pub trait Party {
@@ -28,6 +28,13 @@ pub trait Party {
     fn unit_count(&mut self, client: usize) -> usize;
     /// The units of a client, or with `None` of the host, in the workload's order.
     fn units(&mut self, client: Option<usize>) -> Vec<PlainUnit>;
+}
+
+/// A party whose first client can take over.
+pub trait Migrating: Party {
+    fn hand_over(&mut self);
+    /// Of a client, or with `None` of the first host.
+    fn is_host(&self, client: Option<usize>) -> bool;
 }
 
 /// What some ticks cost.
@@ -75,6 +82,30 @@ pub fn join(party: &mut dyn Party, clients: usize, size: usize) -> Cost {
         }
     }
     panic!("the clients did not get the world in 100 ticks");
+}
+
+/// The whole update in which a player applies the last frame, takes over and makes a tick.
+pub fn promotion(party: &mut impl Migrating, size: usize) -> Duration {
+    let mut workload = Workload::new(size, 0);
+    party.spawn(&workload.units);
+    join(party, 1, size);
+    for _ in 0..30 {
+        tick(party);
+    }
+    party.hand_over();
+    for _ in 0..100 {
+        if party.is_host(None) {
+            party.play(&workload.tick());
+        }
+        party.update_host();
+        party.deliver_to_clients();
+        let update = timed(|| party.update_client(0));
+        if party.is_host(Some(0)) {
+            return update;
+        }
+        party.deliver_to_host();
+    }
+    panic!("the handover did not finish");
 }
 
 /// Panics unless every machine holds exactly `expected`.

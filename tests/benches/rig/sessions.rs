@@ -2,7 +2,9 @@
 
 use torchpass::prelude::*;
 
-use super::{Changes, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of, wire::Wire};
+use super::{
+    Changes, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of, wire::Wire,
+};
 
 #[derive(Migratable, Default, Clone)]
 pub struct Unit {
@@ -173,5 +175,17 @@ impl Party for Sessions {
         let mut units: Vec<_> = units.collect();
         units.sort_by_cached_key(|unit| index_of(&unit.name));
         units
+    }
+}
+
+impl Migrating for Sessions {
+    fn hand_over(&mut self) {
+        self.host.hand_over(None).expect("it hosts");
+    }
+
+    fn is_host(&self, client: Option<usize>) -> bool {
+        client
+            .map_or(&self.host, |client| &self.clients[client])
+            .is_host()
     }
 }

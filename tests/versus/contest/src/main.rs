@@ -16,7 +16,7 @@ use contest::{Contender, Figure, Samples};
 use layouts::{PerField, PerUnit};
 use plugin::Plugin;
 use replicon::Replicon;
-use rig::Sessions;
+use rig::{Sessions, median, micros, promotion};
 
 const OURS: usize = 0;
 const THEIRS: usize = 1;
@@ -71,6 +71,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         let rounds = if size > HEADLINE_SIZE { 3 } else { 11 };
         let samples = contest::run(&CONTENDERS, size, rounds);
         print_table(size, rounds, &samples);
+        print_plugin_promotion(size);
         results.push((size, samples));
     }
     if let Some((_, samples)) = results.iter().find(|(size, _)| *size == HEADLINE_SIZE) {
@@ -98,6 +99,12 @@ fn print_table(size: usize, rounds: usize, samples: &[Samples]) {
         println!();
     }
     println!();
+}
+
+/// It has no column for the rival, which cannot change hosts.
+fn print_plugin_promotion(size: usize) {
+    let time = median((0..3).map(|_| micros(promotion(&mut Plugin::new(), size))));
+    println!("bevy_torchpass promotes a replica in {time:.1} µs\n");
 }
 
 fn print_ratios(samples: &[Samples]) {

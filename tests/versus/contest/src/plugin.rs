@@ -6,7 +6,7 @@ use torchpass::Transport;
 
 use crate::{
     layouts::{self, Health, Inventory, Label, Layout, PerField, Pos, Target, Team, Vel},
-    rig::{Changes, Party, PlainUnit, TICK, Wire, config},
+    rig::{Changes, Migrating, Party, PlainUnit, TICK, Wire, config},
 };
 
 struct Machine {
@@ -115,5 +115,17 @@ impl Party for Plugin {
     fn units(&mut self, client: Option<usize>) -> Vec<PlainUnit> {
         let machine = client.map_or(&mut self.host, |client| &mut self.clients[client]);
         layouts::units::<PerField>(machine.app.world_mut())
+    }
+}
+
+impl Migrating for Plugin {
+    fn hand_over(&mut self) {
+        let mut session = self.host.app.world_mut().resource_mut::<Session>();
+        session.driver().hand_over(None).expect("it hosts");
+    }
+
+    fn is_host(&self, client: Option<usize>) -> bool {
+        let machine = client.map_or(&self.host, |client| &self.clients[client]);
+        machine.app.world().resource::<Session>().is_host()
     }
 }
