@@ -10,7 +10,7 @@ use crate::{
     replica::{Delta, Invocation, LeaveReason, Manifest, OwnerWrites, RequestError},
 };
 
-/// Rises whenever a message's form or meaning changes.
+/// Rises with each release that changes a message's form or meaning.
 pub(super) const PROTOCOL: u32 = 1;
 
 /// How a message travels.
