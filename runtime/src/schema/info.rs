@@ -53,6 +53,15 @@ impl TypeInfo {
             size,
         }
     }
+
+    /// Copies the synced fields from one value of this type to another.
+    pub(crate) fn copy_synced(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
+        for mut cells in self.fields.iter().map(FieldInfo::new_cells) {
+            cells.grow(1);
+            cells.capture(&[(Slot(0), from)], handles, &mut Vec::new(), None);
+            cells.restore(Slot(0), to, handles, None);
+        }
+    }
 }
 
 pub struct FieldInfo {
@@ -82,14 +91,6 @@ impl FieldInfo {
 
     pub(crate) fn new_cells(&self) -> Box<dyn Cells> {
         self.empty.new_empty()
-    }
-
-    /// Copies this field from one value of its type to another.
-    pub(crate) fn copy(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
-        let mut cells = self.new_cells();
-        cells.grow(1);
-        cells.capture(&[(Slot(0), from)], handles, &mut Vec::new(), None);
-        cells.restore(Slot(0), to, handles, None);
     }
 }
 

@@ -117,9 +117,8 @@ impl Context<'_> {
         self.run_one_deferred(Deferred::Spawn(ty, object));
         for ((ty, object), before) in self.core.scenery.borrowed.take().into_iter().flatten() {
             if let Some(live) = self.store.get_mut(ty, object) {
-                for field in &self.registry.catalog.type_info(ty).fields {
-                    field.copy(&*before, live, &self.core.handles);
-                }
+                let info = self.registry.catalog.type_info(ty);
+                info.copy_synced(&*before, live, &self.core.handles);
             }
         }
     }
@@ -132,9 +131,8 @@ impl Context<'_> {
             && let Some(live) = self.store.get(ty, object).filter(|_| !object.is_local())
         {
             let before = entry.insert((self.registry.code(ty).new_default)());
-            for field in &self.registry.catalog.type_info(ty).fields {
-                field.copy(live, &mut **before, &self.core.handles);
-            }
+            let info = self.registry.catalog.type_info(ty);
+            info.copy_synced(live, &mut **before, &self.core.handles);
         }
     }
 

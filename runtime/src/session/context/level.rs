@@ -58,9 +58,8 @@ impl Context<'_> {
         let ty = self.claim::<T>(object);
         self.core.scenery.note_placed(ty, object);
         if let Some(live) = self.store.get(ty, object) {
-            for field in &self.registry.catalog.type_info(ty).fields {
-                field.copy(live, &mut value, &self.core.handles);
-            }
+            let info = self.registry.catalog.type_info(ty);
+            info.copy_synced(live, &mut value, &self.core.handles);
         } else if self.is_ruled_out(ty, object) {
             self.core.scenery.keep_spare(ty, object, Box::new(value));
             return None;
