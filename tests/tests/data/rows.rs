@@ -15,8 +15,8 @@ struct Counter {
 
 impl Counter {
     fn rung(&mut self, cx: &mut Context, _old: u32) {
-        let this = cx.this();
-        cx.with(LOG, |log, _| log.rung.push(this));
+        let ring = (cx.this(), self.bell);
+        cx.with(LOG, |log, _| log.rung.push(ring));
     }
 }
 
@@ -27,7 +27,7 @@ struct Post;
 #[derive(Migratable, Default)]
 struct Log {
     #[local]
-    rung: Vec<Ref<Counter>>,
+    rung: Vec<(Ref<Counter>, u32)>,
 }
 
 const LOG: Ref<Log> = Ref::system();
@@ -54,7 +54,6 @@ fn churn(cluster: &mut Cluster, posts: &[Ref<Post>], rng: &mut Rng) {
             }
         }
         cx.each(|counter: &mut Counter, _| counter.count = rng.u32(..));
-        drop(cx);
         cluster.step();
     }
 }
