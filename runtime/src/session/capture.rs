@@ -121,10 +121,10 @@ impl Context<'_> {
                 continue;
             }
             self.note_scribbles(ty, &touched);
-            for object in touched
-                .into_iter()
-                .filter(|_| !code.owner_fields.is_empty())
-            {
+            if code.owner_fields.is_empty() {
+                continue;
+            }
+            for object in touched {
                 let slot = self.replica().table(ty).slot(object);
                 let Some(slot) = slot.filter(|_| self.owner(object) == Some(self.me())) else {
                     continue;
