@@ -35,6 +35,9 @@
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+mod codec;
+mod compat;
+mod engine;
 mod ids;
 mod lint;
 pub mod lobby;
@@ -44,8 +47,8 @@ mod replica;
 mod schema;
 mod session;
 pub mod sim;
-mod world;
 
+pub use codec::Limits;
 pub use ids::{
     AssetPath, Contact, Epoch, GameTime, ObjectId, ParsePlayerIdError, PlayerId, PlayerKey, Ref,
     RequestId, SessionId, Tick, TimeSince, TimeUntil, TimerId,
@@ -57,8 +60,7 @@ pub use protocol::{
 };
 pub use replica::{LeaveReason, Orphan, RequestError, Snapshot, SnapshotError};
 pub use schema::{
-    Handle, Limits, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap,
-    SyncVec,
+    Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap, SyncVec,
 };
 pub use session::{
     AttributeError, Browser, Call, Config, Context, Driver, Event, FieldStats, Game, HostTask,

@@ -8,18 +8,19 @@ pub use slotmap;
 pub use crate::schema::{
     AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldList, FieldSpec, Handles,
     LooksForMethods, MethodsBlock, NoEntries, NoMethodsBlock, NotAHandle, NothingToRewrite, Probe,
-    Synced, Visibility, assert_registered, cast, cast_mut, field, generic_name, read_fields,
+    Visibility, assert_registered, cast, cast_mut, field, generic_name, read_fields,
     rewrite_fields, write_fields,
 };
 
 pub use crate::{
+    codec::Synced,
+    engine::{ByObject, Rows, Store},
     replica::TypeIndex,
     schema::LiveRow,
     session::{
         CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, RpcSpec, RpcTarget, Sender,
         TaskParameter, assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
     },
-    world::{ByObject, Rows, Store},
 };
 
 /// A type's stable name.

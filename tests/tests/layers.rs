@@ -8,12 +8,13 @@ use std::{
 /// From the bottom up.
 const ROWS: &[&[&str]] = &[
     &["ids"],
+    &["codec"],
     &["schema", "lint"],
     &["replica"],
     &["protocol"],
-    &["net", "lobby", "world"],
+    &["net", "lobby", "engine"],
     &["session"],
-    &["sim"],
+    &["sim", "compat"],
 ];
 
 fn row_of(folder: &str) -> Option<usize> {

@@ -8,9 +8,9 @@ use super::{
     message::{Message, PROTOCOL, Refusal},
 };
 use crate::{
+    codec::{Budget, from_postcard},
     ids::{Contact, PlayerId, ProcessId, SessionId},
     replica::LeaveReason,
-    schema::{Budget, from_postcard},
 };
 
 /// What lets a player into one game.

@@ -8,9 +8,9 @@ use std::{
 
 use super::{Notice, local::Local, replication::Streams};
 use crate::{
+    codec::Limits,
     ids::{LocalTime, PlayerId, RequestId, Tick},
     replica::{Letter, LetterBody, LetterId, RequestError},
-    schema::Limits,
 };
 
 /// What a letter takes in a ledger, beside its arguments.

@@ -8,9 +8,9 @@ use super::{
     status::{Stance, Status},
 };
 use crate::{
+    codec::{Budget, from_postcard},
     ids::{Contact, Epoch, GameTime, PlayerId, Term, Tick, Version, printable},
     replica::{LeaveReason, MAX_LISTED, OwnerWrites},
-    schema::{Budget, from_postcard},
 };
 
 /// No split is long enough for one side to have had this many more hosts.

@@ -16,9 +16,9 @@ use super::{
     message::{Frame, LastWord, Message, Refusal, Takeover},
 };
 use crate::{
+    codec::CodecError,
     ids::{LocalTime, PlayerId, Tick, Version},
     replica::{Delta, Replica, Secrets},
-    schema::CodecError,
 };
 
 /// Datagrams that go unacknowledged for this long are backed by a reliable frame.

@@ -10,9 +10,9 @@ use super::{
     node::{Node, Role},
 };
 use crate::{
+    codec::CodecError,
     ids::{LocalTime, RequestId},
     replica::{OwnerWrites, Replica},
-    schema::CodecError,
 };
 
 const MAX_KEPT_BYTES: usize = 16 << 20;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::Election;
-use crate::schema::Limits;
+use crate::codec::Limits;
 
 /// How long a claim must stand before it is acted on, so that news in flight can overturn it.
 pub(super) const SETTLE: Duration = Duration::from_millis(500);

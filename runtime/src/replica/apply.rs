@@ -13,8 +13,9 @@ use super::{
     table::RowChanges,
 };
 use crate::{
+    codec::{Budget, CodecError, Limits, from_postcard},
     ids::{GameTime, ObjectId, PlayerId, RequestId, Slot, Tick, Version},
-    schema::{Budget, CodecError, Limits, Staged, Visibility, from_postcard},
+    schema::{Staged, Visibility},
 };
 
 /// What a row costs beside its value: its id, its places in two indexes, and its stamps.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::stamps::Stamps;
 use crate::{
+    codec::CodecError,
     ids::{Slot, Tick},
-    schema::CodecError,
 };
 
 /// The most entries that a peer can make one book hold.

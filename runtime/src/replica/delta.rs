@@ -10,8 +10,9 @@ use super::{
     table::{Column, Table},
 };
 use crate::{
+    codec::CodecError,
     ids::{ObjectId, PlayerId, Slot, Tick},
-    schema::{CodecError, Visibility},
+    schema::Visibility,
 };
 
 /// Everything that changed after a base, for one audience.

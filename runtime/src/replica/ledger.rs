@@ -10,8 +10,9 @@ use super::{
     },
 };
 use crate::{
+    codec::CodecError,
     ids::{ObjectId, PlayerId, Tick, TimerId, printable},
-    schema::{CodecError, Packed},
+    schema::Packed,
 };
 
 /// The most players, present or absent, that a ledger records. A host's work on them is quadratic.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    codec::{Budget, CodecError},
     ids::{ObjectId, Slot},
-    schema::{Budget, CodecError},
 };
 
 /// Each number is the gap before a slot, doubled. An odd one is followed by the length of the run

@@ -9,8 +9,9 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{FieldKey, OwnerWrites, Replica};
 use crate::{
+    codec::{Budget, CodecError, Limits, from_postcard},
     ids::{PlayerId, Slot},
-    schema::{Budget, CodecError, Limits, Visibility, from_postcard},
+    schema::Visibility,
 };
 
 /// The bytes written since the state was last weighed.

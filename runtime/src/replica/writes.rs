@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Catalog, ColumnChanges, FieldKey, OldValue, Replica};
 use crate::{
+    codec::{Budget, CodecError, Limits},
     ids::{ObjectId, PlayerId, Slot, Version},
-    schema::{Budget, Cells, CodecError, Handles, Limits, Visibility},
+    schema::{Cells, Handles, Visibility},
 };
 
 /// Every write that the host has not acknowledged, so the latest message is all that matters.

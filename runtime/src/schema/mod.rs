@@ -1,7 +1,6 @@
 //! What a game's types look like, and how their values become bytes.
 
 mod cells;
-mod codec;
 mod collections;
 mod declare;
 mod info;
@@ -12,7 +11,6 @@ mod row;
 mod snapshot;
 mod table;
 
-pub use codec::{Limits, Synced};
 pub use collections::{SyncMap, SyncVec};
 pub use declare::{
     AllRpcsAndTasksInOneMethodsBlock, LooksForMethods, MethodsBlock, NoMethodsBlock,
@@ -29,7 +27,6 @@ pub use table::{
 
 pub use cells::LiveRow;
 pub(crate) use cells::{Cells, Staged};
-pub(crate) use codec::{Budget, CodecError, cbor, from_postcard, shape_of};
 pub(crate) use info::{FieldInfo, TypeInfo};
 pub(crate) use packed::Packed;
 pub(crate) use row::{RowReader, RowWriter};

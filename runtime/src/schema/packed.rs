@@ -2,8 +2,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Budget, CodecError, Handles, Limits, RefRewriter, codec::cbor, refs::HandleList};
-use crate::ids::ObjectId;
+use super::{Handles, RefRewriter, refs::HandleList};
+use crate::{
+    codec::{Budget, CodecError, Limits, cbor},
+    ids::ObjectId,
+};
 
 /// A value of any type as CBOR, with each handle replaced by its place in a list of objects.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -4,12 +4,14 @@
 use serde::Serialize;
 
 use super::{
-    Budget, CodecError, SnapshotReader,
-    codec::cbor,
+    SnapshotReader,
     refs::ObjectList,
     snapshot::{split_entries, write_entry},
 };
-use crate::ids::ObjectId;
+use crate::{
+    codec::{Budget, CodecError, cbor},
+    ids::ObjectId,
+};
 
 #[derive(Default)]
 pub(crate) struct RowWriter {

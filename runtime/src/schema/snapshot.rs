@@ -4,9 +4,10 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    Budget, CodecError, FieldSpec, Visibility,
-    codec::cbor::{self, Reader},
+use super::{FieldSpec, Visibility};
+use crate::codec::{
+    Budget, CodecError,
+    cbor::{self, Reader},
 };
 
 /// Takes a value's synced parts, each under a key.

@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     Collection, FieldInfo, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter,
-    Synced, Visibility,
+    Visibility,
     cells::{
         self,
         linked::Linked,
@@ -17,6 +17,7 @@ use super::{
     },
     migratable::without_paths,
 };
+use crate::codec::Synced;
 
 /// Adds each synced field of a type.
 pub type FieldList = fn(&mut Fields<'_, '_>);

@@ -1,11 +1,11 @@
 use std::{fmt, net::SocketAddr, ops::RangeInclusive, time::Duration};
 
 use crate::{
+    codec::Limits,
     lobby::Lobby,
     net::{self, Identity, NetError, NetOptions, Relays, Transport},
     protocol::{Election, Settings},
     replica::SnapshotError,
-    schema::Limits,
 };
 
 pub(super) const PLAYER_LIMITS: RangeInclusive<u32> = 1..=256;

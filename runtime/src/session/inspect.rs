@@ -4,11 +4,12 @@ use std::{any::Any, collections::BTreeMap, fmt};
 
 use super::Session;
 use crate::{
+    codec::Budget,
+    engine::Store,
     ids::{ObjectId, PlayerId, Slot, Version},
     protocol::{EndReason, RarePath},
     replica::{FieldKey, Replica},
-    schema::{Budget, Visibility},
-    world::Store,
+    schema::Visibility,
 };
 
 /// A replica as text, which is equal exactly where the values are.

@@ -10,9 +10,10 @@ use super::{
     task::{Mailbox, TaskFuture},
 };
 use crate::{
+    codec::{CodecError, shape_of},
     ids::{ObjectId, Ref, printable},
     replica::{OldValue, RequestError},
-    schema::{CodecError, Handles, Migratable, Packed, RefRewriter, TypeInfo, shape_of},
+    schema::{Handles, Migratable, Packed, RefRewriter, TypeInfo},
 };
 
 type Rewrite<A> = fn(&mut A, &mut RefRewriter<'_>);

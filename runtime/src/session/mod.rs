@@ -1,7 +1,5 @@
 //! What a game sees: its registration, its session, and the context through which it reaches state.
 
-#[cfg(feature = "bevy-0-19")]
-mod bevy;
 mod capture;
 mod config;
 mod context;

@@ -13,10 +13,10 @@ use super::{
     methods::{Declared, OnChange, Rpc, StartTask},
 };
 use crate::{
+    engine::{Shelf, World, new_shelf},
     ids::{ObjectId, Ref},
     replica::{Catalog, FieldKey, Invocation, RpcInfo, TypeIndex},
     schema::{Migratable, TypeInfo, Visibility},
-    world::{Shelf, World, new_shelf},
 };
 
 pub(super) type Borrower<'f> = &'f mut dyn FnMut(&mut dyn Any, &mut Context<'_>);

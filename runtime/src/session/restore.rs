@@ -2,13 +2,13 @@
 
 use super::{Context, Event, capture::Notify, core::Deferred, hooks::HookKind};
 use crate::{
+    engine::Rows,
     ids::{ObjectId, PlayerId, Slot},
     replica::{
         Changes, ColumnChanges, FieldKey, LeaveReason, LedgerEdits, Presence, Seat, TypeIndex,
         remove_sorted,
     },
     schema::Visibility,
-    world::Rows,
 };
 
 impl Context<'_> {

@@ -2,9 +2,9 @@
 
 use super::{Config, Context, Driver, Event, Game, Session, StartError};
 use crate::{
+    codec::CodecError,
+    engine::Store,
     replica::{Changes, Replica, Snapshot, SnapshotError},
-    schema::CodecError,
-    world::Store,
 };
 
 impl Session {

@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{Config, Context, Driver, Event, Game, StartError};
-use crate::{protocol::Ticket, world::World};
+use crate::{engine::World, protocol::Ticket};
 
 /// One player's place in a game, with the game's synced structs.
 ///

@@ -8,8 +8,8 @@ use std::time::Duration;
 use super::{Delivery, EndReason, Message, Node, status::Status};
 use crate::{
     Context, Event, Game, Migratable, Ref,
+    codec::{Budget, from_postcard},
     ids::PlayerId,
-    schema::{Budget, from_postcard},
     sim::Cluster,
 };
 

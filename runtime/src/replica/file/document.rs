@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    codec::cbor::Raw,
     ids::{AssetPath, Epoch, GameTime, ObjectId, PlayerId, TimerId},
     replica::Orphan,
-    schema::{Packed, cbor::Raw},
+    schema::Packed,
 };
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 use std::{io, path::PathBuf};
 
 use super::envelope::{FORMAT, MAX_BODY_BYTES};
-use crate::schema::CodecError;
+use crate::codec::CodecError;
 
 /// Why a game could not be saved or loaded. Nothing has been changed.
 #[derive(Debug, thiserror::Error)]

@@ -8,12 +8,13 @@ use super::{
     envelope,
 };
 use crate::{
+    codec::{Budget, CodecError, Limits, cbor},
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
         Catalog, Changes, Invocation, LeaveReason, Level, MAX_SEATS, Ownership, Presence, Replica,
         RpcIndex, Seat, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, book::MAX_ENTRIES,
     },
-    schema::{Budget, CodecError, Limits, RowReader, cbor},
+    schema::RowReader,
 };
 
 /// More than this is skipped without being listed.

@@ -13,13 +13,13 @@ use std::{
     path::Path,
 };
 
-pub use error::SnapshotError;
-
 use self::document::{About, Document};
 use crate::{
+    codec::{Budget, Limits, cbor},
     ids::{GameTime, printable},
-    schema::{Budget, Limits, cbor},
 };
+
+pub use error::SnapshotError;
 
 /// A whole game at one tick, to host from later.
 ///

@@ -6,9 +6,13 @@ use super::{
     envelope,
 };
 use crate::{
+    codec::{
+        CodecError,
+        cbor::{self, Raw},
+    },
     ids::{Epoch, GameTime, ObjectId, Slot},
     replica::{Presence, Replica, TypeIndex},
-    schema::{CodecError, RowWriter, cbor, cbor::Raw},
+    schema::RowWriter,
 };
 
 impl Replica {

@@ -4,11 +4,9 @@ use std::{any::Any, borrow::Cow};
 
 use super::{LiveRow, OldValues, place::Place};
 use crate::{
+    codec::{Budget, CodecError, Synced, cbor, same_cell},
     ids::ObjectId,
-    schema::{
-        Budget, CodecError, FieldSpec, Handles, RowReader, RowWriter, Synced,
-        codec::{cbor, same_cell},
-    },
+    schema::{FieldSpec, Handles, RowReader, RowWriter},
 };
 
 pub(in super::super) trait Access: Copy + Send + Sync + 'static {

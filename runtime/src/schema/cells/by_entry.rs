@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cells, OldValues, Staged, place::Direct};
 use crate::{
+    codec::{self, Budget, CodecError, Shape, cbor},
     ids::{ObjectId, Slot, Tick},
     schema::{
-        Budget, CodecError, Collection, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
-        codec::{self, Shape, cbor},
+        Collection, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
         collections::{Entries, Revision, Tracked},
     },
 };

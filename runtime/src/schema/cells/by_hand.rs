@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize, Serializer, ser::Error};
 
 use super::{OldValues, access::Access, column};
 use crate::{
+    codec::{Budget, CodecError, cbor, stable_hash},
     ids::ObjectId,
     schema::{
-        Budget, CodecError, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader,
-        RowWriter, SnapshotReader, SnapshotWriter, Visibility, cast, cast_mut,
-        codec::{cbor, stable_hash},
+        FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader, RowWriter,
+        SnapshotReader, SnapshotWriter, Visibility, cast, cast_mut,
         refs::{HandleList, ObjectList},
         snapshot::split_entries,
     },

@@ -2,11 +2,9 @@ use std::{any::Any, mem, sync::Arc};
 
 use super::{Cells, LiveRow, OldValues, Staged, access::Access, not_floats, place::assign};
 use crate::{
+    codec::{self, Budget, CodecError, Shape, same_cell, steps},
     ids::{ObjectId, Slot, Tick},
-    schema::{
-        Budget, CodecError, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
-        codec::{self, Shape, same_cell, steps},
-    },
+    schema::{FieldInfo, FieldSpec, Handles, RowReader, RowWriter},
 };
 
 /// Describes the field that `access` reaches. `blank` is the component's default.

@@ -4,10 +4,10 @@ use std::{any::Any, borrow::Cow};
 
 use super::{OldValues, access::Access, place::Place};
 use crate::{
+    codec::{CodecError, Synced, same},
     ids::ObjectId,
     schema::{
-        CodecError, FieldSpec, Handles, RefRewriter, RewriteRefs, RowReader, RowWriter, Synced,
-        codec::same,
+        FieldSpec, Handles, RefRewriter, RewriteRefs, RowReader, RowWriter,
         refs::{HandleList, ObjectList},
     },
 };

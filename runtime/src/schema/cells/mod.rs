@@ -12,10 +12,13 @@ pub(super) mod place;
 
 use std::any::Any;
 
-pub(super) use column::field;
+use super::{Handles, RowReader, RowWriter};
+use crate::{
+    codec::{Budget, CodecError},
+    ids::{ObjectId, Slot, Tick},
+};
 
-use super::{Budget, CodecError, Handles, RowReader, RowWriter};
-use crate::ids::{ObjectId, Slot, Tick};
+pub(super) use column::field;
 
 /// Where the previous values of a field go, for its change hook.
 pub(crate) type OldValues = Vec<Box<dyn Any + Send>>;

@@ -3,7 +3,10 @@
 use std::{any::Any, borrow::Cow, mem};
 
 use super::{LiveRow, OldValues, access::Plain, by_entry, column};
-use crate::schema::{Collection, FieldInfo, FieldSpec, Synced};
+use crate::{
+    codec::Synced,
+    schema::{Collection, FieldInfo, FieldSpec},
+};
 
 /// A field in a component, seen as the type in which it travels.
 pub trait Place: Copy + Send + Sync + 'static {

@@ -1,7 +1,10 @@
 use std::{borrow::Borrow, collections::BTreeMap, ops::Deref};
 
 use super::tracked::{Collection, Entries, Tracked, like_plain};
-use crate::schema::{RefRewriter, RewriteRefs, Synced};
+use crate::{
+    codec::Synced,
+    schema::{RefRewriter, RewriteRefs},
+};
 
 /// An ordered map that sends only the entries that changed, and finds them without a scan.
 ///

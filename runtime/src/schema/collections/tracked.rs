@@ -5,7 +5,7 @@ use std::{
 
 use serde::Serialize;
 
-use crate::schema::{Synced, codec::same};
+use crate::codec::{Synced, same};
 
 /// A small collection still remembers this many changes.
 const MIN_JOURNAL: usize = 64;

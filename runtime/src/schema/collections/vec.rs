@@ -4,7 +4,10 @@ use std::{
 };
 
 use super::tracked::{Collection, Entries, Tracked, like_plain};
-use crate::schema::{RefRewriter, RewriteRefs, Synced};
+use crate::{
+    codec::Synced,
+    schema::{RefRewriter, RewriteRefs},
+};
 
 /// A list that sends only the items that changed, and finds them without a scan.
 ///

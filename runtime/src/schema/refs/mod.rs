@@ -5,8 +5,6 @@ mod impls;
 mod places;
 mod probe;
 mod rewriter;
-#[cfg(feature = "slotmap-1")]
-mod slotmap;
 
 pub use handles::{Handle, Handles};
 pub use probe::{NotAHandle, NothingToRewrite, Probe};

@@ -11,11 +11,11 @@ use std::any::type_name;
 
 use super::{Event, core::Core, registry::Registry};
 use crate::{
+    engine::Store,
     ids::{Epoch, GameTime, ObjectId, PlayerId, Ref, Tick},
     protocol::Migration,
     replica::{Ledger, Replica, TypeIndex},
     schema::Migratable,
-    world::Store,
 };
 
 /// The way to the game's state, in the main loop, hooks, RPCs and tasks alike.

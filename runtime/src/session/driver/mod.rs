@@ -7,10 +7,10 @@ use std::{fmt, time::Duration};
 
 use super::{Context, Event, core::Core, registry::Registry, room::RoomKeeper};
 use crate::{
+    engine::Store,
     ids::LocalTime,
     net::{Transport, TransportEvent},
     protocol::{Phase, Ticket},
-    world::Store,
 };
 
 /// An update stops receiving once it has taken this many from the transport, or has as many more

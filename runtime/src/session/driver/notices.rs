@@ -2,11 +2,11 @@
 
 use super::Driver;
 use crate::{
+    engine::Store,
     ids::PlayerId,
     protocol::{Command, Notice},
     replica::{Changes, RequestError},
     session::{Context, Event, hooks::Hook},
-    world::Store,
 };
 
 impl Driver {

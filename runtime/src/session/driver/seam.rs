@@ -5,6 +5,7 @@ use std::any::TypeId;
 
 use super::{Driver, Leaving, Meter};
 use crate::{
+    engine::Store,
     ids::{GameTime, LocalTime, ObjectId},
     net,
     protocol::{EndReason, Message, Node, Phase, Ticket},
@@ -13,7 +14,6 @@ use crate::{
     session::{
         Config, Context, Event, Game, StartError, core::Core, registry::Registry, room::RoomKeeper,
     },
-    world::Store,
 };
 
 /// Ends the session if an update does not finish, so that its half-made tick is never sent.

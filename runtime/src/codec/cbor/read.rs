@@ -47,7 +47,7 @@ impl<'de> Reader<'de> {
         self.ignored.iter().copied()
     }
 
-    pub(in super::super) fn read_all<S: DeserializeSeed<'de>>(
+    pub(in crate::codec) fn read_all<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Read<S::Value> {

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{decode, encode};
-use crate::schema::codec::column::{BITCODE, CBOR};
+use crate::codec::column::{BITCODE, CBOR};
 
 #[track_caller]
 fn assert_refused<T: DeserializeOwned>(bytes: &[u8], cause: &str) {

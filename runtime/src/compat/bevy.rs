@@ -6,11 +6,11 @@ use bevy_math_0_19::{
 };
 use bevy_transform_0_19::components::Transform;
 
-use super::{Event, MigratableHooks};
 use crate::schema::{
     FieldList, FieldSpec, Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader,
     SnapshotWriter, Visibility, cast, cast_mut, field, read_fields, write_fields,
 };
+use crate::session::{Event, MigratableHooks};
 
 impl bevy_ecs_0_19::event::Event for Event {
     type Trigger<'a> = GlobalTrigger;

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use crate::schema::codec::{Budget, CodecError, Limits, lanes};
+use crate::codec::{Budget, CodecError, Limits, lanes};
 
 fn unpack(bytes: &[u8], rows: usize, width: usize) -> Result<Vec<i32>, CodecError> {
     lanes::unpack(bytes, rows, width, &mut Budget::new(&Limits::default()))

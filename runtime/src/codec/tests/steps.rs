@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::schema::codec::{Budget, CodecError, Limits, Shape, Synced, steps};
+use crate::codec::{Budget, CodecError, Limits, Shape, Synced, steps};
 
 fn width<T: DeserializeOwned>() -> Option<usize> {
     steps::width::<T>(&Shape::of::<T>())

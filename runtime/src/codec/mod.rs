@@ -1,14 +1,14 @@
 //! Values to bytes and back: bitcode where it is safe, CBOR elsewhere, and one guard for both.
 
 pub(crate) mod cbor;
-pub(super) mod column;
+pub(crate) mod column;
 mod error;
 mod fits;
 mod guard;
 mod lanes;
 mod limits;
 mod shape;
-pub(super) mod steps;
+pub(crate) mod steps;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -24,7 +24,7 @@ pub use limits::Limits;
 
 pub(crate) use error::CodecError;
 pub(crate) use limits::Budget;
-pub(super) use shape::Shape;
+pub(crate) use shape::Shape;
 
 /// What the type of a `#[sync]` field must be.
 #[diagnostic::on_unimplemented(
@@ -44,13 +44,13 @@ impl<T: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     clippy::eq_op,
     reason = "only a value that holds a NaN differs from itself"
 )]
-pub(super) fn same<T: Serialize + PartialEq>(a: &T, b: &T) -> bool {
+pub(crate) fn same<T: Serialize + PartialEq>(a: &T, b: &T) -> bool {
     a == b || (a != a && b != b && same_bytes(a, b))
 }
 
 /// [`same`], for the loops over whole columns.
 #[inline]
-pub(super) fn same_cell<T: Synced>(a: &T, b: &T) -> bool {
+pub(crate) fn same_cell<T: Synced>(a: &T, b: &T) -> bool {
     (is_empty_list(a) && is_empty_list(b)) || same(a, b)
 }
 
@@ -102,7 +102,7 @@ pub(crate) fn shape_of<A: DeserializeOwned>() -> u64 {
 }
 
 /// A hash that is the same on every platform and in every release.
-pub(super) fn stable_hash(text: &str) -> u64 {
+pub(crate) fn stable_hash(text: &str) -> u64 {
     let mut hash = [0; 8];
     hash.copy_from_slice(&blake3::hash(text.as_bytes()).as_bytes()[..8]);
     u64::from_le_bytes(hash)

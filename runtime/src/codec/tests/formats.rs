@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned};
 
 use super::{decode, encode};
 use crate::{
-    ids::{ObjectId, PlayerId, PlayerKey, Ref, Term},
-    schema::codec::{
+    codec::{
         cbor,
         column::{BITCODE, CBOR},
         same, shape_of,
     },
+    ids::{ObjectId, PlayerId, PlayerKey, Ref, Term},
 };
 
 #[track_caller]
