@@ -6,10 +6,10 @@ pub use std::vec::Vec;
 pub use slotmap;
 
 pub use crate::schema::{
-    AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldList, FieldSpec, Handles,
+    AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldAccess, FieldList, FieldSpec, Handles,
     LooksForMethods, MethodsBlock, NoEntries, NoMethodsBlock, NotAHandle, NothingToRewrite, Probe,
-    Visibility, assert_registered, cast, cast_mut, field, generic_name, read_fields,
-    rewrite_fields, write_fields,
+    assert_registered, cast, cast_mut, field, generic_name, read_fields, rewrite_fields,
+    write_fields,
 };
 
 pub use crate::{

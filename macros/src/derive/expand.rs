@@ -156,7 +156,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
     let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);
     let blamed = Ident::new("torchpass_field", blame);
     let (name, aliases) = (&sync.names.name, &sync.names.aliases);
-    let visibility = format_ident!("{}", format!("{:?}", sync.visibility));
+    let access = format_ident!("{}", format!("{:?}", sync.access));
     quote! {
         let #place = #private::field::<#ty>(#get, #get_mut);
         let #blamed = #refine;
@@ -164,7 +164,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
             &#private::FieldSpec {
                 name: #name,
                 aliases: &[#(#aliases),*],
-                visibility: #private::Visibility::#visibility,
+                access: #private::FieldAccess::#access,
             },
             #fields,
         );

@@ -54,14 +54,14 @@ pub(crate) enum Role {
 
 pub(crate) struct Sync {
     pub(crate) names: Names,
-    pub(crate) visibility: Visibility,
+    pub(crate) access: FieldAccess,
     pub(crate) on_change: Option<Path>,
     pub(crate) with: Option<Path>,
     pub(crate) refs: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Visibility {
+pub(crate) enum FieldAccess {
     Public,
     Owner,
     Private,

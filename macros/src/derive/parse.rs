@@ -6,7 +6,7 @@ use syn::{
     spanned::Spanned,
 };
 
-use super::model::{Field, Model, Names, Role, Sync, Visibility};
+use super::model::{Field, FieldAccess, Model, Names, Role, Sync};
 use crate::{
     errors::Errors,
     keys::{self, Key},
@@ -136,16 +136,16 @@ fn whole_enum(input: &DeriveInput, data: &DataEnum, errors: &mut Errors) -> Fiel
 fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync> {
     let mut sync = Box::new(Sync {
         names,
-        visibility: Visibility::Public,
+        access: FieldAccess::Public,
         on_change: None,
         with: None,
         refs: false,
     });
     for key in distinct_keys(attributes, "sync", errors) {
         match key.name().as_str() {
-            "owner" => restrict(&key, Visibility::Owner, &mut sync, errors),
-            "private" => restrict(&key, Visibility::Private, &mut sync, errors),
-            "hidden" => restrict(&key, Visibility::Hidden, &mut sync, errors),
+            "owner" => restrict(&key, FieldAccess::Owner, &mut sync, errors),
+            "private" => restrict(&key, FieldAccess::Private, &mut sync, errors),
+            "hidden" => restrict(&key, FieldAccess::Hidden, &mut sync, errors),
             "on_change" => sync.on_change = key.value("method_name", errors),
             "with" => sync.with = key.value("module_name", errors),
             "rename" | "alias" => name_key(&key, &mut sync.names, errors),
@@ -163,13 +163,13 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
     sync
 }
 
-fn restrict(key: &Key, visibility: Visibility, sync: &mut Sync, errors: &mut Errors) {
+fn restrict(key: &Key, access: FieldAccess, sync: &mut Sync, errors: &mut Errors) {
     key.flag(errors);
-    if let Visibility::Public = sync.visibility {
-        sync.visibility = visibility;
+    if let FieldAccess::Public = sync.access {
+        sync.access = access;
         return;
     }
-    let first = format!("{:?}", sync.visibility).to_lowercase();
+    let first = format!("{:?}", sync.access).to_lowercase();
     let message = format!(
         "a field cannot be both `{first}` and `{}`: keep one\n\
          `owner`: its owner may write it, and everyone sees it\n\

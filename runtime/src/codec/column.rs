@@ -7,7 +7,7 @@ use serde::{
     de::{DeserializeOwned, DeserializeSeed, Error, SeqAccess, Visitor},
 };
 
-use super::{Budget, CodecError, Shape, cbor, fits::fits, guard::Meter};
+use super::{CodecError, DecodeBudget, Shape, cbor, fits::fits, guard::DecodeMeter};
 
 pub(super) const BITCODE: u8 = 0;
 pub(super) const CBOR: u8 = 1;
@@ -48,11 +48,11 @@ pub(crate) fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     count: usize,
     shape: &Shape,
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<Vec<T>, CodecError> {
     budget.admit(bytes)?;
     budget.spend(count.saturating_mul(size_of::<T>().max(1)))?;
-    let meter = Meter::new(*budget);
+    let meter = DecodeMeter::new(*budget);
     let (meter, values) = match bytes.split_first() {
         Some((&BITCODE, bytes)) if is_safe_in_bitcode(bytes, shape) => {
             from_bitcode(bytes, count, meter)
@@ -77,14 +77,14 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for Sequence<I> {
 
 thread_local! {
     /// bitcode takes no seed, so the count and the meter reach [`Parked`] through here.
-    static PARKED: Cell<Option<(usize, Meter)>> = const { Cell::new(None) };
+    static PARKED: Cell<Option<(usize, DecodeMeter)>> = const { Cell::new(None) };
 }
 
 fn from_bitcode<T: DeserializeOwned>(
     bytes: &[u8],
     count: usize,
-    meter: Meter,
-) -> (Meter, Result<Vec<T>, CodecError>) {
+    meter: DecodeMeter,
+) -> (DecodeMeter, Result<Vec<T>, CodecError>) {
     PARKED.set(Some((count, meter)));
     let values = bitcode::deserialize(bytes)
         .map(|Parked(values)| values)
@@ -106,12 +106,12 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Parked<T> {
 
 struct Values<'m, T> {
     count: usize,
-    meter: &'m Meter,
+    meter: &'m DecodeMeter,
     of: PhantomData<T>,
 }
 
 impl<'m, T> Values<'m, T> {
-    fn new(count: usize, meter: &'m Meter) -> Self {
+    fn new(count: usize, meter: &'m DecodeMeter) -> Self {
         let of = PhantomData;
         Self { count, meter, of }
     }

@@ -7,7 +7,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::{Budget, CodecError};
+use super::{CodecError, DecodeBudget};
 
 /// Collections reserve by the size hint before their first item has been charged for.
 const MAX_SIZE_HINT: usize = 4096;
@@ -16,15 +16,15 @@ const MAX_SIZE_HINT: usize = 4096;
 const EMPTY_ITEM_BYTES: usize = 64;
 
 /// The state of one guarded decode.
-pub(super) struct Meter {
-    budget: Budget,
+pub(super) struct DecodeMeter {
+    budget: DecodeBudget,
     bytes_left: Cell<usize>,
     // Kept apart from the format's own error, whose text bitcode drops in release builds.
     refusal: Cell<Option<CodecError>>,
 }
 
-impl Meter {
-    pub(super) fn new(budget: Budget) -> Self {
+impl DecodeMeter {
+    pub(super) fn new(budget: DecodeBudget) -> Self {
         Self {
             budget,
             bytes_left: Cell::new(budget.bytes_left),
@@ -34,7 +34,7 @@ impl Meter {
 
     /// Guards a seed whose value's own size has been charged for.
     pub(super) fn guard<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Guard<'_, S> {
-        let level = Level {
+        let level = Nesting {
             meter: self,
             depth_left: self.budget.limits.max_depth,
         };
@@ -42,10 +42,10 @@ impl Meter {
     }
 
     /// What is left of the budget, unless a limit was hit.
-    pub(super) fn finish(self) -> Result<Budget, CodecError> {
+    pub(super) fn finish(self) -> Result<DecodeBudget, CodecError> {
         let bytes_left = self.bytes_left.get();
         self.refusal.take().map_or(
-            Ok(Budget {
+            Ok(DecodeBudget {
                 bytes_left,
                 ..self.budget
             }),
@@ -56,31 +56,31 @@ impl Meter {
     #[inline]
     fn spend<E: Error>(&self, bytes: usize) -> Result<(), E> {
         let Some(left) = self.bytes_left.get().checked_sub(bytes) else {
-            return Err(self.refuse(Budget::out_of_memory));
+            return Err(self.refuse(DecodeBudget::out_of_memory));
         };
         self.bytes_left.set(left);
         Ok(())
     }
 
     #[cold]
-    fn refuse<E: Error>(&self, cause: fn(&Budget) -> CodecError) -> E {
+    fn refuse<E: Error>(&self, cause: fn(&DecodeBudget) -> CodecError) -> E {
         self.refusal.set(Some(cause(&self.budget)));
         E::custom("over a limit")
     }
 }
 
 #[derive(Clone, Copy)]
-struct Level<'m> {
-    meter: &'m Meter,
+struct Nesting<'m> {
+    meter: &'m DecodeMeter,
     depth_left: usize,
 }
 
-impl<'m> Level<'m> {
+impl<'m> Nesting<'m> {
     #[inline]
     fn deeper<E: Error>(self) -> Result<Self, E> {
         match self.depth_left.checked_sub(1) {
             Some(depth_left) => Ok(Self { depth_left, ..self }),
-            None => Err(self.meter.refuse(Budget::too_deep)),
+            None => Err(self.meter.refuse(DecodeBudget::too_deep)),
         }
     }
 
@@ -112,7 +112,7 @@ impl<'m> Level<'m> {
 /// A guarded seed, deserializer or enum.
 pub(super) struct Guard<'m, X> {
     inner: X,
-    level: Level<'m>,
+    level: Nesting<'m>,
     /// The bytes already charged for the value.
     room: usize,
 }
@@ -205,7 +205,7 @@ enum Items {
 
 struct Visit<'m, V> {
     inner: V,
-    level: Level<'m>,
+    level: Nesting<'m>,
     items: Items,
 }
 
@@ -309,13 +309,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
 /// so an absurd length is refused at once.
 struct Access<'m, A> {
     inner: A,
-    level: Level<'m>,
+    level: Nesting<'m>,
     unpaid_keys: usize,
     unpaid_values: usize,
 }
 
 #[inline]
-fn pay_for<T, E: Error>(unpaid: &mut usize, meter: &Meter) -> Result<(), E> {
+fn pay_for<T, E: Error>(unpaid: &mut usize, meter: &DecodeMeter) -> Result<(), E> {
     if *unpaid == 0 {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 //! Each lane, such as every `x`, starts with how many bytes its numbers get, and then has that many
 //! low bytes of each. A list of corrections for the few numbers that need more comes last.
 
-use super::{Budget, CodecError, from_postcard};
+use super::{CodecError, DecodeBudget, from_postcard};
 
 const SIZES: [u8; 3] = [0, 1, 2];
 
@@ -58,7 +58,7 @@ pub(super) fn unpack(
     mut bytes: &[u8],
     rows: usize,
     width: usize,
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<Vec<i32>, CodecError> {
     let mismatch = || CodecError::new("its steps do not match the values that they start from");
     budget.spend((rows * width).saturating_mul(size_of::<i32>()))?;

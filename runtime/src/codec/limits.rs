@@ -46,12 +46,12 @@ impl Limits {
 
 /// One memory allowance for everything decoded from one message or file.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget {
+pub(crate) struct DecodeBudget {
     pub(super) limits: Limits,
     pub(super) bytes_left: usize,
 }
 
-impl Budget {
+impl DecodeBudget {
     pub(crate) fn new(limits: &Limits) -> Self {
         Self {
             limits: *limits,

@@ -23,7 +23,7 @@ use serde::{
 pub use limits::Limits;
 
 pub(crate) use error::CodecError;
-pub(crate) use limits::Budget;
+pub(crate) use limits::DecodeBudget;
 pub(crate) use shape::Shape;
 
 /// What the type of a `#[sync]` field must be.
@@ -82,10 +82,10 @@ fn same_bytes<T: Serialize>(a: &T, b: &T) -> bool {
 /// Decodes one of our own messages through the guard.
 pub(crate) fn from_postcard<'de, T: Deserialize<'de>>(
     bytes: &'de [u8],
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<T, CodecError> {
     budget.admit(bytes)?;
-    let meter = guard::Meter::new(*budget);
+    let meter = guard::DecodeMeter::new(*budget);
     let mut input = postcard::Deserializer::from_bytes(bytes);
     let value = meter.guard(PhantomData).deserialize(&mut input);
     *budget = meter.finish()?;

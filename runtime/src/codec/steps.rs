@@ -7,7 +7,7 @@ use std::{any::Any, mem::needs_drop};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Budget, CodecError, Shape, Synced, from_postcard, lanes};
+use super::{CodecError, DecodeBudget, Shape, Synced, from_postcard, lanes};
 
 const WORD: usize = size_of::<u32>();
 
@@ -78,7 +78,7 @@ pub(crate) fn decode<T: Synced>(
     bytes: &[u8],
     mut values: Vec<T>,
     width: usize,
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<Vec<T>, CodecError> {
     let steps = lanes::unpack(bytes, values.len(), width, budget)?;
     if let Some(floats) = bare_floats(&mut values) {

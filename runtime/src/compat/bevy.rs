@@ -7,8 +7,8 @@ use bevy_math_0_19::{
 use bevy_transform_0_19::components::Transform;
 
 use crate::schema::{
-    FieldList, FieldSpec, Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader,
-    SnapshotWriter, Visibility, cast, cast_mut, field, read_fields, write_fields,
+    FieldAccess, FieldList, FieldSpec, Handle, Migratable, RefRewriter, RewriteRefs,
+    SnapshotReader, SnapshotWriter, cast, cast_mut, field, read_fields, write_fields,
 };
 use crate::session::{Event, MigratableHooks};
 
@@ -64,7 +64,7 @@ macro_rules! transform_fields {
             let spec = FieldSpec {
                 name: stringify!($name),
                 aliases: &[],
-                visibility: Visibility::Public,
+                access: FieldAccess::Public,
             };
             field(|it| &cast::<Transform>(it).$name, |it| &mut cast_mut::<Transform>(it).$name)
                 .add(&spec, fields);

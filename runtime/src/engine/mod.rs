@@ -1,12 +1,12 @@
 //! Where the live structs are kept.
 
 mod by_object;
-mod shelf;
+mod dense;
 mod shortcuts;
+mod storage;
 mod store;
-mod tables;
 
 pub use by_object::ByObject;
-pub(crate) use shelf::{Shelf, new_shelf};
+pub(crate) use dense::DenseStore;
+pub(crate) use storage::{Storage, new_storage};
 pub use store::{Rows, Store};
-pub(crate) use tables::World;

@@ -1,4 +1,4 @@
-//! From a slot in the replica straight to a place on a shelf, without asking for the object.
+//! From a slot in the replica straight to a place in a storage, without asking for the object.
 
 use std::mem;
 

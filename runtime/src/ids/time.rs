@@ -12,13 +12,13 @@ fn micros(duration: Duration) -> u64 {
 
 /// Defines a point in time, in whole microseconds, with arithmetic that saturates.
 macro_rules! instant {
-    ($(#[$doc:meta])* $visibility:vis $name:ident) => {
+    ($(#[$doc:meta])* $access:vis $name:ident) => {
         $(#[$doc])*
         #[derive(
             Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
         )]
         #[serde(transparent)]
-        $visibility struct $name(pub(crate) u64);
+        $access struct $name(pub(crate) u64);
 
         impl Add<Duration> for $name {
             type Output = Self;

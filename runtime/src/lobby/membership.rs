@@ -47,7 +47,7 @@ impl<T: Clone + PartialEq> Asked<T> {
     }
 }
 
-pub(crate) struct Membership {
+pub(crate) struct RoomMembership {
     lobby: Box<dyn Lobby>,
     pub(crate) can: Capabilities,
     me: PlayerId,
@@ -65,7 +65,7 @@ pub(crate) struct Membership {
     promotion: Asked<PlayerId>,
 }
 
-impl Membership {
+impl RoomMembership {
     pub(crate) fn new(lobby: Box<dyn Lobby>, me: PlayerId) -> Self {
         Self {
             can: lobby.capabilities(),

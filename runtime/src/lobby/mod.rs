@@ -29,4 +29,4 @@ pub use provider::{Capabilities, Departure, Lobby, LobbyEvent};
 pub use room::{Attributes, Room};
 
 pub(crate) use announcement::{ANNOUNCEMENT_KEY, merged_ticket};
-pub(crate) use membership::Membership;
+pub(crate) use membership::RoomMembership;

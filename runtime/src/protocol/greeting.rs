@@ -8,7 +8,7 @@ use super::{
     message::{Message, PROTOCOL, Refusal},
 };
 use crate::{
-    codec::{Budget, from_postcard},
+    codec::{DecodeBudget, from_postcard},
     ids::{Contact, PlayerId, ProcessId, SessionId},
     replica::LeaveReason,
 };
@@ -85,7 +85,7 @@ impl Local {
         if protocol != PROTOCOL {
             return self.turn_away(from, Refusal::OtherProtocol);
         }
-        let credentials = from_postcard(bytes, &mut Budget::new(&self.settings.limits)).ok();
+        let credentials = from_postcard(bytes, &mut DecodeBudget::new(&self.settings.limits)).ok();
         let is_own = |c: &Credentials| c.contact.player() == from && c.contact.is_within_bounds();
         let (Some(pass), Some(credentials)) = (self.pass, credentials.filter(is_own)) else {
             return self.close(from);

@@ -8,7 +8,7 @@ use super::{
     status::{Stance, Status},
 };
 use crate::{
-    codec::{Budget, from_postcard},
+    codec::{DecodeBudget, from_postcard},
     ids::{Contact, Epoch, GameTime, PlayerId, Term, Tick, Version, printable},
     replica::{LeaveReason, MAX_LISTED, OwnerWrites},
 };
@@ -66,7 +66,7 @@ impl Node {
         if bytes.len() > limits.max_message_bytes {
             return self.drop_offender(from, "it sent a message over the size limit");
         }
-        let message = match from_postcard(bytes, &mut Budget::new(&limits)) {
+        let message = match from_postcard(bytes, &mut DecodeBudget::new(&limits)) {
             Ok(message) => message,
             Err(error) => return self.drop_offender(from, &format!("a bad message: {error}")),
         };
@@ -115,7 +115,7 @@ impl Node {
             return self.local.close(from);
         }
         let was_greeted = stranger.was_greeted;
-        match from_postcard(bytes, &mut Budget::new(&self.local.settings.limits)) {
+        match from_postcard(bytes, &mut DecodeBudget::new(&self.local.settings.limits)) {
             Ok(Message::Hello {
                 protocol,
                 credentials,

@@ -13,9 +13,9 @@ use super::{
     table::RowChanges,
 };
 use crate::{
-    codec::{Budget, CodecError, Limits, from_postcard},
+    codec::{CodecError, DecodeBudget, Limits, from_postcard},
     ids::{GameTime, ObjectId, PlayerId, RequestId, Slot, Tick, Version},
-    schema::{Staged, Visibility},
+    schema::{FieldAccess, Staged},
 };
 
 /// What a row costs beside its value: its id, its places in two indexes, and its stamps.
@@ -55,7 +55,7 @@ struct StagedColumn {
 
 fn decode_part<T: DeserializeOwned + Default>(
     bytes: &[u8],
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<T, CodecError> {
     if bytes.is_empty() {
         Ok(T::default())
@@ -75,7 +75,7 @@ impl Replica {
         me: PlayerId,
         limits: &Limits,
     ) -> Result<Changes, CodecError> {
-        let budget = &mut Budget::new(limits);
+        let budget = &mut DecodeBudget::new(limits);
         let public: PublicPart = decode_part(delta.public, budget)?;
         let mut secret: SecretPart = decode_part(delta.secret, budget)?;
         let spent_on_parts = budget.spent();
@@ -150,7 +150,7 @@ impl Replica {
         &self,
         deltas: &[RowsDelta],
         is_snapshot: bool,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<BTreeMap<TypeIndex, StagedRows>, CodecError> {
         self.charge_for_growth(deltas, budget)?;
         let mut staged = BTreeMap::new();
@@ -178,7 +178,7 @@ impl Replica {
     fn charge_for_growth(
         &self,
         deltas: &[RowsDelta],
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<(), CodecError> {
         let mut lens: Vec<usize> = self.tables.iter().map(|table| table.len()).collect();
         let mut grows = false;
@@ -199,7 +199,7 @@ impl Replica {
         delta: ColumnDelta,
         rows: &BTreeMap<TypeIndex, StagedRows>,
         is_at_base: bool,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<StagedColumn, CodecError> {
         let key = delta.key;
         let field = self.catalog.try_field(key);
@@ -208,7 +208,7 @@ impl Replica {
         let slots = delta
             .slots
             .expand(rows.get(&key.ty).map_or(table.len(), |r| r.len), budget)?;
-        let overrides = if field.visibility == Visibility::Owner {
+        let overrides = if field.access == FieldAccess::Owner {
             slots.len()
         } else {
             0

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ids::printable,
-    schema::{FieldInfo, TypeInfo, Visibility},
+    schema::{FieldAccess, FieldInfo, TypeInfo},
 };
 
 /// A registered type's place among the game's types, sorted by name.
@@ -59,7 +59,7 @@ impl Catalog {
     pub(crate) fn new(game: &str, version: &str, types: Vec<(TypeInfo, Vec<RpcInfo>)>) -> Self {
         let members = |info: &TypeInfo, rpcs: &[RpcInfo]| {
             let fields = (info.fields.iter())
-                .map(|field| (field.name.clone(), (Some(field.visibility), field.shape)));
+                .map(|field| (field.name.clone(), (Some(field.access), field.shape)));
             let rpcs = rpcs
                 .iter()
                 .map(|rpc| (format!("{}()", rpc.name), (None, rpc.shape)));
@@ -134,7 +134,7 @@ impl Catalog {
 pub(crate) struct Manifest {
     pub(crate) game: String,
     pub(crate) version: String,
-    types: BTreeMap<String, BTreeMap<String, (Option<Visibility>, u64)>>,
+    types: BTreeMap<String, BTreeMap<String, (Option<FieldAccess>, u64)>>,
 }
 
 /// The first way in which another build differs from ours.

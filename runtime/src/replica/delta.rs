@@ -12,7 +12,7 @@ use super::{
 use crate::{
     codec::CodecError,
     ids::{ObjectId, PlayerId, Slot, Tick},
-    schema::Visibility,
+    schema::FieldAccess,
 };
 
 /// Everything that changed after a base, for one audience.
@@ -113,7 +113,7 @@ impl Replica {
             }
         });
         let rows: Vec<RowsDelta> = rows.collect();
-        let columns = self.columns(base, &[Visibility::Public, Visibility::Owner], None)?;
+        let columns = self.columns(base, &[FieldAccess::Public, FieldAccess::Owner], None)?;
         let ledger = self.ledger.delta(base);
         let is_empty = rows.is_empty() && columns.is_empty() && ledger.is_none();
         encode_part(
@@ -128,7 +128,7 @@ impl Replica {
 
     /// Every secret that changed.
     pub(crate) fn heirs_part(&mut self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
-        let columns = self.columns(base, &[Visibility::Private, Visibility::Hidden], None)?;
+        let columns = self.columns(base, &[FieldAccess::Private, FieldAccess::Hidden], None)?;
         let sealed = self
             .ledger
             .sealed
@@ -151,7 +151,7 @@ impl Replica {
         base: Option<Tick>,
         player: PlayerId,
     ) -> Result<Vec<u8>, CodecError> {
-        let columns = self.columns(base, &[Visibility::Private], Some(player))?;
+        let columns = self.columns(base, &[FieldAccess::Private], Some(player))?;
         let letters: Vec<_> = (self.ledger.letters.since(base))
             .filter(|(_, letter)| letter.is_only_for(player))
             .filter_map(|(id, _)| Some((*id, self.ledger.sealed.get(id)?.clone())))
@@ -171,13 +171,13 @@ impl Replica {
     pub(crate) fn has_own_parts(&self, base: Option<Tick>) -> bool {
         let mut columns = self.tables.iter().flat_map(|table| &table.columns);
         self.ledger.sealed.any_since(base)
-            || columns.any(|c| c.visibility == Visibility::Private && c.stamps.any_since(base))
+            || columns.any(|c| c.access == FieldAccess::Private && c.stamps.any_since(base))
     }
 
     fn columns(
         &mut self,
         base: Option<Tick>,
-        visibilities: &[Visibility],
+        accesses: &[FieldAccess],
         owner: Option<PlayerId>,
     ) -> Result<Vec<ColumnDelta>, CodecError> {
         let is_wanted = |object: ObjectId| {
@@ -188,7 +188,7 @@ impl Replica {
         for key in self.catalog.all_fields() {
             let table = &mut self.tables[key.ty.index()];
             let column = &table.columns[key.index()];
-            if !(column.stamps.any_since(base) && visibilities.contains(&column.visibility)) {
+            if !(column.stamps.any_since(base) && accesses.contains(&column.access)) {
                 continue;
             }
             let mut slots = column.stamps.since(base);
@@ -240,7 +240,7 @@ fn take_steps(
 ) -> Option<ColumnDelta> {
     let column = &table.columns[key.index()];
     // Only then does everyone hold exactly what the host's captures overwrote.
-    if column.visibility != Visibility::Public {
+    if column.access != FieldAccess::Public {
         return None;
     }
     let is_new = |slot: &Slot| table.occupancy.has_changed_since(*slot, base);

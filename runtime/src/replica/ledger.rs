@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     book::{Book, BookDelta, Edits, MAX_ENTRIES},
     records::{
-        Cursor, Letter, LetterBody, LetterId, Level, Listing, Ownership, Rules, Seat, Succession,
-        Timer,
+        Cursor, Letter, LetterBody, LetterId, LevelVisit, Listing, Ownership, Rules, Seat,
+        Succession, Timer,
     },
 };
 use crate::{
@@ -78,7 +78,7 @@ ledger! {
     letters: LetterId => Letter,
     owners: ObjectId => Ownership,
     variables: String => Packed,
-    level: () => Level,
+    level: () => LevelVisit,
     /// The placed objects that were destroyed in this visit to the level, and a mark for each
     /// component that was taken off one.
     destroyed: ObjectId => (),

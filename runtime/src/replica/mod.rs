@@ -25,8 +25,8 @@ pub(crate) use delta::{Delta, Secrets};
 pub use file::{Snapshot, SnapshotError};
 pub(crate) use ledger::{Ledger, LedgerEdits, MAX_LISTED, MAX_SEATS};
 pub(crate) use records::{
-    Cursor, Invocation, Letter, LetterBody, LetterId, Level, Listing, Ownership, Presence, Rules,
-    Seat, Succession, Timer,
+    Cursor, Invocation, Letter, LetterBody, LetterId, LevelVisit, Listing, Ownership, Presence,
+    Rules, Seat, Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use slots::remove_sorted;
@@ -35,7 +35,7 @@ pub(crate) use writes::{Drafts, OwnerWrites};
 
 use crate::{
     ids::{GameTime, ObjectId, PlayerId, Slot, Term, Tick, Version},
-    schema::{Handles, Visibility},
+    schema::{FieldAccess, Handles},
 };
 
 /// This many components stay in the processor's cache until the last of their fields is copied.
@@ -214,7 +214,7 @@ impl Replica {
                 continue;
             };
             for column in &mut table.columns {
-                if matches!(column.visibility, Visibility::Owner | Visibility::Private) {
+                if matches!(column.access, FieldAccess::Owner | FieldAccess::Private) {
                     column.cells.resend(slot, tick);
                     column.mark_host_writes(&[slot], tick);
                 }
@@ -224,10 +224,10 @@ impl Replica {
 
     /// Whether `player`, who is not the host, may have this field of `object` in its live struct.
     pub(crate) fn shows(&self, key: FieldKey, object: ObjectId, player: PlayerId) -> bool {
-        match self.catalog.field(key).visibility {
-            Visibility::Public | Visibility::Owner => true,
-            Visibility::Private => self.ledger.owner(object) == Some(player),
-            Visibility::Hidden => false,
+        match self.catalog.field(key).access {
+            FieldAccess::Public | FieldAccess::Owner => true,
+            FieldAccess::Private => self.ledger.owner(object) == Some(player),
+            FieldAccess::Hidden => false,
         }
     }
 }

@@ -155,7 +155,7 @@ pub(crate) struct Ownership {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Level {
+pub(crate) struct LevelVisit {
     pub(crate) path: AssetPath,
     /// Scopes the ids of placed objects, so that each visit starts afresh.
     pub(crate) visit: ObjectId,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    codec::{Budget, CodecError},
+    codec::{CodecError, DecodeBudget},
     ids::{ObjectId, Slot},
 };
 
@@ -39,7 +39,11 @@ impl SlotList {
     }
 
     /// The slots, in order, all below `len`.
-    pub(super) fn expand(&self, len: usize, budget: &mut Budget) -> Result<Vec<Slot>, CodecError> {
+    pub(super) fn expand(
+        &self,
+        len: usize,
+        budget: &mut DecodeBudget,
+    ) -> Result<Vec<Slot>, CodecError> {
         let mut slots = Vec::with_capacity(self.0.len().min(len));
         let mut rest = self.0.as_slice();
         let mut next = 0u64;
@@ -139,7 +143,7 @@ impl ObjectList {
     pub(super) fn expand(
         &self,
         count: usize,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<Vec<ObjectId>, CodecError> {
         let mismatch = || CodecError::new("the objects do not match their rows");
         if self.0.iter().map(|&(_, len)| u64::from(len)).sum::<u64>() != count as u64 {

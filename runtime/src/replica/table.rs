@@ -1,7 +1,7 @@
 use super::stamps::Stamps;
 use crate::{
     ids::{ObjectId, ObjectMap, Slot, Tick},
-    schema::{Cells, TypeInfo, Visibility},
+    schema::{Cells, FieldAccess, TypeInfo},
 };
 
 /// Every synced value of one type: a row per object, a column per field.
@@ -18,7 +18,7 @@ pub(crate) struct Table {
 }
 
 pub(super) struct Column {
-    pub(super) visibility: Visibility,
+    pub(super) access: FieldAccess,
     pub(super) cells: Box<dyn Cells>,
     pub(super) stamps: Stamps,
     /// For an owner field, the tick at which the host last wrote each cell itself.
@@ -30,7 +30,7 @@ pub(super) struct Column {
 impl Column {
     pub(super) fn mark_host_writes(&mut self, slots: &[Slot], tick: Tick) {
         self.stamps.mark_each(slots, tick);
-        if self.visibility == Visibility::Owner {
+        if self.access == FieldAccess::Owner {
             slots
                 .iter()
                 .for_each(|slot| self.overrides[slot.index()] = tick);
@@ -38,7 +38,7 @@ impl Column {
     }
 
     pub(super) fn is_secret(&self) -> bool {
-        matches!(self.visibility, Visibility::Private | Visibility::Hidden)
+        matches!(self.access, FieldAccess::Private | FieldAccess::Hidden)
     }
 }
 
@@ -55,7 +55,7 @@ pub(crate) struct RowChanges {
 impl Table {
     pub(super) fn new(info: &TypeInfo) -> Self {
         let columns = info.fields.iter().map(|field| Column {
-            visibility: field.visibility,
+            access: field.access,
             cells: field.new_cells(),
             stamps: Stamps::default(),
             overrides: Vec::new(),
@@ -118,7 +118,7 @@ impl Table {
         for column in &mut self.columns {
             column.cells.grow(len);
             column.stamps.resize(len);
-            if column.visibility == Visibility::Owner {
+            if column.access == FieldAccess::Owner {
                 column.overrides.resize(len, Tick::default());
             }
         }
@@ -215,7 +215,7 @@ impl Table {
     /// Blanks the secrets in `slot`, except the private ones if this machine `owns` the object.
     pub(super) fn forget_secrets(&mut self, slot: Slot, owns: bool) {
         for column in &mut self.columns {
-            if column.is_secret() && !(owns && column.visibility == Visibility::Private) {
+            if column.is_secret() && !(owns && column.access == FieldAccess::Private) {
                 column.cells.clear(slot);
             }
         }

@@ -9,9 +9,9 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{FieldKey, OwnerWrites, Replica};
 use crate::{
-    codec::{Budget, CodecError, Limits, from_postcard},
+    codec::{CodecError, DecodeBudget, Limits, from_postcard},
     ids::{PlayerId, Slot},
-    schema::Visibility,
+    schema::FieldAccess,
 };
 
 /// The bytes written since the state was last weighed.
@@ -65,7 +65,7 @@ impl Replica {
     fn weigh_owner_fields(&self, owner: PlayerId, limits: &Limits) -> Result<usize, CodecError> {
         let owned = self.ledger.owned_by(owner);
         let (mut budget, mut encoded) = (budget(limits), 0);
-        let is_owned = |&key: &FieldKey| self.catalog.field(key).visibility == Visibility::Owner;
+        let is_owned = |&key: &FieldKey| self.catalog.field(key).access == FieldAccess::Owner;
         for key in self.catalog.all_fields().filter(is_owned) {
             let slots = owned.iter().filter_map(|&id| self.table(key.ty).slot(id));
             encoded += self.weigh_cells(key, slots.collect(), &mut budget)?;
@@ -78,7 +78,7 @@ impl Replica {
         &self,
         key: FieldKey,
         mut slots: Vec<Slot>,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<usize, CodecError> {
         if slots.is_empty() {
             return Ok(0);
@@ -94,15 +94,15 @@ impl Replica {
 
 fn weigh_records<T: Serialize + DeserializeOwned>(
     records: &T,
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<(), CodecError> {
     let bytes = postcard::to_stdvec(records).map_err(CodecError::new)?;
     from_postcard::<T>(&bytes, budget).map(drop)
 }
 
 /// What is weighed never travels, so only its memory counts.
-fn budget(limits: &Limits) -> Budget {
-    Budget::new(&Limits {
+fn budget(limits: &Limits) -> DecodeBudget {
+    DecodeBudget::new(&Limits {
         max_message_bytes: usize::MAX,
         ..*limits
     })

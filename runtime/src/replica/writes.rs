@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Catalog, ColumnChanges, FieldKey, OldValue, Replica};
 use crate::{
-    codec::{Budget, CodecError, Limits},
+    codec::{CodecError, DecodeBudget, Limits},
     ids::{ObjectId, PlayerId, Slot, Version},
-    schema::{Cells, Handles, Visibility},
+    schema::{Cells, FieldAccess, Handles},
 };
 
 /// Every write that the host has not acknowledged, so the latest message is all that matters.
@@ -52,7 +52,7 @@ struct DraftColumn {
 
 impl Drafts {
     pub(crate) fn new(catalog: &Catalog) -> Self {
-        let owned = |&key: &FieldKey| catalog.field(key).visibility == Visibility::Owner;
+        let owned = |&key: &FieldKey| catalog.field(key).access == FieldAccess::Owner;
         let columns = catalog.all_fields().filter(owned).map(|key| {
             let cells = catalog.field(key).new_cells();
             (
@@ -170,10 +170,10 @@ impl Replica {
         if self.version.map(|version| version.term) != Some(writes.seen.term) {
             return Ok(Vec::new());
         }
-        let budget = &mut Budget::new(limits);
+        let budget = &mut DecodeBudget::new(limits);
         let decode = |written: &WrittenColumn| {
             let field = self.catalog.try_field(written.key);
-            if field.is_none_or(|field| field.visibility != Visibility::Owner) {
+            if field.is_none_or(|field| field.access != FieldAccess::Owner) {
                 return Err(CodecError::new(
                     "a write to a field that only the host may write",
                 ));

@@ -9,7 +9,7 @@ use crate::ids::Slot;
 
 /// Who writes a field and who sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Visibility {
+pub enum FieldAccess {
     /// The host writes it, and everyone sees it.
     Public,
     /// The owner writes it too.
@@ -66,7 +66,7 @@ impl TypeInfo {
 
 pub struct FieldInfo {
     pub(crate) name: String,
-    pub(crate) visibility: Visibility,
+    pub(crate) access: FieldAccess,
     /// Whether its values may hold handles.
     pub(crate) has_refs: bool,
     /// Whether it is the part of a hand-written type in which that type writes nothing.
@@ -81,7 +81,7 @@ impl FieldInfo {
     pub(super) fn new(spec: &FieldSpec, has_refs: bool, shape: u64, empty: Box<dyn Cells>) -> Self {
         Self {
             name: spec.name.into(),
-            visibility: spec.visibility,
+            access: spec.access,
             has_refs,
             is_vacant: false,
             shape,
@@ -98,7 +98,7 @@ impl fmt::Debug for FieldInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("FieldInfo")
             .field("name", &self.name)
-            .field("visibility", &self.visibility)
+            .field("visibility", &self.access)
             .finish_non_exhaustive()
     }
 }

@@ -16,7 +16,7 @@ pub use declare::{
     AllRpcsAndTasksInOneMethodsBlock, LooksForMethods, MethodsBlock, NoMethodsBlock,
     assert_registered,
 };
-pub use info::Visibility;
+pub use info::FieldAccess;
 pub use migratable::Migratable;
 pub use refs::{Handle, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs};
 pub use snapshot::{SnapshotReader, SnapshotWriter};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Handles, RefRewriter, refs::HandleList};
 use crate::{
-    codec::{Budget, CodecError, Limits, cbor},
+    codec::{CodecError, DecodeBudget, Limits, cbor},
     ids::ObjectId,
 };
 
@@ -35,7 +35,7 @@ impl Packed {
         handles: &Handles,
         limits: &Limits,
     ) -> Result<A, CodecError> {
-        let mut value = cbor::decode(&self.cbor, &mut Budget::new(limits))?;
+        let mut value = cbor::decode(&self.cbor, &mut DecodeBudget::new(limits))?;
         rewrite(
             &mut value,
             &mut RefRewriter::importing(&self.objects, handles, None),

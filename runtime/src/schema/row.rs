@@ -9,7 +9,7 @@ use super::{
     snapshot::{split_entries, write_entry},
 };
 use crate::{
-    codec::{Budget, CodecError, cbor},
+    codec::{CodecError, DecodeBudget, cbor},
     ids::ObjectId,
 };
 
@@ -48,7 +48,7 @@ impl<'a> RowReader<'a> {
     pub(crate) fn new(
         map: &'a [u8],
         objects: &'a [ObjectId],
-        budget: Budget,
+        budget: DecodeBudget,
     ) -> Result<Self, CodecError> {
         let fields = SnapshotReader::new(cbor::entries_of(map)?, budget)?;
         Ok(Self { fields, objects })
@@ -60,7 +60,7 @@ impl<'a> RowReader<'a> {
     }
 
     /// What is left of the budget, if every value decoded.
-    pub(crate) fn finish(self) -> Result<Budget, CodecError> {
+    pub(crate) fn finish(self) -> Result<DecodeBudget, CodecError> {
         self.fields.finish()
     }
 }

@@ -4,16 +4,16 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{FieldSpec, Visibility};
+use super::{FieldAccess, FieldSpec};
 use crate::codec::{
-    Budget, CodecError,
+    CodecError, DecodeBudget,
     cbor::{self, Reader},
 };
 
 /// Takes a value's synced parts, each under a key.
 pub struct SnapshotWriter {
     /// The public and the hidden values are written in separate passes.
-    part: Visibility,
+    part: FieldAccess,
     /// Keys and values in turn, as CBOR.
     entries: Vec<u8>,
     error: Option<CodecError>,
@@ -22,21 +22,21 @@ pub struct SnapshotWriter {
 impl SnapshotWriter {
     /// Writes a value that every player gets.
     pub fn field<V: Serialize + ?Sized>(&mut self, key: &str, value: &V) {
-        self.write(Visibility::Public, key, value);
+        self.write(FieldAccess::Public, key, value);
     }
 
     /// Writes a value that only the host sees, and that survives all the same.
     pub fn hidden<V: Serialize + ?Sized>(&mut self, key: &str, value: &V) {
-        self.write(Visibility::Hidden, key, value);
+        self.write(FieldAccess::Hidden, key, value);
     }
 
-    fn write<V: Serialize + ?Sized>(&mut self, part: Visibility, key: &str, value: &V) {
+    fn write<V: Serialize + ?Sized>(&mut self, part: FieldAccess, key: &str, value: &V) {
         if part == self.part && self.error.is_none() {
             self.error = write_entry(key, value, &mut self.entries).err();
         }
     }
 
-    pub(super) fn new(part: Visibility) -> Self {
+    pub(super) fn new(part: FieldAccess) -> Self {
         Self {
             part,
             entries: Vec::new(),
@@ -68,7 +68,7 @@ pub struct SnapshotReader<'a> {
     entries: BTreeMap<&'a str, Entry<'a>>,
     /// The paths of the fields inside values that their types did not know.
     ignored: Vec<String>,
-    budget: Budget,
+    budget: DecodeBudget,
     error: Option<CodecError>,
 }
 
@@ -100,7 +100,7 @@ impl<'a> SnapshotReader<'a> {
             .ok()
     }
 
-    pub(super) fn new(entries: &'a [u8], budget: Budget) -> Result<Self, CodecError> {
+    pub(super) fn new(entries: &'a [u8], budget: DecodeBudget) -> Result<Self, CodecError> {
         // The index is dropped with the reader, so it must fit but is not charged for.
         let mut scratch = budget;
         let entries = split_entries(entries).map(|entry| {
@@ -131,7 +131,7 @@ impl<'a> SnapshotReader<'a> {
     }
 
     /// What is left of the budget, if every value decoded.
-    pub(super) fn finish(self) -> Result<Budget, CodecError> {
+    pub(super) fn finish(self) -> Result<DecodeBudget, CodecError> {
         self.error.map_or(Ok(self.budget), Err)
     }
 }

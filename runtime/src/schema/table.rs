@@ -8,8 +8,8 @@ use std::{
 };
 
 use super::{
-    Collection, FieldInfo, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter,
-    Visibility,
+    Collection, FieldAccess, FieldInfo, Migratable, RefRewriter, RewriteRefs, SnapshotReader,
+    SnapshotWriter,
     cells::{
         self,
         linked::Linked,
@@ -44,7 +44,7 @@ pub struct FieldSpec {
     /// Its earlier names.
     pub aliases: &'static [&'static str],
     /// Who writes it and who sees it.
-    pub visibility: Visibility,
+    pub access: FieldAccess,
 }
 
 /// Does one job on each field that is added to it.
@@ -101,11 +101,11 @@ impl Fields<'_, '_> {
     fn add<P: Place<Wire: Synced>>(&mut self, spec: &FieldSpec, place: P) {
         match &mut self.0 {
             Job::Describe(blank, fields) => fields.push(place.describe(spec, *blank)),
-            Job::Write(value, writer) => match spec.visibility {
-                Visibility::Public | Visibility::Owner => {
+            Job::Write(value, writer) => match spec.access {
+                FieldAccess::Public | FieldAccess::Owner => {
                     writer.field(spec.name, &place.wire(*value));
                 }
-                Visibility::Private | Visibility::Hidden => {
+                FieldAccess::Private | FieldAccess::Hidden => {
                     writer.hidden(spec.name, &place.wire(*value));
                 }
             },

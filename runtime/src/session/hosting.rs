@@ -7,7 +7,7 @@ use crate::{
     ids::{GameTime, ObjectId, PlayerId},
     protocol::{Inbound, RosterChange},
     replica::{LeaveReason, OwnerWrites},
-    schema::Visibility,
+    schema::FieldAccess,
 };
 
 /// How often in one tick the host runs requests that its own RPCs sent. Any more wait a tick.
@@ -109,12 +109,12 @@ impl Context<'_> {
 
     /// Makes hidden and private fields what this machine may now see.
     fn restore_secrets(&mut self) {
-        let is_secret = |visibility| matches!(visibility, Visibility::Private | Visibility::Hidden);
+        let is_secret = |access| matches!(access, FieldAccess::Private | FieldAccess::Hidden);
         let catalog = &self.registry.catalog;
         for ty in catalog.type_indices() {
             if catalog
                 .fields(ty)
-                .any(|key| is_secret(catalog.field(key).visibility))
+                .any(|key| is_secret(catalog.field(key).access))
             {
                 for (slot, _) in self.replica().table(ty).rows().collect::<Vec<_>>() {
                     self.restore_fields(ty, slot, is_secret);

@@ -4,12 +4,12 @@ use std::{any::Any, collections::BTreeMap, fmt};
 
 use super::Session;
 use crate::{
-    codec::Budget,
+    codec::DecodeBudget,
     engine::Store,
     ids::{ObjectId, PlayerId, Slot, Version},
     protocol::{EndReason, RarePath},
     replica::{FieldKey, Replica},
-    schema::Visibility,
+    schema::FieldAccess,
 };
 
 /// A replica as text, which is equal exactly where the values are.
@@ -127,10 +127,10 @@ impl Session {
                 let name = catalog.type_info(ty).name.clone();
                 dump.add(object, name, THERE.to_owned(), Readers::Everyone);
                 for key in catalog.fields(ty) {
-                    let readers = match catalog.field(key).visibility {
-                        Visibility::Public | Visibility::Owner => Readers::Everyone,
-                        Visibility::Private => Readers::Only(ledger.owner(object)),
-                        Visibility::Hidden => Readers::Only(None),
+                    let readers = match catalog.field(key).access {
+                        FieldAccess::Public | FieldAccess::Owner => Readers::Everyone,
+                        FieldAccess::Private => Readers::Only(ledger.owner(object)),
+                        FieldAccess::Hidden => Readers::Only(None),
                     };
                     let text = table.cells(key.index()).describe(slot);
                     dump.add(object, catalog.field_path(key), text, readers);
@@ -200,7 +200,7 @@ impl Session {
         if self.is_host() || replica.shows(key, object, self.me()) {
             let mut bytes = Vec::new();
             let staged = (cells.encode(&[slot], &mut bytes))
-                .and_then(|()| copy.decode(&bytes, 1, &mut Budget::unlimited()))
+                .and_then(|()| copy.decode(&bytes, 1, &mut DecodeBudget::unlimited()))
                 .expect("a cell in a replica has been sent, or could be");
             copy.commit(&[Some(first)], staged, &mut Vec::new());
         }

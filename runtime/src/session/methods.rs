@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{
     Context, HostTask,
     registry::downcast,
-    task::{Mailbox, TaskFuture},
+    task::{JobQueue, TaskFuture},
 };
 use crate::{
     codec::{CodecError, shape_of},
@@ -25,7 +25,7 @@ type RunRpc = Box<
         + Sync,
 >;
 pub(super) type OnChange = Box<dyn Fn(&mut dyn Any, &mut Context<'_>, OldValue) + Send + Sync>;
-pub(super) type StartTask = Box<dyn Fn(ObjectId, Mailbox) -> TaskFuture + Send + Sync>;
+pub(super) type StartTask = Box<dyn Fn(ObjectId, JobQueue) -> TaskFuture + Send + Sync>;
 
 /// A call of one of `T`'s RPCs, with its arguments. `#[torchpass::methods]` gives each RPC a
 /// function of the same name that makes one.
@@ -183,7 +183,7 @@ impl<T: Migratable> Methods<T> {
 
     /// Declares a `#[host_task]`.
     pub fn host_task(&mut self, start: fn(HostTask<T>) -> TaskFuture) {
-        let start = move |object, mailbox| start(HostTask::new(Ref::new(object), mailbox));
+        let start = move |object, job_queue| start(HostTask::new(Ref::new(object), job_queue));
         self.declared.host_tasks.push(Box::new(start));
     }
 }

@@ -13,10 +13,10 @@ use super::{
     methods::{Declared, OnChange, Rpc, StartTask},
 };
 use crate::{
-    engine::{Shelf, World, new_shelf},
+    engine::{DenseStore, Storage, new_storage},
     ids::{ObjectId, Ref},
     replica::{Catalog, FieldKey, Invocation, RpcInfo, TypeIndex},
-    schema::{Migratable, TypeInfo, Visibility},
+    schema::{FieldAccess, Migratable, TypeInfo},
 };
 
 pub(super) type Borrower<'f> = &'f mut dyn FnMut(&mut dyn Any, &mut Context<'_>);
@@ -35,7 +35,7 @@ pub(super) struct TypeCode {
     pub(super) has_hooks: bool,
     pub(super) owner_fields: Vec<FieldKey>,
     declared: Declared,
-    new_shelf: fn() -> Box<dyn Shelf>,
+    new_storage: fn() -> Box<dyn Storage>,
     pub(super) new_default: fn() -> Box<dyn Any + Send>,
     /// Lends the component, and says whether it was there.
     pub(super) lend: fn(&mut Context<'_>, ObjectId, Borrower<'_>) -> bool,
@@ -53,7 +53,7 @@ impl Registered {
             has_hooks: T::__HAS_HOOKS,
             owner_fields: Vec::new(),
             declared: Methods::<T>::collect(&info),
-            new_shelf: new_shelf::<T>,
+            new_storage: new_storage::<T>,
             new_default: || Box::<T>::default(),
             lend: |cx, object, borrower| {
                 cx.with(Ref::<T>::new(object), |value, cx| borrower(value, cx))
@@ -94,8 +94,8 @@ impl Registry {
             built.code.is_system = registration.is_system;
             built.code.is_player_state = registration.is_player_state;
             for field in &mut built.info.fields {
-                if registration.is_owner_written && field.visibility == Visibility::Public {
-                    field.visibility = Visibility::Owner;
+                if registration.is_owner_written && field.access == FieldAccess::Public {
+                    field.access = FieldAccess::Owner;
                 }
             }
             built
@@ -122,7 +122,7 @@ impl Registry {
             .unzip();
         let catalog = Arc::new(Catalog::new(&game.name, &game.version, described));
         for key in catalog.all_fields() {
-            if catalog.field(key).visibility == Visibility::Owner {
+            if catalog.field(key).access == FieldAccess::Owner {
                 types[key.ty.index()].owner_fields.push(key);
             }
         }
@@ -138,8 +138,8 @@ impl Registry {
         })
     }
 
-    pub(super) fn new_world(&self) -> World {
-        World::new(self.types.iter().map(|code| (code.new_shelf)()))
+    pub(super) fn new_store(&self) -> DenseStore {
+        DenseStore::new(self.types.iter().map(|code| (code.new_storage)()))
     }
 
     pub(super) fn types(&self) -> impl Iterator<Item = (TypeIndex, &TypeCode)> {

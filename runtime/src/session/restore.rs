@@ -8,7 +8,7 @@ use crate::{
         Changes, ColumnChanges, FieldKey, LeaveReason, LedgerEdits, Presence, Seat, TypeIndex,
         remove_sorted,
     },
-    schema::Visibility,
+    schema::FieldAccess,
 };
 
 impl Context<'_> {
@@ -134,7 +134,7 @@ impl Context<'_> {
     }
 
     fn is_public(&self, key: FieldKey) -> bool {
-        self.registry.catalog.field(key).visibility == Visibility::Public
+        self.registry.catalog.field(key).access == FieldAccess::Public
     }
 
     /// Gives components that were just made their values.
@@ -179,7 +179,7 @@ impl Context<'_> {
         &mut self,
         ty: TypeIndex,
         slot: Slot,
-        wanted: impl Fn(Visibility) -> bool,
+        wanted: impl Fn(FieldAccess) -> bool,
     ) {
         let (node, handles, catalog) =
             (&self.core.node, &self.core.handles, &self.registry.catalog);
@@ -188,7 +188,7 @@ impl Context<'_> {
         self.store.update(ty, object, &mut |live| {
             let keys = catalog
                 .fields(ty)
-                .filter(|&key| wanted(catalog.field(key).visibility));
+                .filter(|&key| wanted(catalog.field(key).access));
             keys.fold(false, |wrote, key| {
                 let cells = table.cells(key.index());
                 if node.is_host() || node.replica().shows(key, object, node.me()) {
@@ -230,7 +230,7 @@ impl Context<'_> {
 
     pub(super) fn restore_column(&mut self, column: &ColumnChanges) {
         let key = column.key;
-        if self.registry.catalog.field(key).visibility != Visibility::Owner {
+        if self.registry.catalog.field(key).access != FieldAccess::Owner {
             return self.restore_cells(key, &column.changed, Notify::Yes);
         }
         let own = |cx: &Self, slot| {
@@ -259,7 +259,7 @@ impl Context<'_> {
             }
             for ty in self.registry.catalog.type_indices() {
                 if let Some(slot) = self.replica().table(ty).slot(object) {
-                    self.restore_fields(ty, slot, |visibility| visibility == Visibility::Private);
+                    self.restore_fields(ty, slot, |access| access == FieldAccess::Private);
                 }
             }
         }

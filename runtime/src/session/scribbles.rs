@@ -6,7 +6,7 @@ use super::Context;
 use crate::{
     ids::{ObjectId, Slot},
     replica::TypeIndex,
-    schema::Visibility,
+    schema::FieldAccess,
 };
 
 /// Of one type.
@@ -72,7 +72,7 @@ impl Context<'_> {
                 if let Some(slot) = self.replica().table(ty).slot(object) {
                     let owns = self.owner(object) == Some(self.me());
                     let was_kept = self.make_live(ty, &[slot]).is_empty() && owns;
-                    self.restore_fields(ty, slot, |field| !was_kept || field != Visibility::Owner);
+                    self.restore_fields(ty, slot, |field| !was_kept || field != FieldAccess::Owner);
                 } else if object.is_placed() && !self.replica().has_object(object) {
                     self.store.get_mut(ty, object);
                 } else {

@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{Config, Context, Driver, Event, Game, StartError};
-use crate::{engine::World, protocol::Ticket};
+use crate::{engine::DenseStore, protocol::Ticket};
 
 /// One player's place in a game, with the game's synced structs.
 ///
@@ -16,14 +16,14 @@ use crate::{engine::World, protocol::Ticket};
 /// last frame to get out.
 pub struct Session {
     pub(super) driver: Driver,
-    pub(super) world: World,
+    pub(super) world: DenseStore,
 }
 
 impl Session {
     pub(super) fn new(game: &Game, config: Config) -> Result<Self, StartError> {
         let driver = Driver::new(game, config)?;
         Ok(Self {
-            world: driver.registry.new_world(),
+            world: driver.registry.new_store(),
             driver,
         })
     }

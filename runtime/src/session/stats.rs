@@ -66,9 +66,9 @@ impl Driver {
             lag_ticks: node.lag(player),
         });
         Stats {
-            tick_time: self.meter.tick_time,
-            bytes_sent: self.meter.bytes_sent,
-            bytes_received: self.meter.bytes_received,
+            tick_time: self.counters.tick_time,
+            bytes_sent: self.counters.bytes_sent,
+            bytes_received: self.counters.bytes_received,
             fields,
             players: players.collect(),
         }

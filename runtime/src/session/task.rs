@@ -1,6 +1,6 @@
 //! Async game code, polled inside `update()`.
 //!
-//! A future cannot borrow the state across an `await`. Instead it leaves a job in its mailbox, and
+//! A future cannot borrow the state across an `await`. Instead it leaves a job in its queue, and
 //! the job is run with a context between two polls.
 
 use std::{
@@ -33,9 +33,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Mailbox(Arc<Mutex<Vec<Job>>>);
+pub(super) struct JobQueue(Arc<Mutex<Vec<Job>>>);
 
-impl Mailbox {
+impl JobQueue {
     /// Runs `attempt` now and in each later update, until it gives a value.
     async fn ask<R: Send + 'static>(
         &self,
@@ -66,7 +66,7 @@ impl Mailbox {
 
 /// How a task started by [`Context::spawn_task`] reaches the game.
 #[derive(Clone)]
-pub struct Task(Mailbox);
+pub struct Task(JobQueue);
 
 impl Task {
     /// Runs `f` with a context, in this same update.
@@ -108,10 +108,10 @@ pub struct HostTask<T> {
 }
 
 impl<T: Migratable> HostTask<T> {
-    pub(super) fn new(target: Ref<T>, mailbox: Mailbox) -> Self {
+    pub(super) fn new(target: Ref<T>, job_queue: JobQueue) -> Self {
         Self {
             target,
-            task: Task(mailbox),
+            task: Task(job_queue),
         }
     }
 
@@ -147,15 +147,15 @@ impl<T> fmt::Debug for HostTask<T> {
 
 struct Running {
     future: TaskFuture,
-    mailbox: Mailbox,
+    job_queue: JobQueue,
 }
 
 impl Running {
-    fn start(start: impl FnOnce(Mailbox) -> TaskFuture) -> Self {
-        let mailbox = Mailbox::default();
+    fn start(start: impl FnOnce(JobQueue) -> TaskFuture) -> Self {
+        let job_queue = JobQueue::default();
         Self {
-            future: start(mailbox.clone()),
-            mailbox,
+            future: start(job_queue.clone()),
+            job_queue,
         }
     }
 
@@ -170,11 +170,11 @@ impl Running {
             {
                 return false;
             }
-            let mut jobs = std::mem::take(&mut *lock(&self.mailbox.0));
+            let mut jobs = std::mem::take(&mut *lock(&self.job_queue.0));
             let waiting = jobs.len();
             jobs.retain_mut(|job| !job(cx));
             let progressed = jobs.len() < waiting;
-            lock(&self.mailbox.0).append(&mut jobs);
+            lock(&self.job_queue.0).append(&mut jobs);
             if !progressed {
                 break;
             }
@@ -192,12 +192,12 @@ pub(super) struct Tasks {
 impl Tasks {
     pub(super) fn start_local(&mut self, start: impl FnOnce(Task) -> TaskFuture) {
         self.local
-            .push(Running::start(|mailbox| start(Task(mailbox))));
+            .push(Running::start(|job_queue| start(Task(job_queue))));
     }
 
     pub(super) fn start_for_host(&mut self, ty: TypeIndex, object: ObjectId, starts: &[StartTask]) {
         if !starts.is_empty() {
-            let start = |start: &StartTask| Running::start(|mailbox| start(object, mailbox));
+            let start = |start: &StartTask| Running::start(|job_queue| start(object, job_queue));
             self.for_host
                 .insert((ty, object), starts.iter().map(start).collect());
         }

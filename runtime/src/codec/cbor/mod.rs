@@ -22,7 +22,7 @@ pub(crate) use raw::Raw;
 pub(crate) use read::Reader;
 pub(crate) use text::describe;
 
-use super::{Budget, CodecError, guard::Meter};
+use super::{CodecError, DecodeBudget, guard::DecodeMeter};
 
 /// The tag on a `Some` whose content would otherwise read as `None`. It spells "Some".
 const SOME: u64 = 0x536f_6d65;
@@ -59,7 +59,7 @@ pub(crate) fn entries_of(map: &[u8]) -> Result<&[u8], CodecError> {
 /// Decodes one value through the guard.
 pub(crate) fn decode<'de, T: Deserialize<'de>>(
     bytes: &'de [u8],
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<T, CodecError> {
     Reader::new(bytes).decode(budget)
 }
@@ -68,10 +68,10 @@ impl<'de> Reader<'de> {
     /// Decodes all that is left as one value, through the guard.
     pub(crate) fn decode<T: Deserialize<'de>>(
         &mut self,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<T, CodecError> {
         budget.admit(self.rest())?;
-        let meter = Meter::new(*budget);
+        let meter = DecodeMeter::new(*budget);
         let value = self.read_all(meter.guard(PhantomData));
         *budget = meter.finish()?;
         value

@@ -39,7 +39,7 @@ fn boxes_are_charged_for_what_is_in_them() {
         ..Default::default()
     };
     let shape = super::Shape::of::<Vec<[Option<u8>; 2]>>();
-    let budget = &mut super::Budget::new(limits);
+    let budget = &mut super::DecodeBudget::new(limits);
     let error = super::column::decode::<Vec<Roomy>>(&bytes, 1, &shape, budget).unwrap_err();
     assert!(error.to_string().contains("max_memory_bytes"), "{error}");
 }

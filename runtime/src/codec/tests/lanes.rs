@@ -1,9 +1,14 @@
 use fastrand::Rng;
 
-use crate::codec::{Budget, CodecError, Limits, lanes};
+use crate::codec::{CodecError, DecodeBudget, Limits, lanes};
 
 fn unpack(bytes: &[u8], rows: usize, width: usize) -> Result<Vec<i32>, CodecError> {
-    lanes::unpack(bytes, rows, width, &mut Budget::new(&Limits::default()))
+    lanes::unpack(
+        bytes,
+        rows,
+        width,
+        &mut DecodeBudget::new(&Limits::default()),
+    )
 }
 
 #[test]

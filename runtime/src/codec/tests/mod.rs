@@ -8,7 +8,7 @@ mod steps;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Budget, CodecError, Limits, Shape, column};
+use super::{CodecError, DecodeBudget, Limits, Shape, column};
 
 fn encode<T: Serialize + DeserializeOwned>(values: &[T]) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -17,6 +17,6 @@ fn encode<T: Serialize + DeserializeOwned>(values: &[T]) -> Vec<u8> {
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8], count: usize) -> Result<Vec<T>, CodecError> {
-    let budget = &mut Budget::new(&Limits::default());
+    let budget = &mut DecodeBudget::new(&Limits::default());
     column::decode(bytes, count, &Shape::of::<T>(), budget)
 }

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::codec::{Budget, CodecError, Limits, Shape, Synced, steps};
+use crate::codec::{CodecError, DecodeBudget, Limits, Shape, Synced, steps};
 
 fn width<T: DeserializeOwned>() -> Option<usize> {
     steps::width::<T>(&Shape::of::<T>())
@@ -12,7 +12,7 @@ fn encode<T: Synced>(old: &[T], new: &[T]) -> Option<Vec<u8>> {
 }
 
 fn decode<T: Synced>(bytes: &[u8], old: &[T]) -> Result<Vec<T>, CodecError> {
-    let budget = &mut Budget::new(&Limits::default());
+    let budget = &mut DecodeBudget::new(&Limits::default());
     steps::decode(bytes, old.to_vec(), width::<T>().unwrap(), budget)
 }
 

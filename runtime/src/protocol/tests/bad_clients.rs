@@ -200,7 +200,7 @@ fn a_client_that_keeps_asking_to_start_again_gets_few_snapshots() {
         cluster.run_for(SECOND / 20);
     }
     let is_snapshot = |bytes: &[u8]| {
-        let message = from_postcard(bytes, &mut Budget::unlimited());
+        let message = from_postcard(bytes, &mut DecodeBudget::unlimited());
         matches!(message, Ok(Message::Frame(frame)) if frame.delta.base.is_none())
     };
     let mut sent = cluster.network().take_tapped(liar);

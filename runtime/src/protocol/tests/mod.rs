@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Delivery, EndReason, Message, Node, status::Status};
 use crate::{
     Context, Event, Game, Migratable, Ref,
-    codec::{Budget, from_postcard},
+    codec::{DecodeBudget, from_postcard},
     ids::PlayerId,
     sim::Cluster,
 };
@@ -77,7 +77,7 @@ fn lie(cluster: &mut Cluster, from: PlayerId, to: PlayerId, change: impl FnOnce(
 /// Makes a type with private fields from a tuple of them.
 fn forge<T: serde::de::DeserializeOwned>(fields: impl serde::Serialize) -> T {
     let bytes = postcard::to_stdvec(&fields).unwrap();
-    from_postcard(&bytes, &mut Budget::unlimited()).unwrap()
+    from_postcard(&bytes, &mut DecodeBudget::unlimited()).unwrap()
 }
 
 /// Runs until the game is over for `player`, and says why.

@@ -32,12 +32,12 @@ pub(super) struct State<'a> {
     /// By the name of their type.
     #[serde(borrow)]
     pub(super) components: BTreeMap<&'a str, Vec<Component<'a>>>,
-    pub(super) owners: Vec<Owner>,
+    pub(super) owners: Vec<SavedOwner>,
     pub(super) players: Vec<Player>,
     /// With the reason.
     pub(super) bans: BTreeMap<PlayerId, &'a str>,
     pub(super) variables: BTreeMap<&'a str, Value<'a>>,
-    pub(super) level: Option<Level>,
+    pub(super) level: Option<SavedLevel>,
     pub(super) destroyed: Vec<ObjectId>,
     pub(super) timers: Vec<Timer<'a>>,
 }
@@ -79,7 +79,7 @@ impl From<Value<'_>> for Packed {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Owner {
+pub(super) struct SavedOwner {
     pub(super) object: ObjectId,
     pub(super) owner: PlayerId,
     pub(super) orphan: Orphan,
@@ -93,7 +93,7 @@ pub(super) struct Player {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Level {
+pub(super) struct SavedLevel {
     pub(super) path: AssetPath,
     pub(super) visit: ObjectId,
 }

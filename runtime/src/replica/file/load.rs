@@ -8,11 +8,11 @@ use super::{
     envelope,
 };
 use crate::{
-    codec::{Budget, CodecError, Limits, cbor},
+    codec::{CodecError, DecodeBudget, Limits, cbor},
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
-        Catalog, Changes, Invocation, LeaveReason, Level, MAX_SEATS, Ownership, Presence, Replica,
-        RpcIndex, Seat, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, book::MAX_ENTRIES,
+        Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_SEATS, Ownership, Presence,
+        Replica, RpcIndex, Seat, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, book::MAX_ENTRIES,
     },
     schema::RowReader,
 };
@@ -83,7 +83,7 @@ struct Loader {
     replica: Replica,
     changes: Changes,
     skipped: BTreeSet<String>,
-    budget: Budget,
+    budget: DecodeBudget,
 }
 
 impl Loader {
@@ -145,7 +145,7 @@ impl Loader {
         timers.into_iter().for_each(|timer| self.timer(timer));
 
         let replica = &mut self.replica;
-        for document::Owner {
+        for document::SavedOwner {
             object,
             owner,
             orphan,
@@ -169,8 +169,8 @@ impl Loader {
         for (name, value) in variables {
             ledger.variables.set(printable(name), value.into());
         }
-        if let Some(document::Level { path, visit }) = level {
-            ledger.level.set((), Level { path, visit });
+        if let Some(document::SavedLevel { path, visit }) = level {
+            ledger.level.set((), LevelVisit { path, visit });
         }
         for object in destroyed {
             ledger.destroyed.set(object, ());

@@ -15,7 +15,7 @@ use std::{
 
 use self::document::{About, Document};
 use crate::{
-    codec::{Budget, Limits, cbor},
+    codec::{DecodeBudget, Limits, cbor},
     ids::{GameTime, printable},
 };
 
@@ -121,8 +121,8 @@ impl fmt::Debug for Snapshot {
 }
 
 /// The envelope has a size limit of its own.
-fn budget(limits: &Limits) -> Budget {
-    Budget::new(&Limits {
+fn budget(limits: &Limits) -> DecodeBudget {
+    DecodeBudget::new(&Limits {
         max_message_bytes: usize::MAX,
         ..*limits
     })

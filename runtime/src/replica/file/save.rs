@@ -2,7 +2,7 @@
 
 use super::{
     Snapshot, SnapshotError,
-    document::{About, Component, Document, Level, Owner, Player, State, Timer},
+    document::{About, Component, Document, Player, SavedLevel, SavedOwner, State, Timer},
     envelope,
 };
 use crate::{
@@ -50,12 +50,12 @@ impl Replica {
                 Err(cause) => Some(Err(SnapshotError::bad_value(name, cause))),
             }
         });
-        let owners = ledger.owners.iter().map(|(&object, ownership)| Owner {
+        let owners = ledger.owners.iter().map(|(&object, ownership)| SavedOwner {
             object,
             owner: ownership.owner,
             orphan: ownership.orphan,
         });
-        let level = ledger.level.get(&()).map(|level| Level {
+        let level = ledger.level.get(&()).map(|level| SavedLevel {
             path: level.path.clone(),
             visit: level.visit,
         });

@@ -4,7 +4,7 @@ use std::{any::Any, borrow::Cow};
 
 use super::{LiveRow, OldValues, place::Place};
 use crate::{
-    codec::{Budget, CodecError, Synced, cbor, same_cell},
+    codec::{CodecError, DecodeBudget, Synced, cbor, same_cell},
     ids::ObjectId,
     schema::{FieldSpec, Handles, RowReader, RowWriter},
 };
@@ -56,7 +56,7 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
 
     /// Checks whatever decoding the cell has not, so that restoring it cannot fail.
     #[inline]
-    fn validate(self, _: &Self::Cell, _: &mut Budget) -> Result<(), CodecError> {
+    fn validate(self, _: &Self::Cell, _: &mut DecodeBudget) -> Result<(), CodecError> {
         Ok(())
     }
 

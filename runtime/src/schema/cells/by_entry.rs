@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cells, OldValues, Staged, place::Direct};
 use crate::{
-    codec::{self, Budget, CodecError, Shape, cbor},
+    codec::{self, CodecError, DecodeBudget, Shape, cbor},
     ids::{ObjectId, Slot, Tick},
     schema::{
         Collection, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
@@ -223,7 +223,7 @@ impl<C: Collection> Cells for ByEntry<C> {
         &self,
         bytes: &[u8],
         count: usize,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<Staged, CodecError> {
         let updates: Vec<Received<C::Items>> =
             codec::column::decode(bytes, count, &self.shape, budget)?;

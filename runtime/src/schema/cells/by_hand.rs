@@ -9,19 +9,19 @@ use serde::{Deserialize, Serialize, Serializer, ser::Error};
 
 use super::{OldValues, access::Access, column};
 use crate::{
-    codec::{Budget, CodecError, cbor, stable_hash},
+    codec::{CodecError, DecodeBudget, cbor, stable_hash},
     ids::ObjectId,
     schema::{
-        FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader, RowWriter,
-        SnapshotReader, SnapshotWriter, Visibility, cast, cast_mut,
+        FieldAccess, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader, RowWriter,
+        SnapshotReader, SnapshotWriter, cast, cast_mut,
         refs::{HandleList, ObjectList},
         snapshot::split_entries,
     },
 };
 
-const PARTS: [(&str, Visibility); 2] = [
-    ("(public)", Visibility::Public),
-    ("(hidden)", Visibility::Hidden),
+const PARTS: [(&str, FieldAccess); 2] = [
+    ("(public)", FieldAccess::Public),
+    ("(hidden)", FieldAccess::Hidden),
 ];
 
 pub(in super::super) fn fields<T: Migratable>() -> Vec<FieldInfo> {
@@ -30,9 +30,9 @@ pub(in super::super) fn fields<T: Migratable>() -> Vec<FieldInfo> {
     let mut refs = RefRewriter::importing(&[], &handles, None);
     blank.rewrite_refs(&mut refs);
     let has_refs = refs.declined_by != Some(TypeId::of::<T>());
-    let field = |(name, visibility)| {
+    let field = |(name, access)| {
         let part = Part {
-            visibility,
+            access,
             has_refs,
             new: || Box::new(T::default()),
             of: |live| cast::<T>(live),
@@ -85,7 +85,7 @@ fn deserialize_entries<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Entr
 
 #[derive(Clone, Copy)]
 struct Part {
-    visibility: Visibility,
+    access: FieldAccess,
     has_refs: bool,
     new: fn() -> Box<dyn Value>,
     of: fn(&dyn Any) -> &dyn Value,
@@ -97,7 +97,7 @@ impl Part {
         let spec = FieldSpec {
             name,
             aliases: &[],
-            visibility: self.visibility,
+            access: self.access,
         };
         let blank = (self.new)();
         let entries = self.entries(&*blank).unwrap_or_default();
@@ -112,7 +112,7 @@ impl Part {
     }
 
     fn entries(self, value: &dyn Value) -> Entries {
-        let mut writer = SnapshotWriter::new(self.visibility);
+        let mut writer = SnapshotWriter::new(self.access);
         value.write(&mut writer);
         writer.finish()
     }
@@ -122,7 +122,11 @@ impl Part {
     }
 
     /// A new value with these entries. The type is not `Clone`, so this is how it is copied.
-    fn build(self, entries: &Entries, budget: &mut Budget) -> Result<Box<dyn Value>, CodecError> {
+    fn build(
+        self,
+        entries: &Entries,
+        budget: &mut DecodeBudget,
+    ) -> Result<Box<dyn Value>, CodecError> {
         let mut value = (self.new)();
         read_into(&mut *value, entries, budget)?;
         Ok(value)
@@ -134,7 +138,7 @@ impl Part {
         if !self.has_refs {
             return Cow::Borrowed(entries);
         }
-        let copy = self.build(entries, &mut Budget::unlimited());
+        let copy = self.build(entries, &mut DecodeBudget::unlimited());
         Cow::Owned(copy.and_then(|mut copy| {
             copy.rewrite(refs);
             self.entries(&*copy)
@@ -168,7 +172,7 @@ impl Part {
 fn read_into(
     value: &mut dyn Value,
     entries: &Entries,
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
 ) -> Result<(), CodecError> {
     let mut reader = SnapshotReader::new(entries.as_ref().map_err(Clone::clone)?, *budget)?;
     value.read(&mut reader);
@@ -226,7 +230,7 @@ impl Access for Part {
             return false;
         }
         let live = (self.of_mut)(live);
-        if let Err(error) = read_into(live, &entries, &mut Budget::unlimited()) {
+        if let Err(error) = read_into(live, &entries, &mut DecodeBudget::unlimited()) {
             tracing::error!(%error, "`read_snapshot` cannot read what `write_snapshot` wrote");
         }
         if let Some(old) = old {
@@ -244,7 +248,7 @@ impl Access for Part {
         &cell.objects
     }
 
-    fn validate(self, cell: &Record, budget: &mut Budget) -> Result<(), CodecError> {
+    fn validate(self, cell: &Record, budget: &mut DecodeBudget) -> Result<(), CodecError> {
         self.build(&cell.entries, budget).map(drop)
     }
 

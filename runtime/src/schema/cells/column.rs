@@ -2,7 +2,7 @@ use std::{any::Any, mem, sync::Arc};
 
 use super::{Cells, LiveRow, OldValues, Staged, access::Access, not_floats, place::assign};
 use crate::{
-    codec::{self, Budget, CodecError, Shape, same_cell, steps},
+    codec::{self, CodecError, DecodeBudget, Shape, same_cell, steps},
     ids::{ObjectId, Slot, Tick},
     schema::{FieldInfo, FieldSpec, Handles, RowReader, RowWriter},
 };
@@ -15,7 +15,7 @@ pub(in super::super) fn field<A: Access>(
 ) -> FieldInfo {
     let shape = Arc::new(Shape::of_cell::<A::Cell>());
     let hash = shape.hash();
-    let empty = Column {
+    let empty = TypedCells {
         spec: *spec,
         access,
         shape,
@@ -27,7 +27,7 @@ pub(in super::super) fn field<A: Access>(
     FieldInfo::new(spec, access.has_refs(), hash, Box::new(empty))
 }
 
-struct Column<A: Access> {
+struct TypedCells<A: Access> {
     spec: FieldSpec,
     access: A,
     shape: Arc<Shape>,
@@ -38,7 +38,7 @@ struct Column<A: Access> {
     earlier: Vec<(Slot, A::Cell)>,
 }
 
-impl<A: Access> Column<A> {
+impl<A: Access> TypedCells<A> {
     #[inline]
     fn float_words(&self) -> Option<usize> {
         steps::width::<A::Cell>(&self.shape)
@@ -51,7 +51,7 @@ impl<A: Access> Column<A> {
         slots.iter().map(|slot| &self.cells[slot.index()])
     }
 
-    fn stage(&self, cells: Vec<A::Cell>, budget: &mut Budget) -> Result<Staged, CodecError> {
+    fn stage(&self, cells: Vec<A::Cell>, budget: &mut DecodeBudget) -> Result<Staged, CodecError> {
         for cell in &cells {
             self.access.validate(cell, budget)?;
         }
@@ -59,7 +59,7 @@ impl<A: Access> Column<A> {
     }
 }
 
-impl<A: Access> Cells for Column<A> {
+impl<A: Access> Cells for TypedCells<A> {
     fn new_empty(&self) -> Box<dyn Cells> {
         Box::new(Self {
             spec: self.spec,
@@ -127,7 +127,7 @@ impl<A: Access> Cells for Column<A> {
         &self,
         bytes: &[u8],
         count: usize,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<Staged, CodecError> {
         self.stage(
             codec::column::decode(bytes, count, &self.shape, budget)?,
@@ -153,7 +153,7 @@ impl<A: Access> Cells for Column<A> {
         &self,
         bytes: &[u8],
         slots: &[Slot],
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
     ) -> Result<Staged, CodecError> {
         let width = self.float_words().ok_or_else(not_floats)?;
         let old = self.select(slots).cloned().collect();

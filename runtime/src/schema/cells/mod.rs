@@ -14,7 +14,7 @@ use std::any::Any;
 
 use super::{Handles, RowReader, RowWriter};
 use crate::{
-    codec::{Budget, CodecError},
+    codec::{CodecError, DecodeBudget},
     ids::{ObjectId, Slot, Tick},
 };
 
@@ -91,8 +91,12 @@ pub(crate) trait Cells: Send + Sync {
     }
 
     /// Decodes exactly `count` cells through the guard.
-    fn decode(&self, bytes: &[u8], count: usize, budget: &mut Budget)
-    -> Result<Staged, CodecError>;
+    fn decode(
+        &self,
+        bytes: &[u8],
+        count: usize,
+        budget: &mut DecodeBudget,
+    ) -> Result<Staged, CodecError>;
 
     /// These cells, in order, as steps from what they were before the captures of `tick`. `None`
     /// unless they are floats, each was captured in that tick, and the steps are small.
@@ -101,7 +105,12 @@ pub(crate) trait Cells: Send + Sync {
     }
 
     /// Decodes the values that lie those steps away from these cells, through the guard.
-    fn decode_steps(&self, _: &[u8], _: &[Slot], _: &mut Budget) -> Result<Staged, CodecError> {
+    fn decode_steps(
+        &self,
+        _: &[u8],
+        _: &[Slot],
+        _: &mut DecodeBudget,
+    ) -> Result<Staged, CodecError> {
         Err(not_floats())
     }
 

@@ -3,7 +3,7 @@
 use super::Context;
 use crate::{
     ids::{AssetPath, ObjectId, Ref},
-    replica::Level,
+    replica::LevelVisit,
     schema::Migratable,
     session::Event,
 };
@@ -37,7 +37,7 @@ impl Context<'_> {
             replica.ledger.destroyed.retain(|_, _| false);
             replica.ledger.level.set(
                 (),
-                Level {
+                LevelVisit {
                     path: level.clone(),
                     visit,
                 },

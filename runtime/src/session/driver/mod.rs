@@ -38,7 +38,7 @@ pub struct Driver {
     now: LocalTime,
     next_send: LocalTime,
     next_writes: LocalTime,
-    pub(super) meter: Meter,
+    pub(super) counters: Counters,
     pub(super) room: RoomKeeper,
 }
 
@@ -49,7 +49,7 @@ pub(super) enum Leaving {
 }
 
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct Counters {
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
     pub(super) tick_time: Duration,
@@ -102,7 +102,7 @@ impl Driver {
         if let Some(dt) = self.core.node.begin_tick() {
             let (started, capture_interval) = (self.transport.now(), self.capture_interval);
             self.enter(store).host_tick(dt, capture_interval);
-            self.meter.tick_time = self.transport.now().saturating_sub(started);
+            self.counters.tick_time = self.transport.now().saturating_sub(started);
             self.is_ticket_stale = true;
             self.leave_if_asked();
         }
@@ -135,7 +135,7 @@ impl Driver {
                     node.handle_own_contact(self.transport.contact())
                 }
                 Some(TransportEvent::Message(from, bytes)) => {
-                    self.meter.bytes_received += bytes.len() as u64;
+                    self.counters.bytes_received += bytes.len() as u64;
                     node.handle_message(from, &bytes);
                 }
             }

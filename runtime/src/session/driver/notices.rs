@@ -15,7 +15,7 @@ impl Driver {
             match command {
                 Command::Dial(contact) => self.transport.dial(&contact),
                 Command::Send(to, delivery, message) => {
-                    self.meter.bytes_sent += message.len() as u64;
+                    self.counters.bytes_sent += message.len() as u64;
                     self.transport.send(to, delivery, message);
                 }
                 Command::Trust(player) => self.transport.trust(player),
@@ -109,6 +109,6 @@ impl Driver {
         // Hooks and RPCs may have written to owner fields, and the next frame may be waiting.
         cx.deferring_hooks(Context::collect_writes);
         self.is_ticket_stale |= resumed || !edits.succession.is_empty() || !edits.seats.is_empty();
-        self.meter.tick_time = self.transport.now().saturating_sub(started);
+        self.counters.tick_time = self.transport.now().saturating_sub(started);
     }
 }

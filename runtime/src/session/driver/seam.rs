@@ -3,7 +3,7 @@
 
 use std::any::TypeId;
 
-use super::{Driver, Leaving, Meter};
+use super::{Counters, Driver, Leaving};
 use crate::{
     engine::Store,
     ids::{GameTime, LocalTime, ObjectId},
@@ -61,7 +61,7 @@ impl Driver {
             now,
             next_send: now,
             next_writes: now,
-            meter: Meter::default(),
+            counters: Counters::default(),
         })
     }
 

@@ -69,12 +69,12 @@ pub(super) fn game_label(name: &str, version: &str) -> String {
 
 /// Writes a room's attributes from the replica.
 #[derive(Default)]
-pub(super) struct Notice {
+pub(super) struct RoomAttributes {
     pings: Attributes,
     pings_due: LocalTime,
 }
 
-impl Notice {
+impl RoomAttributes {
     pub(super) fn attributes(
         &mut self,
         node: &Node,

@@ -14,12 +14,12 @@ pub use self::{
     attributes::AttributeError,
     browser::{Browser, OpenGame},
 };
-use self::{attributes::Notice, owner::Owner};
+use self::{attributes::RoomAttributes, owner::RoomOwner};
 use crate::{
     ids::{Epoch, LocalTime, PlayerId},
     lobby::{
-        ANNOUNCEMENT_KEY, Announcement, Attributes, Lobby, LobbyError, Membership, Room, RoomCode,
-        RoomEvent, Stage, merged_ticket,
+        ANNOUNCEMENT_KEY, Announcement, Attributes, Lobby, LobbyError, Room, RoomCode, RoomEvent,
+        RoomMembership, Stage, merged_ticket,
     },
     protocol::{EndReason, Node, Phase, Ticket},
     replica::Listing,
@@ -39,7 +39,7 @@ struct Arrival {
 }
 
 pub(super) struct RoomKeeper {
-    membership: Option<Membership>,
+    membership: Option<RoomMembership>,
     arrival: Option<Arrival>,
     /// Whether a game that this player starts can be found by a [`Browser`].
     is_listed: bool,
@@ -49,8 +49,8 @@ pub(super) struct RoomKeeper {
     /// The room's announcements, parsed when it last changed.
     announcements: Vec<Announcement>,
     newest: Option<(Epoch, Stage)>,
-    owner: Owner,
-    notice: Notice,
+    owner: RoomOwner,
+    shown: RoomAttributes,
     review_at: LocalTime,
     /// The phase and the host at the last review.
     reviewed: (Phase, Option<PlayerId>),
@@ -61,14 +61,14 @@ impl RoomKeeper {
     pub(super) fn new(lobby: Option<Box<dyn Lobby>>, me: PlayerId, is_listed: bool) -> Self {
         Self {
             arrival: None,
-            membership: lobby.map(|lobby| Membership::new(lobby, me)),
+            membership: lobby.map(|lobby| RoomMembership::new(lobby, me)),
             is_listed,
             recorded_code: None,
             member_attributes: Attributes::new(),
             announcements: Vec::new(),
             newest: None,
-            owner: Owner::default(),
-            notice: Notice::default(),
+            owner: RoomOwner::default(),
+            shown: RoomAttributes::default(),
             review_at: LocalTime::default(),
             reviewed: (Phase::Joining, None),
             events: Vec::new(),
@@ -188,7 +188,7 @@ impl RoomKeeper {
         if !owns && !node.is_host() {
             return membership.enter(None);
         }
-        let attributes = self.notice.attributes(node, &hosts, now);
+        let attributes = self.shown.attributes(node, &hosts, now);
         let is_outdated = self
             .announcements
             .last()

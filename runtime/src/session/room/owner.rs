@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{
     ids::{Epoch, LocalTime, PlayerId},
-    lobby::{Membership, RoomEvent},
+    lobby::{RoomEvent, RoomMembership},
     protocol::{MigrationReason, Node, Phase, Player},
 };
 
@@ -13,7 +13,7 @@ const SETTLE: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub(super) struct Owner {
+pub(super) struct RoomOwner {
     /// The last that was known.
     player: Option<PlayerId>,
     is_new: bool,
@@ -22,7 +22,7 @@ pub(super) struct Owner {
     hand_over_at: Option<LocalTime>,
 }
 
-impl Owner {
+impl RoomOwner {
     pub(super) fn change(&mut self, new: PlayerId, me: PlayerId) -> Option<RoomEvent> {
         let previous = self.player.replace(new);
         (previous != Some(new)).then(|| {
@@ -38,7 +38,7 @@ impl Owner {
     pub(super) fn reconcile(
         &mut self,
         node: &mut Node,
-        membership: Option<&mut Membership>,
+        membership: Option<&mut RoomMembership>,
         now: LocalTime,
     ) {
         let Some(term) = node.replica().version().map(|version| version.term) else {

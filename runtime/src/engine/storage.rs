@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// The values of one type, with the type erased.
-pub(crate) trait Shelf: Send + Sync {
+pub(crate) trait Storage: Send + Sync {
     fn at(&self, place: usize) -> &dyn Any;
     fn at_mut(&mut self, place: usize) -> &mut dyn Any;
     /// The values at these places, which must rise strictly, each with its slot.
@@ -18,11 +18,11 @@ pub(crate) trait Shelf: Send + Sync {
     fn swap_remove(&mut self, place: usize) -> Box<dyn Any + Send>;
 }
 
-pub(crate) fn new_shelf<T: Migratable>() -> Box<dyn Shelf> {
+pub(crate) fn new_storage<T: Migratable>() -> Box<dyn Storage> {
     Box::new(Vec::<T>::new())
 }
 
-impl<T: Migratable> Shelf for Vec<T> {
+impl<T: Migratable> Storage for Vec<T> {
     fn at(&self, place: usize) -> &dyn Any {
         &self[place]
     }
@@ -36,7 +36,7 @@ impl<T: Migratable> Shelf for Vec<T> {
         let mut rows: Vec<LiveRow<'_>> = Vec::with_capacity(places.len());
         for &(place, slot) in places {
             let value = rest.nth(place - next);
-            rows.push((slot, value.expect("the places are on the shelf")));
+            rows.push((slot, value.expect("the places are in the storage")));
             next = place + 1;
         }
         rows
@@ -48,7 +48,11 @@ impl<T: Migratable> Shelf for Vec<T> {
 
     fn put(&mut self, place: usize, value: Option<&mut dyn Any>) {
         let value = value.map_or_else(T::default, |value| {
-            mem::take(value.downcast_mut().expect("a shelf is given its own type"))
+            mem::take(
+                value
+                    .downcast_mut()
+                    .expect("a storage is given its own type"),
+            )
         });
         match self.get_mut(place) {
             Some(old) => *old = value,

@@ -2,7 +2,7 @@
 
 use std::{any::Any, mem};
 
-use super::{ByObject, Rows, Shelf, Store, shortcuts::Shortcuts};
+use super::{ByObject, Rows, Storage, Store, shortcuts::Shortcuts};
 use crate::{
     ids::{ObjectId, Slot},
     replica::{BATCH_ROWS, TypeIndex},
@@ -10,7 +10,7 @@ use crate::{
 };
 
 struct Components {
-    values: Box<dyn Shelf>,
+    values: Box<dyn Storage>,
     /// The objects, in the same order as the values, each with whether it is touched.
     index: ByObject<bool>,
     touched: Vec<ObjectId>,
@@ -49,12 +49,12 @@ impl Components {
     }
 }
 
-pub(crate) struct World(Vec<Components>);
+pub(crate) struct DenseStore(Vec<Components>);
 
-impl World {
-    /// Takes a shelf for each type, in order.
-    pub(crate) fn new(shelves: impl Iterator<Item = Box<dyn Shelf>>) -> Self {
-        let components = shelves.map(|values| Components {
+impl DenseStore {
+    /// Takes a storage for each type, in order.
+    pub(crate) fn new(storages: impl Iterator<Item = Box<dyn Storage>>) -> Self {
+        let components = storages.map(|values| Components {
             values,
             index: ByObject::default(),
             touched: Vec::new(),
@@ -64,7 +64,7 @@ impl World {
     }
 }
 
-impl Store for World {
+impl Store for DenseStore {
     fn get(&self, ty: TypeIndex, object: ObjectId) -> Option<&dyn Any> {
         let components = &self.0[ty.index()];
         Some(components.values.at(components.place(object)?))
