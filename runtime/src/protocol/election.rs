@@ -69,7 +69,7 @@ impl<'a> Poll<'a> {
         let me = Seeker {
             player: local.me,
             version: local.replica.version(),
-            succession: local.replica.ledger.succession.get(&()),
+            succession: local.replica.session.succession.get(&()),
             backing: Some(local.me),
             holds_secrets: local.replica.holds_secrets(),
             fit_to_host: local.fit_to_host,
@@ -130,8 +130,8 @@ impl<'a> Poll<'a> {
 }
 
 fn has_left(local: &Local, player: PlayerId) -> bool {
-    let seat = local.replica.ledger.seats.get(&player);
-    seat.is_some_and(|seat| local.links.departure(player, seat.process).is_some())
+    let entry = local.replica.session.players.get(&player);
+    entry.is_some_and(|entry| local.links.departure(player, entry.process).is_some())
 }
 
 impl Search {
@@ -252,7 +252,7 @@ impl Search {
         }
         let grace = if self.last_word.is_some() {
             // The host is surely gone, so the wait need only be long enough to dial the others.
-            let ping = local.replica.ledger.pings.get(&local.me).copied();
+            let ping = local.replica.session.pings.get(&local.me).copied();
             SETTLE + DIAL_ROUND_TRIPS * Duration::from_millis(ping.unwrap_or_default().into())
         } else {
             local.settings.minority_grace

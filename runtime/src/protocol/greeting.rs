@@ -61,7 +61,7 @@ impl Local {
                 .as_deref()
                 .map(|text| pass.password_key(text))
         };
-        let password = self.replica.ledger.current_rules().password.or_else(typed);
+        let password = self.replica.session.current_rules().password.or_else(typed);
         let credentials = Credentials {
             session: pass.session,
             secret_proof: proof(&pass.key(), self.me, to).into(),
@@ -112,7 +112,7 @@ impl Local {
         if !shows(&pass.key(), theirs.secret_proof) {
             return Err(Refusal::WrongSecret);
         }
-        if let Some(key) = self.replica.ledger.current_rules().password
+        if let Some(key) = self.replica.session.current_rules().password
             && !theirs
                 .password_proof
                 .is_some_and(|shown| shows(&key, shown))

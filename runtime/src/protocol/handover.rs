@@ -68,14 +68,14 @@ impl Handover {
     }
 
     pub(super) fn progress(&self, local: &Local, streams: &Streams) -> Progress {
-        let ledger = &local.replica.ledger;
+        let session = &local.replica.session;
         // A host that is leaving takes anyone in place of a player who has gone.
         let wanted = self
             .wanted
-            .filter(|&it| self.host_stays || ledger.is_present(it));
+            .filter(|&it| self.host_stays || session.is_present(it));
         let allowed = |player: &PlayerId| wanted.is_none_or(|wanted| wanted == *player);
         let is_ready = |player: &PlayerId| streams.is_heir_after(*player, self.start_tick, local);
-        let heirs = ledger.heirs();
+        let heirs = session.heirs();
         let waited = local.waited(self.started);
         let is_late = self.is_urgent || waited >= local.settings.host_timeout + RERANKING;
 
@@ -85,9 +85,9 @@ impl Handover {
         }
         if successor.is_none() && is_late && !self.host_stays {
             let is_listening = |&player: &PlayerId| streams.reaches(player, local);
-            successor = ledger.next_hosts().iter().copied().find(is_listening);
+            successor = session.next_hosts().iter().copied().find(is_listening);
         }
-        let mut candidates = ledger.present().map(|(player, _)| player).filter(allowed);
+        let mut candidates = session.present().map(|(player, _)| player).filter(allowed);
         match successor {
             Some(successor) => Progress::Ready(LastWord {
                 successor,

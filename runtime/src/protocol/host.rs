@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{
+    calls::PostOffice,
     handover::Handover,
     inbox::Inbox,
-    letters::PostOffice,
     local::Local,
     merge::Merge,
     message::{LastWord, Takeover},
@@ -110,7 +110,7 @@ impl Host {
         }
         Roster::refresh_seats(local);
         let succession = self.succession(local);
-        local.replica.ledger.succession.set((), succession);
+        local.replica.session.succession.set((), succession);
     }
 
     fn succession(&self, local: &Local) -> Succession {
@@ -120,7 +120,7 @@ impl Host {
         }
         order.retain(|&player| player != local.me);
         // With migration off nobody will need the secrets, so nobody is sent them.
-        let migrates = local.replica.ledger.current_rules().migrate;
+        let migrates = local.replica.session.current_rules().migrate;
         Succession {
             order,
             heir_count: if migrates { local.settings.heirs } else { 0 },

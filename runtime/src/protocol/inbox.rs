@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{
-    letters::PostOffice,
+    calls::PostOffice,
     local::Local,
     message::{RequestBatch, RequestBody},
 };
 use crate::{
     ids::{PlayerId, ProcessId, RequestId},
-    replica::{Cursor, OwnerWrites},
+    replica::{LastProcessed, OwnerWrites},
 };
 
 /// Past this, a player's messages are dropped until the next tick. It sends them again.
@@ -37,7 +37,7 @@ pub(super) struct Inbox {
     /// Requests that go back in the queue once it has been emptied.
     held: VecDeque<(PlayerId, ProcessId, Item)>,
     queued_bytes: BTreeMap<PlayerId, usize>,
-    writes_taken: BTreeMap<PlayerId, Cursor>,
+    writes_taken: BTreeMap<PlayerId, LastProcessed>,
 }
 
 impl Inbox {
@@ -102,10 +102,10 @@ impl Inbox {
     /// One whose letter there may be no room for waits for a later tick.
     pub(super) fn next(&mut self, post: &PostOffice, local: &mut Local) -> Option<Inbound> {
         let limits = &local.settings.limits;
-        let ledger = &mut local.replica.ledger;
+        let session = &mut local.replica.session;
         while let Some((sender, process, item)) = self.queue.pop_front() {
-            let seat = ledger.seats.get(&sender);
-            if !seat.is_some_and(|seat| seat.is_present() && seat.process == process) {
+            let entry = session.players.get(&sender);
+            if !entry.is_some_and(|entry| entry.is_present() && entry.process == process) {
                 continue;
             }
             match item {
@@ -117,9 +117,11 @@ impl Inbox {
                     forgotten,
                     body,
                 } => {
-                    let taken = number_of(ledger.cursors.get(&sender), process);
+                    let taken = number_of(session.last_processed.get(&sender), process);
                     if number > taken && number - 1 <= taken.max(forgotten) {
-                        ledger.cursors.set(sender, Cursor { process, number });
+                        session
+                            .last_processed
+                            .set(sender, LastProcessed { process, number });
                         if let RequestBody::Failure(request, _) = body
                             && !post.believes_failure(request, sender, local.now)
                         {
@@ -138,7 +140,7 @@ impl Inbox {
                 Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {
                     self.writes_taken.insert(
                         sender,
-                        Cursor {
+                        LastProcessed {
                             process,
                             number: writes.number,
                         },
@@ -158,7 +160,7 @@ impl Inbox {
     }
 }
 
-fn number_of(cursor: Option<&Cursor>, process: ProcessId) -> u64 {
+fn number_of(cursor: Option<&LastProcessed>, process: ProcessId) -> u64 {
     cursor
         .filter(|cursor| cursor.process == process)
         .map_or(0, |cursor| cursor.number)

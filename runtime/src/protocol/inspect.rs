@@ -108,7 +108,7 @@ impl Node {
             .filter(|_| !matches!(self.role, Role::Leaving(_) | Role::Ended))?;
         let mut players = vec![host];
         for &next in replica
-            .ledger
+            .session
             .next_hosts()
             .iter()
             .take(TICKET_SUCCESSORS)

@@ -174,14 +174,14 @@ impl Local {
 
     /// Why this run of a player's program may not be in the game, whatever room there is.
     pub(super) fn objection(&self, player: PlayerId, process: ProcessId) -> Option<Refusal> {
-        let ledger = &self.replica.ledger;
-        if let Some(why) = ledger.bans.get(&player) {
+        let session = &self.replica.session;
+        if let Some(why) = session.bans.get(&player) {
             return Some(Refusal::Expelled(LeaveReason::Banned(why.clone())));
         }
-        let seat = ledger.seats.get(&player)?;
-        match &seat.presence {
-            _ if seat.replaced == Some(process) => Some(Refusal::Replaced),
-            Presence::Away { reason, .. } if reason.is_expulsion() && seat.process == process => {
+        let entry = session.players.get(&player)?;
+        match &entry.presence {
+            _ if entry.replaced == Some(process) => Some(Refusal::Replaced),
+            Presence::Away { reason, .. } if reason.is_expulsion() && entry.process == process => {
                 Some(Refusal::Expelled(reason.clone()))
             }
             _ => None,
@@ -196,10 +196,10 @@ impl Local {
         let linked = self.links.peer(player).map(|peer| &peer.contact);
         let seated = || {
             self.replica
-                .ledger
-                .seats
+                .session
+                .players
                 .get(&player)
-                .map(|seat| &seat.contact)
+                .map(|entry| &entry.contact)
         };
         linked
             .or_else(|| self.links.introduction(player))

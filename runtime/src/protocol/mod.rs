@@ -3,6 +3,7 @@
 //! A [`Node`] takes messages and the time, and gives back commands and notices. It has no sockets,
 //! threads, clocks or randomness of its own, so the same code runs over QUIC and in the simulator.
 
+mod calls;
 mod clock;
 mod election;
 mod ending;
@@ -13,7 +14,6 @@ mod host;
 mod inbox;
 mod inspect;
 mod join;
-mod letters;
 mod links;
 mod lobby_error;
 mod local;

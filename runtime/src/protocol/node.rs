@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     Command, EndReason, MigrationReason, Notice, RarePath, Secret, Settings, Ticket,
+    calls::Delivered,
     clock::Clock,
     election::{Search, Verdict},
     follow::{Follow, Loss},
@@ -11,7 +12,6 @@ use super::{
     handover::Linger,
     host::Host,
     join::Join,
-    letters::Delivered,
     links::Links,
     local::{Jumps, Local},
     message::{Farewell, LastWord, Message, Takeover},
@@ -123,7 +123,7 @@ impl Node {
                 .as_deref()
                 .map(|text| pass.password_key(text)),
         };
-        self.local.replica.ledger.rules.set((), rules);
+        self.local.replica.session.rules.set((), rules);
         self.join = None;
         self.role = Role::Hosting(Box::new(Host::new(term, None, self.local.now)));
     }
@@ -195,7 +195,7 @@ impl Node {
             self.local.count(RarePath::JoinerLostHost);
             return self.set_role(Role::Joining);
         };
-        if !self.local.replica.ledger.current_rules().migrate {
+        if !self.local.replica.session.current_rules().migrate {
             let left = loss.reason == MigrationReason::HostLeft;
             return self.end(if left {
                 EndReason::HostLeft

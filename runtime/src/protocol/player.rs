@@ -2,28 +2,31 @@ use std::{fmt, time::Duration};
 
 use crate::{
     ids::PlayerId,
-    replica::{Ledger, Seat},
+    replica::{PlayerEntry, SessionState},
 };
 
 /// A player who is in the game, as every machine sees them.
 #[derive(Clone, Copy)]
 pub struct Player<'a> {
     id: PlayerId,
-    seat: &'a Seat,
-    ledger: &'a Ledger,
+    entry: &'a PlayerEntry,
+    session: &'a SessionState,
 }
 
 impl<'a> Player<'a> {
-    pub(crate) fn find(ledger: &'a Ledger, id: PlayerId) -> Option<Self> {
-        let seat = ledger.seats.get(&id).filter(|seat| seat.is_present())?;
-        Some(Self { id, seat, ledger })
+    pub(crate) fn find(session: &'a SessionState, id: PlayerId) -> Option<Self> {
+        let entry = session
+            .players
+            .get(&id)
+            .filter(|entry| entry.is_present())?;
+        Some(Self { id, entry, session })
     }
 
     /// Everyone who is present, longest connected first.
-    pub(crate) fn all(ledger: &'a Ledger) -> Vec<Self> {
-        let mut all: Vec<_> = ledger
+    pub(crate) fn all(session: &'a SessionState) -> Vec<Self> {
+        let mut all: Vec<_> = session
             .present()
-            .map(|(id, seat)| Self { id, seat, ledger })
+            .map(|(id, entry)| Self { id, entry, session })
             .collect();
         all.sort_by_key(Self::join_order);
         all
@@ -36,12 +39,12 @@ impl<'a> Player<'a> {
 
     /// Rises with each join or rejoin, so the lowest has been connected longest.
     pub fn join_order(&self) -> u64 {
-        self.seat.order
+        self.entry.order
     }
 
     /// Their round trip to the host, refreshed each second. The host's is zero.
     pub fn ping(&self) -> Option<Duration> {
-        self.ledger
+        self.session
             .pings
             .get(&self.id)
             .map(|&millis| Duration::from_millis(millis.into()))
@@ -49,17 +52,17 @@ impl<'a> Player<'a> {
 
     /// What the game gave [`Context::set_address`](crate::Context::set_address).
     pub fn address(&self) -> Option<&'a str> {
-        self.seat.address.as_deref()
+        self.entry.address.as_deref()
     }
 
     /// Whether they are willing to host. See [`set_fit_to_host`](crate::Driver::set_fit_to_host).
     pub fn is_fit_to_host(&self) -> bool {
-        self.seat.fit_to_host
+        self.entry.fit_to_host
     }
 
     /// Whether they were [granted](crate::Context::grant) a permission.
     pub fn has_permission(&self, permission: &str) -> bool {
-        self.seat.permissions.contains(permission)
+        self.entry.permissions.contains(permission)
     }
 }
 

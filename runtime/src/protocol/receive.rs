@@ -70,7 +70,7 @@ impl Node {
             Ok(message) => message,
             Err(error) => return self.drop_offender(from, &format!("a bad message: {error}")),
         };
-        let seated = self.local.replica.ledger.is_present(from);
+        let seated = self.local.replica.session.is_present(from);
         match (message, &mut self.role) {
             (Message::Status(status), _) => self.hear_status(from, status),
             (Message::Frame(frame), _) => self.hear_frame(from, frame),

@@ -81,8 +81,8 @@ impl Streams {
     /// The link and attachment on which `player` asks for frames, if it is seated.
     fn request(player: PlayerId, peer: &Peer, local: &Local) -> Option<(u64, u32)> {
         let attachment = peer.status.as_ref()?.attachment()?;
-        let seat = local.replica.ledger.seats.get(&player)?;
-        let is_seated = seat.is_present() && seat.process == peer.process;
+        let entry = local.replica.session.players.get(&player)?;
+        let is_seated = entry.is_present() && entry.process == peer.process;
         (is_seated && attachment.leader == local.me && attachment.wants_frames)
             .then_some((peer.link_number, attachment.number))
     }
@@ -160,7 +160,7 @@ impl Streams {
         }
         let inherited = || {
             let taken_at = self.takeover?.parent.tick;
-            (local.replica.ledger.seats.get(&player)?.joined <= taken_at).then_some(taken_at)
+            (local.replica.session.players.get(&player)?.joined <= taken_at).then_some(taken_at)
         };
         self.acknowledged(player)
             .or_else(inherited)
@@ -207,7 +207,7 @@ impl Streams {
                 continue;
             }
             let was_heir = stream.heir_since.is_some();
-            let is_heir = local.replica.ledger.heirs().contains(&player);
+            let is_heir = local.replica.session.heirs().contains(&player);
             let secrets = match (is_heir, was_heir) {
                 (false, _) => Secrets::Own,
                 (true, true) => Secrets::Changed,

@@ -68,7 +68,7 @@ impl Requests {
 
     /// Reads this player's cursor, and reports the requests that are past it but too old to send.
     pub(super) fn review(&mut self, local: &mut Local) {
-        let cursor = local.replica.ledger.cursors.get(&local.me);
+        let cursor = local.replica.session.last_processed.get(&local.me);
         let cursor = cursor.filter(|cursor| cursor.process == local.process);
         let cursor = cursor.map_or(0, |cursor| cursor.number).min(self.newest());
         if cursor != self.confirmed {

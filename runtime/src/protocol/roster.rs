@@ -8,7 +8,7 @@ use std::{
 use super::{RarePath, links::Peer, local::Local, message::Refusal};
 use crate::{
     ids::{Contact, LocalTime, PlayerId, ProcessId},
-    replica::{LeaveReason, MAX_LISTED, MAX_SEATS, Presence, Seat},
+    replica::{LeaveReason, MAX_LISTED, MAX_PLAYER_ENTRIES, PlayerEntry, Presence},
 };
 
 /// A seat's record, and its request cursor, must outlast every request that may be sent again.
@@ -55,30 +55,30 @@ impl Roster {
     /// Seats the next player who asks and may come in, and refuses those who may not.
     pub(super) fn next_arrival(&mut self, local: &mut Local) -> Option<RosterChange> {
         loop {
-            let ledger = &local.replica.ledger;
+            let session = &local.replica.session;
             let (player, peer) = local.links.peers().find(|&(player, peer)| {
-                let seat = ledger.seats.get(&player);
-                let is_seated = seat.is_some_and(|s| s.is_present() && s.process == peer.process);
+                let entry = session.players.get(&player);
+                let is_seated = entry.is_some_and(|s| s.is_present() && s.process == peer.process);
                 !is_seated && wants_frames_from(peer, local.me) && local.answering(player).is_some()
             })?;
             let (contact, process) = (peer.contact.clone(), peer.process);
-            let most = MAX_LISTED.min(ledger.current_rules().max_players as usize);
-            let is_full = match ledger.seats.get(&player) {
-                Some(seat) if seat.is_present() => false,
-                None if ledger.seats.len() >= MAX_SEATS => true,
-                _ => ledger.present().count() >= most,
+            let most = MAX_LISTED.min(session.current_rules().max_players as usize);
+            let is_full = match session.players.get(&player) {
+                Some(entry) if entry.is_present() => false,
+                None if session.players.len() >= MAX_PLAYER_ENTRIES => true,
+                _ => session.present().count() >= most,
             };
             match local
                 .objection(player, process)
                 .or(is_full.then_some(Refusal::Full))
             {
                 Some(refusal) => local.refuse(player, refusal),
-                None => return Some(self.seat(contact, process, local)),
+                None => return Some(self.entry(contact, process, local)),
             }
         }
     }
 
-    pub(super) fn seat(
+    pub(super) fn entry(
         &mut self,
         contact: Contact,
         process: ProcessId,
@@ -86,15 +86,15 @@ impl Roster {
     ) -> RosterChange {
         let player = contact.player();
         let joined = local.replica.open_tick();
-        let seats = &mut local.replica.ledger.seats;
-        let order = seats
+        let players = &mut local.replica.session.players;
+        let order = players
             .iter()
-            .map(|(_, seat)| seat.order.saturating_add(1))
+            .map(|(_, entry)| entry.order.saturating_add(1))
             .max()
             .unwrap_or(0);
-        let old = seats.get(&player).cloned();
-        let kept = old.clone().filter(Seat::keeps_state);
-        let seat = Seat {
+        let old = players.get(&player).cloned();
+        let kept = old.clone().filter(PlayerEntry::keeps_state);
+        let entry = PlayerEntry {
             contact,
             process,
             replaced: old.and_then(|old| {
@@ -110,10 +110,10 @@ impl Roster {
             fit_to_host: true,
             permissions: kept
                 .as_ref()
-                .map_or_else(BTreeSet::new, |seat| seat.permissions.clone()),
-            address: kept.as_ref().and_then(|seat| seat.address.clone()),
+                .map_or_else(BTreeSet::new, |entry| entry.permissions.clone()),
+            address: kept.as_ref().and_then(|entry| entry.address.clone()),
         };
-        seats.set(player, seat);
+        players.set(player, entry);
         self.last_heard.insert(player, local.now);
         self.has_changed = true;
         let Some(kept) = kept else {
@@ -139,11 +139,16 @@ impl Roster {
                 return Some(change);
             }
         }
-        let (player, reason) = local.replica.ledger.present().find_map(|(player, seat)| {
-            let said = local.links.departure(player, seat.process).cloned();
-            let reason = said.or_else(|| self.is_lost(player, local).then_some(LeaveReason::Lost));
-            Some((player, reason.filter(|_| player != local.me)?))
-        })?;
+        let (player, reason) = local
+            .replica
+            .session
+            .present()
+            .find_map(|(player, entry)| {
+                let said = local.links.departure(player, entry.process).cloned();
+                let reason =
+                    said.or_else(|| self.is_lost(player, local).then_some(LeaveReason::Lost));
+                Some((player, reason.filter(|_| player != local.me)?))
+            })?;
         self.unseat(player, reason, false, local)
     }
 
@@ -169,8 +174,8 @@ impl Roster {
         was_host: bool,
         local: &mut Local,
     ) -> Option<RosterChange> {
-        let ledger = &mut local.replica.ledger;
-        if !ledger.is_present(player) {
+        let session = &mut local.replica.session;
+        if !session.is_present(player) {
             return None;
         }
         let since = local.clock.now();
@@ -180,8 +185,10 @@ impl Roster {
             was_host,
             state_kept: true,
         };
-        ledger.seats.edit(&player, |seat| seat.presence = presence);
-        ledger.pings.remove(&player);
+        session
+            .players
+            .edit(&player, |entry| entry.presence = presence);
+        session.pings.remove(&player);
         self.last_heard.remove(&player);
         self.has_changed = true;
         Some(RosterChange::Left {
@@ -193,12 +200,12 @@ impl Roster {
 
     /// Gives up on the next player whose time to rejoin is over, and drops records that are spent.
     pub(super) fn next_expiry(local: &mut Local) -> Option<RosterChange> {
-        let ledger = &mut local.replica.ledger;
-        let window = ledger.current_rules().rejoin_window;
-        let absent = ledger
-            .seats
+        let session = &mut local.replica.session;
+        let window = session.current_rules().rejoin_window;
+        let absent = session
+            .players
             .iter()
-            .filter_map(|(&player, seat)| match seat.presence {
+            .filter_map(|(&player, entry)| match entry.presence {
                 Presence::Away {
                     since, state_kept, ..
                 } => Some((since, player, state_kept)),
@@ -214,16 +221,16 @@ impl Roster {
                 local.clock.now() - since
             };
             if state_kept && age >= window {
-                ledger.seats.edit(&player, |seat| {
-                    if let Presence::Away { state_kept, .. } = &mut seat.presence {
+                session.players.edit(&player, |entry| {
+                    if let Presence::Away { state_kept, .. } = &mut entry.presence {
                         *state_kept = false;
                     }
                 });
                 return Some(RosterChange::Expired(player));
             }
             if age >= window.max(MIN_RECORD_LIFE) {
-                ledger.seats.remove(&player);
-                ledger.cursors.remove(&player);
+                session.players.remove(&player);
+                session.last_processed.remove(&player);
             }
         }
         None
@@ -231,7 +238,7 @@ impl Roster {
 
     /// Copies what players say of themselves into their seats.
     pub(super) fn refresh_seats(local: &mut Local) {
-        let seats = &mut local.replica.ledger.seats;
+        let players = &mut local.replica.session.players;
         let others = local.links.peers().filter_map(|(player, peer)| {
             Some((
                 player,
@@ -242,27 +249,28 @@ impl Roster {
         });
         let me = (local.me, local.process, &local.contact, local.fit_to_host);
         for (player, process, contact, fit) in others.chain([me]) {
-            let is_stale = |seat: &Seat| seat.contact != *contact || seat.fit_to_host != fit;
-            if seats
+            let is_stale =
+                |entry: &PlayerEntry| entry.contact != *contact || entry.fit_to_host != fit;
+            if players
                 .get(&player)
-                .is_some_and(|seat| seat.process == process && is_stale(seat))
+                .is_some_and(|entry| entry.process == process && is_stale(entry))
             {
-                seats.edit(&player, |seat| {
-                    (seat.contact, seat.fit_to_host) = (contact.clone(), fit)
+                players.edit(&player, |entry| {
+                    (entry.contact, entry.fit_to_host) = (contact.clone(), fit)
                 });
             }
         }
     }
 
     pub(super) fn publish_pings(local: &mut Local) {
-        let ledger = &mut local.replica.ledger;
+        let session = &mut local.replica.session;
         let others = local
             .links
             .peers()
             .filter_map(|(id, peer)| Some((id, peer.round_trip?)));
         for (player, round_trip) in others.chain([(local.me, Duration::ZERO)]) {
-            if ledger.is_present(player) {
-                ledger.pings.set(
+            if session.is_present(player) {
+                session.pings.set(
                     player,
                     round_trip.as_millis().try_into().unwrap_or(u16::MAX),
                 );

@@ -247,14 +247,14 @@ impl Node {
         let Role::Hosting(host) = &mut self.role else {
             return Err(ControlError::NotHost);
         };
-        let (ledger, me) = (&self.local.replica.ledger, self.local.me);
-        if !ledger.current_rules().migrate {
+        let (session, me) = (&self.local.replica.session, self.local.me);
+        if !session.current_rules().migrate {
             Err(ControlError::MigrationOff)
         } else if host.handover.is_some() {
             Err(ControlError::AlreadyHandingOver)
-        } else if to.is_some_and(|to| to == me || !ledger.is_present(to)) {
+        } else if to.is_some_and(|to| to == me || !session.is_present(to)) {
             Err(ControlError::NoSuchPlayer)
-        } else if ledger.present().all(|(player, _)| player == me) {
+        } else if session.present().all(|(player, _)| player == me) {
             Err(ControlError::Alone)
         } else {
             host.handover = Some(Handover::new(to, true, &self.local));
@@ -264,7 +264,7 @@ impl Node {
 
     /// Starts to leave. If it is `urgent`, a host's next tick is its last and nothing is awaited.
     pub(crate) fn leave(&mut self, urgent: bool) {
-        let migrates = self.local.replica.ledger.current_rules().migrate;
+        let migrates = self.local.replica.session.current_rules().migrate;
         match &mut self.role {
             Role::Hosting(host) if migrates => {
                 let mut handover = match host.handover.take() {

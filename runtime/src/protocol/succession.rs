@@ -81,12 +81,12 @@ impl fmt::Debug for Election {
 
 /// Ranks everyone present, this host included.
 pub(super) fn rank(local: &Local, streams: &Streams) -> Vec<PlayerId> {
-    let ledger = &local.replica.ledger;
-    let mut players = Player::all(ledger);
+    let session = &local.replica.session;
+    let mut players = Player::all(session);
     local
         .settings
         .election
-        .sort(&mut players, ledger.next_hosts());
+        .sort(&mut players, session.next_hosts());
     let limit = local.settings.ticks_in(LAG_LIMIT).max(2);
     players.sort_by_cached_key(|player| {
         let lag = streams.lag(player.id(), local);

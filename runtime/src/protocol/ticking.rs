@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     ids::{PlayerId, RequestId, Version},
-    replica::{LeaveReason, Letter, LetterBody},
+    replica::{CallBody, LeaveReason, PendingCall},
 };
 
 /// The game is never told of a longer step than this or one tick, however long it was paused.
@@ -43,7 +43,7 @@ impl Node {
         let (host, local) = self.hosting()?;
         Some(
             host.roster
-                .seat(local.contact.clone(), local.process, local),
+                .entry(local.contact.clone(), local.process, local),
         )
     }
 
@@ -99,7 +99,7 @@ impl Node {
     /// Puts a player out at the next chance, which is never in the middle of a hook.
     pub(crate) fn expel(&mut self, player: PlayerId, reason: LeaveReason) {
         if let Some((host, local)) = self.hosting()
-            && local.replica.ledger.is_present(player)
+            && local.replica.session.is_present(player)
         {
             host.roster.expel(player, reason);
         }
@@ -109,9 +109,9 @@ impl Node {
         matches!(&self.role, Role::Hosting(host) if host.roster.has_expulsions())
     }
 
-    pub(crate) fn post(&mut self, letter: Letter, body: Option<LetterBody>) {
+    pub(crate) fn post(&mut self, pending: PendingCall, body: Option<CallBody>) {
         if let Some((host, local)) = self.hosting() {
-            host.post_office.post(letter, body, local);
+            host.post_office.post(pending, body, local);
         }
     }
 

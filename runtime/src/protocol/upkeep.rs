@@ -102,7 +102,7 @@ impl Node {
             Role::Hosting(_) => Stance::Hosting,
             Role::Following(follow) => Stance::Following(attach(follow.host)),
             Role::Seeking(search) => {
-                let succession = self.local.replica.ledger.succession.get(&());
+                let succession = self.local.replica.session.succession.get(&());
                 Stance::Seeking {
                     backing: attach(search.backing),
                     elected: search.won_at.is_some(),
@@ -162,9 +162,9 @@ impl Node {
     }
 
     fn wanted_players(&self) -> BTreeSet<PlayerId> {
-        let ledger = &self.local.replica.ledger;
+        let session = &self.local.replica.session;
         let mut wanted: BTreeSet<PlayerId> = self.leader().into_iter().collect();
-        wanted.extend(ledger.heirs().iter().chain(ledger.next_hosts().first()));
+        wanted.extend(session.heirs().iter().chain(session.next_hosts().first()));
         let looks_for_everyone = match &self.role {
             Role::Joining | Role::Hosting(_) => true,
             Role::Seeking(search) => {
@@ -175,10 +175,10 @@ impl Node {
         };
         if looks_for_everyone {
             // The lost are dialled too: they may be the other side of a split.
-            let may_play = ledger
-                .seats
+            let may_play = session
+                .players
                 .iter()
-                .filter(|(_, seat)| match &seat.presence {
+                .filter(|(_, entry)| match &entry.presence {
                     Presence::Present => true,
                     Presence::Away { reason, .. } => *reason == LeaveReason::Lost,
                 });
@@ -261,7 +261,7 @@ impl Node {
             }
         }
         for (player, is_rival) in outsiders {
-            let ledger = &local.replica.ledger;
+            let session = &local.replica.session;
             let count = if is_rival && host == local.me {
                 usize::MAX
             } else {
@@ -269,7 +269,7 @@ impl Node {
             };
             let ours = [host]
                 .into_iter()
-                .chain(ledger.next_hosts().iter().copied().take(count));
+                .chain(session.next_hosts().iter().copied().take(count));
             let contacts = ours
                 .filter(|&id| id != player)
                 .filter_map(|id| local.contact_of(id));

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Delta, FieldKey, Letter, LetterBody, LetterId, Replica, Secrets, TypeIndex,
-    book::{Book, MAX_ENTRIES},
+    CallBody, CallId, Delta, FieldKey, PendingCall, Replica, Secrets, TypeIndex,
     delta::{Coding, ColumnDelta, PublicPart, RowsDelta, SecretPart},
-    ledger::LedgerEdits,
+    map::{MAX_ENTRIES, ReplicatedMap},
+    session::SessionEdits,
     slots::remove_sorted,
     table::RowChanges,
 };
@@ -27,9 +27,9 @@ pub(crate) struct Changes {
     pub(crate) rows: BTreeMap<TypeIndex, RowChanges>,
     /// Without the rows that were just born.
     pub(crate) columns: Vec<ColumnChanges>,
-    pub(crate) ledger: LedgerEdits,
-    /// New letters for this player, in order, each with the request that led to it.
-    pub(crate) letters: Vec<(RequestId, LetterBody)>,
+    pub(crate) session: SessionEdits,
+    /// New calls for this player, in order, each with the request that led to it.
+    pub(crate) calls: Vec<(RequestId, CallBody)>,
 }
 
 pub(crate) struct ColumnChanges {
@@ -87,18 +87,22 @@ impl Replica {
         let columns = (public.columns.into_iter().chain(secret.columns))
             .map(|column| self.stage_column(column, &rows, is_at_base, budget))
             .collect::<Result<Vec<_>, _>>()?;
-        match &public.ledger {
-            Some(ledger) => self.ledger.check(ledger)?,
-            None if is_snapshot => return Err(CodecError::new("a snapshot lacks its ledger")),
+        match &public.session {
+            Some(session) => self.session.check(session)?,
+            None if is_snapshot => {
+                return Err(CodecError::new("a snapshot lacks the session's state"));
+            }
             None => {}
         }
         // The host may take this machine for an heir after a frame has made it drop its secrets.
         let is_former_heir = delta.secrets == Secrets::Changed && !self.holds_secrets;
-        if let Some(sealed) = secret.sealed.take_if(|_| is_former_heir) {
-            secret.letters.extend(sealed.entries().cloned());
+        if let Some(private_bodies) = secret.private_bodies.take_if(|_| is_former_heir) {
+            secret.calls.extend(private_bodies.entries().cloned());
         }
-        if let Some(sealed) = &secret.sealed {
-            self.ledger.sealed.check(sealed, MAX_ENTRIES)?;
+        if let Some(private_bodies) = &secret.private_bodies {
+            self.session
+                .private_bodies
+                .check(private_bodies, MAX_ENTRIES)?;
         }
         self.charge_host(budget.spent() - spent_on_rows, limits)?;
 
@@ -131,16 +135,16 @@ impl Replica {
                 .map_or(&[][..], |rows| &rows.born);
             changes.columns.push(self.commit_column(column, born, tick));
         }
-        if let Some(ledger) = public.ledger {
-            changes.ledger = self.ledger.apply(*ledger, is_snapshot, tick);
+        if let Some(session) = public.session {
+            changes.session = self.session.apply(*session, is_snapshot, tick);
         }
-        if let Some(sealed) = secret.sealed {
-            self.ledger
-                .sealed
-                .apply(sealed, delta.secrets == Secrets::All, tick);
+        if let Some(private_bodies) = secret.private_bodies {
+            self.session
+                .private_bodies
+                .apply(private_bodies, delta.secrets == Secrets::All, tick);
         }
-        changes.letters = self.open_letters(&changes.ledger, secret.letters, me);
-        self.settle_secrets(delta.secrets, &changes.ledger, me);
+        changes.calls = self.incoming_calls(&changes.session, secret.calls, me);
+        self.settle_secrets(delta.secrets, &changes.session, me);
         self.version = Some(version);
         self.time = time;
         Ok(changes)
@@ -271,44 +275,44 @@ impl Replica {
         }
     }
 
-    fn open_letters(
+    fn incoming_calls(
         &self,
-        edits: &LedgerEdits,
-        own: Vec<(LetterId, LetterBody)>,
+        edits: &SessionEdits,
+        own: Vec<(CallId, CallBody)>,
         me: PlayerId,
-    ) -> Vec<(RequestId, LetterBody)> {
-        if edits.letters.is_empty() {
+    ) -> Vec<(RequestId, CallBody)> {
+        if edits.calls.is_empty() {
             return Vec::new();
         }
         let mut own = BTreeMap::from_iter(own);
-        let joined = self.ledger.seats.get(&me).map(|seat| seat.joined);
+        let joined = self.session.players.get(&me).map(|entry| entry.joined);
         let new = edits
-            .letters
+            .calls
             .keys()
-            .filter(|id| joined.is_some_and(|tick| id.posted >= tick));
+            .filter(|id| joined.is_some_and(|tick| id.enqueued >= tick));
         new.filter_map(|id| {
-            let letter = self.ledger.letters.get(id)?;
-            let body = match letter {
-                Letter::ToAll { call, .. } => LetterBody::Call(call.clone()),
-                _ if !letter.is_only_for(me) => return None,
+            let pending = self.session.calls.get(id)?;
+            let body = match pending {
+                PendingCall::ToAll { call, .. } => CallBody::Call(call.clone()),
+                _ if !pending.is_only_for(me) => return None,
                 _ => own
                     .remove(id)
-                    .or_else(|| self.ledger.sealed.get(id).cloned())?,
+                    .or_else(|| self.session.private_bodies.get(id).cloned())?,
             };
-            Some((letter.origin(), body))
+            Some((pending.origin(), body))
         })
         .collect()
     }
 
     /// Drops the secrets that this machine is no longer entitled to.
-    fn settle_secrets(&mut self, secrets: Secrets, edits: &LedgerEdits, me: PlayerId) {
+    fn settle_secrets(&mut self, secrets: Secrets, edits: &SessionEdits, me: PlayerId) {
         if secrets != Secrets::Own {
             self.holds_secrets |= secrets == Secrets::All;
             return;
         }
         let was_heir = std::mem::take(&mut self.holds_secrets);
         if was_heir {
-            self.ledger.sealed = Book::default();
+            self.session.private_bodies = ReplicatedMap::default();
         }
         for table in &mut self.tables {
             if !table.columns.iter().any(|column| column.is_secret()) {
@@ -324,7 +328,7 @@ impl Replica {
                     .collect()
             };
             for (slot, object) in rows {
-                table.forget_secrets(slot, self.ledger.owner(object) == Some(me));
+                table.forget_secrets(slot, self.session.owner(object) == Some(me));
             }
         }
     }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FieldKey, LetterBody, LetterId, Replica, TypeIndex,
-    book::BookDelta,
-    ledger::LedgerDelta,
+    CallBody, CallId, FieldKey, Replica, TypeIndex,
+    map::MapDelta,
+    session::SessionDelta,
     slots::{ObjectList, SlotList},
     table::{Column, Table},
 };
@@ -44,16 +44,16 @@ pub(crate) enum Secrets {
 pub(super) struct PublicPart {
     pub(super) rows: Vec<RowsDelta>,
     pub(super) columns: Vec<ColumnDelta>,
-    pub(super) ledger: Option<Box<LedgerDelta>>,
+    pub(super) session: Option<Box<SessionDelta>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SecretPart {
     pub(super) columns: Vec<ColumnDelta>,
     /// For an heir.
-    pub(super) sealed: Option<BookDelta<LetterId, LetterBody>>,
-    /// For anyone else: the bodies of the letters to them.
-    pub(super) letters: Vec<(LetterId, LetterBody)>,
+    pub(super) private_bodies: Option<MapDelta<CallId, CallBody>>,
+    /// For anyone else: the bodies of the calls to them.
+    pub(super) calls: Vec<(CallId, CallBody)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -114,13 +114,13 @@ impl Replica {
         });
         let rows: Vec<RowsDelta> = rows.collect();
         let columns = self.columns(base, &[FieldAccess::Public, FieldAccess::Owner], None)?;
-        let ledger = self.ledger.delta(base);
-        let is_empty = rows.is_empty() && columns.is_empty() && ledger.is_none();
+        let session = self.session.delta(base);
+        let is_empty = rows.is_empty() && columns.is_empty() && session.is_none();
         encode_part(
             &PublicPart {
                 rows,
                 columns,
-                ledger,
+                session,
             },
             is_empty,
         )
@@ -129,39 +129,39 @@ impl Replica {
     /// Every secret that changed.
     pub(crate) fn heirs_part(&mut self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
         let columns = self.columns(base, &[FieldAccess::Private, FieldAccess::Hidden], None)?;
-        let sealed = self
-            .ledger
-            .sealed
+        let private_bodies = self
+            .session
+            .private_bodies
             .any_since(base)
-            .then(|| self.ledger.sealed.delta(base));
-        let is_empty = columns.is_empty() && sealed.is_none();
+            .then(|| self.session.private_bodies.delta(base));
+        let is_empty = columns.is_empty() && private_bodies.is_none();
         encode_part(
             &SecretPart {
                 columns,
-                sealed,
-                letters: Vec::new(),
+                private_bodies,
+                calls: Vec::new(),
             },
             is_empty,
         )
     }
 
-    /// The private values and letters of one player.
+    /// The private values and calls of one player.
     pub(crate) fn own_part(
         &mut self,
         base: Option<Tick>,
         player: PlayerId,
     ) -> Result<Vec<u8>, CodecError> {
         let columns = self.columns(base, &[FieldAccess::Private], Some(player))?;
-        let letters: Vec<_> = (self.ledger.letters.since(base))
-            .filter(|(_, letter)| letter.is_only_for(player))
-            .filter_map(|(id, _)| Some((*id, self.ledger.sealed.get(id)?.clone())))
+        let calls: Vec<_> = (self.session.calls.since(base))
+            .filter(|(_, pending)| pending.is_only_for(player))
+            .filter_map(|(id, _)| Some((*id, self.session.private_bodies.get(id)?.clone())))
             .collect();
-        let is_empty = columns.is_empty() && letters.is_empty();
+        let is_empty = columns.is_empty() && calls.is_empty();
         encode_part(
             &SecretPart {
                 columns,
-                sealed: None,
-                letters,
+                private_bodies: None,
+                calls,
             },
             is_empty,
         )
@@ -170,7 +170,7 @@ impl Replica {
     /// Whether [`Replica::own_part`] could hold anything, for any player.
     pub(crate) fn has_own_parts(&self, base: Option<Tick>) -> bool {
         let mut columns = self.tables.iter().flat_map(|table| &table.columns);
-        self.ledger.sealed.any_since(base)
+        self.session.private_bodies.any_since(base)
             || columns.any(|c| c.access == FieldAccess::Private && c.stamps.any_since(base))
     }
 
@@ -181,7 +181,7 @@ impl Replica {
         owner: Option<PlayerId>,
     ) -> Result<Vec<ColumnDelta>, CodecError> {
         let is_wanted = |object: ObjectId| {
-            !object.is_null() && (owner.is_none() || self.ledger.owner(object) == owner)
+            !object.is_null() && (owner.is_none() || self.session.owner(object) == owner)
         };
         let tick = self.tick();
         let mut deltas = Vec::new();

@@ -4,12 +4,12 @@
 //! deltas. A migration promotes a replica, and ships nothing.
 
 mod apply;
-mod book;
 mod catalog;
 mod delta;
 mod file;
-mod ledger;
+mod map;
 mod records;
+mod session;
 mod slots;
 mod stamps;
 mod table;
@@ -23,15 +23,15 @@ pub use catalog::TypeIndex;
 pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
 pub(crate) use delta::{Delta, Secrets};
 pub use file::{Snapshot, SnapshotError};
-pub(crate) use ledger::{Ledger, LedgerEdits, MAX_LISTED, MAX_SEATS};
 pub(crate) use records::{
-    Cursor, Invocation, Letter, LetterBody, LetterId, LevelVisit, Listing, Ownership, Presence,
-    Rules, Seat, Succession, Timer,
+    CallBody, CallId, Invocation, LastProcessed, LevelVisit, Listing, Ownership, PendingCall,
+    PlayerEntry, Presence, Rules, Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
+pub(crate) use session::{MAX_LISTED, MAX_PLAYER_ENTRIES, SessionEdits, SessionState};
 pub(crate) use slots::remove_sorted;
 pub(crate) use table::Table;
-pub(crate) use writes::{Drafts, OwnerWrites};
+pub(crate) use writes::{OwnerWrites, PendingOwnerWrites};
 
 use crate::{
     ids::{GameTime, ObjectId, PlayerId, Slot, Term, Tick, Version},
@@ -47,7 +47,7 @@ pub(crate) type OldValue = Box<dyn Any + Send>;
 pub(crate) struct Replica {
     catalog: Arc<Catalog>,
     tables: Vec<Table>,
-    pub(crate) ledger: Ledger,
+    pub(crate) session: SessionState,
     version: Option<Version>,
     time: GameTime,
     /// Whether every hidden and private value is here, as on a host or an heir.
@@ -62,7 +62,7 @@ impl Replica {
         Self {
             tables: catalog.types().iter().map(Table::new).collect(),
             catalog,
-            ledger: Ledger::default(),
+            session: SessionState::default(),
             version: None,
             time: GameTime::default(),
             holds_secrets: false,
@@ -127,7 +127,7 @@ impl Replica {
         });
         self.ids_made = 0;
         let tick = self.open_tick();
-        self.ledger.open(tick);
+        self.session.open(tick);
         for table in &mut self.tables {
             table.gather_free_slots();
             if !self.holds_secrets {
@@ -146,7 +146,7 @@ impl Replica {
         };
         self.version = Some(version);
         self.time = time;
-        self.ledger.open(self.open_tick());
+        self.session.open(self.open_tick());
         version
     }
 
@@ -199,12 +199,12 @@ impl Replica {
     }
 
     pub(crate) fn set_owner(&mut self, object: ObjectId, ownership: Option<Ownership>) {
-        let before = self.ledger.owner(object);
+        let before = self.session.owner(object);
         match ownership {
-            Some(ownership) => self.ledger.owners.set(object, ownership),
-            None => drop(self.ledger.owners.remove(&object)),
+            Some(ownership) => self.session.owners.set(object, ownership),
+            None => drop(self.session.owners.remove(&object)),
         }
-        if self.ledger.owner(object) == before {
+        if self.session.owner(object) == before {
             return;
         }
         // The new owner is sent the private fields, and the old owner's writes in flight lose.
@@ -226,7 +226,7 @@ impl Replica {
     pub(crate) fn shows(&self, key: FieldKey, object: ObjectId, player: PlayerId) -> bool {
         match self.catalog.field(key).access {
             FieldAccess::Public | FieldAccess::Owner => true,
-            FieldAccess::Private => self.ledger.owner(object) == Some(player),
+            FieldAccess::Private => self.session.owner(object) == Some(player),
             FieldAccess::Hidden => false,
         }
     }

@@ -1,4 +1,4 @@
-//! What the ledger's books hold.
+//! What the session state's maps hold.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -31,22 +31,22 @@ pub(crate) struct Rules {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Seat {
+pub(crate) struct PlayerEntry {
     pub(crate) contact: Contact,
     pub(crate) process: ProcessId,
-    /// The run of the program that `process` took this seat from, which may not take it back.
+    /// The run of the program that `process` took this entry from, which may not take it back.
     pub(crate) replaced: Option<ProcessId>,
     pub(crate) presence: Presence,
     /// Rises with each join, so the lowest has been connected longest.
     pub(crate) order: u64,
-    /// Letters from before this tick are not for this player.
+    /// Calls from before this tick are not for this player.
     pub(crate) joined: Tick,
     pub(crate) fit_to_host: bool,
     pub(crate) permissions: BTreeSet<String>,
     pub(crate) address: Option<String>,
 }
 
-impl Seat {
+impl PlayerEntry {
     pub(crate) fn is_present(&self) -> bool {
         self.presence == Presence::Present
     }
@@ -126,7 +126,7 @@ pub(crate) struct Listing {
 
 /// The last of a player's requests that the game has taken.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Cursor {
+pub(crate) struct LastProcessed {
     pub(crate) process: ProcessId,
     pub(crate) number: u64,
 }
@@ -176,27 +176,27 @@ pub(crate) struct Timer {
     pub(crate) call: Invocation,
 }
 
-/// Letters are delivered in the order of their ids.
+/// Calls are delivered in the order of their ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct LetterId {
-    pub(crate) posted: Tick,
+pub(crate) struct CallId {
+    pub(crate) enqueued: Tick,
     pub(crate) number: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Letter {
+pub(crate) enum PendingCall {
     ToAll {
         origin: RequestId,
         call: Invocation,
     },
-    /// Its body is in the sealed book.
+    /// Its body is in `SessionState::private_bodies`.
     ToOne {
         origin: RequestId,
         recipient: PlayerId,
     },
 }
 
-impl Letter {
+impl PendingCall {
     /// The request that it carries, or whose failure it reports.
     pub(crate) fn origin(&self) -> RequestId {
         let (Self::ToAll { origin, .. } | Self::ToOne { origin, .. }) = self;
@@ -209,7 +209,7 @@ impl Letter {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum LetterBody {
+pub(crate) enum CallBody {
     Call(Invocation),
     Failure(RequestId, RequestError),
 }

@@ -35,8 +35,11 @@ impl Replica {
             let slots = (0..self.table(key.ty).len()).map(Slot::at);
             self.weigh_cells(key, slots.collect(), budget)?;
         }
-        let ledger = &self.ledger;
-        weigh_records(&(ledger.delta(None), ledger.sealed.delta(None)), budget)
+        let session = &self.session;
+        weigh_records(
+            &(session.delta(None), session.private_bodies.delta(None)),
+            budget,
+        )
     }
 
     /// On the host, counts writes that are about to be taken.
@@ -54,7 +57,7 @@ impl Replica {
                     return Err(OwnerWrites::too_large(limits));
                 }
                 let written = &mut self.unweighed.from_owners;
-                written.retain(|&player, _| self.ledger.is_present(player));
+                written.retain(|&player, _| self.session.is_present(player));
                 written.insert(owner, bytes);
             }
         }
@@ -63,7 +66,7 @@ impl Replica {
 
     /// Encoded and decoded together, since a snapshot has a limit on each.
     fn weigh_owner_fields(&self, owner: PlayerId, limits: &Limits) -> Result<usize, CodecError> {
-        let owned = self.ledger.owned_by(owner);
+        let owned = self.session.owned_by(owner);
         let (mut budget, mut encoded) = (budget(limits), 0);
         let is_owned = |&key: &FieldKey| self.catalog.field(key).access == FieldAccess::Owner;
         for key in self.catalog.all_fields().filter(is_owned) {

@@ -38,26 +38,26 @@ impl OwnerWrites {
 }
 
 /// An owner's latest values. They stay out of its replica, which holds only what a host made.
-pub(crate) struct Drafts {
-    columns: BTreeMap<FieldKey, DraftColumn>,
+pub(crate) struct PendingOwnerWrites {
+    columns: BTreeMap<FieldKey, PendingColumn>,
     /// The number of the last message made.
     sent: u64,
 }
 
-struct DraftColumn {
+struct PendingColumn {
     cells: Box<dyn Cells>,
     /// Each with its object and the first message that carries it.
     unacknowledged: BTreeMap<Slot, (ObjectId, u64)>,
 }
 
-impl Drafts {
+impl PendingOwnerWrites {
     pub(crate) fn new(catalog: &Catalog) -> Self {
         let owned = |&key: &FieldKey| catalog.field(key).access == FieldAccess::Owner;
         let columns = catalog.all_fields().filter(owned).map(|key| {
             let cells = catalog.field(key).new_cells();
             (
                 key,
-                DraftColumn {
+                PendingColumn {
                     cells,
                     unacknowledged: BTreeMap::new(),
                 },
@@ -197,7 +197,7 @@ impl Replica {
                 let slot = table.slot(object)?;
                 let is_current =
                     table.columns[key.index()].overrides[slot.index()] <= writes.seen.tick;
-                (is_current && self.ledger.owner(object) == Some(sender)).then_some(slot)
+                (is_current && self.session.owner(object) == Some(sender)).then_some(slot)
             };
             let slots: Vec<Option<Slot>> = written.objects.iter().map(allowed).collect();
             let column = &mut table.columns[key.index()];

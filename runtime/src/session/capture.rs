@@ -131,7 +131,7 @@ impl Context<'_> {
                 };
                 for &key in &code.owner_fields {
                     if self.draft(key, slot, object, Notify::Yes) {
-                        self.core.drafts.offer(key, slot, object);
+                        self.core.owner_writes.offer(key, slot, object);
                     }
                 }
             }
@@ -140,14 +140,14 @@ impl Context<'_> {
 
     /// Offers every owner field that this player has, since the host may have seen none of them.
     pub(super) fn offer_all_writes(&mut self) {
-        for object in self.ledger().owned_by(self.me()) {
+        for object in self.session().owned_by(self.me()) {
             for (ty, code) in self.registry.types() {
                 let Some(slot) = self.replica().table(ty).slot(object) else {
                     continue;
                 };
                 for &key in &code.owner_fields {
                     self.draft(key, slot, object, Notify::No);
-                    self.core.drafts.offer(key, slot, object);
+                    self.core.owner_writes.offer(key, slot, object);
                 }
             }
         }
@@ -166,7 +166,7 @@ impl Context<'_> {
         };
         let is_watched = notify == Notify::Yes && self.registry.on_change(key).is_some();
         let (core, mut old) = (&mut *self.core, Vec::new());
-        let changed = core.drafts.capture(
+        let changed = core.owner_writes.capture(
             key,
             (slot, live),
             &core.handles,

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     ids::{GameTime, ObjectId},
     protocol::Node,
-    replica::{Drafts, FieldKey, OldValue, TypeIndex},
+    replica::{FieldKey, OldValue, PendingOwnerWrites, TypeIndex},
     schema::Handles,
 };
 
@@ -18,7 +18,7 @@ pub(super) struct Core {
     pub(super) handles: Handles,
     pub(super) events: Vec<Event>,
     pub(super) tasks: Tasks,
-    pub(super) drafts: Drafts,
+    pub(super) owner_writes: PendingOwnerWrites,
     pub(super) scenery: Scenery,
     /// By type.
     pub(super) absent_hooks: Vec<AbsentHooks>,
@@ -63,7 +63,7 @@ impl Core {
             handles: Handles::default(),
             events: Vec::new(),
             tasks: Tasks::default(),
-            drafts: Drafts::new(&registry.catalog),
+            owner_writes: PendingOwnerWrites::new(&registry.catalog),
             scenery: Scenery::default(),
             absent_hooks: vec![AbsentHooks::default(); types],
             scribbles: vec![Scribbles::default(); types],

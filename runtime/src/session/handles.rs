@@ -39,7 +39,7 @@ impl Context<'_> {
         for (key, slot) in self.holders(&|object| objects.binary_search(&object).is_ok()) {
             // Only the replica knows of a target that was missing when this player took the field.
             let is_own = own.binary_search(&(key, slot)).is_ok();
-            if is_own && self.core.drafts.is_offering(key, slot) {
+            if is_own && self.core.owner_writes.is_offering(key, slot) {
                 continue;
             }
             self.restore_cells(key, &[slot], Notify::No);
@@ -64,14 +64,14 @@ impl Context<'_> {
         let keys = registry.types().flat_map(|(_, code)| &code.owner_fields);
         let mut cells = Vec::new();
         for &key in keys.filter(|&&key| registry.catalog.field(key).has_refs) {
-            for object in self.ledger().owned_by(self.me()) {
+            for object in self.session().owned_by(self.me()) {
                 let Some(slot) = self.replica().table(key.ty).slot(object) else {
                     continue;
                 };
                 self.offer_if_changed(key, slot, object);
                 let core = &*self.core;
                 self.store.update(key.ty, object, &mut |live| {
-                    core.drafts.restore(key, slot, live, &core.handles)
+                    core.owner_writes.restore(key, slot, live, &core.handles)
                 });
                 self.offer_if_changed(key, slot, object);
                 cells.push((key, slot));
@@ -83,7 +83,7 @@ impl Context<'_> {
 
     fn offer_if_changed(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
         if self.draft(key, slot, object, Notify::No) {
-            self.core.drafts.offer(key, slot, object);
+            self.core.owner_writes.offer(key, slot, object);
         }
     }
 }

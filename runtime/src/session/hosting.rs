@@ -65,7 +65,7 @@ impl Context<'_> {
             cx.reset_scribbles();
             cx.restore_secrets();
             // This player's own owner fields are newer than the replica's.
-            for object in cx.ledger().owned_by(cx.me()) {
+            for object in cx.session().owned_by(cx.me()) {
                 for (ty, _) in cx
                     .registry
                     .types()
@@ -234,10 +234,10 @@ impl Context<'_> {
     }
 
     fn orphan_objects_of(&mut self, player: PlayerId) {
-        for object in self.ledger().owned_by(player) {
+        for object in self.session().owned_by(player) {
             // A hook set off by an earlier one may have given it away.
             let ownership = self
-                .ledger()
+                .session()
                 .owners
                 .get(&object)
                 .filter(|held| held.owner == player);

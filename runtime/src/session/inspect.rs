@@ -82,13 +82,13 @@ impl Dump {
             .insert(Place { object, name }, Entry { text, readers });
     }
 
-    fn add_book<K: fmt::Debug, V: fmt::Debug>(
+    fn add_map<K: fmt::Debug, V: fmt::Debug>(
         &mut self,
-        book: &str,
+        map: &str,
         records: impl Iterator<Item = (K, V)>,
     ) {
         for (key, value) in records {
-            let (name, text) = (format!("{book}[{key:?}]"), format!("{value:?}"));
+            let (name, text) = (format!("{map}[{key:?}]"), format!("{value:?}"));
             self.add(ObjectId::SYSTEM, name, text, Readers::Everyone);
         }
     }
@@ -116,7 +116,7 @@ impl Session {
 
     pub(crate) fn dump(&self) -> Dump {
         let replica = self.replica();
-        let (catalog, ledger) = (replica.catalog(), &replica.ledger);
+        let (catalog, session) = (replica.catalog(), &replica.session);
         let mut dump = Dump {
             entries: BTreeMap::new(),
             holds_secrets: replica.holds_secrets(),
@@ -129,7 +129,7 @@ impl Session {
                 for key in catalog.fields(ty) {
                     let readers = match catalog.field(key).access {
                         FieldAccess::Public | FieldAccess::Owner => Readers::Everyone,
-                        FieldAccess::Private => Readers::Only(ledger.owner(object)),
+                        FieldAccess::Private => Readers::Only(session.owner(object)),
                         FieldAccess::Hidden => Readers::Only(None),
                     };
                     let text = table.cells(key.index()).describe(slot);
@@ -137,20 +137,20 @@ impl Session {
                 }
             }
         }
-        let variables = ledger.variables.iter();
-        dump.add_book(
+        let variables = session.variables.iter();
+        dump.add_map(
             "variables",
             variables.map(|(name, value)| (name, postcard::to_stdvec(value))),
         );
-        dump.add_book("seats", ledger.seats.iter());
-        dump.add_book("succession", ledger.succession.iter());
-        dump.add_book("bans", ledger.bans.iter());
-        dump.add_book("cursors", ledger.cursors.iter());
-        dump.add_book("letters", ledger.letters.iter());
-        dump.add_book("owners", ledger.owners.iter());
-        dump.add_book("level", ledger.level.iter());
-        dump.add_book("destroyed", ledger.destroyed.iter());
-        dump.add_book("timers", ledger.timers.iter());
+        dump.add_map("players", session.players.iter());
+        dump.add_map("succession", session.succession.iter());
+        dump.add_map("bans", session.bans.iter());
+        dump.add_map("last_processed", session.last_processed.iter());
+        dump.add_map("calls", session.calls.iter());
+        dump.add_map("owners", session.owners.iter());
+        dump.add_map("level", session.level.iter());
+        dump.add_map("destroyed", session.destroyed.iter());
+        dump.add_map("timers", session.timers.iter());
         dump
     }
 
@@ -188,7 +188,7 @@ impl Session {
 
     fn field_difference(&self, key: FieldKey, slot: Slot, live: &dyn Any) -> Option<Difference> {
         let (core, replica) = (&self.driver.core, self.replica());
-        if core.drafts.is_offering(key, slot) && !self.is_host() {
+        if core.owner_writes.is_offering(key, slot) && !self.is_host() {
             return None;
         }
         let table = replica.table(key.ty);

@@ -5,22 +5,22 @@ use crate::{
     engine::Rows,
     ids::{ObjectId, PlayerId, Slot},
     replica::{
-        Changes, ColumnChanges, FieldKey, LeaveReason, LedgerEdits, Presence, Seat, TypeIndex,
-        remove_sorted,
+        Changes, ColumnChanges, FieldKey, LeaveReason, PlayerEntry, Presence, SessionEdits,
+        TypeIndex, remove_sorted,
     },
     schema::FieldAccess,
 };
 
 impl Context<'_> {
     /// Follows a tick that the replica has just applied. No hook runs until all of it is live.
-    pub(super) fn restore_tick(&mut self, changes: Changes, is_new_host: bool) -> LedgerEdits {
+    pub(super) fn restore_tick(&mut self, changes: Changes, is_new_host: bool) -> SessionEdits {
         let Changes {
             rows,
             columns,
-            ledger,
-            letters,
+            session,
+            calls,
         } = changes;
-        if !ledger.level.is_empty() {
+        if !session.level.is_empty() {
             self.core.scenery.begin_visit();
         }
         for (&ty, _) in rows.iter().filter(|(_, rows)| !rows.moved.is_empty()) {
@@ -37,7 +37,7 @@ impl Context<'_> {
                     cx.remove_types(object, [ty]);
                 }
             }
-            cx.drop_stale_scenery(&ledger);
+            cx.drop_stale_scenery(&session);
             for ((&ty, rows), (_, made)) in rows.iter().zip(&made) {
                 cx.fill_rows(ty, made);
                 let mut placed = rows.born.clone();
@@ -56,7 +56,7 @@ impl Context<'_> {
                     cx.restore_column(column);
                 }
             }
-            cx.follow_owners(&ledger);
+            cx.follow_owners(&session);
             if is_new_host {
                 cx.reset_scribbles();
             }
@@ -66,9 +66,9 @@ impl Context<'_> {
             cx.rewrite_rebound_holders();
             cx.run_change_hooks();
             // Before the despawn hooks, so that a call can still reach a component that has gone.
-            cx.open_letters(letters);
+            cx.incoming_calls(calls);
         });
-        ledger
+        session
     }
 
     /// Adds a component for each row that was not placed already, and returns the slots of those.
@@ -172,7 +172,7 @@ impl Context<'_> {
 
     pub(super) fn restart_draft(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
         self.draft(key, slot, object, Notify::No);
-        self.core.drafts.withdraw(key, slot);
+        self.core.owner_writes.withdraw(key, slot);
     }
 
     pub(super) fn restore_fields(
@@ -245,13 +245,13 @@ impl Context<'_> {
         for &slot in &column.overridden {
             match own(self, slot) {
                 Some(object) => self.restart_draft(key, slot, object),
-                None => self.core.drafts.withdraw(key, slot),
+                None => self.core.owner_writes.withdraw(key, slot),
             }
         }
     }
 
     /// Shows or blanks the private fields of objects that this player gained or lost.
-    fn follow_owners(&mut self, edits: &LedgerEdits) {
+    fn follow_owners(&mut self, edits: &SessionEdits) {
         let me = Some(self.me());
         for (&object, old) in &edits.owners {
             if (old.map(|old| old.owner) == me) == (self.owner(object) == me) {
@@ -265,17 +265,17 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn report_ledger(&mut self, edits: &LedgerEdits) {
-        let ledger = self.ledger();
-        let level = ledger.level.get(&()).filter(|_| !edits.level.is_empty());
+    pub(super) fn report_session(&mut self, edits: &SessionEdits) {
+        let session = self.session();
+        let level = session.level.get(&()).filter(|_| !edits.level.is_empty());
         let level = level.map(|level| Event::LevelChanged {
             level: level.path.clone(),
         });
-        let seats = edits.seats.iter();
+        let players = edits.players.iter();
         let players =
-            seats.filter_map(|(&id, old)| seat_event(id, old.as_ref(), ledger.seats.get(&id)));
+            players.filter_map(|(&id, old)| seat_event(id, old.as_ref(), session.players.get(&id)));
         let owners = edits.owners.iter().filter_map(|(&object, old)| {
-            let owner = ledger.owner(object);
+            let owner = session.owner(object);
             let is_news = owner != old.map(|old| old.owner) && self.replica().has_object(object);
             is_news.then_some(Event::OwnerChanged { object, owner })
         });
@@ -293,8 +293,12 @@ impl Context<'_> {
     }
 }
 
-fn seat_event(player: PlayerId, old: Option<&Seat>, new: Option<&Seat>) -> Option<Event> {
-    let was_present = old.is_some_and(Seat::is_present);
+fn seat_event(
+    player: PlayerId,
+    old: Option<&PlayerEntry>,
+    new: Option<&PlayerEntry>,
+) -> Option<Event> {
+    let was_present = old.is_some_and(PlayerEntry::is_present);
     let Some(new) = new else {
         let reason = LeaveReason::Lost;
         return was_present.then_some(Event::PlayerLeft {

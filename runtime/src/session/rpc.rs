@@ -8,7 +8,7 @@ use super::{Context, Event, RpcTarget, core::Deferred, methods::Rpc};
 use crate::{
     ids::{GameTime, PlayerId, RequestId},
     protocol::RequestBody,
-    replica::{Invocation, Letter, LetterBody, RequestError},
+    replica::{CallBody, Invocation, PendingCall, RequestError},
 };
 
 impl Context<'_> {
@@ -37,14 +37,14 @@ impl Context<'_> {
             if self.core.node.note_failure(request) {
                 self.emit(Event::RequestFailed { request, error });
             }
-        } else if self.ledger().is_present(recipient) {
-            let letter = Letter::ToOne {
+        } else if self.session().is_present(recipient) {
+            let pending = PendingCall::ToOne {
                 origin: request,
                 recipient,
             };
             self.core
                 .node
-                .post(letter, Some(LetterBody::Failure(request, error)));
+                .post(pending, Some(CallBody::Failure(request, error)));
         }
     }
 
@@ -84,18 +84,20 @@ impl Context<'_> {
             RpcTarget::All => {
                 self.run_call(sender, rpc, &call)?;
                 self.core.node.note_delivery(origin);
-                self.core.node.post(Letter::ToAll { origin, call }, None);
+                self.core
+                    .node
+                    .post(PendingCall::ToAll { origin, call }, None);
             }
             RpcTarget::Owner if recipient == self.me() => {
                 if self.core.node.note_delivery(origin) {
                     self.run_call(sender, rpc, &call)?;
                 }
             }
-            RpcTarget::Owner if self.ledger().is_present(recipient) => {
+            RpcTarget::Owner if self.session().is_present(recipient) => {
                 // Checked here, so that what the host passes on never fails to decode.
                 (rpc.run)(None, self, &call.args)?;
-                let letter = Letter::ToOne { origin, recipient };
-                self.core.node.post(letter, Some(LetterBody::Call(call)));
+                let pending = PendingCall::ToOne { origin, recipient };
+                self.core.node.post(pending, Some(CallBody::Call(call)));
             }
             RpcTarget::Owner => return Err(RequestError::OwnerAway),
         }
@@ -142,8 +144,8 @@ impl Context<'_> {
     }
 
     /// On a client, acts on a frame's letters. Hooks must be deferred, so that their queue only grows.
-    pub(super) fn open_letters(&mut self, letters: Vec<(RequestId, LetterBody)>) {
-        if letters.is_empty() {
+    pub(super) fn incoming_calls(&mut self, calls: Vec<(RequestId, CallBody)>) {
+        if calls.is_empty() {
             return;
         }
         // A call's component may have gone in the same frame.
@@ -153,13 +155,13 @@ impl Context<'_> {
             _ => None,
         });
         let departed: HashMap<_, _> = departed.collect();
-        for (origin, body) in letters {
+        for (origin, body) in calls {
             match body {
-                LetterBody::Call(call) => {
+                CallBody::Call(call) => {
                     let index = departed.get(&(call.ty, call.object)).copied();
                     self.take_call(origin, &call, index);
                 }
-                LetterBody::Failure(request, error) => {
+                CallBody::Failure(request, error) => {
                     if self.core.node.note_failure(request) {
                         self.emit(Event::RequestFailed { request, error });
                     }
@@ -192,7 +194,7 @@ impl Context<'_> {
             return;
         }
         let mut timers: Vec<_> = self
-            .ledger()
+            .session()
             .timers
             .iter()
             .map(|(&id, timer)| (timer.due, id))
@@ -202,7 +204,7 @@ impl Context<'_> {
         self.core.next_timer = later.first().map_or(GameTime(u64::MAX), |&(due, _)| due);
         for (_, id) in timers {
             // An earlier one may have cancelled it.
-            let Some(timer) = self.ledger_mut().timers.remove(&id) else {
+            let Some(timer) = self.session_mut().timers.remove(&id) else {
                 continue;
             };
             let Some(rpc) = self.registry.rpc(&timer.call) else {

@@ -86,7 +86,7 @@ impl Driver {
 impl Context<'_> {
     /// Refuses now a timer that would fail when it fires.
     fn check_timers(&mut self, replica: &Replica) -> Result<(), SnapshotError> {
-        for (_, timer) in replica.ledger.timers.iter() {
+        for (_, timer) in replica.session.timers.iter() {
             let Some(rpc) = self.registry.rpc(&timer.call) else {
                 continue;
             };
@@ -108,7 +108,7 @@ impl Context<'_> {
 
         let seated = self.core.node.seat_self();
         self.add_systems();
-        let players = self.ledger().seats.iter().map(|(&player, _)| player);
+        let players = self.session().players.iter().map(|(&player, _)| player);
         for player in players.collect::<Vec<_>>() {
             self.add_player_state(player);
         }

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::{Context, core::Deferred, hooks::HookKind};
 use crate::{
     ids::ObjectId,
-    replica::{LedgerEdits, TypeIndex},
+    replica::{SessionEdits, TypeIndex},
 };
 
 #[derive(Default)]
@@ -139,27 +139,27 @@ impl Context<'_> {
     /// On the host, records that a placed object lost a component, for whoever loads it later.
     pub(super) fn note_taken_off(&mut self, ty: TypeIndex, object: ObjectId) {
         let mark = ObjectId::placed(object, &self.registry.code(ty).name);
-        self.ledger_mut().destroyed.set(mark, ());
+        self.session_mut().destroyed.set(mark, ());
     }
 
     fn was_taken_off(&self, ty: TypeIndex, object: ObjectId) -> bool {
         let info = self.registry.catalog.type_info(ty);
         let names = info.aliases.iter().chain([&info.name]);
         let mut marks = names.map(|name| ObjectId::placed(object, name));
-        marks.any(|mark| self.ledger().destroyed.get(&mark).is_some())
+        marks.any(|mark| self.session().destroyed.get(&mark).is_some())
     }
 
     /// Whether the host's word is that the level's object does not have this component.
     pub(super) fn is_ruled_out(&self, ty: TypeIndex, object: ObjectId) -> bool {
-        self.ledger().destroyed.get(&object).is_some()
+        self.session().destroyed.get(&object).is_some()
             || !self.is_host() && self.replica().has_object(object)
             || self.was_taken_off(ty, object)
     }
 
     /// On a client, removes what only this machine has placed, once the host's word rules it out.
-    pub(super) fn drop_stale_scenery(&mut self, edits: &LedgerEdits) {
+    pub(super) fn drop_stale_scenery(&mut self, edits: &SessionEdits) {
         let mut stale: Vec<ObjectId> = edits.destroyed.keys().copied().collect();
-        stale.retain(|object| self.ledger().destroyed.get(object).is_some());
+        stale.retain(|object| self.session().destroyed.get(object).is_some());
         if !edits.level.is_empty() {
             stale.extend(self.placed_objects());
         }

@@ -57,7 +57,7 @@ impl Driver {
         fields.sort_by_key(|field| std::cmp::Reverse(field.bytes));
         let others = node
             .replica()
-            .ledger
+            .session
             .present()
             .filter(|&(player, _)| player != node.me());
         let players = others.map(|(player, _)| PlayerStats {

@@ -30,12 +30,12 @@ impl Driver {
 
     /// The next hosts, best first.
     pub fn candidates(&self) -> &[PlayerId] {
-        self.core.node.replica().ledger.next_hosts()
+        self.core.node.replica().session.next_hosts()
     }
 
     /// The candidates who are sent hidden and private fields.
     pub fn heirs(&self) -> &[PlayerId] {
-        self.core.node.replica().ledger.heirs()
+        self.core.node.replica().session.heirs()
     }
 
     /// The migration that is under way.

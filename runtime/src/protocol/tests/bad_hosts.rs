@@ -3,7 +3,7 @@ use crate::{
     Config, Limits,
     ids::{Contact, ObjectId, PlayerKey, Tick},
     protocol::message::Frame,
-    replica::{Delta, Invocation, Ledger, Letter, RpcIndex, Secrets, TypeIndex},
+    replica::{Delta, Invocation, PendingCall, RpcIndex, Secrets, SessionState, TypeIndex},
     schema::Packed,
 };
 
@@ -14,7 +14,7 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
     let one_run = postcard::to_stdvec(&(1u64, len)).unwrap();
     let objects = vec![(ObjectId::spawned(version.term, step << 32), len)];
     let rows = vec![(TypeIndex::at(ty), len, one_run, objects)];
-    let (no_columns, no_ledger) = (Vec::<()>::new(), None::<()>);
+    let (no_columns, no_session) = (Vec::<()>::new(), None::<()>);
     let frame = Frame {
         epoch: version.term.epoch,
         nonce: version.term.nonce,
@@ -25,7 +25,7 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
         delta: Delta {
             base: Some(Tick(1)),
             secrets: Secrets::Changed,
-            public: &postcard::to_stdvec(&(rows, no_columns, no_ledger)).unwrap(),
+            public: &postcard::to_stdvec(&(rows, no_columns, no_session)).unwrap(),
             secret: &[],
         },
     };
@@ -69,36 +69,38 @@ fn short_frames_that_are_a_lot_of_work_are_spread_over_updates() {
 
 #[test]
 fn records_that_no_host_writes_never_reach_a_replica() {
-    fn add_crowd(ledger: &mut Ledger, host: PlayerId) {
+    fn add_crowd(session: &mut SessionState, host: PlayerId) {
         for number in 0..3000u32 {
-            let mut seat = ledger.seats.get(&host).unwrap().clone();
+            let mut entry = session.players.get(&host).unwrap().clone();
             let key = PlayerKey::from_bytes(blake3::hash(&number.to_le_bytes()).into());
-            seat.contact = Contact::new(key, Vec::new());
-            ledger.seats.set(key.player(), seat);
+            entry.contact = Contact::new(key, Vec::new());
+            session.players.set(key.player(), entry);
         }
     }
-    type Forgery = fn(&mut Ledger, PlayerId);
+    type Forgery = fn(&mut SessionState, PlayerId);
     let forgeries: [(Forgery, &str); 4] = [
         (add_crowd, "more players than a game can have"),
         (
-            |ledger, host| (ledger.seats).edit(&host, |seat| seat.address = Some("\x1b[2J".into())),
+            |session, host| {
+                (session.players).edit(&host, |entry| entry.address = Some("\x1b[2J".into()))
+            },
             "address",
         ),
         (
-            |ledger, _| ledger.bans.set(PlayerId::default(), "a".repeat(100_000)),
+            |session, _| session.bans.set(PlayerId::default(), "a".repeat(100_000)),
             "not plain text",
         ),
         (
-            |ledger, _| ledger.variables.set("\x07".into(), Packed::default()),
+            |session, _| session.variables.set("\x07".into(), Packed::default()),
             "not plain text",
         ),
     ];
     for (forgery, flaw) in forgeries {
         let (mut cluster, [host, heir, _]) = three_players();
-        forgery(&mut node(&mut cluster, host).replica_mut().ledger, host);
+        forgery(&mut node(&mut cluster, host).replica_mut().session, host);
         let reason = ending(&mut cluster, heir).to_string();
         assert!(reason.contains(flaw), "{reason}");
-        assert_eq!(node(&mut cluster, heir).replica().ledger.seats.len(), 3);
+        assert_eq!(node(&mut cluster, heir).replica().session.players.len(), 3);
     }
 }
 
@@ -112,7 +114,7 @@ fn a_host_cannot_run_a_hosts_rpc_on_a_client() {
         args: Packed::pack((), |_, _| {}, &Default::default()).unwrap(),
     };
     let origin = node(&mut cluster, host).unqueued_request_id();
-    node(&mut cluster, host).post(Letter::ToAll { origin, call }, None);
+    node(&mut cluster, host).post(PendingCall::ToAll { origin, call }, None);
     cluster.assert_agreement();
     assert_eq!(
         cart(&mut cluster, client, client, |cart| cart.rewards_run),

@@ -1,4 +1,4 @@
-//! The body of a saved game, format 1. These names are for ever, so the types are not the ledger's.
+//! The body of a saved game, format 1. These names are for ever, so the types are not the replica's.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -11,8 +11,9 @@ use crate::{
     codec::{CodecError, DecodeBudget, Limits, cbor},
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
-        Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_SEATS, Ownership, Presence,
-        Replica, RpcIndex, Seat, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, book::MAX_ENTRIES,
+        Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_PLAYER_ENTRIES, Ownership,
+        PlayerEntry, Presence, Replica, RpcIndex, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES,
+        map::MAX_ENTRIES,
     },
     schema::RowReader,
 };
@@ -69,7 +70,7 @@ impl Snapshot {
         });
         replica.time = *time;
         replica.holds_secrets = true;
-        replica.ledger.open(replica.open_tick());
+        replica.session.open(replica.open_tick());
         loader.state(state)?;
         Ok(Loaded {
             replica: loader.replica,
@@ -119,15 +120,15 @@ impl Loader {
             destroyed,
             timers,
         } = state;
-        let books = [
+        let maps = [
             owners.len(),
             bans.len(),
             variables.len(),
             destroyed.len(),
             timers.len(),
         ];
-        // The player who hosts it may need a seat of their own.
-        if players.len() >= MAX_SEATS || books.into_iter().any(|len| len > MAX_ENTRIES) {
+        // The player who hosts it may need an entry of their own.
+        if players.len() >= MAX_PLAYER_ENTRIES || maps.into_iter().any(|len| len > MAX_ENTRIES) {
             return Err(SnapshotError::corrupt(
                 "it has more records than a game can",
             ));
@@ -153,27 +154,27 @@ impl Loader {
         {
             if replica.has_object(object) {
                 replica
-                    .ledger
+                    .session
                     .owners
                     .set(object, Ownership { owner, orphan });
             }
         }
-        let ledger = &mut replica.ledger;
+        let session = &mut replica.session;
         for player in players {
-            let seat = empty_seat(player, replica.time);
-            ledger.seats.set(seat.contact.player(), seat);
+            let entry = absent_entry(player, replica.time);
+            session.players.set(entry.contact.player(), entry);
         }
         for (player, reason) in bans {
-            ledger.bans.set(player, printable(reason));
+            session.bans.set(player, printable(reason));
         }
         for (name, value) in variables {
-            ledger.variables.set(printable(name), value.into());
+            session.variables.set(printable(name), value.into());
         }
         if let Some(document::SavedLevel { path, visit }) = level {
-            ledger.level.set((), LevelVisit { path, visit });
+            session.level.set((), LevelVisit { path, visit });
         }
         for object in destroyed {
-            ledger.destroyed.set(object, ());
+            session.destroyed.set(object, ());
         }
         Ok(())
     }
@@ -224,13 +225,13 @@ impl Loader {
             due: saved.due,
             call,
         };
-        self.replica.ledger.timers.set(saved.id, timer);
+        self.replica.session.timers.set(saved.id, timer);
     }
 }
 
-/// The seat of a player who left just as the game was saved.
-fn empty_seat(player: Player, since: GameTime) -> Seat {
-    Seat {
+/// The entry of a player who left just as the game was saved.
+fn absent_entry(player: Player, since: GameTime) -> PlayerEntry {
+    PlayerEntry {
         contact: Contact::new(PlayerKey::from_bytes(player.key), Vec::new()),
         process: ProcessId(0),
         replaced: None,

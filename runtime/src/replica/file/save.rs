@@ -41,7 +41,7 @@ impl Replica {
     }
 
     fn state(&self, with_secrets: bool) -> Result<State<'_>, SnapshotError> {
-        let ledger = &self.ledger;
+        let session = &self.session;
         let components = self.catalog.type_indices().filter_map(|ty| {
             let name = self.catalog.type_info(ty).name.as_str();
             match self.components(ty, with_secrets) {
@@ -50,17 +50,20 @@ impl Replica {
                 Err(cause) => Some(Err(SnapshotError::bad_value(name, cause))),
             }
         });
-        let owners = ledger.owners.iter().map(|(&object, ownership)| SavedOwner {
-            object,
-            owner: ownership.owner,
-            orphan: ownership.orphan,
-        });
-        let level = ledger.level.get(&()).map(|level| SavedLevel {
+        let owners = session
+            .owners
+            .iter()
+            .map(|(&object, ownership)| SavedOwner {
+                object,
+                owner: ownership.owner,
+                orphan: ownership.orphan,
+            });
+        let level = session.level.get(&()).map(|level| SavedLevel {
             path: level.path.clone(),
             visit: level.visit,
         });
-        let bans = ledger.bans.iter();
-        let variables = ledger.variables.iter();
+        let bans = session.bans.iter();
+        let variables = session.variables.iter();
         Ok(State {
             components: components.collect::<Result<_, _>>()?,
             owners: owners.collect(),
@@ -70,7 +73,7 @@ impl Replica {
                 .map(|(name, it)| (name.as_str(), it.into()))
                 .collect(),
             level,
-            destroyed: ledger
+            destroyed: session
                 .destroyed
                 .iter()
                 .map(|(&object, ())| object)
@@ -105,19 +108,19 @@ impl Replica {
 
     /// Those whose state the game still holds. Their addresses stay out of the file.
     fn players(&self) -> impl Iterator<Item = Player> {
-        let seats = self.ledger.seats.iter().map(|(_, seat)| seat);
-        let kept = seats.filter(|seat| match seat.presence {
+        let players = self.session.players.iter().map(|(_, entry)| entry);
+        let kept = players.filter(|entry| match entry.presence {
             Presence::Present => true,
             Presence::Away { state_kept, .. } => state_kept,
         });
-        kept.map(|seat| Player {
-            key: *seat.contact.key().as_bytes(),
-            permissions: seat.permissions.clone(),
+        kept.map(|entry| Player {
+            key: *entry.contact.key().as_bytes(),
+            permissions: entry.permissions.clone(),
         })
     }
 
     fn timers(&self) -> impl Iterator<Item = Timer<'_>> {
-        self.ledger.timers.iter().filter_map(|(&id, timer)| {
+        self.session.timers.iter().filter_map(|(&id, timer)| {
             let call = &timer.call;
             Some(Timer {
                 id,

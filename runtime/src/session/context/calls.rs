@@ -52,14 +52,14 @@ impl Context<'_> {
         };
         let due = self.now() + delay;
         let timer = TimerId(self.core.node.replica_mut().make_id());
-        self.ledger_mut().timers.set(timer, Timer { due, call });
+        self.session_mut().timers.set(timer, Timer { due, call });
         self.core.next_timer = self.core.next_timer.min(due);
         timer
     }
 
     /// Stops a timer, and says whether it had yet to fire. Host only.
     pub fn cancel_timer(&mut self, timer: TimerId) -> bool {
-        self.require_host("cancel_timer") && self.ledger_mut().timers.remove(&timer).is_some()
+        self.require_host("cancel_timer") && self.session_mut().timers.remove(&timer).is_some()
     }
 
     /// Runs `f` after a delay, on this machine only. No other host will run it: for that, use

@@ -11,7 +11,7 @@ use crate::{
 impl Context<'_> {
     /// The level, once the host has set one.
     pub fn level(&self) -> Option<&AssetPath> {
-        self.ledger().level.get(&()).map(|level| &level.path)
+        self.session().level.get(&()).map(|level| &level.path)
     }
 
     /// Starts a new visit to a level, even the same one. Placed objects go, spawned ones stay, and
@@ -34,8 +34,8 @@ impl Context<'_> {
                 }
             }
             let visit = replica.make_id();
-            replica.ledger.destroyed.retain(|_, _| false);
-            replica.ledger.level.set(
+            replica.session.destroyed.retain(|_, _| false);
+            replica.session.level.set(
                 (),
                 LevelVisit {
                     path: level.clone(),
@@ -73,7 +73,7 @@ impl Context<'_> {
     /// A reference to the `T` on the level's object called `name`, whether or not it is there yet.
     pub fn placed<T>(&self, name: &str) -> Ref<T> {
         let visit = self
-            .ledger()
+            .session()
             .level
             .get(&())
             .map_or(ObjectId::NULL, |level| level.visit);

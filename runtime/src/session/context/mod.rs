@@ -14,7 +14,7 @@ use crate::{
     engine::Store,
     ids::{Epoch, GameTime, ObjectId, PlayerId, Ref, Tick},
     protocol::Migration,
-    replica::{Ledger, Replica, TypeIndex},
+    replica::{Replica, SessionState, TypeIndex},
     schema::Migratable,
 };
 
@@ -66,12 +66,12 @@ impl<'a> Context<'a> {
         self.core.node.replica()
     }
 
-    pub(super) fn ledger(&self) -> &Ledger {
-        &self.replica().ledger
+    pub(super) fn session(&self) -> &SessionState {
+        &self.replica().session
     }
 
-    pub(super) fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.core.node.replica_mut().ledger
+    pub(super) fn session_mut(&mut self) -> &mut SessionState {
+        &mut self.core.node.replica_mut().session
     }
 
     pub(super) fn emit(&mut self, event: Event) {

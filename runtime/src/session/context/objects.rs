@@ -43,7 +43,7 @@ impl Context<'_> {
         let can_hold = object == ObjectId::SYSTEM
             || object
                 .player()
-                .is_some_and(|player| self.ledger().is_present(player))
+                .is_some_and(|player| self.session().is_present(player))
             || self.exists(object);
         (self.may_reshape(object, "insert") && can_hold).then(|| self.put(object, value))
     }
@@ -73,7 +73,7 @@ impl Context<'_> {
 
     /// Who owns the object. A player owns their own state.
     pub fn owner(&self, object: impl Into<ObjectId>) -> Option<PlayerId> {
-        self.ledger().owner(object.into())
+        self.session().owner(object.into())
     }
 
     /// Whether another machine is in charge of the object: its owner, or the host if it has none.
@@ -106,7 +106,7 @@ impl Context<'_> {
         {
             let ownership = owner.map(|owner| Ownership { owner, orphan });
             self.transfer(object, ownership);
-            if let Some(ownership) = ownership.filter(|to| !self.ledger().is_present(to.owner)) {
+            if let Some(ownership) = ownership.filter(|to| !self.session().is_present(to.owner)) {
                 self.orphan(object, ownership);
             }
         }
@@ -182,9 +182,9 @@ impl Context<'_> {
         }
         self.core.handles.unbind(object);
         if self.is_host() {
-            self.ledger_mut().owners.remove(&object);
+            self.session_mut().owners.remove(&object);
             if object.is_placed() {
-                self.ledger_mut().destroyed.set(object, ());
+                self.session_mut().destroyed.set(object, ());
             }
         }
     }
@@ -243,7 +243,7 @@ impl Context<'_> {
     pub(in crate::session) fn orphan(&mut self, object: ObjectId, ownership: Ownership) {
         let to = |owner| Some(Ownership { owner, ..ownership });
         match ownership.orphan {
-            Orphan::Hold if self.ledger().keeps_state_of(ownership.owner) => {}
+            Orphan::Hold if self.session().keeps_state_of(ownership.owner) => {}
             Orphan::Despawn | Orphan::Hold => drop(self.remove_object(object)),
             Orphan::Unowned => self.transfer(object, None),
             Orphan::ToHost => self.transfer(object, to(self.me())),

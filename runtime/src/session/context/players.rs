@@ -17,12 +17,12 @@ impl Context<'_> {
     /// The state of a player who has left stays for the
     /// [`rejoin_window`](crate::Config::rejoin_window), so [`iter`](Self::iter) may find more.
     pub fn players(&self) -> impl ExactSizeIterator<Item = Player<'_>> {
-        Player::all(self.ledger()).into_iter()
+        Player::all(self.session()).into_iter()
     }
 
     /// One player, if they are in the game.
     pub fn player(&self, player: PlayerId) -> Option<Player<'_>> {
-        Player::find(self.ledger(), player)
+        Player::find(self.session(), player)
     }
 
     /// Puts a player out within a tick, and tells them why. They may join again. Host only.
@@ -37,7 +37,7 @@ impl Context<'_> {
     /// Puts a player out, and refuses their key under this and every later host. Host only.
     pub fn ban(&mut self, player: PlayerId, reason: &str) {
         if self.may_expel(player, "ban") {
-            self.ledger_mut().bans.set(player, printable(reason));
+            self.session_mut().bans.set(player, printable(reason));
             self.core
                 .node
                 .expel(player, LeaveReason::Banned(printable(reason)));
@@ -52,13 +52,13 @@ impl Context<'_> {
     /// Lifts a ban. Host only.
     pub fn unban(&mut self, player: PlayerId) {
         if self.require_host("unban") {
-            self.ledger_mut().bans.remove(&player);
+            self.session_mut().bans.remove(&player);
         }
     }
 
     /// Whether a player is banned.
     pub fn is_banned(&self, player: PlayerId) -> bool {
-        self.ledger().bans.get(&player).is_some()
+        self.session().bans.get(&player).is_some()
     }
 
     /// Changes the player limit, from 1 to 256. Nobody is put out by it. Host only.
@@ -67,7 +67,7 @@ impl Context<'_> {
         if self.require_host("set_max_players")
             && self.require(is_in_range, "set_max_players", "it must be from 1 to 256")
         {
-            self.ledger_mut()
+            self.session_mut()
                 .rules
                 .edit(&(), |rules| rules.max_players = players);
         }
@@ -77,9 +77,9 @@ impl Context<'_> {
     /// any other, so taking over gives nobody new rights. Host only.
     pub fn grant(&mut self, player: PlayerId, permission: &str) {
         if self.require_host("grant") {
-            let seats = &mut self.ledger_mut().seats;
-            seats.edit(&player, |seat| {
-                seat.permissions.insert(permission.to_owned());
+            let players = &mut self.session_mut().players;
+            players.edit(&player, |entry| {
+                entry.permissions.insert(permission.to_owned());
             });
         }
     }
@@ -87,8 +87,8 @@ impl Context<'_> {
     /// Takes a permission away. Host only.
     pub fn revoke(&mut self, player: PlayerId, permission: &str) {
         if self.require_host("revoke") {
-            self.ledger_mut().seats.edit(&player, |seat| {
-                seat.permissions.remove(permission);
+            self.session_mut().players.edit(&player, |entry| {
+                entry.permissions.remove(permission);
             });
         }
     }
@@ -97,16 +97,16 @@ impl Context<'_> {
     /// [`Player::address`]. torchpass does not dial it. Host only.
     pub fn set_address(&mut self, player: PlayerId, address: &str) {
         if self.require_host("set_address") {
-            self.ledger_mut()
-                .seats
-                .edit(&player, |seat| seat.address = Some(printable(address)));
+            self.session_mut()
+                .players
+                .edit(&player, |entry| entry.address = Some(printable(address)));
         }
     }
 
     /// A variable that the host set, or `None` if it is unset or is not a `T`.
     pub fn variable<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         let limits = &self.core.node.settings().limits;
-        self.ledger()
+        self.session()
             .variables
             .get(name)?
             .unpack(|_, _| {}, &self.core.handles, limits)
@@ -125,9 +125,9 @@ impl Context<'_> {
                 "the value failed to serialize",
             )
             && let Some(packed) =
-                packed.filter(|new| self.ledger().variables.get(name) != Some(new))
+                packed.filter(|new| self.session().variables.get(name) != Some(new))
         {
-            self.ledger_mut().variables.set(name.to_owned(), packed);
+            self.session_mut().variables.set(name.to_owned(), packed);
             self.emit(Event::VariableChanged {
                 name: name.to_owned(),
             });

@@ -158,13 +158,15 @@ impl Driver {
             return;
         }
         self.collect_writes(store);
-        let Core { node, drafts, .. } = &mut self.core;
+        let Core {
+            node, owner_writes, ..
+        } = &mut self.core;
         let interval = node.settings().tick_interval();
         let sent = node.send_to_host(|replica, has_requests| {
             // Writes go at the tick rate, and also ahead of any request that was made after them.
             let is_due = now + interval / 8 >= self.next_writes || has_requests || is_leaving;
             let writes = if is_due {
-                drafts.message(replica)?
+                owner_writes.message(replica)?
             } else {
                 None
             };

@@ -66,7 +66,7 @@ impl Driver {
                     .take_over(previous, departure, secrets_lost);
             }
             Notice::Demoted => return self.enter(store).give_up_hosting(),
-            Notice::WritesTaken(number) => return self.core.drafts.acknowledge(number),
+            Notice::WritesTaken(number) => return self.core.owner_writes.acknowledge(number),
             Notice::HostElected(elected) => Event::HostElected {
                 elected,
                 is_local: elected == self.core.node.me(),
@@ -104,11 +104,12 @@ impl Driver {
             cx.emit(Event::HostChanged { previous, new });
             cx.run_hook_everywhere(&Hook::HostChanged { previous, new });
         }
-        cx.report_ledger(&edits);
+        cx.report_session(&edits);
         cx.emit(Event::Ticked { tick: cx.tick() });
         // Hooks and RPCs may have written to owner fields, and the next frame may be waiting.
         cx.deferring_hooks(Context::collect_writes);
-        self.is_ticket_stale |= resumed || !edits.succession.is_empty() || !edits.seats.is_empty();
+        self.is_ticket_stale |=
+            resumed || !edits.succession.is_empty() || !edits.players.is_empty();
         self.counters.tick_time = self.transport.now().saturating_sub(started);
     }
 }

@@ -81,9 +81,9 @@ impl RoomAttributes {
         hosts: &Announcement,
         now: LocalTime,
     ) -> Attributes {
-        let ledger = &node.replica().ledger;
-        let (rules, players) = (ledger.current_rules(), Player::all(ledger));
-        let listing = ledger.listing.get(&()).cloned().unwrap_or_default();
+        let session = &node.replica().session;
+        let (rules, players) = (session.current_rules(), Player::all(session));
+        let listing = session.listing.get(&()).cloned().unwrap_or_default();
         let mut attributes = listing.attributes;
         let mut show = |key: &str, value: String| attributes.insert(key.into(), value);
         show(ANNOUNCEMENT_KEY, hosts.to_string());

@@ -49,10 +49,10 @@ impl Driver {
         if !self.is_host() {
             return Err(AttributeError::NotHost);
         }
-        let book = &mut self.core.node.replica_mut().ledger.listing;
-        let mut listing = book.get(&()).cloned().unwrap_or_default();
+        let map = &mut self.core.node.replica_mut().session.listing;
+        let mut listing = map.get(&()).cloned().unwrap_or_default();
         attributes::set(&mut listing.attributes, key, value)?;
-        book.set((), listing);
+        map.set((), listing);
         Ok(())
     }
 

@@ -81,7 +81,7 @@ impl RoomKeeper {
             is_listed: self.is_listed,
             ..Listing::default()
         };
-        node.replica_mut().ledger.listing.set((), listing);
+        node.replica_mut().session.listing.set((), listing);
     }
 
     pub(super) fn update(&mut self, node: &mut Node, now: LocalTime) -> Vec<RoomEvent> {
@@ -103,7 +103,7 @@ impl RoomKeeper {
     pub(super) fn leave(&mut self, node: &Node) {
         // Its lobby is kept, since dropping one may wait for the service.
         if let Some(membership) = self.membership.as_mut() {
-            let migrates = node.replica().ledger.current_rules().migrate;
+            let migrates = node.replica().session.current_rules().migrate;
             membership.leave(!migrates && node.host() == Some(node.me()));
         }
     }
@@ -209,7 +209,7 @@ impl RoomKeeper {
         };
         let mut listing = node
             .replica()
-            .ledger
+            .session
             .listing
             .get(&())
             .cloned()
@@ -225,7 +225,7 @@ impl RoomKeeper {
                 .room()
                 .map(|room| room.code.clone())
                 .or(listing.code);
-            node.replica_mut().ledger.listing.set((), listing.clone());
+            node.replica_mut().session.listing.set((), listing.clone());
         }
         self.recorded_code = listing.code;
     }
@@ -249,7 +249,7 @@ impl RoomKeeper {
         }
         // The other side of a split may well have the older epoch.
         let has_joined_us =
-            announcement.epoch <= epoch && node.replica().ledger.is_present(announcement.host);
+            announcement.epoch <= epoch && node.replica().session.is_present(announcement.host);
         if !has_joined_us {
             node.introduce([contact.clone()]);
         }

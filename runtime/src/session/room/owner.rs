@@ -73,7 +73,7 @@ impl RoomOwner {
                 .is_some_and(|last| last.reason == MigrationReason::HandedOver);
         let owner = self
             .player
-            .and_then(|owner| Player::find(&node.replica().ledger, owner));
+            .and_then(|owner| Player::find(&node.replica().session, owner));
         let owner = owner.filter(|owner| owner.is_fit_to_host() && owner.id() != node.me());
         match owner
             .map(|owner| owner.id())

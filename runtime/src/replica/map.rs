@@ -8,11 +8,11 @@ use crate::{
     ids::{Slot, Tick},
 };
 
-/// The most entries that a peer can make one book hold.
+/// The most entries that a peer can make one map hold.
 pub(super) const MAX_ENTRIES: usize = 1 << 20;
 
 /// A replicated map, for the session's own records. Like a table, it sends only what changed.
-pub(crate) struct Book<K, V> {
+pub(crate) struct ReplicatedMap<K, V> {
     entries: Vec<Option<(K, V)>>,
     slots: BTreeMap<K, Slot>,
     free: BTreeSet<Slot>,
@@ -21,9 +21,9 @@ pub(crate) struct Book<K, V> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct BookDelta<K, V>(Vec<(Slot, Option<(K, V)>)>);
+pub(super) struct MapDelta<K, V>(Vec<(Slot, Option<(K, V)>)>);
 
-impl<K, V> BookDelta<K, V> {
+impl<K, V> MapDelta<K, V> {
     pub(super) fn entries(&self) -> impl Iterator<Item = &(K, V)> {
         self.0.iter().filter_map(|(_, entry)| entry.as_ref())
     }
@@ -32,7 +32,7 @@ impl<K, V> BookDelta<K, V> {
 /// The keys whose entries a delta changed, with the values that they had.
 pub(crate) type Edits<K, V> = BTreeMap<K, Option<V>>;
 
-impl<K, V> Default for Book<K, V> {
+impl<K, V> Default for ReplicatedMap<K, V> {
     fn default() -> Self {
         Self {
             entries: Vec::new(),
@@ -44,7 +44,7 @@ impl<K, V> Default for Book<K, V> {
     }
 }
 
-impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
+impl<K: Ord + Clone, V: Clone + PartialEq> ReplicatedMap<K, V> {
     pub(crate) fn len(&self) -> usize {
         self.slots.len()
     }
@@ -143,26 +143,26 @@ impl<K: Ord + Clone, V: Clone + PartialEq> Book<K, V> {
         slots.filter_map(|slot| self.entries[slot.index()].as_ref())
     }
 
-    pub(super) fn delta(&self, base: Option<Tick>) -> BookDelta<K, V> {
+    pub(super) fn delta(&self, base: Option<Tick>) -> MapDelta<K, V> {
         let slots = self.stamps.since(base).into_iter();
-        BookDelta(
+        MapDelta(
             slots
                 .map(|slot| (slot, self.entries[slot.index()].clone()))
                 .collect(),
         )
     }
 
-    pub(super) fn check(&self, delta: &BookDelta<K, V>, most: usize) -> Result<(), CodecError> {
-        // A book grows a slot at a time, and each new slot is in the delta.
+    pub(super) fn check(&self, delta: &MapDelta<K, V>, most: usize) -> Result<(), CodecError> {
+        // A map grows a slot at a time, and each new slot is in the delta.
         let reach = most.min(self.entries.len() + delta.0.len());
         if delta.0.iter().any(|(slot, _)| slot.index() >= reach) {
-            return Err(CodecError::new("a record is outside its book"));
+            return Err(CodecError::new("a record is outside its map"));
         }
         Ok(())
     }
 
-    /// Applies a checked delta. A `whole` one replaces the book.
-    pub(super) fn apply(&mut self, delta: BookDelta<K, V>, whole: bool, tick: Tick) -> Edits<K, V> {
+    /// Applies a checked delta. A `whole` one replaces the map.
+    pub(super) fn apply(&mut self, delta: MapDelta<K, V>, whole: bool, tick: Tick) -> Edits<K, V> {
         let mut edits = Edits::new();
         if whole {
             let entries = std::mem::take(self).entries.into_iter().flatten();
@@ -191,10 +191,10 @@ mod tests {
 
     #[test]
     fn a_key_that_a_delta_repeats_does_not_come_back_once_it_is_removed() {
-        let mut book = Book::default();
+        let mut map = ReplicatedMap::default();
         let twice = [0, 1].map(|at| (Slot(at), Some(("banned", at))));
-        book.apply(BookDelta(twice.into()), false, Tick(1));
-        book.remove(&"banned");
-        assert_eq!(book.delta(None).entries().count(), 0);
+        map.apply(MapDelta(twice.into()), false, Tick(1));
+        map.remove(&"banned");
+        assert_eq!(map.delta(None).entries().count(), 0);
     }
 }

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    book::{Book, BookDelta, Edits, MAX_ENTRIES},
+    map::{Edits, MAX_ENTRIES, MapDelta, ReplicatedMap},
     records::{
-        Cursor, Letter, LetterBody, LetterId, LevelVisit, Listing, Ownership, Rules, Seat,
-        Succession, Timer,
+        CallBody, CallId, LastProcessed, LevelVisit, Listing, Ownership, PendingCall, PlayerEntry,
+        Rules, Succession, Timer,
     },
 };
 use crate::{
@@ -15,67 +15,67 @@ use crate::{
     schema::Packed,
 };
 
-/// The most players, present or absent, that a ledger records. A host's work on them is quadratic.
-pub(crate) const MAX_SEATS: usize = 2048;
+/// The most players, present or absent, that a session records. A host's work on them is quadratic.
+pub(crate) const MAX_PLAYER_ENTRIES: usize = 2048;
 /// The most players in a succession, and in the game at once.
 pub(crate) const MAX_LISTED: usize = 1024;
 
-/// Lists the public books once, for the ledger, its delta and its edits.
-macro_rules! ledger {
-    ($($(#[$doc:meta])* $book:ident: $key:ty => $value:ty,)*) => {
+/// Lists the public maps once, for the state, its delta and its edits.
+macro_rules! session {
+    ($($(#[$doc:meta])* $map:ident: $key:ty => $value:ty,)*) => {
         #[derive(Default)]
-        pub(crate) struct Ledger {
-            $($(#[$doc])* pub(crate) $book: Book<$key, $value>,)*
-            /// The bodies of letters to one player. It is a secret, so only hosts and heirs have it.
-            pub(crate) sealed: Book<LetterId, LetterBody>,
+        pub(crate) struct SessionState {
+            $($(#[$doc])* pub(crate) $map: ReplicatedMap<$key, $value>,)*
+            /// The bodies of calls to one player. It is a secret, so only hosts and heirs have it.
+            pub(crate) private_bodies: ReplicatedMap<CallId, CallBody>,
         }
 
         #[derive(Serialize, Deserialize)]
-        pub(super) struct LedgerDelta {
-            $($book: BookDelta<$key, $value>,)*
+        pub(super) struct SessionDelta {
+            $($map: MapDelta<$key, $value>,)*
         }
 
         #[derive(Default)]
-        #[allow(dead_code, reason = "most books need no reaction when they change")]
-        pub(crate) struct LedgerEdits {
-            $(pub(crate) $book: Edits<$key, $value>,)*
+        #[allow(dead_code, reason = "most maps need no reaction when they change")]
+        pub(crate) struct SessionEdits {
+            $(pub(crate) $map: Edits<$key, $value>,)*
         }
 
-        impl Ledger {
+        impl SessionState {
             pub(super) fn open(&mut self, tick: Tick) {
-                $(self.$book.open(tick);)*
-                self.sealed.open(tick);
+                $(self.$map.open(tick);)*
+                self.private_bodies.open(tick);
             }
 
-            pub(super) fn delta(&self, base: Option<Tick>) -> Option<Box<LedgerDelta>> {
-                ($(self.$book.any_since(base))||*)
-                    .then(|| Box::new(LedgerDelta { $($book: self.$book.delta(base),)* }))
+            pub(super) fn delta(&self, base: Option<Tick>) -> Option<Box<SessionDelta>> {
+                ($(self.$map.any_since(base))||*)
+                    .then(|| Box::new(SessionDelta { $($map: self.$map.delta(base),)* }))
             }
 
-            pub(super) fn check(&self, delta: &LedgerDelta) -> Result<(), CodecError> {
-                $(self.$book.check(&delta.$book, MAX_ENTRIES)?;)*
+            pub(super) fn check(&self, delta: &SessionDelta) -> Result<(), CodecError> {
+                $(self.$map.check(&delta.$map, MAX_ENTRIES)?;)*
                 self.check_records(delta)
             }
 
-            pub(super) fn apply(&mut self, delta: LedgerDelta, whole: bool, tick: Tick) -> LedgerEdits {
-                LedgerEdits { $($book: self.$book.apply(delta.$book, whole, tick),)* }
+            pub(super) fn apply(&mut self, delta: SessionDelta, whole: bool, tick: Tick) -> SessionEdits {
+                SessionEdits { $($map: self.$map.apply(delta.$map, whole, tick),)* }
             }
         }
     };
 }
 
-ledger! {
+session! {
     rules: () => Rules,
     /// Players who are here, and those who left lately.
-    seats: PlayerId => Seat,
+    players: PlayerId => PlayerEntry,
     /// Round trips to the host, in milliseconds.
     pings: PlayerId => u16,
     succession: () => Succession,
     /// With the reason.
     bans: PlayerId => String,
-    cursors: PlayerId => Cursor,
+    last_processed: PlayerId => LastProcessed,
     /// Calls and errors that have not reached everyone they are for.
-    letters: LetterId => Letter,
+    calls: CallId => PendingCall,
     owners: ObjectId => Ownership,
     variables: String => Packed,
     level: () => LevelVisit,
@@ -86,21 +86,24 @@ ledger! {
     listing: () => Listing,
 }
 
-impl Ledger {
+impl SessionState {
     /// Refuses what no host writes, and what this machine would pass on or be slowed by as the next.
-    fn check_records(&self, delta: &LedgerDelta) -> Result<(), CodecError> {
+    fn check_records(&self, delta: &SessionDelta) -> Result<(), CodecError> {
         let is_plain = |text: &String| printable(text) == *text;
-        let is_sound = |(player, seat): &(PlayerId, Seat)| {
-            seat.contact.player() == *player
-                && seat.contact.is_within_bounds()
-                && seat.address.iter().all(is_plain)
+        let is_sound = |(player, entry): &(PlayerId, PlayerEntry)| {
+            entry.contact.player() == *player
+                && entry.contact.is_within_bounds()
+                && entry.address.iter().all(is_plain)
         };
         let mut successions = delta.succession.entries();
-        let flaw = if self.seats.check(&delta.seats, MAX_SEATS).is_err()
+        let flaw = if self
+            .players
+            .check(&delta.players, MAX_PLAYER_ENTRIES)
+            .is_err()
             || successions.any(|(_, succession)| succession.order.len() > MAX_LISTED)
         {
             "it lists more players than a game can have"
-        } else if !delta.seats.entries().all(is_sound) {
+        } else if !delta.players.entries().all(is_sound) {
             "a player's address is malformed"
         } else if !delta.bans.entries().all(|(_, why)| is_plain(why))
             || !delta.variables.entries().all(|(name, _)| is_plain(name))
@@ -131,20 +134,24 @@ impl Ledger {
     }
 
     /// The players who are in the game now.
-    pub(crate) fn present(&self) -> impl Iterator<Item = (PlayerId, &Seat)> {
-        self.seats
+    pub(crate) fn present(&self) -> impl Iterator<Item = (PlayerId, &PlayerEntry)> {
+        self.players
             .iter()
-            .filter(|(_, seat)| seat.is_present())
-            .map(|(&id, seat)| (id, seat))
+            .filter(|(_, entry)| entry.is_present())
+            .map(|(&id, entry)| (id, entry))
     }
 
     pub(crate) fn is_present(&self, player: PlayerId) -> bool {
-        self.seats.get(&player).is_some_and(Seat::is_present)
+        self.players
+            .get(&player)
+            .is_some_and(PlayerEntry::is_present)
     }
 
     /// Whether a player is here, or may yet come back to their state.
     pub(crate) fn keeps_state_of(&self, player: PlayerId) -> bool {
-        self.seats.get(&player).is_some_and(Seat::keeps_state)
+        self.players
+            .get(&player)
+            .is_some_and(PlayerEntry::keeps_state)
     }
 
     pub(crate) fn current_rules(&self) -> Rules {

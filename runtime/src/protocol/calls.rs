@@ -10,7 +10,7 @@ use super::{Notice, local::Local, replication::Streams};
 use crate::{
     codec::Limits,
     ids::{LocalTime, PlayerId, RequestId, Tick},
-    replica::{Letter, LetterBody, LetterId, RequestError},
+    replica::{CallBody, CallId, PendingCall, RequestError},
 };
 
 /// What a letter takes in a ledger, beside its arguments.
@@ -23,7 +23,7 @@ const MAX_REMEMBERED: usize = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct PostOffice {
-    posted: u64,
+    enqueued: u64,
     /// The letters of this term that have yet to reach everyone, oldest first.
     waiting: VecDeque<Waiting>,
     waiting_bytes: usize,
@@ -35,7 +35,7 @@ pub(super) struct PostOffice {
 }
 
 struct Waiting {
-    posted: Tick,
+    enqueued: Tick,
     since: LocalTime,
     sender: PlayerId,
     bytes: usize,
@@ -58,46 +58,47 @@ impl PostOffice {
         now < self.trusts_reports_until || self.forwarded.keys.contains(&(request, from))
     }
 
-    pub(super) fn post(&mut self, letter: Letter, body: Option<LetterBody>, local: &mut Local) {
-        self.posted += 1;
-        let id = LetterId {
-            posted: local.replica.open_tick(),
-            number: self.posted,
+    pub(super) fn post(&mut self, pending: PendingCall, body: Option<CallBody>, local: &mut Local) {
+        self.enqueued += 1;
+        let id = CallId {
+            enqueued: local.replica.open_tick(),
+            number: self.enqueued,
         };
         let bytes = LETTER_BYTES
-            + match (&letter, &body) {
-                (Letter::ToAll { call, .. }, _) | (_, Some(LetterBody::Call(call))) => {
+            + match (&pending, &body) {
+                (PendingCall::ToAll { call, .. }, _) | (_, Some(CallBody::Call(call))) => {
                     call.args.size()
                 }
-                (_, Some(LetterBody::Failure(_, error))) => error.to_string().len(),
+                (_, Some(CallBody::Failure(_, error))) => error.to_string().len(),
                 (_, None) => 0,
             };
-        if let (&Letter::ToOne { origin, recipient }, Some(LetterBody::Call(_))) = (&letter, &body)
+        if let (&PendingCall::ToOne { origin, recipient }, Some(CallBody::Call(_))) =
+            (&pending, &body)
         {
             self.forwarded.insert((origin, recipient), local.now);
         }
-        let sender = letter.origin().sender;
+        let sender = pending.origin().sender;
         self.waiting_bytes += bytes;
         *self.bytes_by_sender.entry(sender).or_default() += bytes;
         self.waiting.push_back(Waiting {
-            posted: id.posted,
+            enqueued: id.enqueued,
             since: local.now,
             sender,
             bytes,
         });
 
-        let ledger = &mut local.replica.ledger;
-        ledger.letters.set(id, letter);
+        let session = &mut local.replica.session;
+        session.calls.set(id, pending);
         if let Some(body) = body {
-            ledger.sealed.set(id, body);
+            session.private_bodies.set(id, body);
         }
     }
 
     /// Takes charge of the last host's letters.
     pub(super) fn take_over(&mut self, local: &mut Local) {
         self.trusts_reports_until = local.now + local.settings.request_life();
-        for (_, letter) in local.replica.ledger.letters.iter() {
-            if let Letter::ToOne { origin, recipient } = *letter {
+        for (_, pending) in local.replica.session.calls.iter() {
+            if let PendingCall::ToOne { origin, recipient } = *pending {
                 self.forwarded.insert((origin, recipient), local.now);
             }
         }
@@ -115,10 +116,10 @@ impl PostOffice {
         acknowledged: Option<Tick>,
         local: &mut Local,
     ) {
-        self.give_up(local, |posted, recipient, body| {
+        self.give_up(local, |enqueued, recipient, body| {
             recipient == player
-                && Some(posted) > acknowledged
-                && matches!(body, Some(LetterBody::Call(_)))
+                && Some(enqueued) > acknowledged
+                && matches!(body, Some(CallBody::Call(_)))
         });
     }
 
@@ -126,27 +127,27 @@ impl PostOffice {
     fn give_up(
         &mut self,
         local: &mut Local,
-        is_lost: impl Fn(Tick, PlayerId, Option<&LetterBody>) -> bool,
+        is_lost: impl Fn(Tick, PlayerId, Option<&CallBody>) -> bool,
     ) {
-        let ledger = &local.replica.ledger;
-        let lost = ledger
-            .letters
+        let session = &local.replica.session;
+        let lost = session
+            .calls
             .iter()
-            .filter_map(|(id, letter)| match *letter {
-                Letter::ToOne { origin, recipient }
-                    if is_lost(id.posted, recipient, ledger.sealed.get(id)) =>
+            .filter_map(|(id, pending)| match *pending {
+                PendingCall::ToOne { origin, recipient }
+                    if is_lost(id.enqueued, recipient, session.private_bodies.get(id)) =>
                 {
                     Some((*id, origin))
                 }
                 _ => None,
             });
         for (id, origin) in lost.collect::<Vec<_>>() {
-            local.replica.ledger.letters.remove(&id);
-            local.replica.ledger.sealed.remove(&id);
+            local.replica.session.calls.remove(&id);
+            local.replica.session.private_bodies.remove(&id);
             let recipient = origin.sender_or(local.me);
             if recipient != local.me {
-                let body = LetterBody::Failure(origin, RequestError::Unconfirmed);
-                self.post(Letter::ToOne { origin, recipient }, Some(body), local);
+                let body = CallBody::Failure(origin, RequestError::Unconfirmed);
+                self.post(PendingCall::ToOne { origin, recipient }, Some(body), local);
             } else if origin.is_of(local.process) {
                 local.notices.push_back(Notice::Unconfirmed(origin));
             }
@@ -156,36 +157,36 @@ impl PostOffice {
     /// Drops the letters that everyone has. Returns a player whose slowness is keeping a sender
     /// waiting. One that keeps up is never blamed, however much the others send.
     pub(super) fn trim(&mut self, local: &mut Local, streams: &Streams) -> Option<PlayerId> {
-        let ledger = &mut local.replica.ledger;
-        if ledger.letters.len() == 0 && ledger.sealed.len() == 0 {
+        let session = &mut local.replica.session;
+        if session.calls.len() == 0 && session.private_bodies.len() == 0 {
             return None;
         }
-        let others = ledger.present().filter(|&(player, _)| player != local.me);
-        let first_needed = others.map(|(player, seat)| {
+        let others = session.present().filter(|&(player, _)| player != local.me);
+        let first_needed = others.map(|(player, entry)| {
             (
                 streams
                     .acknowledged(player)
                     .map_or(Tick::default(), Tick::next)
-                    .max(seat.joined),
+                    .max(entry.joined),
                 player,
             )
         });
         let slowest = first_needed.min();
-        let has_arrived = |posted: Tick| slowest.is_none_or(|(tick, _)| posted < tick);
-        ledger
-            .letters
-            .remove_first_while(|id| has_arrived(id.posted));
-        ledger
-            .sealed
-            .remove_first_while(|id| has_arrived(id.posted));
-        while let Some(letter) = self
+        let has_arrived = |enqueued: Tick| slowest.is_none_or(|(tick, _)| enqueued < tick);
+        session
+            .calls
+            .remove_first_while(|id| has_arrived(id.enqueued));
+        session
+            .private_bodies
+            .remove_first_while(|id| has_arrived(id.enqueued));
+        while let Some(pending) = self
             .waiting
-            .pop_front_if(|letter| has_arrived(letter.posted))
+            .pop_front_if(|pending| has_arrived(pending.enqueued))
         {
-            self.waiting_bytes -= letter.bytes;
+            self.waiting_bytes -= pending.bytes;
             self.bytes_by_sender
-                .entry(letter.sender)
-                .and_modify(|bytes| *bytes -= letter.bytes);
+                .entry(pending.sender)
+                .and_modify(|bytes| *bytes -= pending.bytes);
         }
         self.bytes_by_sender.retain(|_, bytes| *bytes > 0);
 
