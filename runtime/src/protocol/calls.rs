@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Notice, local::Local, replication::Streams};
+use super::{ProtocolEvent, local::Local, replication::FrameSender};
 use crate::{
     codec::Limits,
     ids::{LocalTime, PlayerId, RequestId, Tick},
@@ -22,7 +22,7 @@ const REMEMBER_FOR: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: usize = 1 << 18;
 
 #[derive(Default)]
-pub(super) struct PostOffice {
+pub(super) struct CallOutbox {
     enqueued: u64,
     /// The letters of this term that have yet to reach everyone, oldest first.
     waiting: VecDeque<Waiting>,
@@ -41,7 +41,7 @@ struct Waiting {
     bytes: usize,
 }
 
-impl PostOffice {
+impl CallOutbox {
     /// Whether `sender` must wait until its letters, or everyone's, have arrived.
     pub(super) fn is_full_for(&self, sender: PlayerId, limits: &Limits) -> bool {
         let share = limits.player_share();
@@ -58,7 +58,12 @@ impl PostOffice {
         now < self.trusts_reports_until || self.forwarded.keys.contains(&(request, from))
     }
 
-    pub(super) fn post(&mut self, pending: PendingCall, body: Option<CallBody>, local: &mut Local) {
+    pub(super) fn enqueue(
+        &mut self,
+        pending: PendingCall,
+        body: Option<CallBody>,
+        local: &mut Local,
+    ) {
         self.enqueued += 1;
         let id = CallId {
             enqueued: local.replica.open_tick(),
@@ -147,16 +152,16 @@ impl PostOffice {
             let recipient = origin.sender_or(local.me);
             if recipient != local.me {
                 let body = CallBody::Failure(origin, RequestError::Unconfirmed);
-                self.post(PendingCall::ToOne { origin, recipient }, Some(body), local);
+                self.enqueue(PendingCall::ToOne { origin, recipient }, Some(body), local);
             } else if origin.is_of(local.process) {
-                local.notices.push_back(Notice::Unconfirmed(origin));
+                local.events.push_back(ProtocolEvent::Unconfirmed(origin));
             }
         }
     }
 
     /// Drops the letters that everyone has. Returns a player whose slowness is keeping a sender
     /// waiting. One that keeps up is never blamed, however much the others send.
-    pub(super) fn trim(&mut self, local: &mut Local, streams: &Streams) -> Option<PlayerId> {
+    pub(super) fn trim(&mut self, local: &mut Local, streams: &FrameSender) -> Option<PlayerId> {
         let session = &mut local.replica.session;
         if session.calls.len() == 0 && session.private_bodies.len() == 0 {
             return None;

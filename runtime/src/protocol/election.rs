@@ -9,9 +9,9 @@ use super::{
     RarePath,
     local::Local,
     merge::strongest,
-    message::LastWord,
+    message::Handoff,
     settings::SETTLE,
-    status::{Stance, Status},
+    status::{PeerRole, Status},
 };
 use crate::{
     ids::{Epoch, LocalTime, PlayerId, Version},
@@ -23,11 +23,11 @@ const WIDEN_AFTER: Duration = Duration::from_millis(250);
 /// To open a link, greet, and hear a status.
 const DIAL_ROUND_TRIPS: u32 = 3;
 
-pub(super) struct Search {
+pub(super) struct ElectionRound {
     started: LocalTime,
     lost_host: PlayerId,
     /// The lost host's last word, if its last frame arrived.
-    pub(super) last_word: Option<LastWord>,
+    pub(super) handoff: Option<Handoff>,
     /// The player whom the lost host named, for as long as they may yet host.
     pub(super) named: Option<PlayerId>,
     pub(super) backing: PlayerId,
@@ -41,7 +41,7 @@ pub(super) struct Search {
 }
 
 pub(super) enum Verdict {
-    Follow(PlayerId, Epoch),
+    Follower(PlayerId, Epoch),
     Host,
 }
 
@@ -76,9 +76,9 @@ impl<'a> Poll<'a> {
             passed_over,
         };
         let others = local
-            .voices()
-            .filter_map(|(player, status)| match &status.claim.stance {
-                Stance::Seeking {
+            .live_peers()
+            .filter_map(|(player, status)| match &status.claim.role {
+                PeerRole::Seeking {
                     succession,
                     passed_over,
                     ..
@@ -134,17 +134,17 @@ fn has_left(local: &Local, player: PlayerId) -> bool {
     entry.is_some_and(|entry| local.links.departure(player, entry.process).is_some())
 }
 
-impl Search {
+impl ElectionRound {
     pub(super) fn new(
         lost_host: PlayerId,
         named: Option<PlayerId>,
-        last_word: Option<LastWord>,
+        handoff: Option<Handoff>,
         local: &Local,
     ) -> Self {
         Self {
             started: local.now,
             lost_host,
-            last_word,
+            handoff,
             named,
             backing: named.unwrap_or(local.me),
             backing_since: local.now,
@@ -157,7 +157,7 @@ impl Search {
 
     /// Whether to dial every player rather than the likely hosts.
     pub(super) fn is_wide(&self, now: LocalTime) -> bool {
-        self.named.is_none() && (self.last_word.is_some() || now - self.started >= WIDEN_AFTER)
+        self.named.is_none() && (self.handoff.is_some() || now - self.started >= WIDEN_AFTER)
     }
 
     pub(super) fn step(&mut self, local: &mut Local) -> Option<Verdict> {
@@ -211,7 +211,7 @@ impl Search {
 
     fn find_host(&self, local: &Local, poll: &Poll<'_>) -> Option<(Verdict, Option<RarePath>)> {
         let ended_term = self
-            .last_word
+            .handoff
             .and(local.replica.version())
             .map(|version| version.term);
         let is_current = |host: PlayerId, reign: Version| {
@@ -229,11 +229,11 @@ impl Search {
         };
         if let Some(side) = strongest(local, |host, at| is_current(host, at) && is_expected(host)) {
             let path = (side.host == self.lost_host).then_some(RarePath::HostReturned);
-            return Some((Verdict::Follow(side.host, side.epoch), path));
+            return Some((Verdict::Follower(side.host, side.epoch), path));
         }
         let side = strongest(local, is_current).filter(|side| side.size >= poll.seekers.len())?;
         (local.waited(self.started) >= SETTLE).then_some((
-            Verdict::Follow(side.host, side.epoch),
+            Verdict::Follower(side.host, side.epoch),
             Some(RarePath::FollowedOtherHost),
         ))
     }
@@ -250,7 +250,7 @@ impl Search {
                 return Some((Verdict::Host, Some(RarePath::ElectedOutOfTurn)));
             }
         }
-        let grace = if self.last_word.is_some() {
+        let grace = if self.handoff.is_some() {
             // The host is surely gone, so the wait need only be long enough to dial the others.
             let ping = local.replica.session.pings.get(&local.me).copied();
             SETTLE + DIAL_ROUND_TRIPS * Duration::from_millis(ping.unwrap_or_default().into())

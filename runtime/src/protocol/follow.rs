@@ -9,7 +9,7 @@ use crate::{
 /// A living host is never silent for this many heartbeats, however busy its game.
 const DOUBTFUL_HEARTBEATS: u32 = 3;
 
-pub(super) struct Follow {
+pub(super) struct Follower {
     pub(super) host: PlayerId,
     pub(super) epoch: Epoch,
     /// Whether a frame has been applied since this began.
@@ -29,7 +29,7 @@ pub(super) struct Loss {
     pub(super) named: Option<PlayerId>,
 }
 
-impl Follow {
+impl Follower {
     pub(super) fn new(host: PlayerId, epoch: Epoch, local: &Local) -> Self {
         Self {
             host,
@@ -75,14 +75,15 @@ impl Follow {
             }
             if let Some(status) = &peer.status
                 && status.reign().is_none()
-                && let Some(retirement) = status.claim.retirement.filter(|r| r.epoch >= self.epoch)
+                && let Some(stepped_down) =
+                    status.claim.stepped_down.filter(|r| r.epoch >= self.epoch)
             {
-                let awaits_last_frame = retirement.handed_over
+                let awaits_last_frame = stepped_down.handed_over
                     && self.in_step
                     && local.waited(self.last_active) < local.settings.host_timeout;
                 let reason = match status.leader() {
                     None => MigrationReason::HostLeft,
-                    Some(_) if retirement.handed_over => MigrationReason::HandedOver,
+                    Some(_) if stepped_down.handed_over => MigrationReason::HandedOver,
                     Some(_) => MigrationReason::Merged,
                 };
                 let named = status

@@ -15,12 +15,12 @@ use crate::{
 
 /// What lets a player into one game.
 #[derive(Clone, Copy)]
-pub(super) struct Pass {
+pub(super) struct JoinSecret {
     pub(super) session: SessionId,
     pub(super) secret: Secret,
 }
 
-impl Pass {
+impl JoinSecret {
     fn key(&self) -> [u8; 32] {
         let material = [self.session.as_bytes().as_slice(), &self.secret.0].concat();
         blake3::derive_key("torchpass admission 1", &material)
@@ -48,11 +48,11 @@ fn proof(key: &[u8; 32], from: PlayerId, to: PlayerId) -> blake3::Hash {
 
 impl Local {
     /// Greets a stranger, once.
-    pub(super) fn greet(&mut self, to: PlayerId) {
+    pub(super) fn send_hello(&mut self, to: PlayerId) {
         let (Some(pass), Some(stranger)) = (self.pass, self.links.strangers.get_mut(&to)) else {
             return;
         };
-        if std::mem::replace(&mut stranger.was_greeted, true) {
+        if std::mem::replace(&mut stranger.was_sent_hello, true) {
             return;
         }
         let typed = || {
@@ -81,7 +81,7 @@ impl Local {
     }
 
     /// Answers a stranger's greeting: it becomes a peer, or is told why not.
-    pub(super) fn answer_greeting(&mut self, from: PlayerId, protocol: u32, bytes: &[u8]) {
+    pub(super) fn handle_hello(&mut self, from: PlayerId, protocol: u32, bytes: &[u8]) {
         if protocol != PROTOCOL {
             return self.turn_away(from, Refusal::OtherProtocol);
         }
@@ -94,7 +94,7 @@ impl Local {
             return self.turn_away(from, refusal);
         }
         self.commands.push_back(Command::Trust(from));
-        self.greet(from);
+        self.send_hello(from);
         let catalog = self.replica.catalog();
         if credentials.fingerprint != catalog.fingerprint() {
             return self.turn_away(from, Refusal::OtherBuild(catalog.manifest().clone()));
@@ -103,7 +103,12 @@ impl Local {
             .admit(credentials.contact, credentials.process, self.now);
     }
 
-    fn check(&self, from: PlayerId, pass: &Pass, theirs: &Credentials) -> Result<(), Refusal> {
+    fn check(
+        &self,
+        from: PlayerId,
+        pass: &JoinSecret,
+        theirs: &Credentials,
+    ) -> Result<(), Refusal> {
         // Comparing with a `Hash` takes constant time.
         let shows = |key: &[u8; 32], shown: [u8; 32]| proof(key, from, self.me) == shown;
         if theirs.session != pass.session {

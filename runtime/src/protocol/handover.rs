@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{local::Local, message::LastWord, replication::Streams};
+use super::{local::Local, message::Handoff, replication::FrameSender};
 use crate::{
     ids::{LocalTime, PlayerId, Tick, Version},
     replica::Succession,
@@ -25,7 +25,7 @@ pub(super) struct Handover {
 
 pub(super) enum Progress {
     Preparing,
-    Ready(LastWord),
+    Ready(Handoff),
     NobodyToTakeOver,
 }
 
@@ -67,7 +67,7 @@ impl Handover {
         }
     }
 
-    pub(super) fn progress(&self, local: &Local, streams: &Streams) -> Progress {
+    pub(super) fn progress(&self, local: &Local, streams: &FrameSender) -> Progress {
         let session = &local.replica.session;
         // A host that is leaving takes anyone in place of a player who has gone.
         let wanted = self
@@ -89,7 +89,7 @@ impl Handover {
         }
         let mut candidates = session.present().map(|(player, _)| player).filter(allowed);
         match successor {
-            Some(successor) => Progress::Ready(LastWord {
+            Some(successor) => Progress::Ready(Handoff {
                 successor,
                 host_stays: self.host_stays,
             }),
@@ -111,7 +111,7 @@ impl Linger {
     pub(super) fn is_over(&self, local: &Local) -> bool {
         let lacks_it = |version: Version| version.term == self.last.term && version < self.last;
         let mut waiting = local
-            .voices()
+            .live_peers()
             .filter(|(_, status)| status.leader() == Some(local.me));
         !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
             || local.now - self.since >= local.settings.host_timeout

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::{
-    calls::PostOffice,
+    calls::CallOutbox,
     handover::Handover,
     inbox::Inbox,
     local::Local,
     merge::Merge,
-    message::{LastWord, Takeover},
-    replication::Streams,
+    message::{Handoff, Takeover},
+    replication::FrameSender,
     roster::{Roster, RosterChange},
     succession::rank,
 };
@@ -26,13 +26,13 @@ const EAGER_FOR: Duration = Duration::from_secs(1);
 pub(super) struct Host {
     pub(super) term: Term,
     pub(super) roster: Roster,
-    pub(super) streams: Streams,
+    pub(super) streams: FrameSender,
     pub(super) inbox: Inbox,
-    pub(super) post_office: PostOffice,
+    pub(super) outbox: CallOutbox,
     pub(super) merge: Merge,
     pub(super) handover: Option<Handover>,
     /// Set once the open tick is known to be the term's last.
-    pub(super) last_word: Option<LastWord>,
+    pub(super) handoff: Option<Handoff>,
     /// Set once this host is leaving with nobody to take over.
     pub(super) leaves_unsucceeded: bool,
     began: LocalTime,
@@ -46,12 +46,12 @@ impl Host {
         Self {
             term,
             roster: Roster::default(),
-            streams: Streams::new(takeover),
+            streams: FrameSender::new(takeover),
             inbox: Inbox::default(),
-            post_office: PostOffice::default(),
+            outbox: CallOutbox::default(),
             merge: Merge::default(),
             handover: None,
-            last_word: None,
+            handoff: None,
             leaves_unsucceeded: false,
             began: now,
             next_tick: now,
@@ -79,7 +79,7 @@ impl Host {
     pub(super) fn follow_up(&mut self, change: &RosterChange, local: &mut Local) {
         if let RosterChange::Left { player, .. } | RosterChange::Restored(player) = *change {
             let acknowledged = self.streams.acknowledged(player);
-            self.post_office.recall(player, acknowledged, local);
+            self.outbox.recall(player, acknowledged, local);
         }
         if let RosterChange::Left { player, .. } = *change {
             self.streams.forget(player);
@@ -93,7 +93,7 @@ impl Host {
 
     /// Brings the ledger's account of the players up to date, before a tick is sealed.
     pub(super) fn review(&mut self, local: &mut Local) {
-        if let Some(slow) = self.post_office.trim(local, &self.streams) {
+        if let Some(slow) = self.outbox.trim(local, &self.streams) {
             self.roster.expel(slow, LeaveReason::Lost);
         }
         let has_changed = std::mem::take(&mut self.roster.has_changed);
@@ -116,7 +116,7 @@ impl Host {
     fn succession(&self, local: &Local) -> Succession {
         let mut order = rank(local, &self.streams);
         if let Some(handover) = &self.handover {
-            return handover.succession(order, self.last_word.map(|to| to.successor), local);
+            return handover.succession(order, self.handoff.map(|to| to.successor), local);
         }
         order.retain(|&player| player != local.me);
         // With migration off nobody will need the secrets, so nobody is sent them.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{
-    calls::PostOffice,
+    calls::CallOutbox,
     local::Local,
     message::{RequestBatch, RequestBody},
 };
@@ -100,7 +100,7 @@ impl Inbox {
 
     /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap.
     /// One whose letter there may be no room for waits for a later tick.
-    pub(super) fn next(&mut self, post: &PostOffice, local: &mut Local) -> Option<Inbound> {
+    pub(super) fn next(&mut self, enqueue: &CallOutbox, local: &mut Local) -> Option<Inbound> {
         let limits = &local.settings.limits;
         let session = &mut local.replica.session;
         while let Some((sender, process, item)) = self.queue.pop_front() {
@@ -109,7 +109,7 @@ impl Inbox {
                 continue;
             }
             match item {
-                Item::Request { .. } if post.is_full_for(sender, limits) => {
+                Item::Request { .. } if enqueue.is_full_for(sender, limits) => {
                     self.held.push_back((sender, process, item));
                 }
                 Item::Request {
@@ -123,7 +123,7 @@ impl Inbox {
                             .last_processed
                             .set(sender, LastProcessed { process, number });
                         if let RequestBody::Failure(request, _) = body
-                            && !post.believes_failure(request, sender, local.now)
+                            && !enqueue.believes_failure(request, sender, local.now)
                         {
                             continue;
                         }

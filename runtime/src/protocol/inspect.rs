@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use super::{
     Migration, Phase, RarePath, Settings, Ticket,
-    greeting::Pass,
+    greeting::JoinSecret,
     local::Local,
     node::{Node, Role},
 };
@@ -121,7 +121,7 @@ impl Node {
         let contacts = players
             .into_iter()
             .filter_map(|player| self.local.contact_of(player));
-        let Pass { session, secret } = (*pass)?;
+        let JoinSecret { session, secret } = (*pass)?;
         Some(Ticket {
             session,
             secret,

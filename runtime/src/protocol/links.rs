@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use super::status::{Stance, Status};
+use super::status::{PeerRole, Status};
 use crate::{
     ids::{Contact, LocalTime, PlayerId, ProcessId},
     replica::LeaveReason,
@@ -26,7 +26,7 @@ const BURST: Duration = Duration::from_secs(10);
 pub(super) struct Stranger {
     pub(super) opened: LocalTime,
     /// Whether we dialled it, or it has shown the secret and has another build.
-    pub(super) was_greeted: bool,
+    pub(super) was_sent_hello: bool,
     messages: u32,
 }
 
@@ -142,14 +142,14 @@ impl Links {
             player,
             Stranger {
                 opened: now,
-                was_greeted: false,
+                was_sent_hello: false,
                 messages: 0,
             },
         );
         let unasked = self
             .strangers
             .iter()
-            .filter(|(_, stranger)| !stranger.was_greeted);
+            .filter(|(_, stranger)| !stranger.was_sent_hello);
         if unasked.clone().count() <= MAX_STRANGERS {
             return None;
         }
@@ -224,8 +224,8 @@ impl Links {
             .get(&player)
             .filter(|gone| gone.process == process);
         let is_leaving = |peer: &Peer| {
-            let stance = peer.status.as_ref().map(|status| &status.claim.stance);
-            peer.process == process && stance == Some(&Stance::Leaving)
+            let role = peer.status.as_ref().map(|status| &status.claim.role);
+            peer.process == process && role == Some(&PeerRole::Leaving)
         };
         let leaving = || {
             self.peer(player)

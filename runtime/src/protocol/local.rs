@@ -9,7 +9,7 @@ use std::{
 use super::{
     Delivery, EndReason, RarePath, Settings,
     clock::Clock,
-    greeting::Pass,
+    greeting::JoinSecret,
     links::{Links, Peer},
     message::{Message, Refusal},
     status::Status,
@@ -29,7 +29,7 @@ pub(crate) enum Command {
 }
 
 /// What the session should act on, likewise before the node is given more news.
-pub(crate) enum Notice {
+pub(crate) enum ProtocolEvent {
     /// The replica moved to a new tick.
     Applied {
         changes: Box<Changes>,
@@ -68,7 +68,7 @@ pub(super) struct Local {
     pub(super) process: ProcessId,
     pub(super) settings: Settings,
     /// `None` for a joiner whose ticket has yet to come.
-    pub(super) pass: Option<Pass>,
+    pub(super) pass: Option<JoinSecret>,
     pub(super) replica: Replica,
     pub(super) links: Links,
     pub(super) clock: Clock,
@@ -80,7 +80,7 @@ pub(super) struct Local {
     pub(super) fit_to_host: bool,
     pub(super) entropy: blake3::OutputReader,
     pub(super) commands: VecDeque<Command>,
-    pub(super) notices: VecDeque<Notice>,
+    pub(super) events: VecDeque<ProtocolEvent>,
     pub(super) rare_paths: BTreeMap<RarePath, u64>,
 }
 
@@ -163,7 +163,7 @@ impl Local {
     }
 
     /// Everyone who answers and has a say: a player that this game would not admit has none.
-    pub(super) fn voices(&self) -> impl Iterator<Item = (PlayerId, &Status)> {
+    pub(super) fn live_peers(&self) -> impl Iterator<Item = (PlayerId, &Status)> {
         self.links.peers().filter_map(|(player, peer)| {
             let status = self.fresh_status(peer)?;
             self.objection(player, peer.process)

@@ -1,6 +1,6 @@
 //! When two hosts meet, one yields.
 
-use super::{local::Local, settings::SETTLE, status::Stance};
+use super::{local::Local, settings::SETTLE, status::PeerRole};
 use crate::ids::{Epoch, LocalTime, PlayerId, Term, Version};
 
 /// A host and those who say that they follow it. The greater side wins.
@@ -13,8 +13,8 @@ pub(super) struct Side {
 
 impl Side {
     fn count(local: &Local, host: PlayerId, epoch: Epoch) -> Self {
-        let followers = local.voices().filter(|(_, status)| {
-            let follows = matches!(status.claim.stance, Stance::Following(to) if to.leader == host);
+        let followers = local.live_peers().filter(|(_, status)| {
+            let follows = matches!(status.claim.role, PeerRole::Following(to) if to.leader == host);
             follows && status.version.is_some()
         });
         Self {

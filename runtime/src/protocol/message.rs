@@ -50,14 +50,14 @@ pub(crate) enum Message<'a> {
     },
     Refusal(Refusal),
     /// Sent by the transport while the game is busy: the process lives, but promises nothing.
-    Pulse,
+    KeepAlive,
     Status(Status),
     /// Players worth dialling.
     Introduction(Vec<Contact>),
     Frame(#[serde(borrow)] Frame<'a>),
     Requests(RequestBatch),
     Writes(OwnerWrites),
-    Goodbye(Farewell),
+    Goodbye(DisconnectReason),
 }
 
 impl Message<'_> {
@@ -85,7 +85,7 @@ pub(crate) enum Refusal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Farewell {
+pub(crate) enum DisconnectReason {
     Left,
     /// The game panicked, or cannot go on.
     Crashed,
@@ -101,7 +101,7 @@ pub(crate) struct Frame<'a> {
     /// Sent until the receiver is in this term.
     pub(super) takeover: Option<Takeover>,
     /// Makes this the term's last frame.
-    pub(super) last_word: Option<LastWord>,
+    pub(super) handoff: Option<Handoff>,
     #[serde(borrow)]
     pub(super) delta: Delta<'a>,
 }
@@ -115,7 +115,7 @@ pub(super) struct Takeover {
 
 /// How a term ends, when its host has the time to say.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct LastWord {
+pub(super) struct Handoff {
     pub(super) successor: PlayerId,
     pub(super) host_stays: bool,
 }

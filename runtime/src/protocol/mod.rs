@@ -47,7 +47,7 @@ pub use succession::Election;
 pub use ticket::{Ticket, TicketError};
 
 pub(crate) use inbox::Inbound;
-pub(crate) use local::{Command, Notice};
+pub(crate) use local::{Command, ProtocolEvent};
 pub(crate) use message::{Message, RequestBody};
 pub(crate) use node::Node;
 pub(crate) use rare::RarePath;

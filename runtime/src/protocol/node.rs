@@ -3,22 +3,22 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
-    Command, EndReason, MigrationReason, Notice, RarePath, Secret, Settings, Ticket,
+    Command, EndReason, MigrationReason, ProtocolEvent, RarePath, Secret, Settings, Ticket,
     calls::Delivered,
     clock::Clock,
-    election::{Search, Verdict},
-    follow::{Follow, Loss},
-    greeting::Pass,
+    election::{ElectionRound, Verdict},
+    follow::{Follower, Loss},
+    greeting::JoinSecret,
     handover::Linger,
     host::Host,
     join::Join,
     links::Links,
     local::{Jumps, Local},
-    message::{Farewell, LastWord, Message, Takeover},
+    message::{DisconnectReason, Handoff, Message, Takeover},
     requests::Requests,
-    status::Retirement,
-    steering::Steering,
-    upkeep::Upkeep,
+    status::SteppedDown,
+    steering::MigrationControl,
+    upkeep::Mesh,
 };
 use crate::{
     ids::{Contact, Epoch, GameTime, LocalTime, PlayerId, ProcessId, SessionId, Term, Version},
@@ -27,8 +27,8 @@ use crate::{
 
 pub(super) enum Role {
     Joining,
-    Following(Follow),
-    Seeking(Search),
+    Following(Follower),
+    Seeking(ElectionRound),
     Hosting(Box<Host>),
     Leaving(Linger),
     Ended,
@@ -38,12 +38,12 @@ pub(crate) struct Node {
     pub(super) local: Local,
     pub(super) role: Role,
     pub(super) join: Option<Join>,
-    pub(super) steering: Steering,
-    pub(super) upkeep: Upkeep,
+    pub(super) steering: MigrationControl,
+    pub(super) upkeep: Mesh,
     pub(super) requests: Requests,
     pub(super) delivered: Delivered,
     pub(super) failures_heard: Delivered,
-    pub(super) retirement: Option<Retirement>,
+    pub(super) stepped_down: Option<SteppedDown>,
     /// Where the replica's term took over from its parent.
     pub(super) parent: Option<Version>,
 }
@@ -77,7 +77,7 @@ impl Node {
             highest_epoch: Epoch::default(),
             fit_to_host: true,
             commands: Default::default(),
-            notices: Default::default(),
+            events: Default::default(),
             rare_paths: BTreeMap::new(),
         };
         local.process = ProcessId(u64::from_le_bytes(local.random()));
@@ -85,12 +85,12 @@ impl Node {
             local,
             role: Role::Joining,
             join: Some(Join::new(now)),
-            steering: Steering::new(now),
-            upkeep: Upkeep::default(),
+            steering: MigrationControl::new(now),
+            upkeep: Mesh::default(),
             requests: Requests::default(),
             delivered: Delivered::default(),
             failures_heard: Delivered::default(),
-            retirement: None,
+            stepped_down: None,
             parent: None,
         }
     }
@@ -106,7 +106,7 @@ impl Node {
     /// Starts a new game, with its clock at `time`. This player has yet to [sit](Node::seat_self).
     pub(crate) fn found(&mut self, time: GameTime) {
         let local = &mut self.local;
-        let pass = Pass {
+        let pass = JoinSecret {
             session: SessionId::from_random(local.random()),
             secret: Secret(local.random()),
         };
@@ -131,7 +131,7 @@ impl Node {
     /// Gives a joiner its ticket, or a newer one.
     pub(crate) fn set_ticket(&mut self, ticket: &Ticket) {
         if let Some(join) = &mut self.join {
-            self.local.pass = Some(Pass {
+            self.local.pass = Some(JoinSecret {
                 session: ticket.session,
                 secret: ticket.secret,
             });
@@ -169,8 +169,8 @@ impl Node {
                     self.follow(host, epoch);
                 }
             }
-            Role::Seeking(search) => match search.step(&mut self.local) {
-                Some(Verdict::Follow(host, epoch)) => self.follow(host, epoch),
+            Role::Seeking(election) => match election.step(&mut self.local) {
+                Some(Verdict::Follower(host, epoch)) => self.follow(host, epoch),
                 Some(Verdict::Host) if self.steering.may_host => self.promote(),
                 _ => {}
             },
@@ -187,10 +187,10 @@ impl Node {
     }
 
     pub(super) fn follow(&mut self, host: PlayerId, epoch: Epoch) {
-        self.set_role(Role::Following(Follow::new(host, epoch, &self.local)));
+        self.set_role(Role::Following(Follower::new(host, epoch, &self.local)));
     }
 
-    pub(super) fn lose_host(&mut self, host: PlayerId, loss: Loss, last_word: Option<LastWord>) {
+    pub(super) fn lose_host(&mut self, host: PlayerId, loss: Loss, handoff: Option<Handoff>) {
         let Some(version) = self.local.replica.version() else {
             self.local.count(RarePath::JoinerLostHost);
             return self.set_role(Role::Joining);
@@ -209,10 +209,10 @@ impl Node {
         tracing::debug!(%host, reason = ?loss.reason, "looking for a new host");
         self.steering
             .begin(loss.reason, version.term.host, &self.local);
-        self.set_role(Role::Seeking(Search::new(
+        self.set_role(Role::Seeking(ElectionRound::new(
             host,
             loss.named,
-            last_word,
+            handoff,
             &self.local,
         )));
     }
@@ -231,21 +231,24 @@ impl Node {
     }
 
     fn promote(&mut self) {
-        let (Role::Seeking(search), Some(parent)) = (&self.role, self.local.replica.version())
+        let (Role::Seeking(election), Some(parent)) = (&self.role, self.local.replica.version())
         else {
             return;
         };
-        let last_word = search.last_word;
+        let handoff = election.handoff;
         let previous = parent.term.host;
         let secrets_lost = self.local.replica.lacks_secrets();
-        let seen = self.local.voices().filter_map(|(_, status)| status.version);
+        let seen = self
+            .local
+            .live_peers()
+            .filter_map(|(_, status)| status.version);
         let newest = seen
             .filter(|seen| seen.term == parent.term)
             .max()
             .unwrap_or(parent);
-        let departure = match (last_word, self.steering.reason()) {
+        let departure = match (handoff, self.steering.reason()) {
             (
-                Some(LastWord {
+                Some(Handoff {
                     host_stays: true, ..
                 }),
                 _,
@@ -261,7 +264,7 @@ impl Node {
             secrets_lost,
         };
         let mut host = Box::new(Host::new(term, Some(takeover), self.local.now));
-        host.merge.ended_term = last_word.map(|_| parent.term);
+        host.merge.ended_term = handoff.map(|_| parent.term);
         self.local.clock.take_over(self.local.now);
         self.parent = Some(parent);
         self.steering.finish(
@@ -270,7 +273,7 @@ impl Node {
             secrets_lost,
             &mut self.local,
         );
-        self.local.notices.push_back(Notice::Promoted {
+        self.local.events.push_back(ProtocolEvent::Promoted {
             previous,
             departure,
             secrets_lost,
@@ -278,7 +281,7 @@ impl Node {
         if secrets_lost {
             self.local.count(RarePath::SecretsLost);
         }
-        host.post_office.take_over(&mut self.local);
+        host.outbox.take_over(&mut self.local);
         self.requests.rewind(&mut self.local);
         self.set_role(Role::Hosting(host));
     }
@@ -290,9 +293,9 @@ impl Node {
         }
         let crashed = matches!(reason, EndReason::Panicked | EndReason::BadState(_));
         let goodbye = Message::Goodbye(if crashed {
-            Farewell::Crashed
+            DisconnectReason::Crashed
         } else {
-            Farewell::Left
+            DisconnectReason::Left
         });
         let peers: Vec<PlayerId> = self.local.links.peers().map(|(player, _)| player).collect();
         for player in peers {
@@ -300,17 +303,17 @@ impl Node {
         }
         self.local.links = Links::default();
         self.local.commands.push_back(Command::ShutDown);
-        self.local.notices.push_back(Notice::Ended(reason));
+        self.local.events.push_back(ProtocolEvent::Ended(reason));
         self.steering.cancel();
         self.join = None;
         self.set_role(Role::Ended);
     }
 
-    pub(crate) fn next_command(&mut self) -> Option<Command> {
+    pub(crate) fn poll_command(&mut self) -> Option<Command> {
         self.local.commands.pop_front()
     }
 
-    pub(crate) fn next_notice(&mut self) -> Option<Notice> {
-        self.local.notices.pop_front()
+    pub(crate) fn poll_event(&mut self) -> Option<ProtocolEvent> {
+        self.local.events.pop_front()
     }
 }

@@ -31,7 +31,7 @@ rare_paths! {
     SlowPlayerSkipped,
     RequestsResent,
     RequestUnconfirmed,
-    SeatTakenOver,
+    PlayerReplaced,
     PlayerRestored,
     JoinerLostHost,
 }

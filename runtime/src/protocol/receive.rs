@@ -1,11 +1,11 @@
 //! Everything that arrives from a peer comes in here.
 
 use super::{
-    Delivery, EndReason, MigrationReason, Notice,
+    Delivery, EndReason, MigrationReason, ProtocolEvent,
     follow::Loss,
-    message::{Farewell, Frame, Message, Refusal, Takeover},
+    message::{DisconnectReason, Frame, Message, Refusal, Takeover},
     node::{Node, Role},
-    status::{Stance, Status},
+    status::{PeerRole, Status},
 };
 use crate::{
     codec::{DecodeBudget, from_postcard},
@@ -29,7 +29,7 @@ impl Node {
             self.local.close(oldest);
         }
         if self.upkeep.wants(player) {
-            self.local.greet(player);
+            self.local.send_hello(player);
         }
     }
 
@@ -56,7 +56,7 @@ impl Node {
         let is_leader = self.leader() == Some(from);
         let now = self.local.now;
         let Some(peer) = self.local.links.peer_mut(from) else {
-            return self.hear_stranger(from, bytes);
+            return self.handle_stranger(from, bytes);
         };
         peer.heard = now;
         let process = peer.process;
@@ -72,8 +72,8 @@ impl Node {
         };
         let seated = self.local.replica.session.is_present(from);
         match (message, &mut self.role) {
-            (Message::Status(status), _) => self.hear_status(from, status),
-            (Message::Frame(frame), _) => self.hear_frame(from, frame),
+            (Message::Status(status), _) => self.handle_status(from, status),
+            (Message::Frame(frame), _) => self.handle_frame(from, frame),
             (Message::Requests(batch), _)
                 if batch.has_arguments_over(limits.max_argument_bytes()) =>
             {
@@ -88,10 +88,10 @@ impl Node {
             (Message::Writes(writes), Role::Hosting(host)) if seated => {
                 host.inbox.push_writes(from, process, writes, bytes.len());
             }
-            (Message::Introduction(contacts), _) => self.hear_introduction(from, contacts),
-            (Message::Refusal(refusal), _) => self.hear_refusal(from, refusal),
-            (Message::Goodbye(farewell), _) => {
-                let left = farewell == Farewell::Left;
+            (Message::Introduction(contacts), _) => self.handle_introduction(from, contacts),
+            (Message::Refusal(refusal), _) => self.handle_refusal(from, refusal),
+            (Message::Goodbye(cause), _) => {
+                let left = cause == DisconnectReason::Left;
                 let reason = if left {
                     LeaveReason::Left
                 } else {
@@ -105,27 +105,27 @@ impl Node {
         }
     }
 
-    fn hear_stranger(&mut self, from: PlayerId, bytes: &[u8]) {
+    fn handle_stranger(&mut self, from: PlayerId, bytes: &[u8]) {
         let Some(stranger) = self.local.links.strangers.get_mut(&from) else {
             return;
         };
         // A refusal by a player whom we dialled may be long: it can hold a manifest.
-        let is_long = bytes.len() > Delivery::MAX_STRANGER_BYTES && !stranger.was_greeted;
+        let is_long = bytes.len() > Delivery::MAX_STRANGER_BYTES && !stranger.was_sent_hello;
         if is_long || stranger.charge() {
             return self.local.close(from);
         }
-        let was_greeted = stranger.was_greeted;
+        let was_sent_hello = stranger.was_sent_hello;
         match from_postcard(bytes, &mut DecodeBudget::new(&self.local.settings.limits)) {
             Ok(Message::Hello {
                 protocol,
                 credentials,
             }) => {
-                self.local.answer_greeting(from, protocol, credentials);
+                self.local.handle_hello(from, protocol, credentials);
                 if self.leader() == Some(from) {
                     self.requests.rewind(&mut self.local);
                 }
             }
-            Ok(Message::Refusal(refusal)) if was_greeted => self.hear_refusal(from, refusal),
+            Ok(Message::Refusal(refusal)) if was_sent_hello => self.handle_refusal(from, refusal),
             // A datagram can overtake the greeting.
             Ok(_) => {}
             Err(_) => self.local.close(from),
@@ -145,7 +145,7 @@ impl Node {
     }
 
     /// Only the host can put a player out, but anyone in the game can turn a joiner away.
-    fn hear_refusal(&mut self, from: PlayerId, refusal: Refusal) {
+    fn handle_refusal(&mut self, from: PlayerId, refusal: Refusal) {
         let is_host = matches!(&self.role, Role::Following(follow) if follow.host == from);
         self.local.close(from);
         match (&mut self.join, refusal) {
@@ -159,7 +159,7 @@ impl Node {
         }
     }
 
-    fn hear_introduction(&mut self, from: PlayerId, mut contacts: Vec<Contact>) {
+    fn handle_introduction(&mut self, from: PlayerId, mut contacts: Vec<Contact>) {
         contacts.truncate(MAX_LISTED);
         if let ([own], Some(peer)) = (contacts.as_slice(), self.local.links.peer_mut(from))
             && own.player() == from
@@ -181,11 +181,11 @@ impl Node {
             && tick.get().max(time.0) <= MAX_COUNT
     }
 
-    fn hear_status(&mut self, from: PlayerId, status: Status) {
+    fn handle_status(&mut self, from: PlayerId, status: Status) {
         let Version { term, tick } = status.version.unwrap_or_default();
         let is_long = matches!(
-            &status.claim.stance,
-            Stance::Seeking { succession: Some(succession), .. } if succession.order.len() > MAX_LISTED
+            &status.claim.role,
+            PeerRole::Seeking { succession: Some(succession), .. } if succession.order.len() > MAX_LISTED
         );
         if is_long || !self.is_plausible(term.epoch, tick, status.clock) {
             return self.drop_offender(from, "it claimed an impossible epoch, tick or time");
@@ -203,7 +203,9 @@ impl Node {
         };
         let quick_trip = peer.take_status(status, local.now);
         if is_host {
-            local.notices.push_back(Notice::WritesTaken(writes_taken));
+            local
+                .events
+                .push_back(ProtocolEvent::WritesTaken(writes_taken));
             if let Some(round_trip) = quick_trip {
                 let just_woke = local.awoke == local.now;
                 local.clock.sample(clock, round_trip, just_woke, local.now);
@@ -211,7 +213,7 @@ impl Node {
         }
     }
 
-    fn hear_frame(&mut self, from: PlayerId, frame: Frame<'_>) {
+    fn handle_frame(&mut self, from: PlayerId, frame: Frame<'_>) {
         if self.leader() != Some(from) || !self.wants_frames() {
             // A former host's frames may still be in flight. A follower who never hosted has none.
             let status = self
@@ -220,13 +222,13 @@ impl Node {
                 .peer(from)
                 .and_then(|peer| peer.status.as_ref());
             let is_forged = status.is_some_and(|status| {
-                let follows = matches!(status.claim.stance, Stance::Following(_));
+                let follows = matches!(status.claim.role, PeerRole::Following(_));
                 // One from before this term may be out of date: its sender may have hosted since.
                 let term = |version: Option<Version>| version.map(|version| version.term);
                 follows
                     && term(status.version) == term(self.local.replica.version())
                     && status.leader() == Some(self.local.me)
-                    && status.claim.retirement.is_none()
+                    && status.claim.stepped_down.is_none()
             });
             if is_forged && self.is_host() {
                 self.drop_offender(from, "it sent a frame, and is not the host");
@@ -260,14 +262,14 @@ impl Node {
         };
         let resumed = self.fall_in_step(before, version, &frame);
         let previous_host = before.map(|version| version.term.host);
-        self.local.notices.push_back(Notice::Applied {
+        self.local.events.push_back(ProtocolEvent::Applied {
             changes,
             previous_host,
             resumed,
         });
 
-        if let Some(last_word) = frame.last_word {
-            let stays = last_word.host_stays;
+        if let Some(handoff) = frame.handoff {
+            let stays = handoff.host_stays;
             let reason = if stays {
                 MigrationReason::HandedOver
             } else {
@@ -277,9 +279,9 @@ impl Node {
                 from,
                 Loss {
                     reason,
-                    named: Some(last_word.successor),
+                    named: Some(handoff.successor),
                 },
-                Some(last_word),
+                Some(handoff),
             );
         }
     }

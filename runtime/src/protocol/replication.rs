@@ -13,7 +13,7 @@ use super::{
     Delivery, RarePath,
     links::Peer,
     local::Local,
-    message::{Frame, LastWord, Message, Refusal, Takeover},
+    message::{Frame, Handoff, Message, Refusal, Takeover},
 };
 use crate::{
     codec::CodecError,
@@ -39,8 +39,8 @@ struct InFlight {
 
 /// The frames to one player, on one link and one attachment.
 #[derive(Default)]
-struct Stream {
-    link_and_attachment: (u64, u32),
+struct ClientState {
+    link_and_subscription: (u64, u32),
     /// What the player has, or will once the reliable frames have arrived.
     base: Option<Tick>,
     acknowledged: Option<Tick>,
@@ -51,7 +51,7 @@ struct Stream {
     restarts_paid_until: LocalTime,
 }
 
-impl Stream {
+impl ClientState {
     fn has_room(&self, peer: &Peer, local: &Local) -> bool {
         let span = (peer.round_trip.unwrap_or_default() + IN_FLIGHT_SLACK).min(MAX_IN_FLIGHT_SPAN);
         self.in_flight.len() as u64 <= local.settings.ticks_in(span).max(2)
@@ -65,12 +65,12 @@ impl Stream {
     }
 }
 
-pub(super) struct Streams {
+pub(super) struct FrameSender {
     takeover: Option<Takeover>,
-    streams: BTreeMap<PlayerId, Stream>,
+    streams: BTreeMap<PlayerId, ClientState>,
 }
 
-impl Streams {
+impl FrameSender {
     pub(super) fn new(takeover: Option<Takeover>) -> Self {
         Self {
             takeover,
@@ -80,11 +80,11 @@ impl Streams {
 
     /// The link and attachment on which `player` asks for frames, if it is seated.
     fn request(player: PlayerId, peer: &Peer, local: &Local) -> Option<(u64, u32)> {
-        let attachment = peer.status.as_ref()?.attachment()?;
+        let subscription = peer.status.as_ref()?.subscription()?;
         let entry = local.replica.session.players.get(&player)?;
         let is_seated = entry.is_present() && entry.process == peer.process;
-        (is_seated && attachment.leader == local.me && attachment.wants_frames)
-            .then_some((peer.link_number, attachment.number))
+        (is_seated && subscription.leader == local.me && subscription.wants_frames)
+            .then_some((peer.link_number, subscription.number))
     }
 
     /// Whether a seated player has asked for frames and had none.
@@ -117,13 +117,13 @@ impl Streams {
                 .and_then(|theirs| theirs.place_in(ours.term, parent));
             let place = place.filter(|&tick| tick <= ours.tick);
             let stream = self.streams.entry(player).or_default();
-            if stream.link_and_attachment != request {
+            if stream.link_and_subscription != request {
                 rollbacks += usize::from(place.is_none() && status.version.is_some());
-                *stream = Stream {
-                    link_and_attachment: request,
+                *stream = ClientState {
+                    link_and_subscription: request,
                     heir_since: place.filter(|_| status.holds_secrets),
                     restarts_paid_until: stream.restarts_paid_until.max(local.now) + RESTART_COST,
-                    ..Stream::default()
+                    ..ClientState::default()
                 };
             }
             stream.acknowledged = place;
@@ -190,19 +190,19 @@ impl Streams {
     pub(super) fn send(
         &mut self,
         version: Version,
-        last_word: Option<LastWord>,
+        handoff: Option<Handoff>,
         local: &mut Local,
     ) -> Result<(), CodecError> {
-        let mut frames = Frames::new(version, last_word);
+        let mut frames = Frames::new(version, handoff);
         let max_span = local.settings.ticks_in(MAX_DATAGRAM_SPAN).max(2);
         for (&player, stream) in &mut self.streams {
             let Some(peer) = local.links.peer(player) else {
                 continue;
             };
-            if Self::request(player, peer, local) != Some(stream.link_and_attachment) {
+            if Self::request(player, peer, local) != Some(stream.link_and_subscription) {
                 continue;
             }
-            if last_word.is_none() && !stream.has_room(peer, local) {
+            if handoff.is_none() && !stream.has_room(peer, local) {
                 local.count(RarePath::SlowPlayerSkipped);
                 continue;
             }
@@ -234,7 +234,7 @@ impl Streams {
             let is_recent = stream
                 .base
                 .is_some_and(|base| version.tick.since(base) <= max_span);
-            if fits && is_recent && is_heir == was_heir && last_word.is_none() {
+            if fits && is_recent && is_heir == was_heir && handoff.is_none() {
                 continue;
             }
             let (tick, bytes) = (version.tick, frame.len());
@@ -254,16 +254,16 @@ impl Streams {
 /// One tick's frames. Players with the same base and audience share the same bytes.
 struct Frames {
     version: Version,
-    last_word: Option<LastWord>,
+    handoff: Option<Handoff>,
     public_parts: BTreeMap<Option<Tick>, Vec<u8>>,
     shared: BTreeMap<(Option<Tick>, Secrets, bool), Arc<[u8]>>,
 }
 
 impl Frames {
-    fn new(version: Version, last_word: Option<LastWord>) -> Self {
+    fn new(version: Version, handoff: Option<Handoff>) -> Self {
         Self {
             version,
-            last_word,
+            handoff,
             public_parts: BTreeMap::new(),
             shared: BTreeMap::new(),
         }
@@ -304,7 +304,7 @@ impl Frames {
             tick: self.version.tick,
             time: replica.time(),
             takeover,
-            last_word: self.last_word,
+            handoff: self.handoff,
             delta: Delta {
                 base,
                 secrets,

@@ -4,7 +4,7 @@
 use std::{collections::VecDeque, ops::RangeInclusive, time::Duration};
 
 use super::{
-    Delivery, EndReason, Notice, RarePath,
+    Delivery, EndReason, ProtocolEvent, RarePath,
     local::Local,
     message::{Message, RequestBatch, RequestBody},
     node::{Node, Role},
@@ -202,8 +202,8 @@ fn report(numbers: RangeInclusive<u64>, local: &mut Local) {
         .max(*numbers.start());
     for number in first..=*numbers.end() {
         local
-            .notices
-            .push_back(Notice::Unconfirmed(local.request_id(number)));
+            .events
+            .push_back(ProtocolEvent::Unconfirmed(local.request_id(number)));
         local.count(RarePath::RequestUnconfirmed);
     }
 }

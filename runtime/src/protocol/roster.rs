@@ -39,8 +39,11 @@ pub(super) struct Roster {
 }
 
 fn wants_frames_from(peer: &Peer, host: PlayerId) -> bool {
-    let attachment = peer.status.as_ref().and_then(|status| status.attachment());
-    attachment.is_some_and(|to| to.leader == host && to.wants_frames)
+    let subscription = peer
+        .status
+        .as_ref()
+        .and_then(|status| status.subscription());
+    subscription.is_some_and(|to| to.leader == host && to.wants_frames)
 }
 
 impl Roster {
@@ -120,7 +123,7 @@ impl Roster {
             return RosterChange::Joined(player);
         };
         local.count(if kept.is_present() {
-            RarePath::SeatTakenOver
+            RarePath::PlayerReplaced
         } else {
             RarePath::PlayerRestored
         });

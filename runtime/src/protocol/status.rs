@@ -30,19 +30,19 @@ pub(crate) struct Status {
 /// The part of a status that everyone hears at once when it changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Claim {
-    pub(super) stance: Stance,
+    pub(super) role: PeerRole,
     pub(super) fit_to_host: bool,
     /// The last term that the sender stopped hosting.
-    pub(super) retirement: Option<Retirement>,
+    pub(super) stepped_down: Option<SteppedDown>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Stance {
+pub(super) enum PeerRole {
     Joining,
     Hosting,
-    Following(Attachment),
+    Following(Subscription),
     Seeking {
-        backing: Attachment,
+        backing: Subscription,
         /// It has won, and waits for its game to take the role.
         elected: bool,
         /// It won before, and its game did not act.
@@ -55,7 +55,7 @@ pub(super) enum Stance {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Attachment {
+pub(super) struct Subscription {
     pub(super) leader: PlayerId,
     /// Changes whenever frames may have been ignored, so that the host starts again from the
     /// sender's version.
@@ -64,40 +64,40 @@ pub(super) struct Attachment {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Retirement {
+pub(super) struct SteppedDown {
     pub(super) epoch: Epoch,
     /// Whether a last frame is on its way. A status can overtake it.
     pub(super) handed_over: bool,
 }
 
 impl Status {
-    pub(super) fn attachment(&self) -> Option<Attachment> {
-        match self.claim.stance {
-            Stance::Following(attachment)
-            | Stance::Seeking {
-                backing: attachment,
+    pub(super) fn subscription(&self) -> Option<Subscription> {
+        match self.claim.role {
+            PeerRole::Following(subscription)
+            | PeerRole::Seeking {
+                backing: subscription,
                 ..
-            } => Some(attachment),
+            } => Some(subscription),
             _ => None,
         }
     }
 
     /// Whom the sender follows or backs.
     pub(super) fn leader(&self) -> Option<PlayerId> {
-        self.attachment().map(|attachment| attachment.leader)
+        self.subscription().map(|subscription| subscription.leader)
     }
 
     /// The sender's version, if it hosts.
     pub(super) fn reign(&self) -> Option<Version> {
         self.version
-            .filter(|_| self.claim.stance == Stance::Hosting)
+            .filter(|_| self.claim.role == PeerRole::Hosting)
     }
 
     pub(super) fn is_seeking(&self) -> bool {
-        matches!(self.claim.stance, Stance::Seeking { .. }) && self.version.is_some()
+        matches!(self.claim.role, PeerRole::Seeking { .. }) && self.version.is_some()
     }
 
     pub(super) fn is_elected(&self) -> bool {
-        matches!(self.claim.stance, Stance::Seeking { elected: true, .. })
+        matches!(self.claim.role, PeerRole::Seeking { elected: true, .. })
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    EndReason, Migration, MigrationReason, Notice,
+    EndReason, Migration, MigrationReason, ProtocolEvent,
     handover::Handover,
     local::Local,
     node::{Node, Role},
@@ -46,7 +46,7 @@ pub enum ControlError {
     HostNotReady,
 }
 
-pub(super) struct Steering {
+pub(super) struct MigrationControl {
     current: Option<Migration>,
     last: Option<Migration>,
     began: LocalTime,
@@ -60,7 +60,7 @@ pub(super) struct Steering {
     announced_ready: Option<PlayerId>,
 }
 
-impl Steering {
+impl MigrationControl {
     pub(super) fn new(now: LocalTime) -> Self {
         Self {
             current: None,
@@ -130,7 +130,7 @@ impl Steering {
         if migration.elected != player {
             migration.elected = player;
             migration.is_local = player == Some(local.me);
-            local.notices.extend(player.map(Notice::HostElected));
+            local.events.extend(player.map(ProtocolEvent::HostElected));
         }
     }
 
@@ -172,12 +172,12 @@ impl Node {
     /// Who is set to host next, as far as this machine knows.
     pub(super) fn elected(&self) -> Option<PlayerId> {
         match &self.role {
-            Role::Seeking(search) if search.won_at.is_some() => Some(self.local.me),
-            Role::Seeking(search) => search.named.or_else(|| {
-                let backed = self.local.answering(search.backing);
+            Role::Seeking(election) if election.won_at.is_some() => Some(self.local.me),
+            Role::Seeking(election) => election.named.or_else(|| {
+                let backed = self.local.answering(election.backing);
                 backed
                     .is_some_and(Status::is_elected)
-                    .then_some(search.backing)
+                    .then_some(election.backing)
             }),
             Role::Following(follow) => Some(follow.host).filter(|&host| Some(host) != self.host()),
             _ => None,
@@ -195,7 +195,7 @@ impl Node {
             && self.steering.waits_for_host
             && self.steering.announced_ready.replace(host) != Some(host)
         {
-            self.local.notices.push_back(Notice::HostReady(host));
+            self.local.events.push_back(ProtocolEvent::HostReady(host));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use super::{Player, local::Local, replication::Streams};
+use super::{Player, local::Local, replication::FrameSender};
 use crate::ids::PlayerId;
 
 /// A player who is this far behind is ranked last, since a takeover would lose that much.
@@ -80,7 +80,7 @@ impl fmt::Debug for Election {
 }
 
 /// Ranks everyone present, this host included.
-pub(super) fn rank(local: &Local, streams: &Streams) -> Vec<PlayerId> {
+pub(super) fn rank(local: &Local, streams: &FrameSender) -> Vec<PlayerId> {
     let session = &local.replica.session;
     let mut players = Player::all(session);
     local

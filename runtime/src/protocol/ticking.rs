@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::{
-    EndReason, Inbound, MigrationReason, Notice, RarePath, RosterChange,
+    EndReason, Inbound, MigrationReason, ProtocolEvent, RarePath, RosterChange,
     follow::Loss,
     handover::{Linger, Progress},
     host::Host,
     local::Local,
-    message::LastWord,
+    message::Handoff,
     node::{Node, Role},
     roster::Roster,
-    status::Retirement,
+    status::SteppedDown,
 };
 use crate::{
     ids::{PlayerId, RequestId, Version},
@@ -71,7 +71,7 @@ impl Node {
 
     pub(crate) fn next_inbound(&mut self) -> Option<Inbound> {
         let (host, local) = self.hosting()?;
-        host.inbox.next(&host.post_office, local)
+        host.inbox.next(&host.outbox, local)
     }
 
     pub(crate) fn next_departure(&mut self) -> Option<RosterChange> {
@@ -109,9 +109,9 @@ impl Node {
         matches!(&self.role, Role::Hosting(host) if host.roster.has_expulsions())
     }
 
-    pub(crate) fn post(&mut self, pending: PendingCall, body: Option<CallBody>) {
+    pub(crate) fn enqueue(&mut self, pending: PendingCall, body: Option<CallBody>) {
         if let Some((host, local)) = self.hosting() {
-            host.post_office.post(pending, body, local);
+            host.outbox.enqueue(pending, body, local);
         }
     }
 
@@ -132,22 +132,22 @@ impl Node {
             return false;
         };
         host.streams.refresh(local);
-        host.last_word = None;
+        host.handoff = None;
         let Some(handover) = &host.handover else {
             return false;
         };
         match handover.progress(local, &host.streams) {
             Progress::Preparing => {}
-            Progress::Ready(last_word) => host.last_word = Some(last_word),
+            Progress::Ready(handoff) => host.handoff = Some(handoff),
             Progress::NobodyToTakeOver if handover.host_stays => {
                 host.handover = None;
                 host.roster.has_changed = true;
                 local.count(RarePath::HandoverAbandoned);
-                local.notices.push_back(Notice::HandoverFailed);
+                local.events.push_back(ProtocolEvent::HandoverFailed);
             }
             Progress::NobodyToTakeOver => host.leaves_unsucceeded = true,
         }
-        host.last_word.is_some()
+        host.handoff.is_some()
     }
 
     /// Seals the tick and sends it. This is the only moment at which a host stops hosting, so its
@@ -157,10 +157,10 @@ impl Node {
         let (host, local) = self.hosting()?;
         host.review(local);
         let version = local.replica.seal(local.clock.now());
-        if let Err(error) = host.streams.send(version, host.last_word, local) {
+        if let Err(error) = host.streams.send(version, host.handoff, local) {
             self.end(EndReason::BadState(error.to_string()));
-        } else if let Some(last_word) = host.last_word {
-            self.step_down(version, Some(last_word), last_word.successor);
+        } else if let Some(handoff) = host.handoff {
+            self.step_down(version, Some(handoff), handoff.successor);
         } else if host.leaves_unsucceeded {
             self.end(EndReason::Left);
         } else if let Some(winner) = host.merge.winner(local, host.term.epoch) {
@@ -178,27 +178,27 @@ impl Node {
         Some(version)
     }
 
-    fn step_down(&mut self, last: Version, last_word: Option<LastWord>, next: PlayerId) {
-        self.retirement = Some(Retirement {
+    fn step_down(&mut self, last: Version, handoff: Option<Handoff>, next: PlayerId) {
+        self.stepped_down = Some(SteppedDown {
             epoch: last.term.epoch,
-            handed_over: last_word.is_some(),
+            handed_over: handoff.is_some(),
         });
-        self.local.notices.push_back(Notice::Demoted);
-        if last_word.is_some_and(|last_word| !last_word.host_stays) {
+        self.local.events.push_back(ProtocolEvent::Demoted);
+        if handoff.is_some_and(|handoff| !handoff.host_stays) {
             tracing::info!(new = %next, epoch = %last.term.epoch, "handed over and leaving");
             return self.set_role(Role::Leaving(Linger {
                 since: self.local.now,
                 last,
             }));
         }
-        let reason = last_word.map_or(MigrationReason::Merged, |_| MigrationReason::HandedOver);
+        let reason = handoff.map_or(MigrationReason::Merged, |_| MigrationReason::HandedOver);
         self.lose_host(
             self.local.me,
             Loss {
                 reason,
                 named: Some(next),
             },
-            last_word,
+            handoff,
         );
     }
 }

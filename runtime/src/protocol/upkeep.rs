@@ -9,7 +9,7 @@ use super::{
     Command, Delivery,
     message::Message,
     node::{Node, Role},
-    status::{Attachment, Claim, Stance, Status},
+    status::{Claim, PeerRole, Status, Subscription},
 };
 use crate::{
     ids::{Contact, LocalTime, PlayerId},
@@ -25,10 +25,10 @@ const IDLE_LINK: Duration = Duration::from_secs(3);
 const GREETING_DEADLINE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub(super) struct Upkeep {
+pub(super) struct Mesh {
     /// Whom this player follows or backs, and whether it takes their frames.
     leader: Option<(PlayerId, bool)>,
-    attachments: u32,
+    subscriptions: u32,
     announced: Option<Claim>,
     statuses_sent: u64,
     next_heartbeat: LocalTime,
@@ -37,7 +37,7 @@ pub(super) struct Upkeep {
     wanted: BTreeMap<PlayerId, LocalTime>,
 }
 
-impl Upkeep {
+impl Mesh {
     /// Looks over the links at the end of this update, rather than at the next heartbeat.
     pub(super) fn hurry(&mut self) {
         self.is_hurried = true;
@@ -52,7 +52,7 @@ impl Node {
     pub(super) fn leader(&self) -> Option<PlayerId> {
         match &self.role {
             Role::Following(follow) => Some(follow.host),
-            Role::Seeking(search) => Some(search.backing),
+            Role::Seeking(election) => Some(election.backing),
             _ => None,
         }
     }
@@ -66,7 +66,7 @@ impl Node {
     pub(super) fn note_leader(&mut self) {
         let leader = self.leader().map(|leader| (leader, self.wants_frames()));
         if std::mem::replace(&mut self.upkeep.leader, leader) != leader {
-            self.upkeep.attachments = self.upkeep.attachments.wrapping_add(1);
+            self.upkeep.subscriptions = self.upkeep.subscriptions.wrapping_add(1);
         }
     }
 
@@ -92,30 +92,30 @@ impl Node {
     }
 
     fn claim(&self) -> Claim {
-        let attach = |leader| Attachment {
+        let attach = |leader| Subscription {
             leader,
-            number: self.upkeep.attachments,
+            number: self.upkeep.subscriptions,
             wants_frames: self.wants_frames(),
         };
-        let stance = match &self.role {
-            Role::Joining => Stance::Joining,
-            Role::Hosting(_) => Stance::Hosting,
-            Role::Following(follow) => Stance::Following(attach(follow.host)),
-            Role::Seeking(search) => {
+        let role = match &self.role {
+            Role::Joining => PeerRole::Joining,
+            Role::Hosting(_) => PeerRole::Hosting,
+            Role::Following(follow) => PeerRole::Following(attach(follow.host)),
+            Role::Seeking(election) => {
                 let succession = self.local.replica.session.succession.get(&());
-                Stance::Seeking {
-                    backing: attach(search.backing),
-                    elected: search.won_at.is_some(),
-                    passed_over: search.passed_over,
-                    succession: succession.filter(|_| search.named.is_none()).cloned(),
+                PeerRole::Seeking {
+                    backing: attach(election.backing),
+                    elected: election.won_at.is_some(),
+                    passed_over: election.passed_over,
+                    succession: succession.filter(|_| election.named.is_none()).cloned(),
                 }
             }
-            Role::Leaving(_) | Role::Ended => Stance::Leaving,
+            Role::Leaving(_) | Role::Ended => PeerRole::Leaving,
         };
         Claim {
-            stance,
+            role,
             fit_to_host: self.local.fit_to_host,
-            retirement: self.retirement,
+            stepped_down: self.stepped_down,
         }
     }
 
@@ -148,7 +148,7 @@ impl Node {
             .encode();
             // News goes both ways: a datagram can be lost, and a stream can be held up. That a
             // player follows someone else can wait for the next heartbeat.
-            let is_aside = matches!(claim.stance, Stance::Following(to) if to.leader != player);
+            let is_aside = matches!(claim.role, PeerRole::Following(to) if to.leader != player);
             let quickest = Delivery::quickest(&status);
             if (is_news && !is_aside || is_first) && quickest == Delivery::Unreliable {
                 local
@@ -167,9 +167,9 @@ impl Node {
         wanted.extend(session.heirs().iter().chain(session.next_hosts().first()));
         let looks_for_everyone = match &self.role {
             Role::Joining | Role::Hosting(_) => true,
-            Role::Seeking(search) => {
+            Role::Seeking(election) => {
                 wanted.extend(self.host());
-                search.is_wide(self.local.now)
+                election.is_wide(self.local.now)
             }
             _ => false,
         };
@@ -210,7 +210,7 @@ impl Node {
         for player in wanted {
             let next_dial = self.upkeep.wanted.entry(player).or_default();
             if local.links.has(player) {
-                local.greet(player);
+                local.send_hello(player);
             } else if local.now >= *next_dial {
                 *next_dial = local.now + REDIAL;
                 let leads = self.join.iter().flat_map(|join| join.leads());
@@ -245,7 +245,7 @@ impl Node {
         let local = &mut self.local;
         let host = match &self.role {
             Role::Following(follow) => follow.host,
-            Role::Seeking(search) => search.backing,
+            Role::Seeking(election) => election.backing,
             _ => local.me,
         };
         let mut outsiders = Vec::new();

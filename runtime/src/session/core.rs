@@ -3,7 +3,7 @@
 use std::{any::Any, collections::VecDeque};
 
 use super::{
-    Event, hooks::AbsentHooks, registry::Registry, scenery::Scenery, scribbles::Scribbles,
+    Event, hooks::AbsentHooks, registry::Registry, scenery::PlacedObjects, scribbles::LocalEdits,
     task::Tasks,
 };
 use crate::{
@@ -19,11 +19,11 @@ pub(super) struct Core {
     pub(super) events: Vec<Event>,
     pub(super) tasks: Tasks,
     pub(super) owner_writes: PendingOwnerWrites,
-    pub(super) scenery: Scenery,
+    pub(super) scenery: PlacedObjects,
     /// By type.
     pub(super) absent_hooks: Vec<AbsentHooks>,
     /// By type.
-    pub(super) scribbles: Vec<Scribbles>,
+    pub(super) scribbles: Vec<LocalEdits>,
     /// Innermost last.
     pub(super) lent: Vec<Lent>,
     pub(super) deferred: VecDeque<Deferred>,
@@ -64,9 +64,9 @@ impl Core {
             events: Vec::new(),
             tasks: Tasks::default(),
             owner_writes: PendingOwnerWrites::new(&registry.catalog),
-            scenery: Scenery::default(),
+            scenery: PlacedObjects::default(),
             absent_hooks: vec![AbsentHooks::default(); types],
-            scribbles: vec![Scribbles::default(); types],
+            scribbles: vec![LocalEdits::default(); types],
             lent: Vec::new(),
             deferred: VecDeque::new(),
             is_deferring: false,

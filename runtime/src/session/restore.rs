@@ -62,7 +62,7 @@ impl Context<'_> {
             }
             cx.rewrite_rebound_holders();
 
-            cx.greet_all(&made);
+            cx.run_spawn_hooks(&made);
             cx.rewrite_rebound_holders();
             cx.run_change_hooks();
             // Before the despawn hooks, so that a call can still reach a component that has gone.
@@ -87,7 +87,7 @@ impl Context<'_> {
 
     /// Runs the spawn hooks of a frame's new components, and undoes what they write to the synced
     /// fields of any of those.
-    fn greet_all(&mut self, made: &[(TypeIndex, Vec<Slot>)]) {
+    fn run_spawn_hooks(&mut self, made: &[(TypeIndex, Vec<Slot>)]) {
         let count: usize = made.iter().map(|(_, slots)| slots.len()).sum();
         // With room for the tick's other events, so that a snapshot's are not all moved for them.
         self.core.events.reserve(count + count / 64);

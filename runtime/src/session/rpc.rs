@@ -44,7 +44,7 @@ impl Context<'_> {
             };
             self.core
                 .node
-                .post(pending, Some(CallBody::Failure(request, error)));
+                .enqueue(pending, Some(CallBody::Failure(request, error)));
         }
     }
 
@@ -86,7 +86,7 @@ impl Context<'_> {
                 self.core.node.note_delivery(origin);
                 self.core
                     .node
-                    .post(PendingCall::ToAll { origin, call }, None);
+                    .enqueue(PendingCall::ToAll { origin, call }, None);
             }
             RpcTarget::Owner if recipient == self.me() => {
                 if self.core.node.note_delivery(origin) {
@@ -97,7 +97,7 @@ impl Context<'_> {
                 // Checked here, so that what the host passes on never fails to decode.
                 (rpc.run)(None, self, &call.args)?;
                 let pending = PendingCall::ToOne { origin, recipient };
-                self.core.node.post(pending, Some(CallBody::Call(call)));
+                self.core.node.enqueue(pending, Some(CallBody::Call(call)));
             }
             RpcTarget::Owner => return Err(RequestError::OwnerAway),
         }

@@ -15,26 +15,26 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Scenery {
+pub(super) struct PlacedObjects {
     /// What the game has placed in this visit. While one is not live its value waits here, since
     /// the host may bring it back and the game will not place it again.
     placed: HashMap<(TypeIndex, ObjectId), Option<Box<dyn Any + Send>>>,
     /// Live components that came before their object was placed, and have not been announced.
-    stand_ins: HashSet<(TypeIndex, ObjectId)>,
+    placeholders: HashSet<(TypeIndex, ObjectId)>,
     /// Objects that were placed over a stand-in since the last update, and may have others.
     just_placed: Vec<ObjectId>,
     /// While a late spawn hook runs, the synced fields of all that it has borrowed, as they were.
     borrowed: Option<BTreeMap<(TypeIndex, ObjectId), Box<dyn Any + Send>>>,
 }
 
-impl Scenery {
+impl PlacedObjects {
     pub(super) fn begin_visit(&mut self) {
         self.placed.clear();
     }
 
     pub(super) fn note_placed(&mut self, ty: TypeIndex, object: ObjectId) {
         self.placed.insert((ty, object), None);
-        if !self.stand_ins.is_empty() {
+        if !self.placeholders.is_empty() {
             self.just_placed.push(object);
         }
     }
@@ -65,13 +65,13 @@ impl Scenery {
         self.borrowed.is_some()
     }
 
-    pub(super) fn is_stand_in(&self, ty: TypeIndex, object: ObjectId) -> bool {
-        self.stand_ins.contains(&(ty, object))
+    pub(super) fn is_placeholder(&self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.placeholders.contains(&(ty, object))
     }
 
     /// Says whether it was one.
-    pub(super) fn dismiss_stand_in(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
-        self.stand_ins.remove(&(ty, object))
+    pub(super) fn dismiss_placeholder(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.placeholders.remove(&(ty, object))
     }
 }
 
@@ -83,14 +83,14 @@ impl Context<'_> {
         let is_early =
             object.is_placed() && !types.any(|ty| scenery.placed.contains_key(&(ty, object)));
         if is_early {
-            scenery.stand_ins.insert((ty, object));
+            scenery.placeholders.insert((ty, object));
         }
         is_early
     }
 
     /// Queues the event and the hook that a stand-in was spared, if this is one.
-    pub(super) fn announce_stand_in(&mut self, ty: TypeIndex, object: ObjectId) {
-        if self.core.scenery.dismiss_stand_in(ty, object) {
+    pub(super) fn announce_placeholder(&mut self, ty: TypeIndex, object: ObjectId) {
+        if self.core.scenery.dismiss_placeholder(ty, object) {
             self.emit_spawned(ty, object);
             if self.may_have_hook(ty, HookKind::Spawn) {
                 self.core
@@ -104,7 +104,7 @@ impl Context<'_> {
     pub(super) fn announce_additions(&mut self) {
         for object in std::mem::take(&mut self.core.scenery.just_placed) {
             for ty in self.registry.catalog.type_indices() {
-                self.announce_stand_in(ty, object);
+                self.announce_placeholder(ty, object);
             }
         }
         self.run_deferred();

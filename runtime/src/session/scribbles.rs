@@ -11,14 +11,14 @@ use crate::{
 
 /// Of one type.
 #[derive(Clone, Default)]
-pub(super) struct Scribbles {
+pub(super) struct LocalEdits {
     /// What this machine has touched as a client, and so may have scribbled on.
-    suspects: HashSet<ObjectId>,
+    dirty: HashSet<ObjectId>,
     /// The rows that have been given a component since the last update began.
     arrivals: Vec<Slot>,
 }
 
-impl Scribbles {
+impl LocalEdits {
     pub(super) fn note_arrivals(&mut self, slots: &[Slot]) {
         self.arrivals.extend_from_slice(slots);
     }
@@ -28,7 +28,7 @@ impl Scribbles {
     }
 
     pub(super) fn forget(&mut self, object: ObjectId) {
-        self.suspects.remove(&object);
+        self.dirty.remove(&object);
     }
 }
 
@@ -37,15 +37,15 @@ impl Context<'_> {
         self.core.scribbles[ty.index()].arrivals.sort_unstable();
         for &object in touched {
             let arrivals = &self.core.scribbles[ty.index()].arrivals;
-            let is_suspect = match self.replica().table(ty).slot(object) {
+            let is_dirty = match self.replica().table(ty).slot(object) {
                 // To an engine, adding a component is a touch. Believing that would leave a new
                 // host with the whole world to check.
                 Some(slot) if arrivals.binary_search(&slot).is_ok() => !self.is_pristine(ty, slot),
                 Some(_) => true,
                 None => self.store.get(ty, object).is_some(),
             };
-            if is_suspect {
-                self.core.scribbles[ty.index()].suspects.insert(object);
+            if is_dirty {
+                self.core.scribbles[ty.index()].dirty.insert(object);
             }
         }
     }
@@ -66,7 +66,7 @@ impl Context<'_> {
     /// host, those and the objects that only it has placed are left touched, to be captured.
     pub(super) fn reset_scribbles(&mut self) {
         for ty in self.registry.catalog.type_indices() {
-            let mut objects = Vec::from_iter(self.core.scribbles[ty.index()].suspects.drain());
+            let mut objects = Vec::from_iter(self.core.scribbles[ty.index()].dirty.drain());
             objects.sort_unstable();
             for object in objects {
                 if let Some(slot) = self.replica().table(ty).slot(object) {

@@ -2,7 +2,7 @@ use super::*;
 use crate::{
     Config, RequestError,
     ids::{Epoch, GameTime, LocalTime, ObjectId, Tick},
-    protocol::{RequestBody, Secret, message::RequestBatch, status::Stance},
+    protocol::{RequestBody, Secret, message::RequestBatch, status::PeerRole},
     replica::{FieldKey, Invocation, RpcIndex, TypeIndex},
     schema::Packed,
 };
@@ -128,9 +128,9 @@ fn an_absurd_epoch_tick_time_or_succession_drops_the_client() {
         |status| status.version.as_mut().unwrap().tick = Tick(u64::MAX),
         |status| status.clock = GameTime(u64::MAX),
         |status| {
-            status.claim.stance = Stance::Seeking {
+            status.claim.role = PeerRole::Seeking {
                 passed_over: false,
-                backing: status.attachment().unwrap(),
+                backing: status.subscription().unwrap(),
                 elected: true,
                 succession: Some(forge((vec![PlayerId::default(); 2000], 2usize))),
             }
@@ -168,7 +168,7 @@ fn no_client_can_move_the_hosts_clock_or_another_clients() {
     let (mut cluster, [host, heir, liar]) = three_players();
     for to in [host, heir] {
         lie(&mut cluster, liar, to, |status| {
-            status.claim.stance = Stance::Hosting;
+            status.claim.role = PeerRole::Hosting;
             status.clock = status.clock + 3600 * SECOND;
             status.sent_at = LocalTime(u64::MAX);
             status.echo = Some((LocalTime(u64::MAX), Duration::MAX));
@@ -193,9 +193,9 @@ fn a_client_that_keeps_asking_to_start_again_gets_few_snapshots() {
     cluster.network().tap(liar);
     for attempt in 100..200 {
         lie(&mut cluster, liar, host, |status| {
-            let mut attachment = status.attachment().unwrap();
-            attachment.number = attempt;
-            (status.claim.stance, status.version) = (Stance::Following(attachment), None);
+            let mut subscription = status.subscription().unwrap();
+            subscription.number = attempt;
+            (status.claim.role, status.version) = (PeerRole::Following(subscription), None);
         });
         cluster.run_for(SECOND / 20);
     }

@@ -21,7 +21,7 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
         tick: Tick(version.tick.0 + step),
         time: replica.time(),
         takeover: None,
-        last_word: None,
+        handoff: None,
         delta: Delta {
             base: Some(Tick(1)),
             secrets: Secrets::Changed,
@@ -114,7 +114,7 @@ fn a_host_cannot_run_a_hosts_rpc_on_a_client() {
         args: Packed::pack((), |_, _| {}, &Default::default()).unwrap(),
     };
     let origin = node(&mut cluster, host).unqueued_request_id();
-    node(&mut cluster, host).post(PendingCall::ToAll { origin, call }, None);
+    node(&mut cluster, host).enqueue(PendingCall::ToAll { origin, call }, None);
     cluster.assert_agreement();
     assert_eq!(
         cart(&mut cluster, client, client, |cart| cart.rewards_run),

@@ -193,7 +193,7 @@ impl Context<'_> {
             }
             // To a client's game, whatever a stand-in holds when it is placed is its first value.
             Deferred::Change(key, object, _)
-                if !self.is_host() && self.core.scenery.is_stand_in(key.ty, object) => {}
+                if !self.is_host() && self.core.scenery.is_placeholder(key.ty, object) => {}
             Deferred::Change(key, object, old) => {
                 let (registry, mut old) = (self.registry, Some(old));
                 (registry.code(key.ty).lend)(self, object, &mut |value, cx| {

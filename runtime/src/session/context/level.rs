@@ -65,7 +65,7 @@ impl Context<'_> {
             return None;
         }
         let placed = self.put(object, value);
-        self.announce_stand_in(ty, object);
+        self.announce_placeholder(ty, object);
         self.run_deferred();
         Some(placed)
     }

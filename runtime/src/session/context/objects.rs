@@ -216,8 +216,8 @@ impl Context<'_> {
     ) -> Option<usize> {
         if self.is_host() {
             // The host's part of a despawn is done here or nowhere.
-            self.announce_stand_in(ty, object);
-        } else if self.core.scenery.dismiss_stand_in(ty, object) {
+            self.announce_placeholder(ty, object);
+        } else if self.core.scenery.dismiss_placeholder(ty, object) {
             self.store.give_back(ty, object, &mut *value);
             return None;
         }

@@ -4,14 +4,14 @@ use super::Driver;
 use crate::{
     engine::Store,
     ids::PlayerId,
-    protocol::{Command, Notice},
+    protocol::{Command, ProtocolEvent},
     replica::{Changes, RequestError},
     session::{Context, Event, hooks::Hook},
 };
 
 impl Driver {
     pub(super) fn run_commands(&mut self) {
-        while let Some(command) = self.core.node.next_command() {
+        while let Some(command) = self.core.node.poll_command() {
             match command {
                 Command::Dial(contact) => self.transport.dial(&contact),
                 Command::Send(to, delivery, message) => {
@@ -29,9 +29,9 @@ impl Driver {
     pub(super) fn act(&mut self, store: &mut dyn Store) {
         self.run_commands();
         let mut ended = None;
-        while let Some(notice) = self.core.node.next_notice() {
+        while let Some(notice) = self.core.node.poll_event() {
             match notice {
-                Notice::Ended(reason) => ended = Some(reason),
+                ProtocolEvent::Ended(reason) => ended = Some(reason),
                 notice => self.take_notice(notice, store),
             }
         }
@@ -47,16 +47,16 @@ impl Driver {
         }
     }
 
-    fn take_notice(&mut self, notice: Notice, store: &mut dyn Store) {
+    fn take_notice(&mut self, notice: ProtocolEvent, store: &mut dyn Store) {
         let event = match notice {
-            Notice::Applied {
+            ProtocolEvent::Applied {
                 changes,
                 previous_host,
                 resumed,
             } => {
                 return self.follow_tick(*changes, previous_host, resumed, store);
             }
-            Notice::Promoted {
+            ProtocolEvent::Promoted {
                 previous,
                 departure,
                 secrets_lost,
@@ -65,19 +65,21 @@ impl Driver {
                     .enter(store)
                     .take_over(previous, departure, secrets_lost);
             }
-            Notice::Demoted => return self.enter(store).give_up_hosting(),
-            Notice::WritesTaken(number) => return self.core.owner_writes.acknowledge(number),
-            Notice::HostElected(elected) => Event::HostElected {
+            ProtocolEvent::Demoted => return self.enter(store).give_up_hosting(),
+            ProtocolEvent::WritesTaken(number) => {
+                return self.core.owner_writes.acknowledge(number);
+            }
+            ProtocolEvent::HostElected(elected) => Event::HostElected {
                 elected,
                 is_local: elected == self.core.node.me(),
             },
-            Notice::HostReady(host) => Event::HostReady { host },
-            Notice::HandoverFailed => Event::HandoverFailed,
-            Notice::Unconfirmed(request) => Event::RequestFailed {
+            ProtocolEvent::HostReady(host) => Event::HostReady { host },
+            ProtocolEvent::HandoverFailed => Event::HandoverFailed,
+            ProtocolEvent::Unconfirmed(request) => Event::RequestFailed {
                 request,
                 error: RequestError::Unconfirmed,
             },
-            Notice::Ended(reason) => Event::Ended { reason },
+            ProtocolEvent::Ended(reason) => Event::Ended { reason },
         };
         self.core.events.push(event);
     }

@@ -34,7 +34,7 @@ impl Driver {
         config.check()?;
         let registry = Registry::new(game)?;
         let mut transport = config.open_transport()?;
-        transport.keep_alive(Message::Pulse.encode(), 2 * config.settings.heartbeat());
+        transport.keep_alive(Message::KeepAlive.encode(), 2 * config.settings.heartbeat());
         let seed = match config.seed {
             Some(seed) => seed.to_le_bytes().to_vec(),
             None => net::random_bytes::<32>().to_vec(),
@@ -150,7 +150,7 @@ impl Driver {
 impl Driver {
     fn crash(&mut self) {
         self.has_panicked = true;
-        while self.core.node.next_notice().is_some() {}
+        while self.core.node.poll_event().is_some() {}
         self.core.node.end(EndReason::Panicked);
         self.room.leave(&self.core.node);
         self.run_commands();
