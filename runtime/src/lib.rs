@@ -41,9 +41,11 @@ mod engine;
 mod ids;
 mod lint;
 pub mod lobby;
+mod membership;
 mod net;
-mod protocol;
 mod replica;
+mod replication;
+mod rpc;
 mod schema;
 mod session;
 pub mod sim;
@@ -53,18 +55,18 @@ pub use ids::{
     AssetPath, Contact, Epoch, GameTime, ObjectId, ParsePlayerIdError, PlayerId, PlayerKey, Ref,
     RequestId, SessionId, Tick, TimeSince, TimeUntil, TimerId,
 };
-pub use net::{Delivery, Identity, IdentityError, NetError, Relays, Transport, TransportEvent};
-pub use protocol::{
-    ControlError, Election, EndReason, Migration, MigrationReason, Phase, Player, Ticket,
+pub use membership::{
+    ControlError, Delivery, Election, Migration, MigrationReason, Phase, Player, Ticket,
     TicketError,
 };
+pub use net::{Identity, IdentityError, NetError, Relays, Transport, TransportEvent};
 pub use replica::{LeaveReason, Orphan, RequestError, Snapshot, SnapshotError};
 pub use schema::{
     Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap, SyncVec,
 };
 pub use session::{
-    AttributeError, Browser, Call, Config, Context, Driver, Event, FieldStats, Game, HostTask,
-    MigratableHooks, OpenGame, PlayerStats, Session, StartError, Stats, Task,
+    AttributeError, Browser, Call, Config, Context, Driver, EndReason, Event, FieldStats, Game,
+    HostTask, MigratableHooks, OpenGame, PlayerStats, Session, StartError, Stats, Task,
 };
 pub use torchpass_macros::{Migratable, RewriteRefs, check, host_task, methods, rpc};
 

@@ -16,10 +16,11 @@ pub use crate::{
     codec::Synced,
     engine::{ByObject, Rows, Store},
     replica::TypeIndex,
+    rpc::{RpcSpec, RpcTarget},
     schema::LiveRow,
     session::{
-        CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, RpcSpec, RpcTarget, Sender,
-        TaskParameter, assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
+        CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, Sender, TaskParameter,
+        assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
     },
 };
 

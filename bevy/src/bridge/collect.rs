@@ -119,8 +119,8 @@ impl WorldStore<'_> {
             for (object, entity) in spawned {
                 cx.bind_handle(object, entity);
             }
-            cx.absorb(news.removed, news.added);
-        }
+            }
+        driver.absorb(self, news.removed, news.added);
         for (entity, placed) in &placed {
             self.place(driver, *entity, placed.name());
         }

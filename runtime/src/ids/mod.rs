@@ -7,7 +7,7 @@ mod object_map;
 mod player;
 mod reference;
 mod request;
-mod room_code;
+
 mod term;
 mod text;
 mod time;
@@ -17,13 +17,11 @@ pub use object::ObjectId;
 pub use player::{Contact, ParsePlayerIdError, PlayerId, PlayerKey, SessionId};
 pub use reference::Ref;
 pub use request::{RequestId, TimerId};
-pub use room_code::{RoomCode, RoomCodeError};
+
 pub use term::{Epoch, Tick};
 pub use time::{GameTime, TimeSince, TimeUntil};
 
-#[cfg(test)]
-pub(crate) use armor::ALPHABET;
-pub(crate) use armor::{Armor, Flaw};
+pub(crate) use armor::{ALPHABET, Armor, Flaw, pasted};
 pub(crate) use object::Slot;
 pub(crate) use object_map::ObjectMap;
 pub(crate) use request::ProcessId;

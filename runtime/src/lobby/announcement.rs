@@ -3,7 +3,7 @@ use std::fmt;
 use super::{Attributes, Room};
 use crate::{
     ids::{Contact, Epoch, PlayerId},
-    protocol::Ticket,
+    membership::Ticket,
 };
 
 /// The attribute that holds an announcement: a host's own, and the room's copy of its host's.

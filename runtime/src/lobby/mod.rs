@@ -6,6 +6,7 @@
 
 mod announcement;
 mod conformance;
+mod error;
 mod membership;
 mod memory;
 #[cfg(feature = "nats")]
@@ -14,19 +15,18 @@ mod news;
 mod provider;
 mod queue;
 mod room;
+mod room_code;
 
-pub use crate::{
-    ids::{RoomCode, RoomCodeError},
-    protocol::LobbyError,
-};
 pub use announcement::{Announcement, Stage};
 pub use conformance::{ConformanceError, check_conformance};
+pub use error::LobbyError;
 pub use memory::{MemoryLobby, MemoryService};
 #[cfg(feature = "nats")]
 pub use nats::{NatsConfig, NatsLobby};
 pub use news::RoomEvent;
 pub use provider::{Capabilities, Departure, Lobby, LobbyEvent};
 pub use room::{Attributes, Room};
+pub use room_code::{RoomCode, RoomCodeError};
 
 pub(crate) use announcement::{ANNOUNCEMENT_KEY, merged_ticket};
 pub(crate) use membership::RoomMembership;

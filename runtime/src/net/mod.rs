@@ -6,7 +6,6 @@ mod options;
 mod quic;
 mod transport;
 
-pub use crate::protocol::Delivery;
 pub use identity::{Identity, IdentityError};
 pub use options::{NetError, Relays};
 pub use transport::{Transport, TransportEvent};

@@ -2,7 +2,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     ids::{Contact, PlayerId},
-    protocol::Delivery,
+    membership::Delivery,
 };
 
 /// Carries messages between players, and proves who sent each.

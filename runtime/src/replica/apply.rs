@@ -259,7 +259,7 @@ impl Replica {
             column.cells.commit(&all, cells, &mut changed);
         }
         column.stamps.mark_received(&slots, tick);
-        column.traffic += size;
+        column.traffic.update(|bytes| bytes + size);
         let mut overridden = Vec::new();
         for (&slot, written) in slots.iter().zip(overrides) {
             if std::mem::replace(&mut column.overrides[slot.index()], written) != written {

@@ -100,7 +100,7 @@ fn encode_part(part: &impl Serialize, is_empty: bool) -> Result<Vec<u8>, CodecEr
 
 impl Replica {
     /// What everyone may see. All players with the same base share it.
-    pub(crate) fn public_part(&mut self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
+    pub(crate) fn public_part(&self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
         let changed = |&ty: &TypeIndex| self.table(ty).occupancy.any_since(base);
         let rows = self.catalog.type_indices().filter(changed).map(|ty| {
             let table = self.table(ty);
@@ -127,7 +127,7 @@ impl Replica {
     }
 
     /// Every secret that changed.
-    pub(crate) fn heirs_part(&mut self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
+    pub(crate) fn heirs_part(&self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
         let columns = self.columns(base, &[FieldAccess::Private, FieldAccess::Hidden], None)?;
         let private_bodies = self
             .session
@@ -147,7 +147,7 @@ impl Replica {
 
     /// The private values and calls of one player.
     pub(crate) fn own_part(
-        &mut self,
+        &self,
         base: Option<Tick>,
         player: PlayerId,
     ) -> Result<Vec<u8>, CodecError> {
@@ -175,7 +175,7 @@ impl Replica {
     }
 
     fn columns(
-        &mut self,
+        &self,
         base: Option<Tick>,
         accesses: &[FieldAccess],
         owner: Option<PlayerId>,
@@ -186,7 +186,7 @@ impl Replica {
         let tick = self.tick();
         let mut deltas = Vec::new();
         for key in self.catalog.all_fields() {
-            let table = &mut self.tables[key.ty.index()];
+            let table = &self.tables[key.ty.index()];
             let column = &table.columns[key.index()];
             if !(column.stamps.any_since(base) && accesses.contains(&column.access)) {
                 continue;
@@ -205,7 +205,7 @@ impl Replica {
                 })?);
             }
             let size: u64 = deltas[first..].iter().map(ColumnDelta::size).sum();
-            table.columns[key.index()].traffic += size;
+            column.traffic.update(|bytes| bytes + size);
         }
         Ok(deltas)
     }

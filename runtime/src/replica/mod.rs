@@ -4,6 +4,7 @@
 //! deltas. A migration promotes a replica, and ships nothing.
 
 mod apply;
+mod audience;
 mod catalog;
 mod delta;
 mod file;
@@ -16,9 +17,10 @@ mod table;
 mod weight;
 mod writes;
 
-use std::{any::Any, sync::Arc};
+use std::{any::Any, collections::BTreeMap, sync::Arc};
 
 pub(crate) use apply::{Changes, ColumnChanges};
+pub(crate) use audience::{Audience, is_secret};
 pub use catalog::TypeIndex;
 pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
 pub(crate) use delta::{Delta, Secrets};
@@ -54,7 +56,14 @@ pub(crate) struct Replica {
     holds_secrets: bool,
     /// How many ids this machine has made in its current term.
     ids_made: u64,
-    unweighed: weight::Unweighed,
+    unweighed: Unweighed,
+}
+
+/// The bytes written since the state was last weighed.
+#[derive(Default)]
+struct Unweighed {
+    from_hosts: usize,
+    from_owners: BTreeMap<PlayerId, usize>,
 }
 
 impl Replica {
@@ -82,6 +91,11 @@ impl Replica {
 
     pub(crate) fn tick(&self) -> Tick {
         self.version.unwrap_or_default().tick
+    }
+
+    /// Who made that tick.
+    pub(crate) fn host(&self) -> Option<PlayerId> {
+        self.version.map(|version| version.term.host)
     }
 
     /// When that tick was made.
@@ -222,12 +236,30 @@ impl Replica {
         }
     }
 
-    /// Whether `player`, who is not the host, may have this field of `object` in its live struct.
-    pub(crate) fn shows(&self, key: FieldKey, object: ObjectId, player: PlayerId) -> bool {
-        match self.catalog.field(key).access {
-            FieldAccess::Public | FieldAccess::Owner => true,
-            FieldAccess::Private => self.session.owner(object) == Some(player),
-            FieldAccess::Hidden => false,
+    /// Whether `audience` sees this field of `object`.
+    #[inline]
+    pub(crate) fn shows(&self, audience: Audience, key: FieldKey, object: ObjectId) -> bool {
+        audience.sees(self.catalog.field(key).access, || {
+            self.session.owner(object)
+        })
+    }
+
+    /// The cells with handles that name any of `objects`.
+    pub(crate) fn holders_of(&self, mut objects: Vec<ObjectId>) -> Vec<(FieldKey, Slot)> {
+        objects.sort_unstable();
+        let is_named = |object| objects.binary_search(&object).is_ok();
+        let mut holders = Vec::new();
+        for key in self
+            .catalog
+            .all_fields()
+            .filter(|&key| self.catalog.field(key).has_refs)
+        {
+            let mut slots = Vec::new();
+            self.table(key.ty)
+                .cells(key.index())
+                .holders(&is_named, &mut slots);
+            holders.extend(slots.into_iter().map(|slot| (key, slot)));
         }
+        holders
     }
 }

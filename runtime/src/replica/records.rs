@@ -10,8 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::catalog::{RpcIndex, TypeIndex};
 use crate::{
     ids::{
-        AssetPath, Contact, GameTime, ObjectId, PlayerId, ProcessId, RequestId, RoomCode, Tick,
-        printable,
+        AssetPath, Contact, GameTime, ObjectId, PlayerId, ProcessId, RequestId, Tick, printable,
     },
     schema::Packed,
 };
@@ -119,7 +118,7 @@ impl Succession {
 /// The game's room on a lobby service, so that any player can find it or make it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Listing {
-    pub(crate) code: Option<RoomCode>,
+    pub(crate) code: Option<String>,
     pub(crate) is_listed: bool,
     pub(crate) attributes: BTreeMap<String, String>,
 }
@@ -129,6 +128,17 @@ pub(crate) struct Listing {
 pub(crate) struct LastProcessed {
     pub(crate) process: ProcessId,
     pub(crate) number: u64,
+}
+
+impl LastProcessed {
+    /// The number, which starts again with each run of the player's program.
+    pub(crate) fn of(&self, process: ProcessId) -> u64 {
+        if self.process == process {
+            self.number
+        } else {
+            0
+        }
+    }
 }
 
 /// What becomes of an object when its owner leaves.

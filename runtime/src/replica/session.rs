@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     codec::CodecError,
-    ids::{ObjectId, PlayerId, Tick, TimerId, printable},
+    ids::{ObjectId, PlayerId, ProcessId, Tick, TimerId, printable},
     schema::Packed,
 };
 
@@ -145,6 +145,19 @@ impl SessionState {
         self.players
             .get(&player)
             .is_some_and(PlayerEntry::is_present)
+    }
+
+    /// Whether this run of the player's program is the one in the game.
+    pub(crate) fn is_present_as(&self, player: PlayerId, process: ProcessId) -> bool {
+        let entry = self.players.get(&player);
+        entry.is_some_and(|entry| entry.is_present() && entry.process == process)
+    }
+
+    /// The number of the last request from this run of a player's program that the game has taken.
+    pub(crate) fn last_processed(&self, player: PlayerId, process: ProcessId) -> u64 {
+        self.last_processed
+            .get(&player)
+            .map_or(0, |last| last.of(process))
     }
 
     /// Whether a player is here, or may yet come back to their state.

@@ -1,3 +1,5 @@
+use std::cell::Cell;
+
 use super::stamps::Stamps;
 use crate::{
     ids::{ObjectId, ObjectMap, Slot, Tick},
@@ -24,7 +26,7 @@ pub(super) struct Column {
     /// For an owner field, the tick at which the host last wrote each cell itself.
     pub(super) overrides: Vec<Tick>,
     /// Bytes of this column encoded or received so far.
-    pub(super) traffic: u64,
+    pub(super) traffic: Cell<u64>,
 }
 
 impl Column {
@@ -59,7 +61,7 @@ impl Table {
             cells: field.new_cells(),
             stamps: Stamps::default(),
             overrides: Vec::new(),
-            traffic: 0,
+            traffic: Cell::new(0),
         });
         Self {
             objects: Vec::new(),
@@ -102,7 +104,7 @@ impl Table {
     }
 
     pub(crate) fn traffic(&self, field: usize) -> u64 {
-        self.columns[field].traffic
+        self.columns[field].traffic.get()
     }
 
     pub(super) fn resize(&mut self, len: usize) {

@@ -3,8 +3,6 @@
 //! Most writes replace earlier ones, so counting them says little. The state itself is weighed, by
 //! encoding and decoding it, but only once enough has been written for it to have doubled.
 
-use std::collections::BTreeMap;
-
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{FieldKey, OwnerWrites, Replica};
@@ -13,13 +11,6 @@ use crate::{
     ids::{PlayerId, Slot},
     schema::FieldAccess,
 };
-
-/// The bytes written since the state was last weighed.
-#[derive(Default)]
-pub(super) struct Unweighed {
-    from_hosts: usize,
-    from_owners: BTreeMap<PlayerId, usize>,
-}
 
 impl Replica {
     /// On a client, counts a delta that is about to be applied.

@@ -51,7 +51,8 @@ struct PendingColumn {
 }
 
 impl PendingOwnerWrites {
-    pub(crate) fn new(catalog: &Catalog) -> Self {
+    /// Numbers its messages from after `sent`.
+    pub(crate) fn new(catalog: &Catalog, sent: u64) -> Self {
         let owned = |&key: &FieldKey| catalog.field(key).access == FieldAccess::Owner;
         let columns = catalog.all_fields().filter(owned).map(|key| {
             let cells = catalog.field(key).new_cells();
@@ -65,8 +66,12 @@ impl PendingOwnerWrites {
         });
         Self {
             columns: columns.collect(),
-            sent: 0,
+            sent,
         }
+    }
+
+    pub(crate) fn sent(&self) -> u64 {
+        self.sent
     }
 
     /// Copies an owner field from its live struct, and says whether it changed.

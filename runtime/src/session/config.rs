@@ -3,8 +3,8 @@ use std::{fmt, net::SocketAddr, ops::RangeInclusive, time::Duration};
 use crate::{
     codec::Limits,
     lobby::Lobby,
-    net::{self, Identity, NetError, NetOptions, Relays, Transport},
-    protocol::{Election, Settings},
+    membership::{Election, Settings},
+    net::{Identity, NetError, NetOptions, Relays, Transport},
     replica::SnapshotError,
 };
 
@@ -46,7 +46,7 @@ pub enum StartError {
 #[must_use]
 pub struct Config {
     pub(super) settings: Settings,
-    pub(super) capture_interval: Duration,
+
     pub(super) seed: Option<u64>,
     identity: Option<Identity>,
     bind: Option<SocketAddr>,
@@ -74,9 +74,9 @@ impl Default for Config {
                 claim_timeout: Duration::from_secs(5),
                 join_timeout: Duration::from_secs(8),
                 rejoin_window: Duration::from_secs(5 * 60),
+                capture_interval: Duration::from_secs(1),
                 limits: Limits::default(),
             },
-            capture_interval: Duration::from_secs(1),
             seed: None,
             identity: None,
             bind: None,
@@ -178,7 +178,7 @@ impl Config {
 
     /// How often the host runs `on_before_capture`. The default is 1 s.
     pub fn capture_interval(mut self, interval: Duration) -> Self {
-        self.capture_interval = interval;
+        self.settings.capture_interval = interval;
         self
     }
 
@@ -281,7 +281,7 @@ impl Config {
         if let Some(transport) = self.transport.take() {
             return Ok(transport);
         }
-        net::open(NetOptions {
+        crate::net::open(NetOptions {
             identity: self.identity.take().unwrap_or_else(Identity::generate),
             bind: self.bind,
             relays: std::mem::take(&mut self.relays),

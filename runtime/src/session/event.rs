@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
+use super::ending::EndReason;
 use crate::{
     ids::{AssetPath, ObjectId, PlayerId, RequestId, Tick},
     lobby::RoomEvent,
-    protocol::{EndReason, Phase, Ticket},
+    membership::{Phase, Ticket},
     replica::{LeaveReason, RequestError},
 };
 

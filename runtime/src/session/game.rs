@@ -1,7 +1,17 @@
 use std::{any::TypeId, fmt};
 
-use super::{MigratableHooks, registry::Registered};
-use crate::schema::Migratable;
+use super::{
+    config::StartError,
+    dispatch::{Dispatcher, TypeCode},
+    hooks::MigratableHooks,
+    methods::{Methods, Rpc},
+    objects::{TypeEntry, Types},
+};
+use crate::{
+    engine::new_storage,
+    replica::{Catalog, RpcInfo},
+    schema::{FieldAccess, Migratable, TypeInfo},
+};
 
 /// A game's name, version and synced types. Players whose games differ cannot play together.
 ///
@@ -11,16 +21,56 @@ use crate::schema::Migratable;
 pub struct Game {
     pub(super) name: String,
     pub(super) version: String,
-    pub(super) types: Vec<Registration>,
+    types: Vec<Registration>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Registration {
+struct Registration {
     id: TypeId,
-    pub(super) build: fn() -> Registered,
-    pub(super) is_system: bool,
-    pub(super) is_player_state: bool,
-    pub(super) is_owner_written: bool,
+    describe: fn(&Self) -> Described,
+    is_system: bool,
+    is_player_state: bool,
+    is_owner_written: bool,
+}
+
+/// One type, before it has its place among the others.
+struct Described {
+    info: TypeInfo,
+    rpcs: Vec<RpcInfo>,
+    entry: TypeEntry,
+    code: TypeCode,
+}
+
+impl Registration {
+    fn describe<T: Migratable + MigratableHooks>(&self) -> Described {
+        let mut info = TypeInfo::of::<T>();
+        for field in &mut info.fields {
+            if self.is_owner_written && field.access == FieldAccess::Public {
+                field.access = FieldAccess::Owner;
+            }
+        }
+        let declared = Methods::<T>::collect(&info);
+        let describe = |rpc: &Rpc| RpcInfo {
+            name: rpc.spec.name,
+            shape: rpc.shape,
+        };
+        Described {
+            rpcs: declared.rpcs.iter().map(describe).collect(),
+            entry: TypeEntry {
+                id: self.id,
+                name: info.name.as_str().into(),
+                is_system: self.is_system,
+                is_player_state: self.is_player_state,
+                has_hooks: T::__HAS_HOOKS,
+                has_host_tasks: !declared.host_tasks.is_empty(),
+                watched: declared.on_change.keys().copied().collect(),
+                new_storage: new_storage::<T>,
+                new_default: || Box::<T>::default(),
+            },
+            code: TypeCode::of::<T>(declared),
+            info,
+        }
+    }
 }
 
 impl Game {
@@ -60,6 +110,26 @@ impl Game {
         self
     }
 
+    /// Numbers the types by name.
+    pub(super) fn build(&self) -> Result<(Types, Dispatcher), StartError> {
+        let mut all: Vec<Described> = self.types.iter().map(|it| (it.describe)(it)).collect();
+        all.sort_by(|a, b| a.info.name.cmp(&b.info.name));
+        if let Some([twin, _]) = all
+            .array_windows()
+            .find(|[a, b]| a.info.name == b.info.name)
+        {
+            return Err(StartError::DuplicateName {
+                name: twin.info.name.clone(),
+            });
+        }
+        let parts = all
+            .into_iter()
+            .map(|it| ((it.info, it.rpcs), it.entry, it.code));
+        let (described, entries, code) = parts.collect();
+        let catalog = Catalog::new(&self.name, &self.version, described);
+        Ok((Types::new(catalog, entries), Dispatcher::new(code)))
+    }
+
     fn register<T: Migratable + MigratableHooks>(&mut self) -> &mut Registration {
         let id = TypeId::of::<T>();
         let index = self
@@ -67,10 +137,9 @@ impl Game {
             .iter()
             .position(|known| known.id == id)
             .unwrap_or_else(|| {
-                let build = Registered::of::<T>;
                 self.types.push(Registration {
                     id,
-                    build,
+                    describe: Registration::describe::<T>,
                     is_system: false,
                     is_player_state: false,
                     is_owner_written: false,

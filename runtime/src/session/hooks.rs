@@ -1,6 +1,6 @@
 use std::{any::TypeId, time::Duration};
 
-use super::Context;
+use super::{context::Context, objects::HookKind};
 use crate::{ids::PlayerId, replica::LeaveReason};
 
 /// Defines the trait, and the [`Hook`] that calls each of its methods on a value of any type.
@@ -22,14 +22,9 @@ macro_rules! hooks {
             $(
                 $(#[$doc])*
                 fn $method(&mut self, cx: &mut Context<'_>, $($arg: $ty),*) {
-                    cx.note_absent_hook(TypeId::of::<Self>(), HookKind::$variant);
+                    cx.world.mark_hook_absent(TypeId::of::<Self>(), HookKind::$variant);
                 }
             )*
-        }
-
-        #[derive(Clone, Copy)]
-        pub(super) enum HookKind {
-            $($variant,)*
         }
 
         pub(super) enum Hook<'a> {
@@ -95,21 +90,6 @@ hooks! {
 
     /// On a machine that stops being host, by a handover or by losing a merge.
     LostHost => fn on_lost_host();
-}
-
-/// The hooks that a type was seen not to override. A default body reports itself when it first
-/// runs, and is never called again.
-#[derive(Clone, Copy, Default)]
-pub(super) struct AbsentHooks(u16);
-
-impl AbsentHooks {
-    pub(super) fn insert(&mut self, kind: HookKind) {
-        self.0 |= 1 << kind as u16;
-    }
-
-    pub(super) fn contains(self, kind: HookKind) -> bool {
-        self.0 & 1 << kind as u16 != 0
-    }
 }
 
 /// What the derive implements for a type without `#[migratable(hooks)]`. The compiler shows this

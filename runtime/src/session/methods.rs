@@ -5,27 +5,26 @@ use std::{any::Any, collections::BTreeMap, fmt, marker::PhantomData};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Context, HostTask,
-    registry::downcast,
-    task::{JobQueue, TaskFuture},
+    context::{Context, Job},
+    objects::{JobQueue, TaskFuture, downcast},
+    task::HostTask,
 };
 use crate::{
-    codec::{CodecError, shape_of},
+    codec::{CodecError, Limits, shape_of},
     ids::{ObjectId, Ref, printable},
     replica::{OldValue, RequestError},
+    rpc::RpcSpec,
     schema::{Handles, Migratable, Packed, RefRewriter, TypeInfo},
 };
 
 type Rewrite<A> = fn(&mut A, &mut RefRewriter<'_>);
 type Pack = Box<dyn FnOnce(&Handles) -> Result<Packed, CodecError> + Send>;
-/// With no value to run on, it only checks the arguments.
-type RunRpc = Box<
-    dyn Fn(Option<&mut dyn Any>, &mut Context<'_>, &Packed) -> Result<(), RequestError>
-        + Send
-        + Sync,
->;
+type RunRpc =
+    Box<dyn Fn(&mut dyn Any, &mut Context<'_>, &Packed) -> Result<(), RequestError> + Send + Sync>;
+type CheckArguments =
+    Box<dyn Fn(&Packed, &Handles, &Limits) -> Result<(), RequestError> + Send + Sync>;
 pub(super) type OnChange = Box<dyn Fn(&mut dyn Any, &mut Context<'_>, OldValue) + Send + Sync>;
-pub(super) type StartTask = Box<dyn Fn(ObjectId, JobQueue) -> TaskFuture + Send + Sync>;
+pub(super) type StartTask = Box<dyn Fn(ObjectId, JobQueue<Job>) -> TaskFuture + Send + Sync>;
 
 /// A call of one of `T`'s RPCs, with its arguments. `#[torchpass::methods]` gives each RPC a
 /// function of the same name that makes one.
@@ -43,7 +42,7 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 /// Makes a [`Call`].
-pub(super) fn call<T, A: Serialize + Send + 'static>(
+pub(super) fn make_call<T, A: Serialize + Send + 'static>(
     name: &'static str,
     args: A,
     rewrite: Rewrite<A>,
@@ -54,30 +53,6 @@ pub(super) fn call<T, A: Serialize + Send + 'static>(
         pack,
         target: PhantomData,
     }
-}
-
-/// Where an RPC's body runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RpcTarget {
-    /// On the host.
-    Host,
-    /// On the object's owner, or on the host if it has none.
-    Owner,
-    /// On the host and then, if that succeeded, on everyone else.
-    All,
-}
-
-/// What an `#[rpc(..)]` attribute says.
-#[derive(Clone, Copy, Debug)]
-pub struct RpcSpec {
-    /// The method's name.
-    pub name: &'static str,
-    /// Where it runs.
-    pub target: RpcTarget,
-    /// Whether players other than the owner may call it.
-    pub anyone: bool,
-    /// What its sender must have been granted.
-    pub permission: Option<&'static str>,
 }
 
 /// What an RPC's body may return.
@@ -108,7 +83,29 @@ impl<E: fmt::Display> RpcOutcome for Result<(), E> {
 pub(super) struct Rpc {
     pub(super) spec: RpcSpec,
     pub(super) shape: u64,
-    pub(super) run: RunRpc,
+    run: RunRpc,
+    check: CheckArguments,
+}
+
+impl Rpc {
+    pub(super) fn run(
+        &self,
+        value: &mut dyn Any,
+        cx: &mut Context<'_>,
+        args: &Packed,
+    ) -> Result<(), RequestError> {
+        (self.run)(value, cx, args)
+    }
+
+    /// Whether it could be run with these arguments.
+    pub(super) fn check(
+        &self,
+        args: &Packed,
+        handles: &Handles,
+        limits: &Limits,
+    ) -> Result<(), RequestError> {
+        (self.check)(args, handles, limits)
+    }
 }
 
 #[derive(Default)]
@@ -171,19 +168,28 @@ impl<T: Migratable> Methods<T> {
         rewrite: Rewrite<A>,
         run: fn(&mut T, &mut Context<'_>, A) -> Result<(), String>,
     ) {
+        let unpack = move |packed: &Packed, handles: &Handles, limits: &Limits| {
+            let args = packed.unpack(rewrite, handles, limits);
+            args.map_err(|error| RequestError::BadArguments(error.to_string()))
+        };
+        let check: CheckArguments =
+            Box::new(move |packed, handles, limits| unpack(packed, handles, limits).map(drop));
         let run: RunRpc = Box::new(move |value, cx, packed| {
-            let args = packed.unpack(rewrite, &cx.core.handles, &cx.core.node.settings().limits);
-            let args = args.map_err(|error| RequestError::BadArguments(error.to_string()))?;
-            let Some(value) = value else { return Ok(()) };
+            let args = unpack(packed, cx.handles(), cx.limits())?;
             run(downcast(value), cx, args).map_err(|text| RequestError::Rejected(printable(&text)))
         });
         let shape = shape_of::<A>().wrapping_add(spec.target as u64);
-        self.declared.rpcs.push(Rpc { spec, shape, run });
+        self.declared.rpcs.push(Rpc {
+            spec,
+            shape,
+            run,
+            check,
+        });
     }
 
     /// Declares a `#[host_task]`.
     pub fn host_task(&mut self, start: fn(HostTask<T>) -> TaskFuture) {
-        let start = move |object, job_queue| start(HostTask::new(Ref::new(object), job_queue));
+        let start = move |object, jobs| start(HostTask::new(Ref::new(object), jobs));
         self.declared.host_tasks.push(Box::new(start));
     }
 }

@@ -1,44 +1,41 @@
 //! What a game sees: its registration, its session, and the context through which it reaches state.
+//!
+//! The [`Driver`] runs a `HostLoop` or a `ClientLoop`. They move values between the live structs and
+//! the replica, and build a [`Context`] whenever the game's code is to run.
 
-mod capture;
+mod client;
 mod config;
 mod context;
-mod core;
+mod dispatch;
 mod driver;
+mod ending;
 mod event;
+mod event_queue;
 mod game;
-mod handles;
 mod hooks;
-mod hosting;
-mod inspect;
+mod host;
 mod marks;
 mod methods;
-mod registry;
-mod restore;
+mod objects;
 mod room;
-mod rpc;
-mod save;
-mod scenery;
-mod scribbles;
 mod signature;
 mod standalone;
-mod stats;
-mod steering;
+mod state;
 mod task;
+#[cfg(test)]
+mod tests;
 
 pub use config::{Config, StartError};
 pub use context::Context;
-pub use driver::Driver;
+pub use driver::{Driver, FieldStats, PlayerStats, Stats};
+pub use ending::EndReason;
 pub use event::Event;
 pub use game::Game;
 pub use hooks::{MigratableHooks, forgot_the_attribute_migratable_hooks};
-pub use methods::{Call, Methods, RpcOutcome, RpcSpec, RpcTarget};
+pub use methods::{Call, Methods, RpcOutcome};
 pub use room::{AttributeError, Browser, OpenGame};
 pub use signature::{
     CannotSend, ContextParameter, RpcArgument, Sender, TaskParameter, assert_argument, boxed_task,
 };
 pub use standalone::Session;
-pub use stats::{FieldStats, PlayerStats, Stats};
 pub use task::{HostTask, Task};
-
-pub(crate) use inspect::Dump;

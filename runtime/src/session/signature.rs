@@ -4,7 +4,12 @@ use std::marker::PhantomData;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Call, Context, HostTask, methods::call, task::TaskFuture};
+use super::{
+    context::Context,
+    methods::{Call, make_call},
+    objects::TaskFuture,
+    task::HostTask,
+};
 use crate::schema::RefRewriter;
 
 /// What each argument of an RPC must be.
@@ -29,7 +34,7 @@ pub struct Sender<T, A>(PhantomData<(T, A)>);
 
 impl<T, A: RpcArgument> Sender<T, A> {
     /// Makes the message.
-    pub const CALL: MakeCall<T, A> = call;
+    pub const CALL: MakeCall<T, A> = make_call::<T, A>;
 }
 
 /// Stands in for [`Sender::CALL`] in a build that [`assert_argument`] is about to stop.

@@ -3,8 +3,19 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use super::{Config, Context, Driver, Event, Game, StartError};
-use crate::{engine::DenseStore, protocol::Ticket};
+use super::{
+    config::{Config, StartError},
+    context::Context,
+    driver::Driver,
+    event::Event,
+    game::Game,
+};
+use crate::{
+    engine::{DenseStore, Store},
+    lobby::RoomCode,
+    membership::Ticket,
+    replica::{Snapshot, SnapshotError},
+};
 
 /// One player's place in a game, with the game's synced structs.
 ///
@@ -15,15 +26,15 @@ use crate::{engine::DenseStore, protocol::Ticket};
 /// Dropping a session leaves the game. A host hands over first, and waits a bounded time for its
 /// last frame to get out.
 pub struct Session {
-    pub(super) driver: Driver,
-    pub(super) world: DenseStore,
+    driver: Driver,
+    store: DenseStore,
 }
 
 impl Session {
-    pub(super) fn new(game: &Game, config: Config) -> Result<Self, StartError> {
+    fn new(game: &Game, config: Config) -> Result<Self, StartError> {
         let driver = Driver::new(game, config)?;
         Ok(Self {
-            world: driver.registry.new_store(),
+            store: driver.new_store(),
             driver,
         })
     }
@@ -35,7 +46,7 @@ impl Session {
     /// If a setting is out of range, two types share a name, or the network cannot be opened.
     pub fn host(game: Game, config: Config) -> Result<Self, StartError> {
         let mut session = Self::new(&game, config)?;
-        session.driver.start_hosting(&mut session.world);
+        session.driver.start_hosting(&mut session.store);
         Ok(session)
     }
 
@@ -50,17 +61,63 @@ impl Session {
         Ok(session)
     }
 
+    /// Starts to join the game in a room of [`Config::lobby`]. It ends as [`join`](Self::join)
+    /// does, and may also end in [`EndReason::Lobby`](crate::EndReason::Lobby).
+    ///
+    /// # Errors
+    ///
+    /// If `config` has no lobby, and as for [`host`](Self::host).
+    pub fn join_room(game: Game, code: &RoomCode, config: Config) -> Result<Self, StartError> {
+        let mut session = Self::new(&game, config)?;
+        session.start_joining_room(code)?;
+        Ok(session)
+    }
+
+    /// Takes a snapshot of the whole game, to [save](Snapshot::save).
+    ///
+    /// The host runs `on_before_capture` first, and includes all that it has written since the last
+    /// tick. A client saves the last tick that it has, without hidden and private fields.
+    ///
+    /// # Errors
+    ///
+    /// If this player has no state yet, or a value cannot be encoded.
+    pub fn capture(&mut self) -> Result<Snapshot, SnapshotError> {
+        self.driver.capture_store(&mut self.store)
+    }
+
+    /// Hosts a saved game as a new session, with a new ticket.
+    ///
+    /// `on_spawn` and then `on_after_restore` have run by the time this returns. The first update
+    /// gives an [`Event::Loaded`], which lists what this build had no place for. The game's other
+    /// players are away, and have [`Config::rejoin_window`] to come back to their state.
+    ///
+    /// # Errors
+    ///
+    /// As for [`host`](Self::host), and if another game made the snapshot or a value in it does not
+    /// fit its type. None of the game's hooks has run then.
+    pub fn host_saved(game: Game, snapshot: &Snapshot, config: Config) -> Result<Self, StartError> {
+        let mut session = Self::new(&game, config)?;
+        session
+            .driver
+            .start_hosting_saved(snapshot, &mut session.store)?;
+        Ok(session)
+    }
+
     /// Takes in what has arrived, runs hooks, RPCs and tasks, makes a tick if this is the host and
     /// one is due, and returns what happened. Call it at least as often as the tick rate.
     pub fn update(&mut self) -> Vec<Event> {
-        self.driver.drive(&mut self.world)
+        self.driver.drive(&mut self.store)
+    }
+
+    pub(crate) fn store(&self) -> &dyn Store {
+        &self.store
     }
 
     /// The game's state. `None` until the first snapshot, and after a hook has panicked.
     ///
     /// Once the game has ended it holds the last state, for a results screen or a save.
     pub fn cx(&mut self) -> Option<Context<'_>> {
-        self.driver.context(&mut self.world)
+        self.driver.context(&mut self.store)
     }
 }
 
@@ -80,7 +137,7 @@ impl DerefMut for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.driver.finish(&mut self.world);
+        self.driver.finish(&mut self.store);
     }
 }
 

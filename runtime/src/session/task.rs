@@ -1,41 +1,27 @@
-//! Async game code, polled inside `update()`.
-//!
-//! A future cannot borrow the state across an `await`. Instead it leaves a job in its queue, and
-//! the job is run with a context between two polls.
+//! The handles through which async game code reaches the game.
 
 use std::{
-    collections::BTreeMap,
     fmt,
     future::poll_fn,
-    pin::Pin,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    task::{self, Poll, Waker},
+    sync::{Arc, Mutex},
+    task::{Poll, Waker},
     time::Duration,
 };
 
-use super::{Context, methods::StartTask};
+use super::{
+    context::{Context, Job},
+    objects::{JobQueue, lock},
+};
 use crate::{
-    ids::{ObjectId, Ref, TimeUntil},
-    replica::TypeIndex,
+    ids::{Ref, TimeUntil},
     schema::Migratable,
 };
 
-/// A task that never waits gets this many steps in an update, so that it cannot hang the game.
-const MAX_STEPS: usize = 64;
+/// How a task started by [`Context::spawn_task`] reaches the game.
+#[derive(Clone)]
+pub struct Task(pub(super) JobQueue<Job>);
 
-pub(super) type TaskFuture = Pin<Box<dyn Future<Output = ()> + Send>>;
-
-/// Says whether it has finished.
-type Job = Box<dyn FnMut(&mut Context<'_>) -> bool + Send>;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-#[derive(Clone, Default)]
-pub(super) struct JobQueue(Arc<Mutex<Vec<Job>>>);
-
-impl JobQueue {
+impl Task {
     /// Runs `attempt` now and in each later update, until it gives a value.
     async fn ask<R: Send + 'static>(
         &self,
@@ -62,25 +48,19 @@ impl JobQueue {
         })
         .await
     }
-}
 
-/// How a task started by [`Context::spawn_task`] reaches the game.
-#[derive(Clone)]
-pub struct Task(JobQueue);
-
-impl Task {
     /// Runs `f` with a context, in this same update.
     pub async fn with<R: Send + 'static>(
         &self,
         f: impl FnOnce(&mut Context<'_>) -> R + Send + 'static,
     ) -> R {
         let mut f = Some(f);
-        self.0.ask(move |cx| f.take().map(|f| f(cx))).await
+        self.ask(move |cx| f.take().map(|f| f(cx))).await
     }
 
     /// Waits until `is_met`, which is asked in each update.
     pub async fn until(&self, mut is_met: impl FnMut(&Context<'_>) -> bool + Send + 'static) {
-        self.0.ask(move |cx| is_met(cx).then_some(())).await;
+        self.ask(move |cx| is_met(cx).then_some(())).await;
     }
 
     /// Waits on the shared clock.
@@ -108,10 +88,10 @@ pub struct HostTask<T> {
 }
 
 impl<T: Migratable> HostTask<T> {
-    pub(super) fn new(target: Ref<T>, job_queue: JobQueue) -> Self {
+    pub(super) fn new(target: Ref<T>, jobs: JobQueue<Job>) -> Self {
         Self {
             target,
-            task: Task(job_queue),
+            task: Task(jobs),
         }
     }
 
@@ -121,7 +101,7 @@ impl<T: Migratable> HostTask<T> {
         f: impl FnOnce(&mut T, &mut Context<'_>) -> R + Send + 'static,
     ) -> R {
         let (target, mut f) = (self.target, Some(f));
-        self.task.0.ask(move |cx| cx.with(target, f.take()?)).await
+        self.task.ask(move |cx| cx.with(target, f.take()?)).await
     }
 
     /// Waits until `is_met`, which is asked in each tick.
@@ -142,88 +122,5 @@ impl<T: Migratable> HostTask<T> {
 impl<T> fmt::Debug for HostTask<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "HostTask({})", self.target.id())
-    }
-}
-
-struct Running {
-    future: TaskFuture,
-    job_queue: JobQueue,
-}
-
-impl Running {
-    fn start(start: impl FnOnce(JobQueue) -> TaskFuture) -> Self {
-        let job_queue = JobQueue::default();
-        Self {
-            future: start(job_queue.clone()),
-            job_queue,
-        }
-    }
-
-    /// Says whether the task goes on.
-    fn advance(&mut self, cx: &mut Context<'_>) -> bool {
-        for _ in 0..MAX_STEPS {
-            if self
-                .future
-                .as_mut()
-                .poll(&mut task::Context::from_waker(Waker::noop()))
-                .is_ready()
-            {
-                return false;
-            }
-            let mut jobs = std::mem::take(&mut *lock(&self.job_queue.0));
-            let waiting = jobs.len();
-            jobs.retain_mut(|job| !job(cx));
-            let progressed = jobs.len() < waiting;
-            lock(&self.job_queue.0).append(&mut jobs);
-            if !progressed {
-                break;
-            }
-        }
-        true
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Tasks {
-    local: Vec<Running>,
-    for_host: BTreeMap<(TypeIndex, ObjectId), Vec<Running>>,
-}
-
-impl Tasks {
-    pub(super) fn start_local(&mut self, start: impl FnOnce(Task) -> TaskFuture) {
-        self.local
-            .push(Running::start(|job_queue| start(Task(job_queue))));
-    }
-
-    pub(super) fn start_for_host(&mut self, ty: TypeIndex, object: ObjectId, starts: &[StartTask]) {
-        if !starts.is_empty() {
-            let start = |start: &StartTask| Running::start(|job_queue| start(object, job_queue));
-            self.for_host
-                .insert((ty, object), starts.iter().map(start).collect());
-        }
-    }
-
-    pub(super) fn drop_host_tasks(&mut self) {
-        self.for_host.clear();
-    }
-}
-
-impl Context<'_> {
-    pub(super) fn poll_local_tasks(&mut self) {
-        let mut tasks = std::mem::take(&mut self.core.tasks.local);
-        tasks.retain_mut(|task| task.advance(self));
-        tasks.append(&mut self.core.tasks.local);
-        self.core.tasks.local = tasks;
-    }
-
-    pub(super) fn poll_host_tasks(&mut self) {
-        let mut all = std::mem::take(&mut self.core.tasks.for_host);
-        all.retain(|&(ty, object), tasks| {
-            let mut cx = self.scoped(object, self.me());
-            tasks.retain_mut(|task| cx.store.get(ty, object).is_some() && task.advance(&mut cx));
-            !tasks.is_empty()
-        });
-        all.append(&mut self.core.tasks.for_host);
-        self.core.tasks.for_host = all;
     }
 }

@@ -5,11 +5,11 @@ use std::{
     time::Duration,
 };
 
-use super::{Cluster, machine::Machine, running::PATIENCE};
+use super::{Cluster, inspect::Dump, machine::Machine, running::PATIENCE};
 use crate::{
     ids::{PlayerId, Term, Tick},
-    protocol::Phase,
-    session::{Dump, Session},
+    membership::Phase,
+    session::Session,
 };
 
 /// A player who is further behind than this is waited for until they are not.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     ids::PlayerId,
-    protocol::{Phase, Ticket},
+    membership::{Phase, Ticket},
     session::{Config, Context, Event, Game, Session},
 };
 
@@ -228,7 +228,7 @@ impl Cluster {
     pub fn crash(&mut self, player: PlayerId) {
         if let Some(session) = self.take_session(player) {
             self.network.crash(player);
-            session.kill();
+            session.discard();
         }
     }
 
@@ -395,7 +395,7 @@ impl Drop for Cluster {
             .machines
             .drain(..)
             .filter_map(|machine| machine.session);
-        sessions.for_each(Session::kill);
+        sessions.for_each(Session::discard);
     }
 }
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use crate::{
     ids::PlayerId,
-    protocol::Phase,
+    membership::Phase,
     session::{Event, Session},
 };
 

@@ -6,6 +6,7 @@
 
 mod agreement;
 mod cluster;
+mod inspect;
 mod machine;
 mod network;
 mod running;

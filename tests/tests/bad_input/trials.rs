@@ -201,7 +201,7 @@ struct Frame {
 }
 
 impl Frame {
-    const TAG: u8 = 5;
+    const TAG: u8 = 64;
 
     fn parse(message: &[u8]) -> Option<Self> {
         let parse_from = |at| match postcard::take_from_bytes(&message[at..]) {

@@ -17,7 +17,7 @@ use super::{
     endpoint::WINDOW_BYTES,
     link::{LinkId, cost},
 };
-use crate::net::Delivery;
+use crate::membership::Delivery;
 
 /// Bytes of each kind of message that may wait for the game.
 const STRANGER_BYTES: usize = 16 << 10;

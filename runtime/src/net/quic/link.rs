@@ -18,7 +18,7 @@ use tokio::{
 };
 
 use super::{Report, handshake::Line, inbox::Inbox};
-use crate::{ids::PlayerId, net::Delivery};
+use crate::{ids::PlayerId, membership::Delivery};
 
 /// How long a peer has to earn trust: well over the longest frame that a game may take.
 const STRANGER_TIME: Duration = Duration::from_secs(30);

@@ -25,8 +25,11 @@ use self::{
     link::{KeepAlive, Link, LinkId},
     switchboard::Switchboard,
 };
-use super::{Delivery, NetError, NetOptions, Transport, TransportEvent};
-use crate::ids::{Contact, PlayerId};
+use super::{NetError, NetOptions, Transport, TransportEvent};
+use crate::{
+    ids::{Contact, PlayerId},
+    membership::Delivery,
+};
 
 const MAX_QUEUED_DIALS: usize = 1024;
 

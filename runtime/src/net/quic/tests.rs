@@ -10,7 +10,8 @@ use std::{
 use super::{QuicTransport, switchboard::MAX_STRANGERS};
 use crate::{
     ids::{Contact, PlayerId},
-    net::{Delivery, Identity, NetError, NetOptions, Relays, Transport, TransportEvent},
+    membership::Delivery,
+    net::{Identity, NetError, NetOptions, Relays, Transport, TransportEvent},
 };
 
 const MEGABYTE: usize = 1 << 20;

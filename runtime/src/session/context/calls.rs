@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::Context;
 use crate::{
     ids::{Ref, RequestId, TimeUntil, TimerId},
-    protocol::RequestBody,
     replica::{Invocation, RequestError, RpcIndex, Timer},
+    rpc::RequestBody,
     schema::Migratable,
-    session::{Call, Event, Task},
+    session::{methods::Call, objects::RunningTask, task::Task},
 };
 
 impl Context<'_> {
@@ -18,18 +18,17 @@ impl Context<'_> {
     /// gets an [`Event::RequestFailed`] with the id that this returns.
     #[track_caller]
     pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
-        if !self.require(!self.core.node.has_ended(), "send", "the game has ended") {
-            return self.core.node.unqueued_request_id();
+        if !self.require(!self.node.has_ended(), "send", "the game has ended") {
+            return self.requests.unqueued_id();
         }
         let queued = self.invocation(to, call).and_then(|call| {
-            self.core
-                .node
-                .request(RequestBody::Call(call))
+            self.requests
+                .push(RequestBody::Call(call))
                 .ok_or(RequestError::TooManyRequests)
         });
         queued.unwrap_or_else(|error| {
-            let request = self.core.node.unqueued_request_id();
-            self.emit(Event::RequestFailed { request, error });
+            let request = self.requests.unqueued_id();
+            self.world.events.request_failed(request, error);
             request
         })
     }
@@ -43,23 +42,31 @@ impl Context<'_> {
         to: Ref<T>,
         call: Call<T>,
     ) -> TimerId {
-        let call = self.invocation(to, call).ok();
-        let why = "its target is local, or its arguments cannot be sent";
-        let allowed =
-            self.require_host("send_after") && self.require(call.is_some(), "send_after", why);
-        let Some(call) = call.filter(|_| allowed) else {
-            return TimerId::default();
-        };
-        let due = self.now() + delay;
-        let timer = TimerId(self.core.node.replica_mut().make_id());
-        self.session_mut().timers.set(timer, Timer { due, call });
-        self.core.next_timer = self.core.next_timer.min(due);
-        timer
+        let (call, due) = (self.invocation(to, call), self.now() + delay);
+        match (self.controls("send_after"), call) {
+            (Some((controls, replica)), Ok(call)) => {
+                let timer = TimerId(replica.make_id());
+                controls
+                    .timers
+                    .set(timer, Timer { due, call }, &mut replica.session);
+                timer
+            }
+            (Some(_), Err(_)) => {
+                self.ignore(
+                    "send_after",
+                    "its target is local, or its arguments cannot be sent",
+                );
+                TimerId::default()
+            }
+            (None, _) => TimerId::default(),
+        }
     }
 
     /// Stops a timer, and says whether it had yet to fire. Host only.
     pub fn cancel_timer(&mut self, timer: TimerId) -> bool {
-        self.require_host("cancel_timer") && self.session_mut().timers.remove(&timer).is_some()
+        self.controls("cancel_timer")
+            .and_then(|(controls, replica)| controls.timers.remove(timer, &mut replica.session))
+            .is_some()
     }
 
     /// Runs `f` after a delay, on this machine only. No other host will run it: for that, use
@@ -78,7 +85,8 @@ impl Context<'_> {
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        self.core.tasks.start_local(|task| Box::pin(start(task)));
+        self.local_tasks
+            .push(RunningTask::start(|jobs| Box::pin(start(Task(jobs)))));
     }
 
     #[track_caller]
@@ -87,20 +95,21 @@ impl Context<'_> {
         to: Ref<T>,
         call: Call<T>,
     ) -> Result<Invocation, RequestError> {
-        let ty = self.registry.index_of::<T>();
+        let ty = self.world.types.index_of::<T>();
         let rpc = self
-            .registry
-            .code(ty)
-            .rpcs()
+            .world
+            .types
+            .catalog()
+            .rpcs(ty)
             .iter()
-            .position(|rpc| rpc.spec.name == call.name);
+            .position(|rpc| rpc.name == call.name);
         let rpc = RpcIndex(rpc.expect("the macro that made this call registered its RPC"));
         if to.id().is_local() {
             return Err(RequestError::NoTarget);
         }
-        let args = (call.pack)(&self.core.handles);
+        let args = (call.pack)(&self.world.objects.handles);
         let args = args.map_err(|error| RequestError::BadArguments(error.to_string()))?;
-        let limit = self.core.node.settings().limits.max_argument_bytes();
+        let limit = self.limits().max_argument_bytes();
         if args.size() > limit {
             let why = format!("they take {} bytes, and the limit is {limit}", args.size());
             return Err(RequestError::BadArguments(why));

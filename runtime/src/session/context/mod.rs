@@ -1,21 +1,25 @@
 //! The one way to state. Each file here is one group of its methods.
 
 mod calls;
-mod engine;
+
 mod lending;
 mod level;
 mod objects;
 mod players;
 
-use std::any::type_name;
+use std::any::{Any, type_name};
 
-use super::{Event, core::Core, registry::Registry};
+use super::{
+    event::Event,
+    objects::{HostControls, RunningTask, World},
+};
 use crate::{
-    engine::Store,
+    codec::Limits,
     ids::{Epoch, GameTime, ObjectId, PlayerId, Ref, Tick},
-    protocol::Migration,
+    membership::{Migration, Node},
     replica::{Replica, SessionState, TypeIndex},
-    schema::Migratable,
+    rpc::RequestQueue,
+    schema::{Handles, Migratable},
 };
 
 /// The way to the game's state, in the main loop, hooks, RPCs and tasks alike.
@@ -29,84 +33,99 @@ use crate::{
 /// asks for a value panics if that value is lent out, to a hook or to [`with`](Self::with) or
 /// [`each`](Self::each): `None` would read as "despawned".
 pub struct Context<'a> {
-    pub(super) registry: &'a Registry,
-    pub(super) core: &'a mut Core,
-    pub(super) store: &'a mut dyn Store,
+    pub(super) world: World<'a>,
+    node: &'a Node,
+    requests: &'a mut RequestQueue,
+    local_tasks: &'a mut Vec<RunningTask<Job>>,
+    runner: &'a dyn HookRunner,
     this: ObjectId,
     sender: PlayerId,
 }
 
+/// What a task leaves to be done between two polls. It says whether it has finished.
+pub(super) type Job = Box<dyn FnMut(&mut Context<'_>) -> bool + Send>;
+
+/// How a context has the hooks run that a call on it has set off.
+pub(super) trait HookRunner {
+    fn run_pending(&self, cx: &mut Context<'_>);
+}
+
 impl<'a> Context<'a> {
     pub(super) fn new(
-        registry: &'a Registry,
-        core: &'a mut Core,
-        store: &'a mut dyn Store,
+        world: World<'a>,
+        node: &'a Node,
+        requests: &'a mut RequestQueue,
+        local_tasks: &'a mut Vec<RunningTask<Job>>,
+        runner: &'a dyn HookRunner,
     ) -> Self {
         Self {
-            sender: core.node.me(),
+            sender: world.me,
             this: ObjectId::NULL,
-            registry,
-            core,
-            store,
+            world,
+            node,
+            requests,
+            local_tasks,
+            runner,
         }
     }
 
     /// A context for code that runs on `this`, at the request of `sender`.
     pub(super) fn scoped(&mut self, this: ObjectId, sender: PlayerId) -> Context<'_> {
-        Context {
-            registry: self.registry,
-            core: self.core,
-            store: self.store,
-            this,
-            sender,
+        let cx = Context::new(
+            self.world.reborrow(),
+            self.node,
+            self.requests,
+            self.local_tasks,
+            self.runner,
+        );
+        Context { this, sender, ..cx }
+    }
+
+    /// Runs the queued hooks, unless they must wait for a loan or for the rest of a tick.
+    #[inline]
+    pub(super) fn run_pending_hooks(&mut self) {
+        if self.world.objects.hooks.is_ready() {
+            self.runner.run_pending(self);
         }
     }
 
-    pub(super) fn replica(&self) -> &Replica {
-        self.core.node.replica()
+    pub(super) fn limits(&self) -> &Limits {
+        &self.node.settings().limits
     }
 
-    pub(super) fn session(&self) -> &SessionState {
-        &self.replica().session
-    }
-
-    pub(super) fn session_mut(&mut self) -> &mut SessionState {
-        &mut self.core.node.replica_mut().session
-    }
-
-    pub(super) fn emit(&mut self, event: Event) {
-        // A game that loaded the earlier level now would place its objects in the later one.
-        let is_level = |event: &Event| matches!(event, Event::LevelChanged { .. });
-        if is_level(&event) {
-            self.core.events.retain(|earlier| !is_level(earlier));
-        }
-        self.core.events.push(event);
+    fn session(&self) -> &SessionState {
+        &self.world.replica.session
     }
 
     /// Says whether `allowed`, and reports the call if not.
     fn require(&mut self, allowed: bool, call: &'static str, why: &'static str) -> bool {
         if !allowed {
-            tracing::warn!("`Context::{call}` was ignored: {why}");
-            self.emit(Event::CallIgnored { call, why });
+            self.ignore(call, why);
         }
         allowed
+    }
+
+    fn ignore(&mut self, call: &'static str, why: &'static str) {
+        tracing::warn!("`Context::{call}` was ignored: {why}");
+        self.world.events.push(Event::CallIgnored { call, why });
     }
 
     fn require_host(&mut self, call: &'static str) -> bool {
         self.require(self.is_host(), call, "only the host may call it")
     }
 
-    fn is_lent(&self, ty: TypeIndex, object: ObjectId) -> bool {
-        let mut lent = self.core.lent.iter();
-        lent.any(|lent| lent.ty == ty && lent.object == object && !lent.was_removed)
+    /// The host's controls, and the records that they keep. A client's call is reported.
+    fn controls(&mut self, call: &'static str) -> Option<(&mut HostControls, &mut Replica)> {
+        self.require_host(call).then_some(())?;
+        Some((self.world.controls.as_deref_mut()?, self.world.replica))
     }
 
     /// The type's index, once it is known that this value is not lent.
     #[track_caller]
     fn claim<T: 'static>(&self, object: ObjectId) -> TypeIndex {
-        let ty = self.registry.index_of::<T>();
+        let ty = self.world.types.index_of::<T>();
         assert!(
-            !self.is_lent(ty, object),
+            !self.world.objects.hooks.is_lent(ty, object),
             "this `{}` is lent out: use the `&mut` that its hook, RPC or closure was given",
             type_name::<T>(),
         );
@@ -116,7 +135,8 @@ impl<'a> Context<'a> {
     /// The value, or `None` if it is not there.
     #[track_caller]
     pub fn get<T: Migratable>(&self, target: Ref<T>) -> Option<&T> {
-        self.store
+        self.world
+            .store
             .get(self.claim::<T>(target.id()), target.id())?
             .downcast_ref()
     }
@@ -125,18 +145,19 @@ impl<'a> Context<'a> {
     #[track_caller]
     pub fn get_mut<T: Migratable>(&mut self, target: Ref<T>) -> Option<&mut T> {
         let ty = self.claim::<T>(target.id());
-        self.note_borrow(ty, target.id());
-        self.store.get_mut(ty, target.id())?.downcast_mut()
+        self.world.note_borrow(ty, target.id());
+        self.world.store.get_mut(ty, target.id())?.downcast_mut()
     }
 
     /// Every `T` but those that are lent out. The order differs between machines.
     #[track_caller]
     pub fn iter<T: Migratable>(&self) -> impl Iterator<Item = (Ref<T>, &T)> {
-        let ty = self.registry.index_of::<T>();
+        let ty = self.world.types.index_of::<T>();
         let present = self
+            .world
             .store
             .iter(ty)
-            .filter(move |&(object, _)| !self.is_lent(ty, object));
+            .filter(move |&(object, _)| !self.world.objects.hooks.is_lent(ty, object));
         present.filter_map(|(object, value)| Some((Ref::new(object), value.downcast_ref()?)))
     }
 
@@ -152,39 +173,51 @@ impl<'a> Context<'a> {
 
     /// This player.
     pub fn me(&self) -> PlayerId {
-        self.core.node.me()
+        self.world.me
     }
 
     /// The host. During a migration it is the old one, until the new one's first tick.
     pub fn host(&self) -> PlayerId {
-        self.core.node.host().unwrap_or_default()
+        self.world.replica.host().unwrap_or_default()
     }
 
     /// Whether this machine is the host.
     pub fn is_host(&self) -> bool {
-        self.core.node.is_host() && !self.core.scenery.is_catching_up()
+        self.world.is_host()
     }
 
     /// The shared clock. It stands still within an update, never goes back, and counts through a
     /// migration.
     pub fn now(&self) -> GameTime {
-        self.core.node.now()
+        self.node.game_time()
     }
 
     /// The last whole tick that this machine made or applied.
     pub fn tick(&self) -> Tick {
-        self.replica().tick()
+        self.world.replica.tick()
     }
 
     /// The epoch of that tick's host.
     pub fn epoch(&self) -> Epoch {
-        self.replica().version().unwrap_or_default().term.epoch
+        self.world.replica.version().unwrap_or_default().term.epoch
     }
 
     /// The last change of host. Inside `on_after_restore`, `on_became_host` and `on_host_changed`
     /// it is the one at hand, and says whether hidden state was lost.
     pub fn last_migration(&self) -> Option<&Migration> {
-        self.core.node.last_migration()
+        self.node.migration().last()
+    }
+
+    /// This machine's handles, for an engine's own methods on a context.
+    #[doc(hidden)]
+    pub fn handles(&self) -> &Handles {
+        &self.world.objects.handles
+    }
+
+    /// Whatever the engine's store offers to hooks and RPCs.
+    #[doc(hidden)]
+    pub fn engine(&mut self) -> Option<&mut dyn Any> {
+        self.world.store.engine()
     }
 }
 

@@ -5,10 +5,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::Context;
 use crate::{
     ids::{PlayerId, printable},
-    protocol::Player,
+    membership::Player,
     replica::LeaveReason,
     schema::Packed,
-    session::{Event, config::PLAYER_LIMITS},
+    session::config::PLAYER_LIMITS,
 };
 
 impl Context<'_> {
@@ -28,19 +28,27 @@ impl Context<'_> {
     /// Puts a player out within a tick, and tells them why. They may join again. Host only.
     pub fn kick(&mut self, player: PlayerId, reason: &str) {
         if self.may_expel(player, "kick") {
-            self.core
-                .node
-                .expel(player, LeaveReason::Kicked(printable(reason)));
+            self.expel(player, LeaveReason::Kicked(printable(reason)));
         }
     }
 
     /// Puts a player out, and refuses their key under this and every later host. Host only.
     pub fn ban(&mut self, player: PlayerId, reason: &str) {
         if self.may_expel(player, "ban") {
-            self.session_mut().bans.set(player, printable(reason));
-            self.core
-                .node
-                .expel(player, LeaveReason::Banned(printable(reason)));
+            self.world
+                .replica
+                .session
+                .bans
+                .set(player, printable(reason));
+            self.expel(player, LeaveReason::Banned(printable(reason)));
+        }
+    }
+
+    fn expel(&mut self, player: PlayerId, reason: LeaveReason) {
+        if self.session().is_present(player)
+            && let Some(controls) = &mut self.world.controls
+        {
+            controls.roster.expel(player, reason);
         }
     }
 
@@ -52,7 +60,7 @@ impl Context<'_> {
     /// Lifts a ban. Host only.
     pub fn unban(&mut self, player: PlayerId) {
         if self.require_host("unban") {
-            self.session_mut().bans.remove(&player);
+            self.world.replica.session.bans.remove(&player);
         }
     }
 
@@ -67,7 +75,9 @@ impl Context<'_> {
         if self.require_host("set_max_players")
             && self.require(is_in_range, "set_max_players", "it must be from 1 to 256")
         {
-            self.session_mut()
+            self.world
+                .replica
+                .session
                 .rules
                 .edit(&(), |rules| rules.max_players = players);
         }
@@ -77,7 +87,7 @@ impl Context<'_> {
     /// any other, so taking over gives nobody new rights. Host only.
     pub fn grant(&mut self, player: PlayerId, permission: &str) {
         if self.require_host("grant") {
-            let players = &mut self.session_mut().players;
+            let players = &mut self.world.replica.session.players;
             players.edit(&player, |entry| {
                 entry.permissions.insert(permission.to_owned());
             });
@@ -87,7 +97,7 @@ impl Context<'_> {
     /// Takes a permission away. Host only.
     pub fn revoke(&mut self, player: PlayerId, permission: &str) {
         if self.require_host("revoke") {
-            self.session_mut().players.edit(&player, |entry| {
+            self.world.replica.session.players.edit(&player, |entry| {
                 entry.permissions.remove(permission);
             });
         }
@@ -97,7 +107,9 @@ impl Context<'_> {
     /// [`Player::address`]. torchpass does not dial it. Host only.
     pub fn set_address(&mut self, player: PlayerId, address: &str) {
         if self.require_host("set_address") {
-            self.session_mut()
+            self.world
+                .replica
+                .session
                 .players
                 .edit(&player, |entry| entry.address = Some(printable(address)));
         }
@@ -105,17 +117,17 @@ impl Context<'_> {
 
     /// A variable that the host set, or `None` if it is unset or is not a `T`.
     pub fn variable<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let limits = &self.core.node.settings().limits;
+        let limits = self.limits();
         self.session()
             .variables
             .get(name)?
-            .unpack(|_, _| {}, &self.core.handles, limits)
+            .unpack(|_, _| {}, &self.world.objects.handles, limits)
             .ok()
     }
 
     /// Sets a named value, such as a server setting, that everyone can read. Host only.
     pub fn set_variable<T: Serialize>(&mut self, name: &str, value: T) {
-        let packed = Packed::pack(value, |_, _| {}, &self.core.handles).ok();
+        let packed = Packed::pack(value, |_, _| {}, &self.world.objects.handles).ok();
         let why = "its name is over 512 characters, or has a control code";
         if self.require_host("set_variable")
             && self.require(printable(name) == name, "set_variable", why)
@@ -127,10 +139,12 @@ impl Context<'_> {
             && let Some(packed) =
                 packed.filter(|new| self.session().variables.get(name) != Some(new))
         {
-            self.session_mut().variables.set(name.to_owned(), packed);
-            self.emit(Event::VariableChanged {
-                name: name.to_owned(),
-            });
+            self.world
+                .replica
+                .session
+                .variables
+                .set(name.to_owned(), packed);
+            self.world.events.variable_changed(name);
         }
     }
 }

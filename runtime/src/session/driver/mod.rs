@@ -1,202 +1,216 @@
-//! One update: moves bytes between the transport and the protocol, and acts on what that says.
+//! One update: moves bytes between the transport and the node, and runs the host's loop or the
+//! client's.
 
-mod notices;
-mod seam;
+mod engine;
+mod receive;
+mod room;
+mod save;
+mod side;
+mod stats;
+mod steering;
 
-use std::{fmt, time::Duration};
+use std::{fmt, mem, time::Duration};
 
-use super::{Context, Event, core::Core, registry::Registry, room::RoomKeeper};
+use self::side::Side;
+use super::{
+    context::Context,
+    dispatch::Dispatcher,
+    ending::EndReason,
+    event::Event,
+    objects::Types,
+    room::RoomKeeper,
+    state::{Shared, State},
+};
 use crate::{
-    engine::Store,
-    ids::LocalTime,
-    net::{Transport, TransportEvent},
-    protocol::{Phase, Ticket},
+    engine::{DenseStore, Store},
+    ids::{LocalTime, Slot},
+    membership::{DisconnectReason, Node, Phase, Ticket, Urgency},
+    net::Transport,
+    replica::{FieldKey, Replica},
 };
 
-/// An update stops receiving once it has taken this many from the transport, or has as many more
-/// for the game.
-const MAX_EVENTS_PER_UPDATE: usize = 1 << 16;
-/// A short frame can be a lot of work, so the rest also wait once an update has taken this long.
-const MAX_RECEIVE_TIME: Duration = Duration::from_millis(250);
-/// However fast the game updates, it sends the host no more often than this.
-const MIN_SEND_GAP: Duration = Duration::from_millis(2);
+pub use stats::{FieldStats, PlayerStats, Stats};
 
 /// All of a session but its live structs: the part that watches and steers it.
 ///
 /// A [`Session`](crate::Session) dereferences to its driver, so call these methods on that.
 pub struct Driver {
-    pub(super) registry: Registry,
-    pub(super) core: Core,
+    types: Types,
+    code: Dispatcher,
     transport: Box<dyn Transport>,
-    capture_interval: Duration,
-    pub(super) leaving: Option<Leaving>,
-    phase: Phase,
-    ticket: Option<Ticket>,
-    is_ticket_stale: bool,
+    node: Node,
+    state: State,
+    side: Side,
+    room: RoomKeeper,
+    leaving: Option<Urgency>,
     has_panicked: bool,
-    /// When this update began.
-    now: LocalTime,
-    next_send: LocalTime,
-    next_writes: LocalTime,
-    pub(super) counters: Counters,
-    pub(super) room: RoomKeeper,
+    reported: Reported,
+    counters: Counters,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Leaving {
-    Gracefully,
-    AtOnce,
+/// What the game was last told.
+#[derive(Default)]
+struct Reported {
+    phase: Phase,
+    ticket: Option<Ticket>,
+    is_ticket_current: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Counters {
-    pub(super) bytes_sent: u64,
-    pub(super) bytes_received: u64,
-    pub(super) tick_time: Duration,
+struct Counters {
+    bytes_sent: u64,
+    bytes_received: u64,
+    tick_time: Duration,
 }
 
 impl Driver {
-    #[cfg(test)]
-    pub(crate) fn node_mut(&mut self) -> &mut crate::protocol::Node {
-        &mut self.core.node
+    pub(super) fn new_store(&self) -> DenseStore {
+        self.types.new_store()
     }
 
     fn is_in_game(&self) -> bool {
-        self.core.node.host().is_some() && !self.core.node.has_ended()
+        self.state.replica.version().is_some() && !self.node.has_ended()
     }
 
-    pub(super) fn enter<'a>(&'a mut self, store: &'a mut dyn Store) -> Context<'a> {
-        Context::new(&self.registry, &mut self.core, store)
+    fn lend<'a>(&'a mut self, store: &'a mut dyn Store) -> (&'a mut Side, Shared<'a>) {
+        let shared = Shared {
+            types: &self.types,
+            code: &self.code,
+            node: &mut self.node,
+            state: &mut self.state,
+            store,
+        };
+        (&mut self.side, shared)
     }
 
-    /// False if the game had ended before.
+    fn enter<'a>(&'a mut self, store: &'a mut dyn Store) -> Context<'a> {
+        let (side, shared) = self.lend(store);
+        shared.into_context(side.controls())
+    }
+
+    /// The first half of an update. False if the game had ended before.
     fn take_in(&mut self, store: &mut dyn Store) -> bool {
-        self.now = LocalTime::default() + self.transport.now();
-        self.core.node.set_time(self.now);
-        self.act(store);
-        if self.core.node.has_ended() {
+        self.node
+            .set_time(LocalTime::default() + self.transport.now());
+        self.settle(store);
+        if self.node.has_ended() {
             return false;
         }
         if self.is_in_game() {
-            self.enter(store).announce_additions();
-        }
-        // What the game wrote since the last update is noted before any frame can overwrite it.
-        self.collect_writes(store);
-        for scribbles in &mut self.core.scribbles {
-            scribbles.forget_arrivals();
+            let mut cx = self.enter(store);
+            cx.world.announce_additions();
+            cx.run_pending_hooks();
+            if let (Side::Client(client), mut shared) = self.lend(store) {
+                client.begin_update(&mut shared.context(None));
+            }
         }
         self.receive(store);
-        self.core.node.step();
-        self.act(store);
-
+        self.node.handle_timeout(&self.state.replica);
+        self.settle(store);
         if self.is_in_game() {
-            self.enter(store).poll_local_tasks();
+            self.poll_local_tasks(store);
         }
         true
     }
 
+    fn poll_local_tasks(&mut self, store: &mut dyn Store) {
+        let mut tasks = mem::take(&mut self.state.local_tasks);
+        let mut cx = self.enter(store);
+        tasks.retain_mut(|task| task.advance(|job| job(&mut cx)));
+        tasks.append(&mut self.state.local_tasks);
+        self.state.local_tasks = tasks;
+    }
+
+    /// The second half.
     fn send_out(&mut self, store: &mut dyn Store) {
-        let now = self.now;
-        self.send_to_host(store, now);
-        self.leave_if_asked();
-        if let Some(dt) = self.core.node.begin_tick() {
-            let (started, capture_interval) = (self.transport.now(), self.capture_interval);
-            self.enter(store).host_tick(dt, capture_interval);
-            self.counters.tick_time = self.transport.now().saturating_sub(started);
-            self.is_ticket_stale = true;
-            self.leave_if_asked();
+        let (is_in_game, is_leaving) = (self.is_in_game(), self.leaving.is_some());
+        if is_in_game && let (Side::Client(client), mut shared) = self.lend(store) {
+            client.send(is_leaving, &mut shared);
         }
-        let news = self.room.update(&mut self.core.node, now);
-        self.core.events.extend(news.into_iter().map(Event::Room));
-        self.core.node.flush();
-        self.act(store);
+        self.leave_if_asked();
+        self.tick_if_due(store);
+        match self.room.update(&mut self.node, &mut self.state.replica) {
+            Ok(news) => news
+                .into_iter()
+                .for_each(|it| self.state.events.push(Event::Room(it))),
+            Err(error) => self.state.end(&mut self.node, EndReason::Lobby(error)),
+        }
+        let inbox = match &mut self.side {
+            Side::Host(host) if self.node.is_host() => Some(&*host.inbox()),
+            _ => None,
+        };
+        self.node.flush(&self.state.replica, |player, process| {
+            inbox.map_or(0, |it| it.writes_taken(player, process))
+        });
+        self.settle(store);
         self.report_ticket();
     }
 
+    fn tick_if_due(&mut self, store: &mut dyn Store) {
+        let started = self.transport.now();
+        if let (Side::Host(host), mut shared) = self.lend(store)
+            && shared.node.is_host()
+            && host.is_tick_due(shared.node, &shared.state.replica.session)
+        {
+            host.tick(&mut shared);
+            self.counters.tick_time = self.transport.now().saturating_sub(started);
+            self.reported.is_ticket_current = false;
+            self.leave_if_asked();
+        }
+    }
+
     fn leave_if_asked(&mut self) {
-        if let Some(leaving) = self.leaving {
-            self.core.node.leave(leaving == Leaving::AtOnce);
-        }
-    }
-
-    fn receive(&mut self, store: &mut dyn Store) {
-        let deadline = self.transport.now() + MAX_RECEIVE_TIME;
-        let most_events = self.core.events.len() + MAX_EVENTS_PER_UPDATE;
-        for _ in 0..MAX_EVENTS_PER_UPDATE {
-            if self.core.events.len() >= most_events || self.transport.now() >= deadline {
-                return;
-            }
-            let node = &mut self.core.node;
-            match self.transport.poll() {
-                None => return,
-                Some(TransportEvent::Connected(player)) => node.handle_connected(player),
-                Some(TransportEvent::Disconnected(player)) => node.handle_disconnected(player),
-                Some(TransportEvent::ContactChanged) => {
-                    node.handle_own_contact(self.transport.contact())
-                }
-                Some(TransportEvent::Message(from, bytes)) => {
-                    self.counters.bytes_received += bytes.len() as u64;
-                    node.handle_message(from, &bytes);
-                }
-            }
-            self.act(store);
-        }
-    }
-
-    fn collect_writes(&mut self, store: &mut dyn Store) {
-        if self.is_in_game() && !self.core.node.is_host() {
-            self.enter(store).deferring_hooks(|cx| {
-                cx.collect_writes();
-                cx.rewrite_rebound_holders();
-            });
-        }
-    }
-
-    fn send_to_host(&mut self, store: &mut dyn Store, now: LocalTime) {
-        let is_leaving = self.leaving.is_some();
-        if !self.is_in_game() || self.core.node.is_host() || now < self.next_send && !is_leaving {
-            return;
-        }
-        self.collect_writes(store);
-        let Core {
-            node, owner_writes, ..
-        } = &mut self.core;
-        let interval = node.settings().tick_interval();
-        let sent = node.send_to_host(|replica, has_requests| {
-            // Writes go at the tick rate, and also ahead of any request that was made after them.
-            let is_due = now + interval / 8 >= self.next_writes || has_requests || is_leaving;
-            let writes = if is_due {
-                owner_writes.message(replica)?
-            } else {
-                None
-            };
-            if writes.is_some() {
-                self.next_writes = now + interval;
-            }
-            Ok(writes)
-        });
-        if sent {
-            self.next_send = now + MIN_SEND_GAP;
+        if let Some(urgency) = self.leaving {
+            self.node.leave(urgency, &self.state.replica);
         }
     }
 
     fn report_ticket(&mut self) {
-        if std::mem::take(&mut self.is_ticket_stale)
-            && let Some(ticket) = self.core.node.ticket()
-            && self.ticket.as_ref() != Some(&ticket)
+        if !mem::replace(&mut self.reported.is_ticket_current, true)
+            && let Some(ticket) = self.ticket()
+            && self.reported.ticket.as_ref() != Some(&ticket)
         {
-            self.ticket = Some(ticket.clone());
-            self.core.events.push(Event::TicketChanged { ticket });
+            self.reported.ticket = Some(ticket.clone());
+            self.state.events.push(Event::TicketChanged { ticket });
         }
+    }
+}
+
+/// A look inside, for the simulator and for tests.
+impl Driver {
+    pub(crate) fn node(&self) -> &Node {
+        &self.node
+    }
+
+    pub(crate) fn replica(&self) -> &Replica {
+        &self.state.replica
+    }
+
+    /// Whether the live value of this cell is ahead of the replica's, on its way to the host.
+    pub(crate) fn is_offering(&self, key: FieldKey, slot: Slot) -> bool {
+        matches!(&self.side, Side::Client(client) if client.owner_writes().is_offering(key, slot))
+    }
+
+    /// Ends the game without running any more of its code, or telling anyone.
+    pub(crate) fn kill(&mut self) {
+        self.node.shut_down(DisconnectReason::Crashed);
+    }
+
+    #[cfg(test)]
+    pub(super) fn host_mut(&mut self) -> (&mut super::host::HostLoop, &mut State) {
+        let Side::Host(host) = &mut self.side else {
+            panic!("this is not the host");
+        };
+        (host, &mut self.state)
     }
 }
 
 impl fmt::Debug for Driver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Driver")
-            .field("me", &self.core.node.me())
-            .field("host", &self.core.node.host())
-            .field("phase", &self.phase)
+            .field("me", &self.node.me())
+            .field("host", &self.state.replica.host())
+            .field("phase", &self.reported.phase)
             .finish_non_exhaustive()
     }
 }

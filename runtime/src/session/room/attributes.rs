@@ -5,7 +5,8 @@ use std::time::Duration;
 use crate::{
     ids::{LocalTime, printable},
     lobby::{ANNOUNCEMENT_KEY, Announcement, Attributes},
-    protocol::{Node, Player},
+    membership::Player,
+    replica::Replica,
 };
 
 pub(super) const RESERVED: &str = "torchpass.";
@@ -77,11 +78,11 @@ pub(super) struct RoomAttributes {
 impl RoomAttributes {
     pub(super) fn attributes(
         &mut self,
-        node: &Node,
+        replica: &Replica,
         hosts: &Announcement,
         now: LocalTime,
     ) -> Attributes {
-        let session = &node.replica().session;
+        let session = &replica.session;
         let (rules, players) = (session.current_rules(), Player::all(session));
         let listing = session.listing.get(&()).cloned().unwrap_or_default();
         let mut attributes = listing.attributes;
@@ -91,7 +92,7 @@ impl RoomAttributes {
         show(MAX_PLAYERS_KEY, rules.max_players.to_string());
         show(PASSWORD_KEY, rules.password.is_some().to_string());
         if listing.is_listed {
-            let manifest = node.replica().catalog().manifest();
+            let manifest = replica.catalog().manifest();
             show(GAME_KEY, game_label(&manifest.game, &manifest.version));
         }
 

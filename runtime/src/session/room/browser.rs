@@ -5,7 +5,7 @@ use super::attributes::{
 };
 use crate::{
     lobby::{Announcement, Attributes, Lobby, LobbyError, LobbyEvent, Room, RoomCode},
-    session::Game,
+    session::game::Game,
 };
 
 /// Lists the open games on a lobby service, without joining any.

@@ -5,15 +5,11 @@
 
 mod attributes;
 mod browser;
-mod calls;
+
 mod owner;
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
-pub use self::{
-    attributes::AttributeError,
-    browser::{Browser, OpenGame},
-};
 use self::{attributes::RoomAttributes, owner::RoomOwner};
 use crate::{
     ids::{Epoch, LocalTime, PlayerId},
@@ -21,8 +17,13 @@ use crate::{
         ANNOUNCEMENT_KEY, Announcement, Attributes, Lobby, LobbyError, Room, RoomCode, RoomEvent,
         RoomMembership, Stage, merged_ticket,
     },
-    protocol::{EndReason, Node, Phase, Ticket},
-    replica::Listing,
+    membership::{Node, Phase, Ticket},
+    replica::{Listing, Replica, SessionState},
+};
+
+pub use self::{
+    attributes::AttributeError,
+    browser::{Browser, OpenGame},
 };
 
 /// How often the room is compared with the game, when neither has news.
@@ -33,18 +34,18 @@ const TICKET_TIME: Duration = Duration::from_secs(5);
 
 /// A join by room code, until the first snapshot.
 #[derive(Default)]
-struct Arrival {
+struct RoomJoin {
     entered: Option<LocalTime>,
     ticket: Option<Ticket>,
 }
 
 pub(super) struct RoomKeeper {
     membership: Option<RoomMembership>,
-    arrival: Option<Arrival>,
+    arrival: Option<RoomJoin>,
     /// Whether a game that this player starts can be found by a [`Browser`].
     is_listed: bool,
     /// The code in the replica, when it was last looked at.
-    recorded_code: Option<RoomCode>,
+    recorded_code: Option<String>,
     member_attributes: Attributes,
     /// The room's announcements, parsed when it last changed.
     announcements: Vec<Announcement>,
@@ -76,44 +77,86 @@ impl RoomKeeper {
     }
 
     /// The first host decides whether its game is listed, with or without a lobby of its own.
-    pub(super) fn found(&self, node: &mut Node) {
-        let listing = Listing {
+    pub(super) fn first_listing(&self) -> Listing {
+        Listing {
             is_listed: self.is_listed,
             ..Listing::default()
-        };
-        node.replica_mut().session.listing.set((), listing);
+        }
     }
 
-    pub(super) fn update(&mut self, node: &mut Node, now: LocalTime) -> Vec<RoomEvent> {
+    /// Starts to look for the ticket in a room. `None` if there is no lobby.
+    pub(super) fn join(&mut self, code: &RoomCode) -> Option<()> {
+        self.membership.as_mut()?.aim_at(code);
+        self.arrival = Some(RoomJoin::default());
+        Some(())
+    }
+
+    pub(super) fn room(&self) -> Option<&Room> {
+        self.membership.as_ref()?.room()
+    }
+
+    pub(super) fn set_room_attribute(
+        key: &str,
+        value: &str,
+        session: &mut SessionState,
+    ) -> Result<(), AttributeError> {
+        let mut listing = session.listing.get(&()).cloned().unwrap_or_default();
+        attributes::set(&mut listing.attributes, key, value)?;
+        session.listing.set((), listing);
+        Ok(())
+    }
+
+    pub(super) fn set_member_attribute(
+        &mut self,
+        key: &str,
+        value: &str,
+    ) -> Result<(), AttributeError> {
+        attributes::set(&mut self.member_attributes, key, value)
+    }
+
+    pub(super) fn handle_owner(&mut self, owner: PlayerId, me: PlayerId) {
+        self.events.extend(self.owner.change(owner, me));
+    }
+
+    /// Fails if a join by room code can get no ticket.
+    pub(super) fn update(
+        &mut self,
+        node: &mut Node,
+        replica: &mut Replica,
+    ) -> Result<Vec<RoomEvent>, LobbyError> {
         if node.has_ended() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        let has_news = self.poll(node, now);
-        let (phase, host) = (node.phase(), node.host());
+        let now = node.now().time;
+        let has_news = self.poll(node, &replica.session, now);
+        let (phase, host) = (node.phase(), replica.host());
         if self.arrival.is_some() && phase == Phase::Joining {
-            self.arrive(node, now);
+            self.arrive(node, now)?;
         } else if has_news || now >= self.review_at || self.reviewed != (phase, host) {
             (self.review_at, self.reviewed) = (now + REVIEW_INTERVAL, (phase, host));
-            self.review(node, now);
+            self.review(node, replica, now);
         }
-        self.owner.reconcile(node, self.membership.as_mut(), now);
-        std::mem::take(&mut self.events)
+        self.owner
+            .reconcile(node, replica, self.membership.as_mut(), now);
+        Ok(mem::take(&mut self.events))
     }
 
-    pub(super) fn leave(&mut self, node: &Node) {
+    pub(super) fn leave(&mut self, me: PlayerId, replica: &Replica) {
         // Its lobby is kept, since dropping one may wait for the service.
         if let Some(membership) = self.membership.as_mut() {
-            let migrates = node.replica().session.current_rules().migrate;
-            membership.leave(!migrates && node.host() == Some(node.me()));
+            let migrates = replica.session.current_rules().migrate;
+            membership.leave(!migrates && replica.host() == Some(me));
         }
     }
 
-    fn poll(&mut self, node: &Node, now: LocalTime) -> bool {
+    fn poll(&mut self, node: &Node, session: &SessionState, now: LocalTime) -> bool {
         let Some(membership) = &mut self.membership else {
             return false;
         };
         let is_ours = |room: &Room| {
-            let both = node.ticket().zip(Announcement::among(&room.attributes));
+            let both = node
+                .ticket(session)
+                .zip(Announcement::among(&room.attributes));
             both.is_none_or(|(ticket, announcement)| announcement.is_for(&ticket))
         };
         let has_changed = membership.poll(now, is_ours, &mut self.events);
@@ -135,9 +178,9 @@ impl RoomKeeper {
     }
 
     /// Finds a joiner its ticket, and a newer one whenever the room has it.
-    fn arrive(&mut self, node: &mut Node, now: LocalTime) {
+    fn arrive(&mut self, node: &mut Node, now: LocalTime) -> Result<(), LobbyError> {
         let (Some(arrival), Some(membership)) = (&mut self.arrival, &mut self.membership) else {
-            return;
+            return Ok(());
         };
         // A room that closes may be opening again under a new host, so that is worth another try.
         if arrival.ticket.is_none()
@@ -145,12 +188,11 @@ impl RoomKeeper {
                 .error()
                 .filter(|&error| *error != LobbyError::Closed)
         {
-            self.events.clear();
-            return node.end(EndReason::Lobby(error.clone()));
+            return Err(error.clone());
         }
         membership.enter(None);
         let Some(room) = membership.room() else {
-            return;
+            return Ok(());
         };
         let entered = *arrival.entered.get_or_insert(now);
         match merged_ticket(&self.announcements) {
@@ -158,23 +200,25 @@ impl RoomKeeper {
                 node.set_ticket(arrival.ticket.insert(ticket));
             }
             None if arrival.ticket.is_none() && now - entered > TICKET_TIME => {
-                node.end(EndReason::Lobby(LobbyError::NoGame(room.code.clone())));
+                return Err(LobbyError::NoGame(room.code.clone()));
             }
             _ => {}
         }
+        Ok(())
     }
 
-    fn review(&mut self, node: &mut Node, now: LocalTime) {
+    fn review(&mut self, node: &mut Node, replica: &mut Replica, now: LocalTime) {
         if self.membership.is_none() {
             return;
         }
         for announcement in self.announcements.clone() {
-            self.hear(&announcement, node);
+            self.handle_announcement(&announcement, node, replica);
         }
-        self.agree_on_code(node);
+        self.agree_on_code(node, replica);
 
         let me = node.me();
-        let (Some(membership), Some(hosts)) = (&mut self.membership, current_announcement(node))
+        let (Some(membership), Some(hosts)) =
+            (&mut self.membership, current_announcement(node, replica))
         else {
             return;
         };
@@ -188,7 +232,7 @@ impl RoomKeeper {
         if !owns && !node.is_host() {
             return membership.enter(None);
         }
-        let attributes = self.shown.attributes(node, &hosts, now);
+        let attributes = self.shown.attributes(replica, &hosts, now);
         let is_outdated = self
             .announcements
             .last()
@@ -203,12 +247,11 @@ impl RoomKeeper {
     }
 
     /// The host puts its room's code in the replica, and everyone goes where the replica says.
-    fn agree_on_code(&mut self, node: &mut Node) {
+    fn agree_on_code(&mut self, node: &Node, replica: &mut Replica) {
         let Some(membership) = &mut self.membership else {
             return;
         };
-        let mut listing = node
-            .replica()
+        let mut listing = replica
             .session
             .listing
             .get(&())
@@ -216,23 +259,29 @@ impl RoomKeeper {
             .unwrap_or_default();
         // A host's own room may be newer than its record of it.
         if (!node.is_host() || listing.code != self.recorded_code)
-            && let Some(code) = &listing.code
+            && let Some(code) = listing.code.as_ref().and_then(|code| code.parse().ok())
         {
-            membership.aim_at(code);
+            membership.aim_at(&code);
         }
         if node.is_host() {
             listing.code = membership
                 .room()
-                .map(|room| room.code.clone())
+                .map(|room| room.code.to_string())
                 .or(listing.code);
-            node.replica_mut().session.listing.set((), listing.clone());
+            replica.session.listing.set((), listing.clone());
         }
         self.recorded_code = listing.code;
     }
 
     /// Reports an announcement if it is news, and has a host dial any rival that it names.
-    fn hear(&mut self, announcement: &Announcement, node: &mut Node) {
-        let (Some(ticket), Some(version)) = (node.ticket(), node.replica().version()) else {
+    pub(super) fn handle_announcement(
+        &mut self,
+        announcement: &Announcement,
+        node: &mut Node,
+        replica: &Replica,
+    ) {
+        let (Some(ticket), Some(version)) = (node.ticket(&replica.session), replica.version())
+        else {
             return;
         };
         let Some(contact) = announcement
@@ -249,7 +298,7 @@ impl RoomKeeper {
         }
         // The other side of a split may well have the older epoch.
         let has_joined_us =
-            announcement.epoch <= epoch && node.replica().session.is_present(announcement.host);
+            announcement.epoch <= epoch && replica.session.is_present(announcement.host);
         if !has_joined_us {
             node.introduce([contact.clone()]);
         }
@@ -257,8 +306,8 @@ impl RoomKeeper {
 }
 
 /// What this player's host would announce, or its own claim if it is elected.
-fn current_announcement(node: &Node) -> Option<Announcement> {
-    let (ticket, term) = (node.ticket()?, node.replica().version()?.term);
+fn current_announcement(node: &Node, replica: &Replica) -> Option<Announcement> {
+    let (ticket, term) = (node.ticket(&replica.session)?, replica.version()?.term);
     Some(match node.phase() {
         Phase::Elected => {
             Announcement::new(Stage::Claim, node.highest_epoch().next(), node.me(), ticket)

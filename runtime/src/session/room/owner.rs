@@ -5,7 +5,8 @@ use std::time::Duration;
 use crate::{
     ids::{Epoch, LocalTime, PlayerId},
     lobby::{RoomEvent, RoomMembership},
-    protocol::{MigrationReason, Node, Phase, Player},
+    membership::{MigrationReason, Node, Phase, Player},
+    replica::Replica,
 };
 
 /// How long host and owner must have differed before a handover, and the time between tries.
@@ -38,10 +39,11 @@ impl RoomOwner {
     pub(super) fn reconcile(
         &mut self,
         node: &mut Node,
+        replica: &Replica,
         membership: Option<&mut RoomMembership>,
         now: LocalTime,
     ) {
-        let Some(term) = node.replica().version().map(|version| version.term) else {
+        let Some(term) = replica.version().map(|version| version.term) else {
             return;
         };
         if std::mem::take(&mut self.is_new) {
@@ -61,19 +63,20 @@ impl RoomOwner {
                 }
             }
             Some(membership) if membership.room().is_none() => self.hand_over_at = None,
-            _ => self.yield_to_owner(node, term.epoch, now),
+            _ => self.yield_to_owner(node, replica, term.epoch, now),
         }
     }
 
-    fn yield_to_owner(&mut self, node: &mut Node, epoch: Epoch, now: LocalTime) {
+    fn yield_to_owner(&mut self, node: &mut Node, replica: &Replica, epoch: Epoch, now: LocalTime) {
         // A handover that the game asked for stands until the service speaks again.
         let was_chosen = self.changed_in != Some(epoch)
             && node
-                .last_migration()
+                .migration()
+                .last()
                 .is_some_and(|last| last.reason == MigrationReason::HandedOver);
         let owner = self
             .player
-            .and_then(|owner| Player::find(&node.replica().session, owner));
+            .and_then(|owner| Player::find(&replica.session, owner));
         let owner = owner.filter(|owner| owner.is_fit_to_host() && owner.id() != node.me());
         match owner
             .map(|owner| owner.id())
@@ -83,7 +86,7 @@ impl RoomOwner {
             Some(owner) if now >= *self.hand_over_at.get_or_insert(now + SETTLE) => {
                 self.hand_over_at = Some(now + RETRY);
                 // This fails only if migration is off, and then the host stays.
-                let _ = node.hand_over(Some(owner));
+                let _ = node.hand_over(Some(owner), replica);
             }
             Some(_) => {}
         }

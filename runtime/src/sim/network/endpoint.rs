@@ -3,7 +3,8 @@ use std::{fmt, sync::Arc, time::Duration};
 use super::{Network, process::Address};
 use crate::{
     ids::{Contact, PlayerId},
-    net::{Delivery, Transport, TransportEvent},
+    membership::Delivery,
+    net::{Transport, TransportEvent},
 };
 
 /// Keep-alives with no gap between them would never let the clock move.

@@ -15,17 +15,17 @@ use std::{
     time::Duration,
 };
 
-pub use conditions::Conditions;
-pub use endpoint::Endpoint;
-
 use self::{
     process::{Clock, Health},
     wires::Wires,
 };
 use crate::{
     ids::{PlayerId, PlayerKey},
-    net::Delivery,
+    membership::Delivery,
 };
+
+pub use conditions::Conditions;
+pub use endpoint::Endpoint;
 
 /// A seeded network in memory, on which time passes only when you say.
 ///

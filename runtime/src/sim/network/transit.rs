@@ -8,10 +8,7 @@ use super::{
     process::{Address, Health},
     wires::{Happening, Wires},
 };
-use crate::{
-    ids::PlayerId,
-    net::{Delivery, TransportEvent},
-};
+use crate::{ids::PlayerId, membership::Delivery, net::TransportEvent};
 
 /// With this much unread, a process drops datagrams and stops taking reliable messages.
 const MAX_UNREAD: usize = 16_384;

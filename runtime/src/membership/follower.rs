@@ -1,0 +1,141 @@
+//! Following a host, and noticing that it has gone.
+
+use super::{handover::Handoff, links::Links, migration::MigrationReason, peers::Peers};
+use crate::{
+    ids::{Epoch, LocalTime, PlayerId, ProcessId},
+    replica::LeaveReason,
+};
+
+/// A living host is never silent for this many heartbeats, however busy its game.
+const DOUBTFUL_HEARTBEATS: u32 = 3;
+
+pub(super) struct Follower {
+    pub(super) host: PlayerId,
+    epoch: Epoch,
+    /// Whether a frame has been applied since this began.
+    pub(super) in_step: bool,
+    process: Option<ProcessId>,
+    last_heard: LocalTime,
+    /// The last sign that the host's game loop runs.
+    last_active: LocalTime,
+    /// Until then, a short silence confirms word from outside that it has gone.
+    doubted_until: LocalTime,
+}
+
+/// How a host was lost.
+#[derive(Clone, Copy)]
+pub(super) struct Loss {
+    pub(super) host: PlayerId,
+    pub(super) reason: MigrationReason,
+    /// Whom it went to follow.
+    pub(super) named: Option<PlayerId>,
+    /// Set if its last frame arrived.
+    pub(super) handoff: Option<Handoff>,
+}
+
+impl Loss {
+    pub(super) fn of(host: PlayerId, reason: MigrationReason) -> Self {
+        Self {
+            host,
+            reason,
+            named: None,
+            handoff: None,
+        }
+    }
+
+    pub(super) fn by_handoff(host: PlayerId, handoff: Handoff) -> Self {
+        let reason = if handoff.host_stays {
+            MigrationReason::HandedOver
+        } else {
+            MigrationReason::HostLeft
+        };
+        Self {
+            host,
+            reason,
+            named: Some(handoff.successor),
+            handoff: Some(handoff),
+        }
+    }
+}
+
+impl Follower {
+    pub(super) fn new(host: PlayerId, epoch: Epoch, links: &Links, now: LocalTime) -> Self {
+        Self {
+            host,
+            epoch,
+            in_step: false,
+            process: links.peer(host).map(|peer| peer.process),
+            last_heard: now,
+            last_active: now,
+            doubted_until: LocalTime::default(),
+        }
+    }
+
+    pub(super) fn doubt_until(&mut self, time: LocalTime) {
+        self.doubted_until = time;
+    }
+
+    pub(super) fn handle_frame(&mut self, epoch: Epoch, now: LocalTime) {
+        self.epoch = self.epoch.max(epoch);
+        self.in_step = true;
+        self.last_active = now;
+    }
+
+    pub(super) fn poll_loss(&mut self, peers: Peers<'_>) -> Option<Loss> {
+        let lost = |reason| Some(Loss::of(self.host, reason));
+        match self
+            .process
+            .and_then(|process| peers.links.departure(self.host, process))
+        {
+            // A host that lingers has a last frame on its way.
+            Some(_) if peers.links.peer(self.host).is_some() => {}
+            Some(LeaveReason::Left) => return lost(MigrationReason::HostLeft),
+            Some(_) => return lost(MigrationReason::HostLost),
+            None => {}
+        }
+        if let Some(peer) = peers.links.peer(self.host) {
+            if Some(peer.process) != self.process {
+                return lost(MigrationReason::HostLost);
+            }
+            if let Some(status) = &peer.status
+                && status.reign().is_none()
+                && let Some(stepped_down) =
+                    status.claim.stepped_down.filter(|r| r.epoch >= self.epoch)
+            {
+                let awaits_last_frame = stepped_down.handed_over
+                    && self.in_step
+                    && peers.now.waited(self.last_active) < peers.settings.host_timeout;
+                let reason = match status.leader() {
+                    None => MigrationReason::HostLeft,
+                    Some(_) if stepped_down.handed_over => MigrationReason::HandedOver,
+                    Some(_) => MigrationReason::Merged,
+                };
+                let named = status
+                    .leader()
+                    .filter(|&next| next != peers.me && next != self.host);
+                return (!awaits_last_frame).then_some(Loss {
+                    named,
+                    ..Loss::of(self.host, reason)
+                });
+            }
+            if peer.status.is_some() {
+                self.last_active = self.last_active.max(peer.status_at);
+            }
+        }
+        self.last_heard = self
+            .last_heard
+            .max(peers.last_heard(self.host).unwrap_or_default());
+        let patience = if peers.now.time < self.doubted_until {
+            DOUBTFUL_HEARTBEATS * peers.settings.heartbeat()
+        } else {
+            peers.settings.host_timeout
+        };
+        if peers.now.waited(self.last_heard) >= patience {
+            lost(MigrationReason::HostLost)
+        } else if peers.now.waited(self.last_active) >= peers.settings.stall_timeout.max(patience) {
+            lost(MigrationReason::HostStalled)
+        } else {
+            None
+        }
+    }
+}

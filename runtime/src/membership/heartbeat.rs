@@ -1,0 +1,122 @@
+//! Tells each peer where this player stands: at once when that changes, and ten times a second.
+
+use std::mem;
+
+use super::{
+    links::Links,
+    local_clock::Now,
+    message::{Delivery, Message},
+    settings::Settings,
+    status::{Claim, PeerRole, Status, Subscription},
+};
+use crate::ids::{GameTime, LocalTime, PlayerId, ProcessId, Version};
+
+#[derive(Default)]
+pub(super) struct Heartbeat {
+    /// Whom this player follows or backs, and whether it takes their frames.
+    leader: Option<(PlayerId, bool)>,
+    subscriptions: u32,
+    announced: Option<Claim>,
+    statuses_sent: u64,
+    next_beat: LocalTime,
+}
+
+/// Why statuses go to everyone in this update, if they do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occasion {
+    News,
+    Beat,
+    None,
+}
+
+/// What this player's statuses say on every link.
+pub(super) struct Report {
+    pub(super) claim: Claim,
+    pub(super) version: Option<Version>,
+    pub(super) holds_secrets: bool,
+    pub(super) clock: GameTime,
+}
+
+impl Heartbeat {
+    /// Call this whenever the leader may have changed, since frames from any other are ignored.
+    pub(super) fn set_leader(&mut self, leader: Option<PlayerId>, wants_frames: bool) {
+        let leader = leader.map(|leader| (leader, wants_frames));
+        if mem::replace(&mut self.leader, leader) != leader {
+            self.subscriptions = self.subscriptions.wrapping_add(1);
+        }
+    }
+
+    pub(super) fn subscribe(&self, leader: PlayerId) -> Subscription {
+        Subscription {
+            leader,
+            number: self.subscriptions,
+            wants_frames: self.leader == Some((leader, true)),
+        }
+    }
+
+    pub(super) fn handle_claim(
+        &mut self,
+        claim: &Claim,
+        now: LocalTime,
+        settings: &Settings,
+    ) -> Occasion {
+        let is_due = now >= self.next_beat;
+        if is_due {
+            self.next_beat = now + settings.heartbeat();
+        }
+        if self.announced.as_ref() != Some(claim) {
+            self.announced = Some(claim.clone());
+            Occasion::News
+        } else if is_due {
+            Occasion::Beat
+        } else {
+            Occasion::None
+        }
+    }
+
+    pub(super) fn send(
+        &mut self,
+        report: &Report,
+        occasion: Occasion,
+        links: &mut Links,
+        now: Now,
+        settings: &Settings,
+        writes_taken: impl Fn(PlayerId, ProcessId) -> u64,
+    ) {
+        let mut messages = Vec::new();
+        for (player, peer) in links.peers_mut() {
+            let is_first = peer.status.is_none() && peer.needs_status;
+            if !mem::take(&mut peer.needs_status) && occasion == Occasion::None {
+                continue;
+            }
+            self.statuses_sent += 1;
+            let echo = |last: &Status| (last.sent_at, now.time - peer.status_at);
+            let status = Message::Status(Status {
+                number: self.statuses_sent,
+                claim: report.claim.clone(),
+                version: report.version,
+                holds_secrets: report.holds_secrets,
+                hears_you: now.waited(peer.heard) < settings.host_timeout,
+                wants_link: peer.is_wanted,
+                sent_at: now.time,
+                echo: peer.status.as_ref().map(echo),
+                clock: report.clock,
+                writes_taken: writes_taken(player, peer.process),
+            })
+            .encode();
+            // News goes both ways: a datagram can be lost, and a stream can be held up. That a
+            // player follows someone else can wait for the next heartbeat.
+            let is_aside =
+                matches!(report.claim.role, PeerRole::Following(to) if to.leader != player);
+            let is_urgent = occasion == Occasion::News && !is_aside || is_first;
+            let quickest = Delivery::quickest(&status);
+            if is_urgent && quickest == Delivery::Unreliable {
+                messages.push((player, Delivery::Reliable, status.clone()));
+            }
+            messages.push((player, quickest, status));
+        }
+        for (player, delivery, status) in messages {
+            links.send(player, delivery, status);
+        }
+    }
+}

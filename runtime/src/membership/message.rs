@@ -1,0 +1,159 @@
+//! Membership's own messages, and the envelope in which the layers above send theirs.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::status::Status;
+use crate::{
+    codec::{CodecError, DecodeBudget, Limits, from_postcard},
+    ids::{Contact, PlayerId, ProcessId},
+    replica::{LeaveReason, Manifest},
+};
+
+/// Rises with each release that changes a message's form or meaning.
+pub(super) const PROTOCOL: u32 = 1;
+
+/// How a message travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Delivery {
+    /// Whole, once and in order, for as long as the link lasts. Any size.
+    Reliable,
+    /// Perhaps late, twice or never. At most [`Delivery::MAX_UNRELIABLE_BYTES`].
+    Unreliable,
+}
+
+impl Delivery {
+    /// The largest message that is sent unreliably.
+    pub const MAX_UNRELIABLE_BYTES: usize = 1100;
+
+    /// The largest message that a peer sends before it is [trusted](crate::Transport::trust).
+    pub const MAX_STRANGER_BYTES: usize = 4096;
+
+    /// For a message that a later one replaces.
+    pub(crate) fn quickest(message: &[u8]) -> Self {
+        if message.len() <= Self::MAX_UNRELIABLE_BYTES {
+            Self::Unreliable
+        } else {
+            Self::Reliable
+        }
+    }
+}
+
+/// The first two variants, and the first refusal, keep their form in every protocol, so that
+/// different releases can tell each other why they cannot play.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Message<'a> {
+    Hello {
+        protocol: u32,
+        #[serde(borrow, with = "serde_bytes")]
+        credentials: &'a [u8],
+    },
+    Refusal(Refusal),
+    /// Sent by the transport while the game is busy: the process lives, but promises nothing.
+    KeepAlive,
+    Status(Status),
+    /// Players worth dialling.
+    Introduction(Vec<Contact>),
+    Goodbye(DisconnectReason),
+}
+
+impl Message<'_> {
+    pub(crate) fn encode(&self) -> Arc<[u8]> {
+        postcard::to_stdvec(self)
+            .expect("a message is plain data")
+            .into()
+    }
+}
+
+/// The first byte of a message that belongs to replication or to calls. No [`Message`] starts so.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PayloadKind {
+    Frame = 64,
+    Requests,
+    Writes,
+}
+
+impl PayloadKind {
+    pub(super) fn of(bytes: &[u8]) -> Option<Self> {
+        let all = [Self::Frame, Self::Requests, Self::Writes];
+        all.into_iter()
+            .find(|&kind| bytes.first() == Some(&(kind as u8)))
+    }
+}
+
+/// A message that membership carries and does not read.
+pub(crate) trait Payload: Serialize {
+    const KIND: PayloadKind;
+
+    /// The bytes that it holds ready encoded, if they are many.
+    fn bulk(&self) -> usize {
+        0
+    }
+
+    fn encode(&self) -> Arc<[u8]> {
+        let buffer = Vec::with_capacity(self.bulk() + 128);
+        let bytes = postcard::to_extend(&(Self::KIND as u8, self), buffer);
+        bytes.expect("a message is plain data").into()
+    }
+}
+
+/// A [`Payload`] from an admitted peer, not yet decoded.
+#[derive(Clone, Copy)]
+pub(crate) struct Packet<'a> {
+    pub(crate) from: PlayerId,
+    pub(crate) process: ProcessId,
+    pub(crate) kind: PayloadKind,
+    bytes: &'a [u8],
+}
+
+impl<'a> Packet<'a> {
+    pub(crate) fn parse(from: PlayerId, process: ProcessId, bytes: &'a [u8]) -> Option<Self> {
+        PayloadKind::of(bytes).map(|kind| Self {
+            from,
+            process,
+            kind,
+            bytes,
+        })
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(crate) fn decode<T: Payload + Deserialize<'a>>(
+        self,
+        limits: &Limits,
+    ) -> Result<T, CodecError> {
+        from_postcard(&self.bytes[1..], &mut DecodeBudget::new(limits))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Refusal {
+    OtherProtocol,
+    OtherSession,
+    WrongSecret,
+    WrongPassword,
+    OtherBuild(Manifest),
+    Full,
+    Expelled(LeaveReason),
+    Replaced,
+    TooLarge { bytes: usize, limit: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum DisconnectReason {
+    Left,
+    /// The game panicked, or cannot go on.
+    Crashed,
+}
+
+impl From<DisconnectReason> for LeaveReason {
+    fn from(reason: DisconnectReason) -> Self {
+        match reason {
+            DisconnectReason::Left => Self::Left,
+            DisconnectReason::Crashed => Self::Lost,
+        }
+    }
+}

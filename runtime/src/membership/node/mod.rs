@@ -1,0 +1,266 @@
+//! One player's place in the game: the parts of membership, and what the session asks of them.
+
+mod receive;
+mod roles;
+mod steer;
+
+use std::collections::VecDeque;
+
+use super::{
+    control::MigrationControl,
+    event::ProtocolEvent,
+    game_clock::GameClock,
+    handshake::JoinSecret,
+    heartbeat::{Heartbeat, Occasion, Report},
+    join::Join,
+    links::{Command, Links},
+    local_clock::{LocalClock, Now},
+    mesh::{
+        Mesh, SUCCESSORS_NAMED, close_spent_links, introduction, take_outsiders, wanted_players,
+    },
+    message::Message,
+    peers::Peers,
+    rare::RarePaths,
+    role::Role,
+    settings::Settings,
+    status::{Claim, SteppedDown},
+    ticket::Ticket,
+};
+use crate::{
+    ids::{Contact, Epoch, GameTime, LocalTime, PlayerId, ProcessId},
+    replica::{Replica, SessionState},
+};
+
+pub(crate) struct Node {
+    me: PlayerId,
+    process: ProcessId,
+    fit_to_host: bool,
+    settings: Settings,
+    entropy: blake3::OutputReader,
+    clock: LocalClock,
+    game_clock: GameClock,
+    /// `None` for a joiner whose ticket has yet to come.
+    secret: Option<JoinSecret>,
+    links: Links,
+    mesh: Mesh,
+    heartbeat: Heartbeat,
+    role: Role,
+    join: Option<Join>,
+    migration: MigrationControl,
+    /// Whoever made the last tick that this machine has.
+    host: Option<PlayerId>,
+    highest_epoch: Epoch,
+    stepped_down: Option<SteppedDown>,
+    events: VecDeque<ProtocolEvent>,
+    rare: RarePaths,
+}
+
+impl Node {
+    /// A node that is in no game yet. Give it a ticket, or found one.
+    pub(crate) fn new(contact: Contact, settings: Settings, seed: &[u8], now: LocalTime) -> Self {
+        let mut hasher = blake3::Hasher::new_derive_key("torchpass entropy 1");
+        let mut entropy = hasher
+            .update(contact.key().as_bytes())
+            .update(seed)
+            .finalize_xof();
+        Self {
+            me: contact.player(),
+            process: ProcessId(u64::from_le_bytes(random(&mut entropy))),
+            fit_to_host: true,
+            settings,
+            entropy,
+            clock: LocalClock::new(now),
+            game_clock: GameClock::unset(),
+            secret: None,
+            links: Links::new(contact),
+            mesh: Mesh::default(),
+            heartbeat: Heartbeat::default(),
+            role: Role::Joining,
+            join: Some(Join::new(now)),
+            migration: MigrationControl::new(now),
+            host: None,
+            highest_epoch: Epoch::default(),
+            stepped_down: None,
+            events: VecDeque::new(),
+            rare: RarePaths::default(),
+        }
+    }
+
+    pub(crate) fn me(&self) -> PlayerId {
+        self.me
+    }
+
+    pub(crate) fn process(&self) -> ProcessId {
+        self.process
+    }
+
+    pub(crate) fn is_fit_to_host(&self) -> bool {
+        self.fit_to_host
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn now(&self) -> Now {
+        self.clock.now()
+    }
+
+    pub(crate) fn game_time(&self) -> GameTime {
+        self.game_clock.now()
+    }
+
+    pub(crate) fn highest_epoch(&self) -> Epoch {
+        self.highest_epoch
+    }
+
+    pub(crate) fn rare_paths(&self) -> &RarePaths {
+        &self.rare
+    }
+
+    pub(crate) fn links(&self) -> &Links {
+        &self.links
+    }
+
+    pub(crate) fn links_mut(&mut self) -> &mut Links {
+        &mut self.links
+    }
+
+    pub(crate) fn peers<'a>(&'a self, session: &'a SessionState) -> Peers<'a> {
+        Peers {
+            me: self.me,
+            now: self.now(),
+            settings: &self.settings,
+            links: &self.links,
+            session,
+        }
+    }
+
+    pub(crate) fn is_host(&self) -> bool {
+        matches!(self.role, Role::Hosting(_))
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.role, Role::Ended)
+    }
+
+    /// The host to send to: one that is linked, and whose frames are arriving.
+    pub(crate) fn upstream(&self) -> Option<PlayerId> {
+        match &self.role {
+            Role::Following(to) if to.in_step => self.links.peer(to.host).map(|_| to.host),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn ticket(&self, session: &SessionState) -> Option<Ticket> {
+        let host = self
+            .host
+            .filter(|_| !matches!(self.role, Role::Leaving(_) | Role::Ended))?;
+        let mut players = vec![host];
+        for &next in session
+            .next_hosts()
+            .iter()
+            .take(SUCCESSORS_NAMED)
+            .chain([&self.me])
+        {
+            if !players.contains(&next) {
+                players.push(next);
+            }
+        }
+        let peers = self.peers(session);
+        let contacts = players
+            .into_iter()
+            .filter_map(|player| peers.contact_of(player));
+        let JoinSecret { session, secret } = self.secret?;
+        Some(Ticket {
+            session,
+            secret,
+            contacts: contacts.cloned().collect(),
+        })
+    }
+
+    /// Starts an update.
+    pub(crate) fn set_time(&mut self, time: LocalTime) {
+        self.clock.advance(time, &self.settings, &self.rare);
+        self.game_clock.advance(self.now().time);
+    }
+
+    /// Ends an update: sees to the links, and sends the statuses that are due.
+    pub(crate) fn flush(
+        &mut self,
+        replica: &Replica,
+        writes_taken: impl Fn(PlayerId, ProcessId) -> u64,
+    ) {
+        if self.has_ended() {
+            return;
+        }
+        self.note_leader();
+        let claim = Claim {
+            role: self
+                .role
+                .announce(|leader| self.heartbeat.subscribe(leader), &replica.session),
+            fit_to_host: self.fit_to_host,
+            stepped_down: self.stepped_down,
+        };
+        let now = self.now();
+        let occasion = self
+            .heartbeat
+            .handle_claim(&claim, now.time, &self.settings);
+        if self.mesh.take_hurry() || occasion != Occasion::None {
+            self.maintain_links(replica);
+        }
+        let report = Report {
+            claim,
+            version: replica.version(),
+            holds_secrets: replica.holds_secrets(),
+            clock: self.game_time(),
+        };
+        self.heartbeat.send(
+            &report,
+            occasion,
+            &mut self.links,
+            now,
+            &self.settings,
+            writes_taken,
+        );
+    }
+
+    fn maintain_links(&mut self, replica: &Replica) {
+        let (now, session) = (self.now(), &replica.session);
+        close_spent_links(&mut self.links, now, &self.settings);
+
+        let wanted = wanted_players(&self.role, self.host, self.leads(), self.peers(session));
+        for player in self.mesh.want(wanted, &mut self.links, now.time) {
+            let lead = || self.leads().iter().find(|lead| lead.player() == player);
+            if self.links.has(player) {
+                self.send_hello(player, replica);
+            } else if let Some(contact) = self.peers(session).contact_of(player).or_else(lead) {
+                self.links.dial(contact.clone());
+            }
+        }
+
+        let host = self.role.leader().unwrap_or(self.me);
+        for outsider in take_outsiders(&mut self.links, host, now.time) {
+            let contacts = introduction(outsider, host, self.peers(session));
+            self.links.tell(outsider, &Message::Introduction(contacts));
+        }
+    }
+
+    fn leads(&self) -> &[Contact] {
+        self.join.as_ref().map_or(&[], Join::leads)
+    }
+
+    pub(crate) fn poll_command(&mut self) -> Option<Command> {
+        self.links.poll_command()
+    }
+
+    pub(crate) fn poll_event(&mut self) -> Option<ProtocolEvent> {
+        self.events.pop_front()
+    }
+}
+
+pub(super) fn random<const N: usize>(entropy: &mut blake3::OutputReader) -> [u8; N] {
+    let mut bytes = [0; N];
+    entropy.fill(&mut bytes);
+    bytes
+}

@@ -1,0 +1,51 @@
+/// Defines [`RarePath`] and the list of all its variants.
+macro_rules! rare_paths {
+    ($($(#[$doc:meta])* $path:ident,)*) => {
+        /// A way of recovering that few games ever need. A simulation counts them, to prove that
+        /// each one ran.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum RarePath {
+            $($(#[$doc])* $path,)*
+        }
+
+        impl RarePath {
+            pub(crate) const ALL: &[Self] = &[$(Self::$path,)*];
+        }
+    };
+}
+
+rare_paths! {
+    ClockJumped,
+    HostStalled,
+    HostReturned,
+    SuccessorFailed,
+    HandoverAbandoned,
+    ElectedOutOfTurn,
+    ElectedByMinority,
+    ElectedPassedOver,
+    FollowedOtherHost,
+    MergeLost,
+    SecretsLost,
+    /// A player who was ahead of its new host, or on another side, was sent a snapshot.
+    RolledBack,
+    SlowPlayerSkipped,
+    RequestsResent,
+    RequestUnconfirmed,
+    PlayerReplaced,
+    PlayerRestored,
+    JoinerLostHost,
+}
+
+/// How often each has run. Counting is no part of any decision, so it needs no `&mut`.
+#[derive(Default)]
+pub(crate) struct RarePaths([std::cell::Cell<u64>; RarePath::ALL.len()]);
+
+impl RarePaths {
+    pub(crate) fn count(&self, path: RarePath) {
+        self.0[path as usize].update(|count| count + 1);
+    }
+
+    pub(crate) fn get(&self, path: RarePath) -> u64 {
+        self.0[path as usize].get()
+    }
+}

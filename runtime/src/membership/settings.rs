@@ -1,0 +1,55 @@
+use std::time::Duration;
+
+use super::policy::Election;
+use crate::codec::Limits;
+
+/// How long a claim must stand before it is acted on, so that news in flight can overturn it.
+pub(super) const SETTLE: Duration = Duration::from_millis(500);
+
+/// The protocol's share of the game's `Config`.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) tick_rate: u32,
+    pub(crate) migrate: bool,
+    pub(crate) manual: bool,
+    pub(crate) election: Election,
+    pub(crate) heirs: usize,
+    pub(crate) max_players: u32,
+    pub(crate) password: Option<String>,
+    pub(crate) host_timeout: Duration,
+    pub(crate) stall_timeout: Duration,
+    pub(crate) player_timeout: Duration,
+    pub(crate) minority_grace: Duration,
+    pub(crate) claim_timeout: Duration,
+    pub(crate) join_timeout: Duration,
+    pub(crate) rejoin_window: Duration,
+    pub(crate) capture_interval: Duration,
+    pub(crate) limits: Limits,
+}
+
+impl Settings {
+    pub(crate) fn tick_interval(&self) -> Duration {
+        Duration::from_secs(1) / self.tick_rate
+    }
+
+    /// How early a tick may be, so that a game that runs at the tick rate misses none to jitter.
+    pub(crate) fn tick_slack(&self) -> Duration {
+        self.tick_interval() / 8
+    }
+
+    pub(crate) fn ticks_in(&self, span: Duration) -> u64 {
+        (span.as_micros() * u128::from(self.tick_rate) / 1_000_000) as u64
+    }
+
+    /// How long a sender keeps a request: through a crash's pause, and less than the minute for
+    /// which a request and a delivery are sure to be remembered.
+    pub(crate) fn request_life(&self) -> Duration {
+        let seconds = Duration::from_secs;
+        (self.host_timeout + seconds(8)).clamp(seconds(10), seconds(50))
+    }
+
+    /// How often each link carries a status.
+    pub(crate) fn heartbeat(&self) -> Duration {
+        (self.host_timeout / 10).min(Duration::from_millis(100))
+    }
+}

@@ -1,0 +1,133 @@
+//! The one message from which every player learns who hosts, who follows and who seeks.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
+    replica::{MAX_LISTED, Succession},
+};
+
+/// No split is long enough for one side to have had this many more hosts.
+const MAX_EPOCH_LEAD: u32 = 1 << 16;
+/// No game reaches this in ticks or in microseconds, and sums of them cannot overflow.
+const MAX_COUNT: u64 = 1 << 60;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Status {
+    /// Rises with each status, so that a late one is known.
+    pub(crate) number: u64,
+    pub(crate) claim: Claim,
+    /// The sender's replica. From a follower it is also the acknowledgement of a frame.
+    pub(crate) version: Option<Version>,
+    pub(crate) holds_secrets: bool,
+    pub(crate) hears_you: bool,
+    pub(crate) wants_link: bool,
+    pub(crate) sent_at: LocalTime,
+    /// The receiver's last `sent_at`, and how long ago it arrived.
+    pub(crate) echo: Option<(LocalTime, Duration)>,
+    pub(crate) clock: GameTime,
+    /// From a host, the last of the receiver's owner writes that it has taken.
+    pub(crate) writes_taken: u64,
+}
+
+/// The part of a status that everyone hears at once when it changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub(crate) role: PeerRole,
+    pub(crate) fit_to_host: bool,
+    /// The last term that the sender stopped hosting.
+    pub(crate) stepped_down: Option<SteppedDown>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum PeerRole {
+    Joining,
+    Hosting,
+    Following(Subscription),
+    Seeking {
+        backing: Subscription,
+        /// It has won, and waits for its game to take the role.
+        elected: bool,
+        /// It won before, and its game did not act.
+        passed_over: bool,
+        /// Left out while it waits for a named successor, since there is nothing to choose.
+        succession: Option<Succession>,
+    },
+    /// A goodbye, from a host that lingers until its last frame has arrived.
+    Leaving,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Subscription {
+    pub(crate) leader: PlayerId,
+    /// Changes whenever frames may have been ignored, so that the host starts again from the
+    /// sender's version.
+    pub(crate) number: u32,
+    pub(crate) wants_frames: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SteppedDown {
+    pub(crate) epoch: Epoch,
+    /// Whether a last frame is on its way. A status can overtake it.
+    pub(crate) handed_over: bool,
+}
+
+impl Status {
+    pub(crate) fn subscription(&self) -> Option<Subscription> {
+        match self.claim.role {
+            PeerRole::Following(subscription)
+            | PeerRole::Seeking {
+                backing: subscription,
+                ..
+            } => Some(subscription),
+            _ => None,
+        }
+    }
+
+    /// The number of the sender's subscription, if it asks `host` for frames.
+    pub(super) fn subscription_to(&self, host: PlayerId) -> Option<u32> {
+        let to = self.subscription()?;
+        (to.leader == host && to.wants_frames).then_some(to.number)
+    }
+
+    pub(super) fn lists_too_many(&self) -> bool {
+        matches!(
+            &self.claim.role,
+            PeerRole::Seeking { succession: Some(succession), .. } if succession.order.len() > MAX_LISTED
+        )
+    }
+
+    /// Whom the sender follows or backs.
+    pub(crate) fn leader(&self) -> Option<PlayerId> {
+        self.subscription().map(|subscription| subscription.leader)
+    }
+
+    /// The sender's version, if it hosts.
+    pub(crate) fn reign(&self) -> Option<Version> {
+        self.version
+            .filter(|_| self.claim.role == PeerRole::Hosting)
+    }
+
+    pub(crate) fn is_seeking(&self) -> bool {
+        matches!(self.claim.role, PeerRole::Seeking { .. }) && self.version.is_some()
+    }
+
+    pub(crate) fn is_elected(&self) -> bool {
+        matches!(self.claim.role, PeerRole::Seeking { elected: true, .. })
+    }
+}
+
+/// Whether a real game could have brought a peer to `theirs` and `time`, with us at `ours`.
+pub(crate) fn is_plausible(ours: Option<Version>, theirs: Version, time: GameTime) -> bool {
+    let lead = |ours: Version| {
+        theirs
+            .term
+            .epoch
+            .get()
+            .saturating_sub(ours.term.epoch.get())
+    };
+    ours.map_or(0, lead) <= MAX_EPOCH_LEAD && theirs.tick.get().max(time.0) <= MAX_COUNT
+}

@@ -1,0 +1,51 @@
+//! The messages of replication.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ids::{Epoch, GameTime, PlayerId, Term, Tick, Version},
+    membership::{Handoff, Payload, PayloadKind, Takeover},
+    replica::Delta,
+};
+
+/// One tick, from the host. With the sender, `epoch` and `nonce` make its term.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Frame<'a> {
+    pub(crate) epoch: Epoch,
+    pub(crate) nonce: u32,
+    pub(crate) tick: Tick,
+    pub(crate) time: GameTime,
+    /// Sent until the receiver is in this term.
+    pub(crate) takeover: Option<Takeover>,
+    /// Makes this the term's last frame.
+    pub(crate) handoff: Option<Handoff>,
+    #[serde(borrow)]
+    pub(crate) delta: Delta<'a>,
+}
+
+impl Frame<'_> {
+    pub(super) fn version(&self, host: PlayerId) -> Version {
+        let term = Term {
+            epoch: self.epoch,
+            host,
+            nonce: self.nonce,
+        };
+        Version {
+            term,
+            tick: self.tick,
+        }
+    }
+
+    /// Where its term took over from the one before.
+    pub(super) fn parent(&self) -> Option<Version> {
+        self.takeover.map(|takeover| takeover.parent)
+    }
+}
+
+impl Payload for Frame<'_> {
+    const KIND: PayloadKind = PayloadKind::Frame;
+
+    fn bulk(&self) -> usize {
+        self.delta.public.len() + self.delta.secret.len()
+    }
+}

@@ -1,0 +1,166 @@
+//! What players have sent the host, in order, until its next tick.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{
+    message::{RequestBatch, RequestBody},
+    outbox::CallOutbox,
+};
+use crate::{
+    codec::Limits,
+    ids::{LocalTime, PlayerId, ProcessId, RequestId},
+    replica::{LastProcessed, OwnerWrites, SessionState},
+};
+
+/// Past this, a player's messages are dropped until the next tick. It sends them again.
+const MAX_QUEUED_BYTES: usize = 4 << 20;
+const MESSAGE_OVERHEAD_BYTES: usize = 256;
+
+pub(crate) enum Inbound {
+    /// It is recorded as processed, so it must be run now.
+    Request(RequestId, RequestBody),
+    Writes(PlayerId, OwnerWrites),
+}
+
+enum Item {
+    Request {
+        number: u64,
+        forgotten: u64,
+        body: RequestBody,
+    },
+    Writes(OwnerWrites),
+}
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    queue: VecDeque<(PlayerId, ProcessId, Item)>,
+    /// Requests that go back in the queue once it has been emptied.
+    held: VecDeque<(PlayerId, ProcessId, Item)>,
+    queued_bytes: BTreeMap<PlayerId, usize>,
+    writes_taken: BTreeMap<PlayerId, LastProcessed>,
+}
+
+impl Inbox {
+    fn make_room(&mut self, sender: PlayerId, bytes: usize) -> bool {
+        let queued = self.queued_bytes.entry(sender).or_default();
+        let has_room = *queued < MAX_QUEUED_BYTES;
+        *queued = queued.saturating_add(bytes + MESSAGE_OVERHEAD_BYTES);
+        has_room
+    }
+
+    pub(crate) fn handle_requests(
+        &mut self,
+        from: PlayerId,
+        process: ProcessId,
+        batch: RequestBatch,
+    ) {
+        let RequestBatch {
+            forgotten,
+            first,
+            bodies,
+        } = batch;
+        for (number, body) in (first..u64::MAX).zip(bodies) {
+            if self.make_room(from, body.size()) {
+                self.queue.push_back((
+                    from,
+                    process,
+                    Item::Request {
+                        number,
+                        forgotten,
+                        body,
+                    },
+                ));
+            }
+        }
+    }
+
+    pub(crate) fn handle_writes(
+        &mut self,
+        from: PlayerId,
+        process: ProcessId,
+        writes: OwnerWrites,
+        bytes: usize,
+    ) {
+        if self.make_room(from, bytes) {
+            self.queue.push_back((from, process, Item::Writes(writes)));
+        }
+    }
+
+    pub(crate) fn writes_taken(&self, player: PlayerId, process: ProcessId) -> u64 {
+        self.writes_taken
+            .get(&player)
+            .map_or(0, |last| last.of(process))
+    }
+
+    pub(crate) fn forget(&mut self, player: PlayerId) {
+        self.writes_taken.remove(&player);
+    }
+
+    pub(crate) fn discard_from(&mut self, player: PlayerId) {
+        self.queue.retain(|&(sender, ..)| sender != player);
+    }
+
+    /// The next thing to act on. Repeats are skipped, and so is a request that would leave a gap.
+    /// One whose call there may be no room for waits for a later tick.
+    pub(crate) fn poll(
+        &mut self,
+        outbox: &CallOutbox,
+        session: &mut SessionState,
+        now: LocalTime,
+        limits: &Limits,
+    ) -> Option<Inbound> {
+        while let Some((sender, process, item)) = self.queue.pop_front() {
+            if !session.is_present_as(sender, process) {
+                continue;
+            }
+            match item {
+                Item::Request { .. } if outbox.is_full_for(sender, limits) => {
+                    self.held.push_back((sender, process, item));
+                }
+                Item::Request {
+                    number,
+                    forgotten,
+                    body,
+                } => {
+                    let taken = session.last_processed(sender, process);
+                    if number > taken && number - 1 <= taken.max(forgotten) {
+                        session
+                            .last_processed
+                            .set(sender, LastProcessed { process, number });
+                        if let RequestBody::Failure(request, _) = body
+                            && !outbox.believes_failure(request, sender, now)
+                        {
+                            continue;
+                        }
+                        return Some(Inbound::Request(
+                            RequestId {
+                                sender,
+                                process,
+                                number,
+                            },
+                            body,
+                        ));
+                    }
+                }
+                Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {
+                    self.writes_taken.insert(
+                        sender,
+                        LastProcessed {
+                            process,
+                            number: writes.number,
+                        },
+                    );
+                    return Some(Inbound::Writes(sender, writes));
+                }
+                Item::Writes(_) => {}
+            }
+        }
+        self.queued_bytes.clear();
+        for (sender, process, item) in std::mem::take(&mut self.held) {
+            if matches!(&item, Item::Request { body, .. } if self.make_room(sender, body.size())) {
+                self.queue.push_back((sender, process, item));
+            }
+        }
+        None
+    }
+}

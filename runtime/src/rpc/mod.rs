@@ -1,0 +1,19 @@
+//! Calls: a player's requests, the host's inbox, its calls to players, and timers.
+
+mod deliveries;
+mod inbox;
+mod message;
+mod outbox;
+mod recent;
+mod requests;
+mod spec;
+mod timers;
+
+pub use spec::{RpcSpec, RpcTarget};
+
+pub(crate) use deliveries::Deliveries;
+pub(crate) use inbox::{Inbound, Inbox};
+pub(crate) use message::{RequestBatch, RequestBody};
+pub(crate) use outbox::CallOutbox;
+pub(crate) use requests::RequestQueue;
+pub(crate) use timers::Timers;

@@ -1,0 +1,175 @@
+//! Makes one tick of the replica live on a client.
+
+use super::{local_edits::LocalEdits, owner_writer::OwnerWriter};
+use crate::{
+    ids::Slot,
+    replica::{Changes, ColumnChanges, FieldKey, SessionEdits, TypeIndex, remove_sorted},
+    schema::FieldAccess,
+    session::{
+        context::Context,
+        dispatch::Dispatcher,
+        objects::{HookKind, Notify, PendingHook},
+    },
+};
+
+/// For each type, the new rows that needed a component. The others were placed.
+type Made = Vec<(TypeIndex, Vec<Slot>)>;
+
+pub(super) struct LiveTick<'a> {
+    pub(super) code: &'a Dispatcher,
+    pub(super) cx: Context<'a>,
+    pub(super) owner_writer: &'a mut OwnerWriter,
+    pub(super) local_edits: &'a mut LocalEdits,
+}
+
+impl LiveTick<'_> {
+    /// Writes all that changed into the live structs, and runs none of the game's code.
+    pub(super) fn restore(&mut self, changes: &Changes, is_new_host: bool) -> Made {
+        let made = self.add_and_remove(changes);
+        for ((&ty, rows), (_, made)) in changes.rows.iter().zip(&made) {
+            self.fill_rows(ty, made);
+            let mut placed = rows.born.clone();
+            remove_sorted(&mut placed, made);
+            for &slot in placed.iter().chain(&rows.moved) {
+                self.restore_row(ty, slot);
+            }
+        }
+        for column in &changes.columns {
+            // A row that has moved looks changed, whether or not it is.
+            let is_sure = changes
+                .rows
+                .get(&column.key.ty)
+                .is_none_or(|rows| rows.moved.is_empty());
+            self.restore_column(column, is_sure);
+        }
+        self.follow_owners(&changes.session);
+        if is_new_host {
+            self.local_edits.revert(&mut self.cx.world);
+        }
+        self.owner_writer.rewrite_holders(&mut self.cx.world);
+        made
+    }
+
+    fn add_and_remove(&mut self, changes: &Changes) -> Made {
+        let world = &mut self.cx.world;
+        if !changes.session.level.is_empty() {
+            world.objects.placed.begin_visit();
+        }
+        let mut made = Made::new();
+        for (&ty, rows) in &changes.rows {
+            if !rows.moved.is_empty() {
+                world.store.forget_slots(ty);
+            }
+            let slots = world.insert_missing(ty, &rows.born);
+            self.local_edits.note_arrivals(ty, &slots);
+            made.push((ty, slots));
+        }
+        // Removals come after, so that an object whose components were swapped is never gone.
+        for (&ty, rows) in &changes.rows {
+            for &object in &rows.gone {
+                self.local_edits.forget(ty, object);
+                world.remove(object, [ty]);
+            }
+        }
+        world.remove_ruled_out(&changes.session);
+        made
+    }
+
+    /// Gives components that were just made their values.
+    fn fill_rows(&mut self, ty: TypeIndex, slots: &[Slot]) {
+        let catalog = self.cx.world.types.catalog();
+        let keys: Vec<FieldKey> = catalog.fields(ty).collect();
+        if keys
+            .iter()
+            .all(|&key| catalog.field(key).access == FieldAccess::Public)
+        {
+            self.cx.world.restorer().overwrite(ty, &keys, slots);
+        } else {
+            slots.iter().for_each(|&slot| self.restore_row(ty, slot));
+        }
+    }
+
+    /// Makes every synced field of a live component what this machine may see of the replica's.
+    fn restore_row(&mut self, ty: TypeIndex, slot: Slot) {
+        let world = &mut self.cx.world;
+        world.restorer().restore_fields(ty, slot, |_| true);
+        let owner_fields = world.types.owner_fields(ty);
+        if !owner_fields.is_empty() && world.is_mine(world.replica.table(ty).object(slot)) {
+            for &key in owner_fields {
+                self.owner_writer.restart(key, slot, world);
+            }
+        }
+    }
+
+    fn restore_column(&mut self, column: &ColumnChanges, is_sure: bool) {
+        let (key, world) = (column.key, &mut self.cx.world);
+        match world.types.catalog().field(key).access {
+            FieldAccess::Public if is_sure && !world.types.is_watched(key) => {
+                world.restorer().overwrite(key.ty, &[key], &column.changed);
+            }
+            FieldAccess::Owner => self.owner_writer.restore_column(column, world),
+            _ => world
+                .restorer()
+                .restore_cells(key, &column.changed, Notify::Yes),
+        }
+    }
+
+    /// Shows or blanks the private fields of objects that this player gained or lost.
+    fn follow_owners(&mut self, edits: &SessionEdits) {
+        let world = &mut self.cx.world;
+        for (&object, old) in &edits.owners {
+            if old.is_some_and(|old| old.owner == world.me) == world.is_mine(object) {
+                continue;
+            }
+            for ty in world.types.indices() {
+                if let Some(slot) = world.replica.table(ty).slot(object) {
+                    world
+                        .restorer()
+                        .restore_fields(ty, slot, |access| access == FieldAccess::Private);
+                }
+            }
+        }
+    }
+
+    /// Runs the spawn hooks of the new components, and undoes what they write to the synced fields
+    /// of any of those.
+    pub(super) fn run_spawn_hooks(&mut self, made: &Made) {
+        let count: usize = made.iter().map(|(_, slots)| slots.len()).sum();
+        // With room for the tick's other events, so that a snapshot's are not all moved for them.
+        self.cx.world.events.reserve(count + count / 64);
+        let mut has_run_hooks = false;
+        for &(ty, ref slots) in made {
+            for &slot in slots {
+                has_run_hooks |= self.run_spawn_hook(ty, slot);
+            }
+        }
+        for &(ty, ref slots) in made.iter().filter(|_| has_run_hooks) {
+            slots.iter().for_each(|&slot| self.restore_row(ty, slot));
+        }
+        self.owner_writer.rewrite_holders(&mut self.cx.world);
+    }
+
+    /// Says whether the type has one.
+    fn run_spawn_hook(&mut self, ty: TypeIndex, slot: Slot) -> bool {
+        let world = &mut self.cx.world;
+        let object = world.replica.table(ty).object(slot);
+        if world.objects.placed.hold_for_level(ty, object, world.types)
+            || !world.emit_spawned(ty, object)
+        {
+            return false;
+        }
+        self.code.run(&mut self.cx, PendingHook::Spawn(ty, object));
+        let has_run = self.cx.world.objects.hooks.may_have(ty, HookKind::Spawn);
+        if has_run {
+            // At once too, so that the next hook reads the host's values.
+            self.restore_row(ty, slot);
+        }
+        has_run
+    }
+
+    pub(super) fn run_change_hooks(&mut self) {
+        for change in self.cx.world.objects.hooks.take_changes() {
+            self.code.run(&mut self.cx, change);
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! Playing under another machine: following its ticks, and sending it requests and owner writes.
+
+mod calls;
+mod live_tick;
+mod local_edits;
+mod owner_writer;
+
+use std::time::Duration;
+
+use self::{
+    calls::run_calls, live_tick::LiveTick, local_edits::LocalEdits, owner_writer::OwnerWriter,
+};
+use super::{
+    context::Context,
+    ending::EndReason,
+    event::Event,
+    hooks::Hook,
+    objects::{Types, World},
+    state::{Shared, State},
+};
+use crate::{
+    ids::{LocalTime, PlayerId, Version},
+    membership::{Delivery, Node, Payload},
+    replica::{Changes, PendingOwnerWrites, SessionEdits},
+    replication::{Applied, Frame, FrameError, FrameReceiver},
+};
+
+/// However fast the game updates, it sends the host no more often than this.
+const MIN_SEND_GAP: Duration = Duration::from_millis(2);
+
+pub(super) struct ClientLoop {
+    receiver: FrameReceiver,
+    owner_writer: OwnerWriter,
+    local_edits: LocalEdits,
+    next_send: LocalTime,
+}
+
+/// A tick that the replica has, and the live structs do not yet.
+pub(super) struct Received {
+    applied: Applied,
+    /// Whether it is the first after a break.
+    resumed: bool,
+}
+
+impl Received {
+    /// Whether the players that a ticket names may have changed.
+    pub(super) fn affects_ticket(&self) -> bool {
+        let edits = &self.applied.changes.session;
+        self.resumed || !edits.succession.is_empty() || !edits.players.is_empty()
+    }
+}
+
+impl ClientLoop {
+    /// `parent` is where the replica's term took over.
+    pub(super) fn new(types: &Types, parent: Option<Version>, owner_writes_sent: u64) -> Self {
+        Self {
+            receiver: FrameReceiver::new(parent),
+            owner_writer: OwnerWriter::new(types, owner_writes_sent),
+            local_edits: LocalEdits::new(types),
+            next_send: LocalTime::default(),
+        }
+    }
+
+    pub(super) fn owner_writes(&self) -> &PendingOwnerWrites {
+        self.owner_writer.pending()
+    }
+
+    pub(super) fn handle_write_ack(&mut self, number: u64) {
+        self.owner_writer.acknowledge(number);
+    }
+
+    /// Carries on in the world that this machine has just stopped hosting.
+    pub(super) fn step_down(&mut self, shared: &mut Shared<'_>) {
+        let code = shared.code;
+        let mut cx = shared.context(None);
+        self.owner_writer.offer_all(&mut cx.world);
+        cx.world.events.push(Event::LostHost);
+        code.broadcast(&mut cx, &Hook::LostHost {});
+        cx.world.restorer().restore_secrets();
+    }
+
+    /// Ends the loop on a machine that now hosts `world`, and undoes what it wrote as a client.
+    pub(super) fn finish(mut self, world: &mut World<'_>) {
+        self.sort_writes(world);
+        self.local_edits.revert(world);
+    }
+
+    /// Notes what the game wrote since the last update, before any frame can overwrite it.
+    pub(super) fn begin_update(&mut self, cx: &mut Context<'_>) {
+        self.collect_writes(cx);
+        self.local_edits.forget_arrivals();
+    }
+
+    pub(super) fn collect_writes(&mut self, cx: &mut Context<'_>) {
+        self.sort_writes(&mut cx.world);
+        self.owner_writer.rewrite_holders(&mut cx.world);
+        cx.run_pending_hooks();
+    }
+
+    /// Sorts what the game has touched into owner writes and local edits.
+    fn sort_writes(&mut self, world: &mut World<'_>) {
+        for ty in world.types.indices() {
+            let touched = world.take_touched(ty);
+            if !touched.is_empty() {
+                self.local_edits.note_touched(ty, &touched, world);
+                self.owner_writer.offer_changes(ty, &touched, world);
+            }
+        }
+    }
+
+    /// Applies a frame to the replica, if it is one to take.
+    pub(super) fn handle_frame(
+        &mut self,
+        from: PlayerId,
+        frame: &Frame<'_>,
+        node: &mut Node,
+        state: &mut State,
+    ) -> Option<Received> {
+        if !node.takes_frames_from(from) {
+            return None;
+        }
+        let limits = &node.settings().limits;
+        let applied =
+            match self
+                .receiver
+                .handle_frame(from, frame, &mut state.replica, node.me(), limits)
+            {
+                Ok(applied) => applied?,
+                Err(FrameError::Implausible) => {
+                    node.drop_offender(from, "it claimed an impossible epoch, tick or time");
+                    return None;
+                }
+                Err(FrameError::BadState(error)) => {
+                    state.end(node, EndReason::BadState(error.to_string()));
+                    return None;
+                }
+            };
+        let resumed = node.handle_tick_applied(applied.tick);
+        if resumed {
+            state
+                .requests
+                .review(&state.replica.session, node.now().time, node.settings());
+            state.requests.rewind(node.rare_paths());
+        }
+        if let Some(handoff) = frame.handoff {
+            node.handle_handoff(from, handoff, &state.replica);
+        }
+        Some(Received { applied, resumed })
+    }
+
+    /// Makes a received tick live, and tells the game of it.
+    pub(super) fn follow_tick(&mut self, received: Received, shared: &mut Shared<'_>) {
+        let Applied {
+            tick,
+            changes,
+            previous_host,
+        } = received.applied;
+        let (new, code) = (tick.term.host, shared.code);
+        let replaced = previous_host.filter(|&previous| previous != new);
+        if previous_host.is_none() {
+            shared.state.events.push(Event::Joined);
+        }
+        let edits = self.make_live(changes, replaced.is_some(), shared);
+
+        let mut cx = shared.context(None);
+        if received.resumed {
+            self.owner_writer.offer_all(&mut cx.world);
+        }
+        if let Some(previous) = replaced {
+            cx.world.events.push(Event::HostChanged { previous, new });
+            code.broadcast(&mut cx, &Hook::HostChanged { previous, new });
+        }
+        cx.world.events.records_changed(&edits, cx.world.replica);
+        cx.world.events.push(Event::Ticked { tick: cx.tick() });
+        // Hooks and RPCs may have written to owner fields, and the next frame may be waiting.
+        self.sort_writes(&mut cx.world);
+        cx.run_pending_hooks();
+    }
+
+    /// Brings the live structs to the replica's tick. No hook runs until all of it is live.
+    pub(super) fn make_live(
+        &mut self,
+        changes: Changes,
+        is_new_host: bool,
+        shared: &mut Shared<'_>,
+    ) -> SessionEdits {
+        let hold = shared.state.objects.hooks.hold();
+        let mut tick = LiveTick {
+            code: shared.code,
+            cx: shared.context(None),
+            owner_writer: &mut self.owner_writer,
+            local_edits: &mut self.local_edits,
+        };
+        let made = tick.restore(&changes, is_new_host);
+        tick.run_spawn_hooks(&made);
+        tick.run_change_hooks();
+        // Before the despawn hooks, so that a call can still reach a component that has gone.
+        run_calls(changes.calls, shared);
+        shared.state.objects.hooks.release(hold);
+        shared.context(None).run_pending_hooks();
+        changes.session
+    }
+
+    /// Sends the host this player's new requests, behind the owner writes that were made first.
+    pub(super) fn send(&mut self, is_leaving: bool, shared: &mut Shared<'_>) {
+        let now = shared.node.now().time;
+        if now < self.next_send && !is_leaving {
+            return;
+        }
+        self.collect_writes(&mut shared.context(None));
+        let (node, state) = (&mut *shared.node, &mut *shared.state);
+        state
+            .requests
+            .review(&state.replica.session, now, node.settings());
+        let Some(host) = node.upstream() else {
+            return;
+        };
+        let batch = state
+            .requests
+            .poll_batch(now, &node.settings().limits, node.rare_paths());
+        if batch.is_some() || is_leaving || self.owner_writer.is_due(now, node.settings()) {
+            match self
+                .owner_writer
+                .poll_message(&state.replica, now, node.settings())
+            {
+                Ok(None) => {}
+                Ok(Some(writes)) => {
+                    let message = writes.encode();
+                    let delivery = match batch {
+                        Some(_) => Delivery::Reliable,
+                        None => Delivery::quickest(&message),
+                    };
+                    node.links_mut().send(host, delivery, message);
+                }
+                Err(error) => return state.end(node, EndReason::BadState(error.to_string())),
+            }
+        }
+        if let Some(batch) = batch {
+            node.links_mut()
+                .send(host, Delivery::Reliable, batch.encode());
+            self.next_send = now + MIN_SEND_GAP;
+        }
+    }
+}

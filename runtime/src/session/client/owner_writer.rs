@@ -1,0 +1,198 @@
+//! Keeps a client's own `#[sync(owner)]` fields ahead of its replica, and sends them to the host.
+
+use crate::{
+    codec::CodecError,
+    ids::{LocalTime, ObjectId, Slot},
+    membership::Settings,
+    replica::{ColumnChanges, FieldKey, OwnerWrites, PendingOwnerWrites, Replica, TypeIndex},
+    session::objects::{Notify, PendingHook, Types, World},
+};
+
+pub(super) struct OwnerWriter {
+    pending: PendingOwnerWrites,
+    next_message: LocalTime,
+}
+
+impl OwnerWriter {
+    pub(super) fn new(types: &Types, sent: u64) -> Self {
+        Self {
+            pending: PendingOwnerWrites::new(types.catalog(), sent),
+            next_message: LocalTime::default(),
+        }
+    }
+
+    pub(super) fn pending(&self) -> &PendingOwnerWrites {
+        &self.pending
+    }
+
+    pub(super) fn acknowledge(&mut self, number: u64) {
+        self.pending.acknowledge(number);
+    }
+
+    /// Writes go at the tick rate.
+    pub(super) fn is_due(&self, now: LocalTime, settings: &Settings) -> bool {
+        now + settings.tick_slack() >= self.next_message
+    }
+
+    pub(super) fn poll_message(
+        &mut self,
+        replica: &Replica,
+        now: LocalTime,
+        settings: &Settings,
+    ) -> Result<Option<OwnerWrites>, CodecError> {
+        let message = self.pending.message(replica)?;
+        if message.is_some() {
+            self.next_message = now + settings.tick_interval();
+        }
+        Ok(message)
+    }
+
+    /// Offers the owner fields that have changed, on those of `touched` that are this player's.
+    pub(super) fn offer_changes(
+        &mut self,
+        ty: TypeIndex,
+        touched: &[ObjectId],
+        world: &mut World<'_>,
+    ) {
+        let keys = world.types.owner_fields(ty);
+        if keys.is_empty() {
+            return;
+        }
+        for &object in touched {
+            if let Some(slot) = world
+                .replica
+                .table(ty)
+                .slot(object)
+                .filter(|_| world.is_mine(object))
+            {
+                for &key in keys {
+                    self.offer_if_changed(key, slot, Notify::Yes, world);
+                }
+            }
+        }
+    }
+
+    /// Offers every owner field that this player has, since the host may have seen none of them.
+    pub(super) fn offer_all(&mut self, world: &mut World<'_>) {
+        for (key, slot) in own_cells(world) {
+            self.capture(key, slot, Notify::No, world);
+            self.pending
+                .offer(key, slot, world.replica.table(key.ty).object(slot));
+        }
+    }
+
+    fn offer_if_changed(
+        &mut self,
+        key: FieldKey,
+        slot: Slot,
+        notify: Notify,
+        world: &mut World<'_>,
+    ) {
+        if self.capture(key, slot, notify, world) {
+            self.pending
+                .offer(key, slot, world.replica.table(key.ty).object(slot));
+        }
+    }
+
+    /// Takes the live value as the host's, so that nothing of this cell is left to send.
+    pub(super) fn restart(&mut self, key: FieldKey, slot: Slot, world: &mut World<'_>) {
+        self.capture(key, slot, Notify::No, world);
+        self.pending.withdraw(key, slot);
+    }
+
+    /// Copies an owner field from its live struct, and says whether it had changed.
+    fn capture(
+        &mut self,
+        key: FieldKey,
+        slot: Slot,
+        notify: Notify,
+        world: &mut World<'_>,
+    ) -> bool {
+        let object = world.replica.table(key.ty).object(slot);
+        let Some(live) = world.store.get(key.ty, object) else {
+            return false;
+        };
+        let mut old = Vec::new();
+        let watched = notify.watches(key, world.types).then_some(&mut old);
+        let changed = self
+            .pending
+            .capture(key, (slot, live), &world.objects.handles, watched);
+        if let Some(old) = old.pop() {
+            world
+                .objects
+                .hooks
+                .push(PendingHook::Change(key, object, old));
+        }
+        changed
+    }
+
+    /// Restores what a frame changed of an owner field.
+    pub(super) fn restore_column(&mut self, column: &ColumnChanges, world: &mut World<'_>) {
+        let key = column.key;
+        let is_own =
+            |slot, world: &World<'_>| world.is_mine(world.replica.table(key.ty).object(slot));
+        // An owner's own write is never echoed back: it may have moved on since.
+        let mut slots = column.changed.clone();
+        slots.retain(|&slot| !is_own(slot, world));
+        slots.extend(&column.overridden);
+        world.restorer().restore_cells(key, &slots, Notify::Yes);
+        for &slot in &column.overridden {
+            if is_own(slot, world) {
+                self.restart(key, slot, world);
+            } else {
+                self.pending.withdraw(key, slot);
+            }
+        }
+    }
+
+    /// Rewrites the handles that stand for objects which have appeared or gone.
+    pub(super) fn rewrite_holders(&mut self, world: &mut World<'_>) {
+        let rebound = world.objects.handles.take_changed();
+        if rebound.is_empty() {
+            return;
+        }
+        // This player's own fields come from its pending writes, which are newer than its replica.
+        let mut own = own_cells(world);
+        own.retain(|&(key, _)| world.types.catalog().field(key).has_refs);
+        own.sort_unstable();
+        for &(key, slot) in &own {
+            self.offer_if_changed(key, slot, Notify::No, world);
+            let object = world.replica.table(key.ty).object(slot);
+            world.store.update(key.ty, object, &mut |live| {
+                self.pending
+                    .restore(key, slot, live, &world.objects.handles)
+            });
+            self.offer_if_changed(key, slot, Notify::No, world);
+        }
+        for (key, slot) in world.replica.holders_of(rebound) {
+            // Only the replica knows of a target that was missing when this player took the field.
+            let is_own = own.binary_search(&(key, slot)).is_ok();
+            if is_own && self.pending.is_offering(key, slot) {
+                continue;
+            }
+            world.restorer().restore_cells(key, &[slot], Notify::No);
+            if is_own {
+                self.restart(key, slot, world);
+            }
+        }
+        world.objects.handles.note_holders_rewritten();
+    }
+}
+
+/// The cells of owner fields on this player's objects.
+fn own_cells(world: &World<'_>) -> Vec<(FieldKey, Slot)> {
+    let keys = world
+        .types
+        .indices()
+        .flat_map(|ty| world.types.owner_fields(ty));
+    let mut owned = None;
+    let mut cells = Vec::new();
+    for &key in keys {
+        let owned = owned.get_or_insert_with(|| world.replica.session.owned_by(world.me));
+        let slots = owned
+            .iter()
+            .filter_map(|&object| world.replica.table(key.ty).slot(object));
+        cells.extend(slots.map(|slot| (key, slot)));
+    }
+    cells
+}

@@ -1,0 +1,188 @@
+//! Gives each message to the part that it is for, and carries out what the node asks.
+
+use std::{mem, time::Duration};
+
+use super::{Driver, side::Side};
+use crate::{
+    engine::Store,
+    ids::PlayerId,
+    membership::{Command, Packet, PayloadKind, ProtocolEvent, RarePath},
+    net::TransportEvent,
+    replica::{OwnerWrites, RequestError},
+    replication::Frame,
+    rpc::{Inbox, RequestBatch},
+    session::{ending::EndReason, event::Event, state::Shared},
+};
+
+/// An update stops receiving once it has taken this many from the transport, or has as many more
+/// for the game.
+const MAX_EVENTS_PER_UPDATE: usize = 1 << 16;
+/// A short frame can be a lot of work, so the rest also wait once an update has taken this long.
+const MAX_RECEIVE_TIME: Duration = Duration::from_millis(250);
+
+impl Driver {
+    pub(super) fn receive(&mut self, store: &mut dyn Store) {
+        let deadline = self.transport.now() + MAX_RECEIVE_TIME;
+        let most_events = self.state.events.len() + MAX_EVENTS_PER_UPDATE;
+        for _ in 0..MAX_EVENTS_PER_UPDATE {
+            if self.state.events.len() >= most_events || self.transport.now() >= deadline {
+                return;
+            }
+            let (node, replica) = (&mut self.node, &self.state.replica);
+            match self.transport.poll() {
+                None => return,
+                Some(TransportEvent::Connected(player)) => node.handle_connected(player, replica),
+                Some(TransportEvent::Disconnected(player)) => node.handle_disconnected(player),
+                Some(TransportEvent::ContactChanged) => {
+                    node.links_mut().set_own_contact(self.transport.contact())
+                }
+                Some(TransportEvent::Message(from, bytes)) => {
+                    self.counters.bytes_received += bytes.len() as u64;
+                    if let Some(packet) = node.handle_message(from, &bytes, replica)
+                        && let Err(offence) = self.handle_packet(packet, store)
+                    {
+                        self.node.drop_offender(from, &offence);
+                    }
+                }
+            }
+            self.settle(store);
+        }
+    }
+
+    /// Fails with how the sender broke the protocol.
+    fn handle_packet(&mut self, packet: Packet<'_>, store: &mut dyn Store) -> Result<(), String> {
+        let Packet { from, process, .. } = packet;
+        let limits = self.node.settings().limits;
+        let malformed = |error| format!("a bad message: {error}");
+        match packet.kind {
+            PayloadKind::Frame => {
+                self.handle_frame(from, &packet.decode(&limits).map_err(malformed)?, store)
+            }
+            PayloadKind::Requests => {
+                let batch: RequestBatch = packet.decode(&limits).map_err(malformed)?;
+                if batch.has_arguments_over(limits.max_argument_bytes()) {
+                    return Err("it sent a call whose arguments are over the limit".to_owned());
+                }
+                if let Some(inbox) = self.inbox_for(from) {
+                    inbox.handle_requests(from, process, batch);
+                }
+            }
+            PayloadKind::Writes => {
+                let writes = packet.decode(&limits).map_err(malformed)?;
+                if packet.len() > limits.player_share() {
+                    return Err(OwnerWrites::too_large(&limits).to_string());
+                }
+                if let Some(inbox) = self.inbox_for(from) {
+                    inbox.handle_writes(from, process, writes, packet.len());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` unless this is the host of `sender`. It sends everything again to the next.
+    fn inbox_for(&mut self, sender: PlayerId) -> Option<&mut Inbox> {
+        match &mut self.side {
+            Side::Host(host) if self.state.replica.session.is_present(sender) => Some(host.inbox()),
+            _ => None,
+        }
+    }
+
+    fn handle_frame(&mut self, from: PlayerId, frame: &Frame<'_>, store: &mut dyn Store) {
+        let Side::Client(client) = &mut self.side else {
+            let ours = self.state.replica.version().unwrap_or_default();
+            return self.node.handle_stray_frame(from, ours.term);
+        };
+        let Some(received) = client.handle_frame(from, frame, &mut self.node, &mut self.state)
+        else {
+            return;
+        };
+        // The game hears who was elected before it hears of that host's tick.
+        self.take_node_events(store);
+        self.reported.is_ticket_current &= !received.affects_ticket();
+        let started = self.transport.now();
+        if let (Side::Client(client), mut shared) = self.lend(store) {
+            client.follow_tick(received, &mut shared);
+        }
+        self.counters.tick_time = self.transport.now().saturating_sub(started);
+    }
+
+    /// Carries out all that the node has asked for, and tells the game where that leaves it.
+    pub(super) fn settle(&mut self, store: &mut dyn Store) {
+        self.run_commands();
+        self.take_node_events(store);
+        let phase = self.node.phase();
+        if mem::replace(&mut self.reported.phase, phase) != phase {
+            self.state.events.push(Event::PhaseChanged { phase });
+        }
+        if let Some(reason) = self.state.ending.take() {
+            tracing::debug!("the game ended: {reason}");
+            self.side.demote(&self.types);
+            self.state.local_tasks.clear();
+            self.room.leave(self.node.me(), &self.state.replica);
+            self.state.events.push(Event::Ended { reason });
+        }
+    }
+
+    pub(super) fn run_commands(&mut self) {
+        while let Some(command) = self.node.poll_command() {
+            match command {
+                Command::Dial(contact) => self.transport.dial(&contact),
+                Command::Send(to, delivery, message) => {
+                    self.counters.bytes_sent += message.len() as u64;
+                    self.transport.send(to, delivery, message);
+                }
+                Command::Trust(player) => self.transport.trust(player),
+                Command::Close(player) => self.transport.close(player),
+                Command::ShutDown => self.transport.shut_down(),
+            }
+        }
+    }
+
+    fn take_node_events(&mut self, store: &mut dyn Store) {
+        let (side, mut shared) = self.lend(store);
+        while let Some(event) = shared.node.poll_event() {
+            handle_node_event(event, side, &mut shared);
+        }
+        while let Some(request) = self.state.requests.poll_unconfirmed() {
+            self.node.rare_paths().count(RarePath::RequestUnconfirmed);
+            self.state
+                .events
+                .request_failed(request, RequestError::Unconfirmed);
+        }
+    }
+}
+
+fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<'_>) {
+    let state = &mut *shared.state;
+    match event {
+        ProtocolEvent::Promoted(promotion) => {
+            let (host, client) = side.promote(promotion.term, Some(promotion.takeover), shared);
+            host.take_over(client, promotion, shared);
+        }
+        ProtocolEvent::Demoted => side.demote(shared.types).step_down(shared),
+        ProtocolEvent::HostElected(elected) => {
+            let is_local = elected == shared.node.me();
+            state.events.push(Event::HostElected { elected, is_local });
+        }
+        ProtocolEvent::HostReady(host) => state.events.push(Event::HostReady { host }),
+        ProtocolEvent::HandoverFailed => state.events.push(Event::HandoverFailed),
+        ProtocolEvent::WritesTaken(number) => {
+            if let Side::Client(client) = side {
+                client.handle_write_ack(number);
+            }
+        }
+        ProtocolEvent::Relinked => state.requests.rewind(shared.node.rare_paths()),
+        ProtocolEvent::Dropped(player) => {
+            if let Side::Host(host) = side {
+                host.inbox().discard_from(player);
+            }
+        }
+        ProtocolEvent::Ended(exit) => {
+            state.ending = Some(EndReason::from_exit(
+                exit,
+                shared.types.catalog().manifest(),
+            ));
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Watching a session, and steering its migrations.
+
+use super::Driver;
+use crate::{
+    ids::{Epoch, PlayerId, printable},
+    membership::{ControlError, Migration, Phase, Ticket, Urgency},
+    session::ending::EndReason,
+};
+
+impl Driver {
+    /// This player.
+    pub fn me(&self) -> PlayerId {
+        self.node.me()
+    }
+
+    /// Whether this machine is the host.
+    pub fn is_host(&self) -> bool {
+        self.node.is_host()
+    }
+
+    /// Where the session stands.
+    pub fn phase(&self) -> Phase {
+        self.node.phase()
+    }
+
+    /// What another player needs to join. It names the host and the next few in line, and works
+    /// while any of them plays. `None` until this player is in the game, and after.
+    pub fn ticket(&self) -> Option<Ticket> {
+        self.node.ticket(&self.state.replica.session)
+    }
+
+    /// The next hosts, best first.
+    pub fn candidates(&self) -> &[PlayerId] {
+        self.state.replica.session.next_hosts()
+    }
+
+    /// The candidates who are sent hidden and private fields.
+    pub fn heirs(&self) -> &[PlayerId] {
+        self.state.replica.session.heirs()
+    }
+
+    /// The migration that is under way.
+    pub fn migration(&self) -> Option<&Migration> {
+        self.node.migration().current()
+    }
+
+    /// The last migration that finished.
+    pub fn last_migration(&self) -> Option<&Migration> {
+        self.node.migration().last()
+    }
+
+    /// The highest epoch that this machine has heard of, from any player.
+    pub fn last_seen_epoch(&self) -> Epoch {
+        self.node.highest_epoch()
+    }
+
+    /// Starts to leave. A host hands over first, to the player named in a
+    /// [`hand_over`](Self::hand_over) that is under way if there is one. Go on updating until
+    /// [`Event::Ended`](crate::Event::Ended).
+    pub fn leave(&mut self) {
+        self.leaving = self.leaving.max(Some(Urgency::Graceful));
+    }
+
+    /// Starts to pass the role to a player, or to the next in line, and stays in the game. It ends
+    /// in [`Event::LostHost`](crate::Event::LostHost) or
+    /// [`Event::HandoverFailed`](crate::Event::HandoverFailed).
+    ///
+    /// # Errors
+    ///
+    /// If this is not the host, or there is nobody to take over.
+    pub fn hand_over(&mut self, to: Option<PlayerId>) -> Result<(), ControlError> {
+        self.node.hand_over(to, &self.state.replica)
+    }
+
+    /// Says whether this player should host. One who should not, such as a phone on a poor link,
+    /// is ranked last, and hosts only if nobody else can.
+    pub fn set_fit_to_host(&mut self, fit: bool) {
+        self.node.set_fit_to_host(fit);
+    }
+
+    /// In manual mode, takes the role that this player was elected to, in the next update.
+    ///
+    /// # Errors
+    ///
+    /// If this player is not the one elected.
+    pub fn become_host(&mut self) -> Result<(), ControlError> {
+        self.node.become_host()
+    }
+
+    /// In manual mode, asks for an [`Event::HostReady`](crate::Event::HostReady) once the elected
+    /// player hosts.
+    ///
+    /// # Errors
+    ///
+    /// If no migration is under way.
+    pub fn wait_for_host(&mut self) -> Result<(), ControlError> {
+        self.node.migration_mut().wait_for_host()
+    }
+
+    /// In manual mode, starts to take the new host's ticks.
+    ///
+    /// # Errors
+    ///
+    /// If the new host has not taken over yet.
+    pub fn reconnect_to_host(&mut self) -> Result<(), ControlError> {
+        self.node.reconnect_to_host()
+    }
+
+    /// Takes every remaining step of this migration as soon as it can be taken: `become_host` if
+    /// this player is elected, and otherwise `wait_for_host` and `reconnect_to_host`. Outside
+    /// manual mode it is called for you.
+    ///
+    /// # Errors
+    ///
+    /// If no migration is under way.
+    pub fn run_migration(&mut self) -> Result<(), ControlError> {
+        self.node.migration_mut().run()
+    }
+
+    /// Gives up on this migration and leaves the game. The other players go on without this one.
+    ///
+    /// # Errors
+    ///
+    /// If no migration is under way.
+    pub fn abort_migration(&mut self, reason: &str) -> Result<(), ControlError> {
+        self.node.migration().check_migrating()?;
+        self.state
+            .end(&mut self.node, EndReason::Aborted(printable(reason)));
+        Ok(())
+    }
+
+    /// Says that `host` has gone, for a game that learns it sooner than `host_timeout` would. A
+    /// silence of 300 ms then confirms it. It does nothing if that player is heard, or is not the
+    /// host.
+    pub fn report_host_lost(&mut self, host: PlayerId) {
+        self.node.report_host_lost(host);
+    }
+}

@@ -1,0 +1,105 @@
+//! The events that wait for the game. What a change to the session's records means is worked out
+//! here, for the host that makes the change and for the clients that receive it.
+
+use std::mem;
+
+use super::event::Event;
+use crate::{
+    ids::{ObjectId, PlayerId, RequestId},
+    membership::RosterChange,
+    replica::{Replica, RequestError, SessionEdits, SessionState},
+};
+
+#[derive(Default)]
+pub(crate) struct EventQueue(Vec<Event>);
+
+impl EventQueue {
+    #[inline]
+    pub(crate) fn push(&mut self, event: Event) {
+        self.0.push(event);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.0.reserve(count);
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<Event> {
+        mem::take(&mut self.0)
+    }
+
+    pub(crate) fn request_failed(&mut self, request: RequestId, error: RequestError) {
+        self.push(Event::RequestFailed { request, error });
+    }
+
+    pub(crate) fn level_changed(&mut self, session: &SessionState) {
+        if let Some(visit) = session.level.get(&()) {
+            // A game that loaded the earlier level now would place its objects in the later one.
+            self.0
+                .retain(|earlier| !matches!(earlier, Event::LevelChanged { .. }));
+            self.push(Event::LevelChanged {
+                level: visit.path.clone(),
+            });
+        }
+    }
+
+    pub(crate) fn roster_changed(&mut self, change: RosterChange) {
+        self.push(match change {
+            RosterChange::Joined(player) => Event::PlayerJoined { player },
+            RosterChange::Restored(player) => Event::PlayerRestored { player },
+            RosterChange::Left {
+                player,
+                reason,
+                was_host,
+            } => Event::PlayerLeft {
+                player,
+                reason,
+                was_host,
+            },
+        });
+    }
+
+    pub(crate) fn owner_changed(
+        &mut self,
+        object: ObjectId,
+        old: Option<PlayerId>,
+        session: &SessionState,
+    ) {
+        let owner = session.owner(object);
+        if owner != old {
+            self.push(Event::OwnerChanged { object, owner });
+        }
+    }
+
+    pub(crate) fn variable_changed(&mut self, name: &str) {
+        self.push(Event::VariableChanged {
+            name: name.to_owned(),
+        });
+    }
+
+    /// All of the above, for the records that a frame has changed.
+    pub(crate) fn records_changed(&mut self, edits: &SessionEdits, replica: &Replica) {
+        let session = &replica.session;
+        if !edits.level.is_empty() {
+            self.level_changed(session);
+        }
+        for (&player, old) in &edits.players {
+            if let Some(change) =
+                RosterChange::between(player, old.as_ref(), session.players.get(&player))
+            {
+                self.roster_changed(change);
+            }
+        }
+        for (&object, old) in &edits.owners {
+            if replica.has_object(object) {
+                self.owner_changed(object, old.map(|old| old.owner), session);
+            }
+        }
+        for name in edits.variables.keys() {
+            self.variable_changed(name);
+        }
+    }
+}

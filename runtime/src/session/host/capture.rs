@@ -1,0 +1,116 @@
+//! From the host's live structs to its replica.
+
+use std::any::Any;
+
+use crate::{
+    ids::{ObjectId, Slot},
+    replica::TypeIndex,
+    session::{
+        context::Context,
+        objects::{Notify, Objects, PendingHook, World},
+    },
+};
+
+/// How many `on_change` methods may set each other off in a row. The last one's writes set off none.
+const MAX_CHANGE_CHAIN: usize = 16;
+
+/// Makes the replica equal to the live structs.
+pub(super) fn capture_all(cx: &mut Context<'_>) {
+    if (0..MAX_CHANGE_CHAIN).all(|_| capture(cx, Notify::Yes)) {
+        capture(cx, Notify::No);
+    }
+}
+
+/// Copies what the game has touched into the replica, and runs the hooks that this sets off. Says
+/// whether that may have led to more changes.
+pub(super) fn capture(cx: &mut Context<'_>, notify: Notify) -> bool {
+    let world = &mut cx.world;
+    let rebound = world.objects.handles.take_changed();
+    if !rebound.is_empty() {
+        // A handle that was stored before it was bound can be named now.
+        for (key, slot) in world.replica.holders_of(vec![ObjectId::NULL]) {
+            world.touch(key.ty, world.replica.table(key.ty).object(slot));
+        }
+    }
+    for ty in world.types.indices() {
+        let touched = world.take_touched(ty);
+        if !touched.is_empty() {
+            capture_type(world, ty, &touched, notify);
+        }
+    }
+    let has_effects = !(rebound.is_empty() && world.objects.hooks.is_empty())
+        || world.objects.handles.has_changed();
+    if !rebound.is_empty() {
+        rewrite_holders(world, rebound);
+    }
+    cx.run_pending_hooks();
+    has_effects
+}
+
+fn capture_type(world: &mut World<'_>, ty: TypeIndex, touched: &[ObjectId], notify: Notify) {
+    let (replica, Objects { handles, hooks, .. }) = (&mut *world.replica, &mut *world.objects);
+    // Whatever was touched beyond the number of rows must be new.
+    let new = touched.len().saturating_sub(replica.table(ty).len());
+    let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len() - new);
+    let (mut born, mut born_live) = (Vec::with_capacity(new), Vec::with_capacity(new));
+    let (mut gone, mut taken_off) = (Vec::new(), Vec::new());
+    for &object in touched {
+        match (world.store.get(ty, object), replica.table(ty).slot(object)) {
+            (Some(live), Some(slot)) => known.push((slot, live)),
+            (Some(live), None) => {
+                born.push(object);
+                born_live.push(live);
+            }
+            (None, slot) => {
+                if slot.is_some() {
+                    replica.remove_row(ty, object);
+                    gone.push(object);
+                }
+                taken_off.extend(object.is_placed().then_some(object));
+            }
+        }
+    }
+
+    if !born.is_empty() {
+        replica.add_rows(ty, &born, &born_live, handles);
+    }
+
+    // Each column is then read from one end to the other.
+    known.sort_unstable_by_key(|&(slot, _)| slot);
+    let (mut changed, mut old) = (Vec::new(), Vec::new());
+    for key in world.types.catalog().fields(ty) {
+        let is_watched = notify.watches(key, world.types);
+        replica.capture(
+            key,
+            &known,
+            handles,
+            &mut changed,
+            is_watched.then_some(&mut old),
+        );
+        for (old, &slot) in old.drain(..).zip(&changed) {
+            hooks.push(PendingHook::Change(
+                key,
+                replica.table(ty).object(slot),
+                old,
+            ));
+        }
+    }
+    for object in gone {
+        world.forget_if_gone(object);
+    }
+    for object in taken_off {
+        if world.exists(object) {
+            world.note_taken_off(ty, object);
+        }
+    }
+}
+
+/// Rewrites the handles that stand for `objects`, which have appeared or gone.
+fn rewrite_holders(world: &mut World<'_>, objects: Vec<ObjectId>) {
+    for (key, slot) in world.replica.holders_of(objects) {
+        world.restorer().restore_cells(key, &[slot], Notify::No);
+        // Any unsent handles beside those that went have new places in the cell.
+        world.touch(key.ty, world.replica.table(key.ty).object(slot));
+    }
+    world.objects.handles.note_holders_rewritten();
+}

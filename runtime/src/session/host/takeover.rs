@@ -1,0 +1,126 @@
+//! The three ways in which a term begins: a new game, a saved one, and a migration.
+
+use super::{HostLoop, capture::capture, players::add_player_state};
+use crate::{
+    ids::ObjectId,
+    membership::{Promotion, RosterChange},
+    session::{
+        client::ClientLoop, context::Context, event::Event, hooks::Hook, objects::Notify,
+        state::Shared,
+    },
+};
+
+impl HostLoop {
+    pub(in crate::session) fn start_new_game(&mut self, shared: &mut Shared<'_>) {
+        let joined = self.add_own_player(shared);
+        let mut cx = self.context(shared);
+        add_systems(&mut cx);
+        cx.world.events.push(Event::SessionStarted);
+        add_player_state(cx.me(), &mut cx);
+        self.broadcast(&Hook::SessionStart {}, shared);
+        self.follow_roster(joined, shared);
+    }
+
+    /// Hosts the saved game that `client` has just made live.
+    pub(in crate::session) fn start_saved_game(
+        &mut self,
+        client: ClientLoop,
+        secrets_lost: bool,
+        shared: &mut Shared<'_>,
+    ) {
+        self.adopt_live_structs(client, secrets_lost, shared);
+        let joined = self.add_own_player(shared);
+        let mut cx = self.context(shared);
+        add_systems(&mut cx);
+        let players = cx
+            .world
+            .replica
+            .session
+            .players
+            .iter()
+            .map(|(&player, _)| player);
+        for player in players.collect::<Vec<_>>() {
+            add_player_state(player, &mut cx);
+        }
+        cx.world.events.level_changed(&cx.world.replica.session);
+        self.resume_game(shared);
+        self.follow_roster(joined, shared);
+    }
+
+    /// Takes over from the host whom `client` followed.
+    pub(in crate::session) fn take_over(
+        &mut self,
+        client: ClientLoop,
+        promotion: Promotion,
+        shared: &mut Shared<'_>,
+    ) {
+        let (node, state) = (&*shared.node, &mut *shared.state);
+        self.router
+            .outbox
+            .take_over(&mut state.replica, node.now().time, node.settings());
+        state.requests.rewind(node.rare_paths());
+        self.adopt_live_structs(client, promotion.takeover.secrets_lost, shared);
+        self.resume_game(shared);
+
+        let previous = promotion.previous;
+        shared.state.events.push(Event::BecameHost { previous });
+        self.broadcast(&Hook::BecameHost { previous }, shared);
+        if let Some(reason) = promotion.departure {
+            self.remove_player(previous, reason, true, shared);
+        }
+        self.router
+            .report_unconfirmed(shared.node.process(), &mut shared.state.events);
+    }
+
+    fn add_own_player(&mut self, shared: &mut Shared<'_>) -> Option<RosterChange> {
+        let contact = shared.node.links().own_contact().clone();
+        self.add_player(contact, shared.node.process(), shared)
+    }
+
+    /// Makes the live structs those of a host: without local edits, and with the secrets.
+    fn adopt_live_structs(
+        &mut self,
+        client: ClientLoop,
+        secrets_lost: bool,
+        shared: &mut Shared<'_>,
+    ) {
+        let mut cx = self.context(shared);
+        let world = &mut cx.world;
+        client.finish(world);
+        world.restorer().restore_secrets();
+        // This player's own owner fields are newer than the replica's.
+        let types = world.types;
+        for object in world.replica.session.owned_by(world.me) {
+            for ty in types
+                .indices()
+                .filter(|&ty| !types.owner_fields(ty).is_empty())
+            {
+                world.touch(ty, object);
+            }
+        }
+        capture(&mut cx, Notify::No);
+        if secrets_lost {
+            cx.world.events.push(Event::HiddenStateLost);
+        }
+    }
+
+    /// Picks up state that another host made: its tasks, and the game's own.
+    fn resume_game(&mut self, shared: &mut Shared<'_>) {
+        for (ty, _) in shared
+            .types
+            .iter()
+            .filter(|(_, entry)| entry.has_host_tasks)
+        {
+            let components = shared.store.iter(ty).map(|(object, _)| (ty, object));
+            self.controls.new_tasks.extend(components);
+        }
+        shared.state.events.push(Event::AfterRestore);
+        self.broadcast(&Hook::AfterRestore {}, shared);
+    }
+}
+
+fn add_systems(cx: &mut Context<'_>) {
+    cx.world
+        .insert_defaults(ObjectId::SYSTEM, |entry| entry.is_system);
+    cx.run_pending_hooks();
+}

@@ -1,0 +1,15 @@
+//! The game's objects on this machine. Nothing here runs the game's code: hooks are only queued.
+
+mod hook_queue;
+mod level;
+mod placed;
+mod restore;
+mod tasks;
+mod types;
+mod world;
+
+pub(super) use hook_queue::{HookKind, LoanEnd, PendingHook};
+pub(super) use restore::Notify;
+pub(super) use tasks::{JobQueue, RunningTask, TaskFuture, lock};
+pub(super) use types::{TypeEntry, Types, downcast};
+pub(super) use world::{HostControls, Objects, World};

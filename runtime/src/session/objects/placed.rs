@@ -1,0 +1,120 @@
+//! Placed components, whose state comes from the host and whose plain fields come from the level.
+//! Either may come first.
+
+use std::{any::Any, collections::BTreeMap, mem};
+
+use foldhash::{HashMap, HashSet};
+
+use super::types::Types;
+use crate::{ids::ObjectId, replica::TypeIndex};
+
+type Backups = BTreeMap<(TypeIndex, ObjectId), Box<dyn Any + Send>>;
+
+#[derive(Default)]
+pub(crate) struct PlacedObjects {
+    /// What the game has placed in this visit. While one is not live its value waits here, since
+    /// the host may bring it back and the game will not place it again.
+    placed: HashMap<(TypeIndex, ObjectId), Option<Box<dyn Any + Send>>>,
+    /// Live components that came before their object was placed, and have not been announced.
+    placeholders: HashSet<(TypeIndex, ObjectId)>,
+    /// Objects that were placed over a placeholder since the last update, and may have others.
+    just_placed: Vec<ObjectId>,
+    /// While a late spawn hook runs, the synced fields of all that it has borrowed, as they were.
+    borrowed: Option<Backups>,
+}
+
+impl PlacedObjects {
+    pub(crate) fn begin_visit(&mut self) {
+        self.placed.clear();
+    }
+
+    pub(crate) fn note_placed(&mut self, ty: TypeIndex, object: ObjectId) {
+        self.placed.insert((ty, object), None);
+        if !self.placeholders.is_empty() {
+            self.just_placed.push(object);
+        }
+    }
+
+    pub(crate) fn keep_spare(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        value: Box<dyn Any + Send>,
+    ) {
+        if let Some(spare) = self.placed.get_mut(&(ty, object)) {
+            *spare = Some(value);
+        }
+    }
+
+    pub(crate) fn take_spare(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+    ) -> Option<Box<dyn Any + Send>> {
+        object
+            .is_placed()
+            .then(|| self.placed.get_mut(&(ty, object))?.take())?
+    }
+
+    /// The components that the game has placed, and that are live.
+    pub(super) fn live(&self) -> impl Iterator<Item = (TypeIndex, ObjectId)> {
+        let live = self.placed.iter().filter(|(_, spare)| spare.is_none());
+        live.map(|(&component, _)| component)
+    }
+
+    pub(super) fn take_just_placed(&mut self) -> Vec<ObjectId> {
+        mem::take(&mut self.just_placed)
+    }
+
+    /// Makes a component that has arrived a placeholder, if the game has yet to place its object.
+    #[inline]
+    pub(crate) fn hold_for_level(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        types: &Types,
+    ) -> bool {
+        let is_early = object.is_placed()
+            && !types
+                .indices()
+                .any(|ty| self.placed.contains_key(&(ty, object)));
+        if is_early {
+            self.placeholders.insert((ty, object));
+        }
+        is_early
+    }
+
+    pub(crate) fn begin_catch_up(&mut self) {
+        self.borrowed = Some(Backups::new());
+    }
+
+    /// Keeps a copy of a component, the first time that a late spawn hook borrows it.
+    pub(super) fn back_up(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        copy: impl FnOnce() -> Box<dyn Any + Send>,
+    ) {
+        if let Some(borrowed) = &mut self.borrowed {
+            borrowed.entry((ty, object)).or_insert_with(copy);
+        }
+    }
+
+    pub(super) fn end_catch_up(&mut self) -> Backups {
+        self.borrowed.take().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn is_catching_up(&self) -> bool {
+        self.borrowed.is_some()
+    }
+
+    pub(crate) fn is_placeholder(&self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.placeholders.contains(&(ty, object))
+    }
+
+    /// Says whether it was one.
+    pub(crate) fn dismiss_placeholder(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.placeholders.remove(&(ty, object))
+    }
+}

@@ -1,0 +1,312 @@
+//! Adding, removing and owning components, with the events and hooks that follow.
+
+use std::any::{Any, TypeId};
+
+use super::{
+    hook_queue::{HookKind, HookQueue, PendingHook},
+    placed::PlacedObjects,
+    restore::Restorer,
+    types::{TypeEntry, Types},
+};
+use crate::{
+    engine::{Rows, Store},
+    ids::{ObjectId, PlayerId, Slot},
+    membership::{Player, Roster},
+    replica::{Audience, Orphan, Ownership, Replica, TypeIndex},
+    rpc::Timers,
+    schema::Handles,
+    session::{event::Event, event_queue::EventQueue},
+};
+
+/// What a session records of its objects, beside their values.
+pub(crate) struct Objects {
+    pub(crate) handles: Handles,
+    pub(crate) hooks: HookQueue,
+    pub(crate) placed: PlacedObjects,
+    locals_made: u64,
+}
+
+impl Objects {
+    pub(crate) fn new(types: &Types) -> Self {
+        Self {
+            handles: Handles::default(),
+            hooks: HookQueue::new(types),
+            placed: PlacedObjects::default(),
+            locals_made: 0,
+        }
+    }
+
+    pub(crate) fn make_local_id(&mut self) -> ObjectId {
+        self.locals_made += 1;
+        ObjectId::local(self.locals_made)
+    }
+}
+
+/// The parts of a host that the game's calls reach. To hold them is to be the host.
+pub(crate) struct HostControls {
+    pub(crate) roster: Roster,
+    pub(crate) timers: Timers,
+    /// The components whose host tasks have yet to start.
+    pub(crate) new_tasks: Vec<(TypeIndex, ObjectId)>,
+}
+
+/// The live structs, beside the replica that they stand for.
+pub(crate) struct World<'a> {
+    pub(crate) me: PlayerId,
+    pub(crate) types: &'a Types,
+    pub(crate) store: &'a mut dyn Store,
+    pub(crate) replica: &'a mut Replica,
+    pub(crate) objects: &'a mut Objects,
+    pub(crate) events: &'a mut EventQueue,
+    pub(crate) controls: Option<&'a mut HostControls>,
+}
+
+impl World<'_> {
+    pub(crate) fn reborrow(&mut self) -> World<'_> {
+        World {
+            me: self.me,
+            types: self.types,
+            store: self.store,
+            replica: self.replica,
+            objects: self.objects,
+            events: self.events,
+            controls: self.controls.as_deref_mut(),
+        }
+    }
+
+    /// A late spawn hook runs as a client's, even on a host.
+    #[inline]
+    pub(crate) fn is_host(&self) -> bool {
+        self.controls.is_some() && !self.objects.placed.is_catching_up()
+    }
+
+    /// What this machine's live structs show.
+    pub(crate) fn audience(&self) -> Audience {
+        match self.controls {
+            Some(_) => Audience::Whole,
+            None => Audience::Player(self.me),
+        }
+    }
+
+    pub(crate) fn restorer(&mut self) -> Restorer<'_> {
+        Restorer {
+            audience: self.audience(),
+            types: self.types,
+            replica: self.replica,
+            handles: &self.objects.handles,
+            store: self.store,
+            hooks: &mut self.objects.hooks,
+        }
+    }
+
+    pub(crate) fn exists(&self, object: ObjectId) -> bool {
+        self.types
+            .indices()
+            .any(|ty| self.store.get(ty, object).is_some())
+    }
+
+    pub(crate) fn is_mine(&self, object: ObjectId) -> bool {
+        self.replica.session.owner(object) == Some(self.me)
+    }
+
+    pub(crate) fn objects_with(&self, ty: TypeIndex) -> Vec<ObjectId> {
+        self.store.iter(ty).map(|(object, _)| object).collect()
+    }
+
+    /// The synced components that the game has added, removed or borrowed since the last call.
+    pub(crate) fn take_touched(&mut self, ty: TypeIndex) -> Vec<ObjectId> {
+        let mut touched = Vec::new();
+        self.store.drain_touched(ty, &mut touched);
+        touched.retain(|object| !object.is_local());
+        touched
+    }
+
+    /// Has the next capture look at a component.
+    pub(crate) fn touch(&mut self, ty: TypeIndex, object: ObjectId) {
+        self.store.get_mut(ty, object);
+    }
+
+    pub(crate) fn mark_hook_absent(&mut self, id: TypeId, kind: HookKind) {
+        if let Some(ty) = self.types.find(id) {
+            self.objects.hooks.mark_absent(ty, kind);
+        }
+    }
+
+    /// Adds or replaces a component with `value`, which it takes.
+    pub(crate) fn insert(&mut self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
+        let is_new = self.store.get(ty, object).is_none();
+        self.store
+            .insert(ty, object, Some(value), &mut self.objects.handles);
+        if is_new {
+            self.announce_spawn(ty, object);
+        }
+    }
+
+    /// Adds the components that a game does not ask for by name: systems, or a player's state.
+    pub(crate) fn insert_defaults(
+        &mut self,
+        object: ObjectId,
+        belongs: impl Fn(&TypeEntry) -> bool,
+    ) {
+        for (ty, _) in self.types.iter().filter(|(_, entry)| belongs(entry)) {
+            if self.store.get(ty, object).is_none() {
+                self.store
+                    .insert(ty, object, None, &mut self.objects.handles);
+                self.touch(ty, object);
+                self.announce_spawn(ty, object);
+            }
+        }
+    }
+
+    /// Adds a component for each row that was not placed already, and returns the slots of those.
+    pub(crate) fn insert_missing(&mut self, ty: TypeIndex, slots: &[Slot]) -> Vec<Slot> {
+        let Objects {
+            handles, placed, ..
+        } = &mut *self.objects;
+        let table = self.replica.table(ty);
+        let made = self
+            .store
+            .insert_missing(ty, Rows { table, slots }, handles);
+        for object in made.iter().map(|&slot| table.object(slot)) {
+            if let Some(mut spare) = placed.take_spare(ty, object) {
+                self.store.insert(ty, object, Some(&mut *spare), handles);
+            }
+        }
+        made
+    }
+
+    pub(crate) fn remove_object(&mut self, object: ObjectId) -> bool {
+        self.remove(object, self.types.indices())
+    }
+
+    /// Says whether any of those components was there.
+    pub(crate) fn remove(
+        &mut self,
+        object: ObjectId,
+        types: impl IntoIterator<Item = TypeIndex>,
+    ) -> bool {
+        let mut removed_any = false;
+        for ty in types {
+            if let Some(value) = self.store.remove(ty, object) {
+                removed_any = true;
+                let despawn = self.announce_despawn(ty, object, value);
+                self.objects.hooks.mark_removed(ty, object, despawn);
+            }
+        }
+        if removed_any {
+            self.forget_if_gone(object);
+        }
+        removed_any
+    }
+
+    /// Follows up components that an engine has already removed from its store, or added.
+    pub(crate) fn absorb(
+        &mut self,
+        removed: Vec<(TypeIndex, ObjectId, Box<dyn Any + Send>)>,
+        added: Vec<(TypeIndex, ObjectId)>,
+    ) {
+        let objects: Vec<ObjectId> = removed.iter().map(|&(_, object, _)| object).collect();
+        for (ty, object, mut value) in removed {
+            if self.objects.hooks.may_have(ty, HookKind::Despawn) {
+                self.restorer().restore_detached(ty, object, &mut *value);
+            }
+            self.announce_despawn(ty, object, value);
+        }
+        for object in objects {
+            self.forget_if_gone(object);
+        }
+        for (ty, object) in added {
+            self.announce_spawn(ty, object);
+        }
+    }
+
+    /// Drops what is recorded of an object once its last component has gone.
+    pub(crate) fn forget_if_gone(&mut self, object: ObjectId) {
+        if self.exists(object) {
+            return;
+        }
+        self.objects.handles.unbind(object);
+        if self.is_host() {
+            self.replica.session.owners.remove(&object);
+            if object.is_placed() {
+                self.replica.session.destroyed.set(object, ());
+            }
+        }
+    }
+
+    /// Queues the event, hook and host tasks of a component that is new to the store.
+    fn announce_spawn(&mut self, ty: TypeIndex, object: ObjectId) {
+        if self.emit_spawned(ty, object) {
+            self.objects.hooks.push(PendingHook::Spawn(ty, object));
+        }
+        let starts_tasks = self.types.get(ty).has_host_tasks && self.is_host();
+        if let Some(controls) = self.controls.as_mut().filter(|_| starts_tasks) {
+            controls.new_tasks.push((ty, object));
+        }
+    }
+
+    /// Queues the event and the hook that a placeholder was spared, if this is one.
+    pub(super) fn announce_placeholder(&mut self, ty: TypeIndex, object: ObjectId) {
+        if self.objects.placed.dismiss_placeholder(ty, object) && self.emit_spawned(ty, object) {
+            self.objects.hooks.push(PendingHook::LateSpawn(ty, object));
+        }
+    }
+
+    /// Says whether a spawn hook should follow.
+    #[inline]
+    pub(crate) fn emit_spawned(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
+        let component = self.types.get(ty).name.clone();
+        self.events.push(Event::Spawned { object, component });
+        self.objects.hooks.may_have(ty, HookKind::Spawn)
+    }
+
+    /// Queues the event and hook of a component that has left the store, unless it was a
+    /// client's placeholder. Returns the hook's place in the queue.
+    fn announce_despawn(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        mut value: Box<dyn Any + Send>,
+    ) -> Option<usize> {
+        if self.is_host() {
+            // The host's part of a despawn is done here or nowhere.
+            self.announce_placeholder(ty, object);
+        } else if self.objects.placed.dismiss_placeholder(ty, object) {
+            self.store.give_back(ty, object, &mut *value);
+            return None;
+        }
+        let component = self.types.get(ty).name.clone();
+        self.events.push(Event::Despawned { object, component });
+        Some(
+            self.objects
+                .hooks
+                .push(PendingHook::Despawn(ty, object, value)),
+        )
+    }
+
+    pub(crate) fn set_owner(&mut self, object: ObjectId, to: Option<Ownership>) {
+        let old = self.replica.session.owner(object);
+        self.replica.set_owner(object, to);
+        self.events
+            .owner_changed(object, old, &self.replica.session);
+    }
+
+    /// Carries out the policy of an object whose owner is not in the game.
+    pub(crate) fn orphan(&mut self, object: ObjectId, ownership: Ownership) {
+        let to = |owner| Some(Ownership { owner, ..ownership });
+        let session = &self.replica.session;
+        match ownership.orphan {
+            Orphan::Hold if session.keeps_state_of(ownership.owner) => {}
+            Orphan::Despawn | Orphan::Hold => drop(self.remove_object(object)),
+            Orphan::Unowned => self.set_owner(object, None),
+            Orphan::ToHost => self.set_owner(object, to(self.me)),
+            Orphan::ToAnotherPlayer => {
+                let other = Player::all(session)
+                    .iter()
+                    .map(Player::id)
+                    .find(|&id| id != self.me);
+                self.set_owner(object, to(other.unwrap_or(self.me)));
+            }
+        }
+    }
+}
