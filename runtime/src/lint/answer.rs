@@ -1,7 +1,6 @@
 //! The two answers to a probe, and the lints' messages.
 
 use super::{
-    contents::Search,
     future::{Coin, NotAFuture},
     never,
 };
@@ -75,11 +74,6 @@ impl Warn {
         Quiet
     }
 
-    /// Asks whether the field is or contains a `What`.
-    pub fn and_holds<What, Field: ?Sized>(self, _: *const Field) -> Search<Field, What, 0> {
-        never()
-    }
-
     /// Asks whether the value is a future.
     pub fn and_future<T>(self, _: &T) -> Coin<T> {
         never()
@@ -95,11 +89,6 @@ impl Quiet {
     /// The other answer.
     pub fn opposite(self) -> Warn {
         Warn
-    }
-
-    /// No, without looking at the field, whose type may not be known yet.
-    pub fn and_holds<What, Field: ?Sized>(self, _: *const Field) -> Self {
-        self
     }
 
     /// No.

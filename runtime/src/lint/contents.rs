@@ -80,6 +80,20 @@ pub fn holds<What, T: ?Sized>() -> Search<T, What, 0> {
     never()
 }
 
+impl Warn {
+    /// Asks whether the field is or contains a `What`.
+    pub fn and_holds<What, Field: ?Sized>(self, _: *const Field) -> Search<Field, What, 0> {
+        never()
+    }
+}
+
+impl Quiet {
+    /// No, without looking at the field, whose type may not be known yet.
+    pub fn and_holds<What, Field: ?Sized>(self, _: *const Field) -> Self {
+        self
+    }
+}
+
 type Turns<First, Second, Third> = (First, (Second, (Third, ())));
 
 macro_rules! rungs {
