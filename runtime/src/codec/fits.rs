@@ -7,7 +7,7 @@ use std::{fmt, ptr, slice::Iter};
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::shape::{Kind, Node, Scalar};
+use super::tree::{Kind, Node, Scalar};
 
 /// bitcode keeps a variant's index in one byte.
 const MAX_VARIANTS: u32 = 256;

@@ -5,6 +5,7 @@ pub(crate) mod column;
 mod error;
 mod fits;
 mod guard;
+mod hash;
 mod lanes;
 mod limits;
 mod shape;
@@ -12,6 +13,7 @@ pub(crate) mod steps;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod tree;
 
 use std::{any::Any, marker::PhantomData};
 
@@ -23,6 +25,7 @@ use serde::{
 pub use limits::Limits;
 
 pub(crate) use error::CodecError;
+pub(crate) use hash::stable_hash;
 pub(crate) use limits::DecodeBudget;
 pub(crate) use shape::Shape;
 
@@ -99,11 +102,4 @@ pub(crate) fn from_postcard<'de, T: Deserialize<'de>>(
 /// A hash of a type's serde shape, the same in every build that sends it the same way.
 pub(crate) fn shape_of<A: DeserializeOwned>() -> u64 {
     Shape::of::<A>().hash()
-}
-
-/// A hash that is the same on every platform and in every release.
-pub(crate) fn stable_hash(text: &str) -> u64 {
-    let mut hash = [0; 8];
-    hash.copy_from_slice(&blake3::hash(text.as_bytes()).as_bytes()[..8]);
-    u64::from_le_bytes(hash)
 }

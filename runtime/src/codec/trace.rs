@@ -7,7 +7,7 @@ use serde::de::{
     SeqAccess, VariantAccess, Visitor,
 };
 
-use super::shape::{Kind, Node, Progress, Scalar};
+use super::tree::{Kind, Node, Progress, Scalar};
 
 /// A type larger than this stays partly unknown, and so travels as CBOR.
 const MAX_NODES: usize = 20_000;

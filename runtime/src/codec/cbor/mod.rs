@@ -10,6 +10,7 @@
 
 mod raw;
 mod read;
+mod tag;
 mod text;
 mod write;
 
@@ -23,9 +24,6 @@ pub(crate) use read::Reader;
 pub(crate) use text::describe;
 
 use super::{CodecError, DecodeBudget, guard::DecodeMeter};
-
-/// The tag on a `Some` whose content would otherwise read as `None`. It spells "Some".
-const SOME: u64 = 0x536f_6d65;
 
 pub(crate) fn append<T: Serialize + ?Sized>(
     value: &T,

@@ -6,7 +6,7 @@ use serde::de::{
     VariantAccess, Visitor, value::BorrowedStrDeserializer,
 };
 
-use super::{CodecError, SOME, raw::RAW};
+use super::{CodecError, raw::RAW, tag::SOME};
 
 type Read<T> = Result<T, CodecError>;
 

@@ -1,6 +1,6 @@
 use ciborium_ll::{Header, simple};
 
-use super::{CodecError, Reader, SOME};
+use super::{CodecError, Reader, tag::SOME};
 
 /// Text for an item that this machine encoded. Equal values give equal text.
 pub(crate) fn describe(encoded: Result<&[u8], &CodecError>) -> String {

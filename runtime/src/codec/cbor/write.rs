@@ -3,7 +3,7 @@ use std::any::type_name;
 use ciborium_ll::{Encoder, Header, simple, tag};
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::{CodecError, Reader, SOME, raw::RAW};
+use super::{CodecError, Reader, raw::RAW, tag::SOME};
 
 type Written = Result<(), CodecError>;
 
