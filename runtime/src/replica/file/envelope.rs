@@ -1,12 +1,13 @@
 //! The header of a saved game: magic, format, length and checksum.
 
-use super::SnapshotError;
+use super::{
+    SnapshotError,
+    format::{FORMAT, MAX_BODY_BYTES},
+};
 
 /// Like PNG's, it shows up a transfer that changed line endings or dropped the eighth bit.
 const MAGIC: [u8; 8] = *b"\x89TPS\r\n\x1a\n";
-pub(super) const FORMAT: u32 = 1;
 pub(super) const HEADER_BYTES: usize = MAGIC.len() + 4 + 8 + blake3::OUT_LEN;
-pub(super) const MAX_BODY_BYTES: usize = 256 << 20;
 
 pub(super) fn seal(body: &[u8]) -> Result<Vec<u8>, SnapshotError> {
     let len = body.len() as u64;

@@ -1,6 +1,6 @@
 use std::{io, path::PathBuf};
 
-use super::envelope::{FORMAT, MAX_BODY_BYTES};
+use super::format::{FORMAT, MAX_BODY_BYTES};
 use crate::codec::CodecError;
 
 /// Why a game could not be saved or loaded. Nothing has been changed.

@@ -3,6 +3,7 @@
 mod document;
 mod envelope;
 mod error;
+mod format;
 mod load;
 mod save;
 
