@@ -2,62 +2,25 @@ use std::any::TypeId;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{HandleList, RewriteRefs};
+use super::places::Places;
 use crate::ids::ObjectId;
-
-/// A name for an object that holds on one machine only, such as an index or a slot-map key.
-///
-/// In a synced field or an RPC's argument, a handle that is bound to an object arrives as each
-/// machine's own handle for that object. Prefer [`Ref`](crate::Ref), which needs no binding.
-///
-/// ```
-/// use torchpass::{Handle, RewriteRefs};
-///
-/// #[derive(RewriteRefs, Clone, Copy)]
-/// struct Body(u32);
-///
-/// impl Handle for Body {
-///     fn null() -> Self {
-///         Self(u32::MAX)
-///     }
-///     fn to_bits(self) -> u64 {
-///         self.0.into()
-///     }
-///     fn from_bits(bits: u64) -> Self {
-///         Self(bits as u32)
-///     }
-/// }
-/// ```
-pub trait Handle: RewriteRefs + Copy {
-    /// The handle that names nothing.
-    fn null() -> Self;
-
-    /// The handle as a number. Different handles give different numbers.
-    fn to_bits(self) -> u64;
-
-    /// The inverse of [`to_bits`](Self::to_bits).
-    fn from_bits(bits: u64) -> Self;
-
-    /// A handle, never null, that stands for a small number while a value travels.
-    ///
-    /// Override this and [`ordinal`](Self::ordinal) if small numbers are not valid bits.
-    fn from_ordinal(ordinal: u32) -> Self {
-        let bits = u64::from(ordinal);
-        Self::from_bits(bits + u64::from(bits >= Self::null().to_bits()))
-    }
-
-    /// The inverse of [`from_ordinal`](Self::from_ordinal). The handle may come from another player.
-    fn ordinal(self) -> Option<u32> {
-        let bits = self.to_bits();
-        u32::try_from(bits - u64::from(bits > Self::null().to_bits())).ok()
-    }
-}
 
 /// A handle of any type.
 pub(in super::super) type Key = (TypeId, u64);
 
-pub(super) fn key<H: Handle>(handle: H) -> Key {
-    (TypeId::of::<H>(), handle.to_bits())
+pub(in super::super) type HandleList = Places<Key>;
+
+/// All that the table needs of a [`Handle`](super::Handle). Every one has it.
+pub trait HandleBits: Copy + 'static {
+    /// The handle as a number.
+    fn pack(self) -> u64;
+
+    /// The inverse of [`pack`](Self::pack).
+    fn unpack(bits: u64) -> Self;
+}
+
+pub(super) fn key<H: HandleBits>(handle: H) -> Key {
+    (TypeId::of::<H>(), handle.pack())
 }
 
 /// This machine's handles, and the objects that they name. An object has at most one of each type.
@@ -77,7 +40,7 @@ pub struct Handles {
 
 impl Handles {
     /// Makes `handle` name `object`, in place of whatever either was bound to.
-    pub fn bind<H: Handle>(&mut self, object: ObjectId, handle: H) {
+    pub fn bind<H: HandleBits>(&mut self, object: ObjectId, handle: H) {
         let (kind, bits) = key(handle);
         let known = self.by_type.iter().position(|(it, _)| *it == kind);
         let index = known.unwrap_or_else(|| {
@@ -114,14 +77,14 @@ impl Handles {
     }
 
     /// The object's handle of this type.
-    pub fn handle<H: Handle>(&self, object: ObjectId) -> Option<H> {
+    pub fn handle<H: HandleBits>(&self, object: ObjectId) -> Option<H> {
         let kind = TypeId::of::<H>();
         let (_, handles) = self.by_type.iter().find(|(it, _)| *it == kind)?;
-        handles.get(&object).copied().map(H::from_bits)
+        handles.get(&object).copied().map(H::unpack)
     }
 
     /// The object that the handle names.
-    pub fn object<H: Handle>(&self, handle: H) -> Option<ObjectId> {
+    pub fn object<H: HandleBits>(&self, handle: H) -> Option<ObjectId> {
         self.objects.get(&key(handle)).copied()
     }
 

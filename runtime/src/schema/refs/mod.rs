@@ -6,11 +6,12 @@ mod places;
 mod probe;
 mod rewriter;
 
-pub use handles::{Handle, Handles};
+pub use handles::Handles;
 pub use probe::{NotAHandle, NothingToRewrite, Probe};
-pub use rewriter::{RefRewriter, RewriteRefs};
+pub use rewriter::{Handle, RefRewriter, RewriteRefs};
 
-pub(super) use places::{HandleList, ObjectList};
+pub(super) use handles::HandleList;
+pub(super) use places::ObjectList;
 
 /// Passes each handle in a `T` to the rewriter.
 pub(super) type Rewrite<T> = fn(&mut T, &mut RefRewriter<'_>);

@@ -2,10 +2,8 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::handles::Key;
 use crate::ids::ObjectId;
 
-pub(in super::super) type HandleList = Places<Key>;
 pub(in super::super) type ObjectList = Places<ObjectId>;
 
 /// The first few items are quicker to search than to hash.

@@ -1,7 +1,68 @@
 use std::{any::TypeId, fmt};
 
-use super::{Handle, HandleList, Handles, ObjectList, handles::key};
+use super::{
+    HandleList, Handles, ObjectList,
+    handles::{HandleBits, key},
+};
 use crate::ids::ObjectId;
+
+/// A name for an object that holds on one machine only, such as an index or a slot-map key.
+///
+/// In a synced field or an RPC's argument, a handle that is bound to an object arrives as each
+/// machine's own handle for that object. Prefer [`Ref`](crate::Ref), which needs no binding.
+///
+/// ```
+/// use torchpass::{Handle, RewriteRefs};
+///
+/// #[derive(RewriteRefs, Clone, Copy)]
+/// struct Body(u32);
+///
+/// impl Handle for Body {
+///     fn null() -> Self {
+///         Self(u32::MAX)
+///     }
+///     fn to_bits(self) -> u64 {
+///         self.0.into()
+///     }
+///     fn from_bits(bits: u64) -> Self {
+///         Self(bits as u32)
+///     }
+/// }
+/// ```
+pub trait Handle: RewriteRefs + Copy {
+    /// The handle that names nothing.
+    fn null() -> Self;
+
+    /// The handle as a number. Different handles give different numbers.
+    fn to_bits(self) -> u64;
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    fn from_bits(bits: u64) -> Self;
+
+    /// A handle, never null, that stands for a small number while a value travels.
+    ///
+    /// Override this and [`ordinal`](Self::ordinal) if small numbers are not valid bits.
+    fn from_ordinal(ordinal: u32) -> Self {
+        let bits = u64::from(ordinal);
+        Self::from_bits(bits + u64::from(bits >= Self::null().to_bits()))
+    }
+
+    /// The inverse of [`from_ordinal`](Self::from_ordinal). The handle may come from another player.
+    fn ordinal(self) -> Option<u32> {
+        let bits = self.to_bits();
+        u32::try_from(bits - u64::from(bits > Self::null().to_bits())).ok()
+    }
+}
+
+impl<H: Handle> HandleBits for H {
+    fn pack(self) -> u64 {
+        self.to_bits()
+    }
+
+    fn unpack(bits: u64) -> Self {
+        Self::from_bits(bits)
+    }
+}
 
 /// A type that may hold [`Handle`]s, at any depth. Derive it.
 ///
