@@ -1,24 +1,9 @@
 //! A type's synced fields, described at run time.
 
-use std::{any::Any, borrow::Cow, fmt};
+use std::{any::Any, borrow::Cow};
 
-use serde::{Deserialize, Serialize};
-
-use super::{Cells, FieldSpec, Fields, Handles, Migratable, cells};
+use super::{FieldInfo, Fields, Handles, Migratable, cells};
 use crate::ids::Slot;
-
-/// Who writes a field and who sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FieldAccess {
-    /// The host writes it, and everyone sees it.
-    Public,
-    /// The owner writes it too.
-    Owner,
-    /// Only the owner and the host see it.
-    Private,
-    /// Only the host sees it.
-    Hidden,
-}
 
 #[derive(Debug)]
 pub(crate) struct TypeInfo {
@@ -61,44 +46,5 @@ impl TypeInfo {
             cells.capture(&[(Slot(0), from)], handles, &mut Vec::new(), None);
             cells.restore(Slot(0), to, handles, None);
         }
-    }
-}
-
-pub struct FieldInfo {
-    pub(crate) name: String,
-    pub(crate) access: FieldAccess,
-    /// Whether its values may hold handles.
-    pub(crate) has_refs: bool,
-    /// Whether it is the part of a hand-written type in which that type writes nothing.
-    pub(crate) is_vacant: bool,
-    /// Differs when two builds would send the field differently.
-    pub(crate) shape: u64,
-    /// A column without rows, from which others are made.
-    pub(super) empty: Box<dyn Cells>,
-}
-
-impl FieldInfo {
-    pub(super) fn new(spec: &FieldSpec, has_refs: bool, shape: u64, empty: Box<dyn Cells>) -> Self {
-        Self {
-            name: spec.name.into(),
-            access: spec.access,
-            has_refs,
-            is_vacant: false,
-            shape,
-            empty,
-        }
-    }
-
-    pub(crate) fn new_cells(&self) -> Box<dyn Cells> {
-        self.empty.new_empty()
-    }
-}
-
-impl fmt::Debug for FieldInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FieldInfo")
-            .field("name", &self.name)
-            .field("visibility", &self.access)
-            .finish_non_exhaustive()
     }
 }

@@ -3,12 +3,15 @@
 mod cells;
 mod collections;
 mod declare;
+mod field_info;
+mod fields;
 mod info;
 mod migratable;
 mod packed;
 mod refs;
 mod row;
 mod snapshot;
+mod spec;
 mod table;
 
 pub use collections::{SyncMap, SyncVec};
@@ -16,18 +19,20 @@ pub use declare::{
     AllRpcsAndTasksInOneMethodsBlock, LooksForMethods, MethodsBlock, NoMethodsBlock,
     assert_registered,
 };
-pub use info::FieldAccess;
+pub use fields::{FieldList, Fields};
 pub use migratable::Migratable;
 pub use refs::{Handle, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs};
 pub use snapshot::{SnapshotReader, SnapshotWriter};
+pub use spec::{FieldAccess, FieldSpec};
 pub use table::{
-    AddWithoutRefs, FieldList, FieldSpec, Fields, NoEntries, cast, cast_mut, field, generic_name,
-    read_fields, rewrite_fields, write_fields,
+    AddWithoutRefs, NoEntries, cast, cast_mut, field, generic_name, read_fields, rewrite_fields,
+    write_fields,
 };
 
 pub use cells::LiveRow;
 pub(crate) use cells::{Cells, Staged};
-pub(crate) use info::{FieldInfo, TypeInfo};
+pub(crate) use field_info::FieldInfo;
+pub(crate) use info::TypeInfo;
 pub(crate) use packed::Packed;
 pub(crate) use row::{RowReader, RowWriter};
 

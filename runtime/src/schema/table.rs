@@ -1,5 +1,4 @@
-//! What the derive calls. It emits one function that lists a type's synced fields; describing,
-//! writing, reading and rewriting the type all walk that list.
+//! What the derive calls, to list a type's synced [`Fields`] and to walk that list.
 
 use std::{
     any::{Any, type_name},
@@ -8,19 +7,16 @@ use std::{
 };
 
 use super::{
-    Collection, FieldAccess, FieldInfo, Migratable, RefRewriter, RewriteRefs, SnapshotReader,
+    Collection, FieldSpec, Fields, Migratable, RefRewriter, RewriteRefs, SnapshotReader,
     SnapshotWriter,
     cells::{
-        self,
-        linked::Linked,
-        place::{ByEntry, Converted, Direct, Place},
+        by_entry::ByEntry,
+        place::{Converted, Direct, Place},
     },
+    fields::Job,
     migratable::without_paths,
 };
 use crate::codec::Synced;
-
-/// Adds each synced field of a type.
-pub type FieldList = fn(&mut Fields<'_, '_>);
 
 const WRONG_TYPE: &str = "a field is given only its own type of component";
 
@@ -34,33 +30,6 @@ pub fn cast<T: 'static>(live: &dyn Any) -> &T {
 #[inline]
 pub fn cast_mut<T: 'static>(live: &mut dyn Any) -> &mut T {
     live.downcast_mut().expect(WRONG_TYPE)
-}
-
-/// A field's names and visibility.
-#[derive(Clone, Copy, Debug)]
-pub struct FieldSpec {
-    /// Its stable name.
-    pub name: &'static str,
-    /// Its earlier names.
-    pub aliases: &'static [&'static str],
-    /// Who writes it and who sees it.
-    pub access: FieldAccess,
-}
-
-/// Does one job on each field that is added to it.
-pub struct Fields<'a, 'b>(Job<'a, 'b>);
-
-enum Job<'a, 'b> {
-    Describe(&'a dyn Any, &'a mut Vec<FieldInfo>),
-    Write(&'a dyn Any, &'a mut SnapshotWriter),
-    Read(&'a mut dyn Any, &'a mut SnapshotReader<'b>),
-    Rewrite(&'a mut dyn Any, &'a mut RefRewriter<'b>),
-}
-
-impl Job<'_, '_> {
-    fn run(self, list: Option<FieldList>) {
-        list.expect("a derived type lists its fields")(&mut Fields(self));
-    }
 }
 
 /// A derived `write_snapshot`.
@@ -89,46 +58,6 @@ pub fn generic_name<T>(name: &'static str) -> Cow<'static, str> {
         .and(own.find('<'))
         .map_or("", |at| &own[at..]);
     format!("{name}{arguments}").into()
-}
-
-impl Fields<'_, '_> {
-    pub(super) fn describe(list: FieldList, blank: &dyn Any) -> Vec<FieldInfo> {
-        let mut fields = Vec::new();
-        list(&mut Fields(Job::Describe(blank, &mut fields)));
-        fields
-    }
-
-    fn add<P: Place<Wire: Synced>>(&mut self, spec: &FieldSpec, place: P) {
-        match &mut self.0 {
-            Job::Describe(blank, fields) => fields.push(place.describe(spec, *blank)),
-            Job::Write(value, writer) => match spec.access {
-                FieldAccess::Public | FieldAccess::Owner => {
-                    writer.field(spec.name, &place.wire(*value));
-                }
-                FieldAccess::Private | FieldAccess::Hidden => {
-                    writer.hidden(spec.name, &place.wire(*value));
-                }
-            },
-            Job::Read(value, reader) => {
-                if let Some(wire) = reader.read_any(spec) {
-                    place.store(Cow::Owned(wire), *value, None);
-                }
-            }
-            Job::Rewrite(..) => {}
-        }
-    }
-
-    fn add_linked<P: Place<Wire: Synced + RewriteRefs>>(&mut self, spec: &FieldSpec, place: P) {
-        match &mut self.0 {
-            Job::Describe(blank, fields) => fields.push(cells::field(spec, Linked(place), *blank)),
-            Job::Rewrite(value, refs) => {
-                let mut wire = place.wire(*value).into_owned();
-                wire.rewrite_refs(refs);
-                place.store(Cow::Owned(wire), *value, None);
-            }
-            Job::Write(..) | Job::Read(..) => self.add(spec, place),
-        }
-    }
 }
 
 /// A field in place `P` that travels as a `W`.

@@ -2,7 +2,7 @@
 
 use std::{any::Any, borrow::Cow};
 
-use super::{LiveRow, OldValues, place::Place};
+use super::{LiveRow, OldValues};
 use crate::{
     codec::{CodecError, DecodeBudget, Synced, cbor, same_cell},
     ids::ObjectId,
@@ -76,42 +76,5 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
 
     fn describe(cell: &Self::Cell) -> String {
         cbor::describe(cbor::to_vec(cell).as_deref())
-    }
-}
-
-/// A field without handles, whose cell is its value.
-#[derive(Clone, Copy)]
-pub(in super::super) struct Plain<P>(pub(in super::super) P);
-
-impl<P: Place<Wire: Synced>> Access for Plain<P> {
-    type Cell = P::Wire;
-
-    #[inline]
-    fn read<'a>(self, live: &'a dyn Any, _: &Handles) -> Cow<'a, P::Wire> {
-        self.0.wire(live)
-    }
-
-    #[inline]
-    fn restore(
-        self,
-        cell: &P::Wire,
-        live: &mut dyn Any,
-        _: &Handles,
-        old: Option<&mut OldValues>,
-    ) -> bool {
-        let differs = !same_cell(cell, &self.0.wire(live));
-        if differs {
-            self.0.store(Cow::Borrowed(cell), live, old);
-        }
-        differs
-    }
-
-    fn overwrite(self, cells: &[P::Wire], rows: &mut [LiveRow<'_>], _: &Handles) -> bool {
-        self.0.store_each(cells, rows);
-        true
-    }
-
-    fn boxed(self, cell: P::Wire, _: &Handles) -> Box<dyn Any + Send> {
-        self.0.boxed(cell)
     }
 }

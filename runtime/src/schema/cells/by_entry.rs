@@ -1,10 +1,13 @@
 //! The column of a `SyncMap` or a `SyncVec`, which sends the entries changed since a base.
 
-use std::{any::Any, collections::VecDeque, sync::Arc};
+use std::{any::Any, borrow::Cow, collections::VecDeque, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cells, OldValues, Staged, place::Direct};
+use super::{
+    Cells, OldValues, Staged,
+    place::{Direct, Place},
+};
 use crate::{
     codec::{self, CodecError, DecodeBudget, Shape, cbor},
     ids::{ObjectId, Slot, Tick},
@@ -13,6 +16,32 @@ use crate::{
         collections::{Entries, Revision, Tracked},
     },
 };
+
+/// A `SyncMap` or a `SyncVec`.
+#[derive(Clone)]
+pub struct ByEntry<C>(pub(in super::super) Direct<C>);
+
+impl<C: Collection> Place for ByEntry<C> {
+    type Wire = C;
+
+    fn wire(self, live: &dyn Any) -> Cow<'_, C> {
+        self.0.wire(live)
+    }
+
+    fn store(self, wire: Cow<'_, C>, live: &mut dyn Any, old: Option<&mut OldValues>) {
+        self.0.store(wire, live, old);
+    }
+
+    fn boxed(self, wire: C) -> Box<dyn Any + Send> {
+        self.0.boxed(wire)
+    }
+
+    fn describe(self, spec: &FieldSpec, blank: &dyn Any) -> FieldInfo {
+        field(spec, self.0, blank)
+    }
+}
+
+impl<C: Clone> Copy for ByEntry<C> {}
 
 /// What travels for one cell.
 ///
@@ -26,14 +55,10 @@ enum Update<Items, Key, Value> {
 
 type Received<E> = Update<E, <E as Entries>::Key, <E as Entries>::Value>;
 
-pub(in super::super) fn field<C: Collection>(
-    spec: &FieldSpec,
-    place: Direct<C>,
-    blank: &dyn Any,
-) -> FieldInfo {
+fn field<C: Collection>(spec: &FieldSpec, place: Direct<C>, blank: &dyn Any) -> FieldInfo {
     let shape = Arc::new(Shape::of::<Received<C::Items>>());
     let hash = shape.hash();
-    let empty = ByEntry {
+    let empty = EntryCells {
         spec: *spec,
         place,
         shape,
@@ -44,7 +69,7 @@ pub(in super::super) fn field<C: Collection>(
     FieldInfo::new(spec, false, hash, Box::new(empty))
 }
 
-struct ByEntry<C: Collection> {
+struct EntryCells<C: Collection> {
     spec: FieldSpec,
     place: Direct<C>,
     shape: Arc<Shape>,
@@ -107,7 +132,7 @@ impl<E: Entries> Cell<E> {
     }
 }
 
-impl<C: Collection> ByEntry<C> {
+impl<C: Collection> EntryCells<C> {
     fn restore_from(
         &self,
         source: &Tracked<C::Items>,
@@ -148,7 +173,7 @@ impl<C: Collection> ByEntry<C> {
     }
 }
 
-impl<C: Collection> Cells for ByEntry<C> {
+impl<C: Collection> Cells for EntryCells<C> {
     fn new_empty(&self) -> Box<dyn Cells> {
         Box::new(Self {
             shape: Arc::clone(&self.shape),

@@ -1,6 +1,6 @@
 use std::{any::Any, mem, sync::Arc};
 
-use super::{Cells, LiveRow, OldValues, Staged, access::Access, not_floats, place::assign};
+use super::{Cells, LiveRow, OldValues, Staged, access::Access, assign, not_floats};
 use crate::{
     codec::{self, CodecError, DecodeBudget, Shape, same_cell, steps},
     ids::{ObjectId, Slot, Tick},

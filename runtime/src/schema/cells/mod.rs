@@ -10,7 +10,7 @@ mod column;
 pub(super) mod linked;
 pub(super) mod place;
 
-use std::any::Any;
+use std::{any::Any, borrow::Cow};
 
 use super::{Handles, RowReader, RowWriter};
 use crate::{
@@ -35,6 +35,15 @@ impl Staged {
             .0
             .downcast()
             .expect("cells are committed to the column that decoded them")
+    }
+}
+
+/// Overwrites `target`, reusing its allocations if `value` has to be cloned.
+#[inline]
+fn assign<T: Clone>(target: &mut T, value: Cow<'_, T>) {
+    match value {
+        Cow::Borrowed(value) => target.clone_from(value),
+        Cow::Owned(value) => *target = value,
     }
 }
 

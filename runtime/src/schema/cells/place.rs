@@ -2,10 +2,10 @@
 
 use std::{any::Any, borrow::Cow, mem};
 
-use super::{LiveRow, OldValues, access::Plain, by_entry, column};
+use super::{LiveRow, OldValues, access::Access, assign, column};
 use crate::{
-    codec::Synced,
-    schema::{Collection, FieldInfo, FieldSpec},
+    codec::{Synced, same_cell},
+    schema::{FieldInfo, FieldSpec, Handles},
 };
 
 /// A field in a component, seen as the type in which it travels.
@@ -44,6 +44,43 @@ pub trait Place: Copy + Send + Sync + 'static {
         Self::Wire: Synced,
     {
         column::field(spec, Plain(self), blank)
+    }
+}
+
+/// A field without handles, whose cell is its value.
+#[derive(Clone, Copy)]
+struct Plain<P>(P);
+
+impl<P: Place<Wire: Synced>> Access for Plain<P> {
+    type Cell = P::Wire;
+
+    #[inline]
+    fn read<'a>(self, live: &'a dyn Any, _: &Handles) -> Cow<'a, P::Wire> {
+        self.0.wire(live)
+    }
+
+    #[inline]
+    fn restore(
+        self,
+        cell: &P::Wire,
+        live: &mut dyn Any,
+        _: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool {
+        let differs = !same_cell(cell, &self.0.wire(live));
+        if differs {
+            self.0.store(Cow::Borrowed(cell), live, old);
+        }
+        differs
+    }
+
+    fn overwrite(self, cells: &[P::Wire], rows: &mut [LiveRow<'_>], _: &Handles) -> bool {
+        self.0.store_each(cells, rows);
+        true
+    }
+
+    fn boxed(self, cell: P::Wire, _: &Handles) -> Box<dyn Any + Send> {
+        self.0.boxed(cell)
     }
 }
 
@@ -101,15 +138,6 @@ impl<F: 'static> Place for Direct<F> {
     }
 }
 
-/// Overwrites `target`, reusing its allocations if `value` has to be cloned.
-#[inline]
-pub(super) fn assign<T: Clone>(target: &mut T, value: Cow<'_, T>) {
-    match value {
-        Cow::Borrowed(value) => target.clone_from(value),
-        Cow::Owned(value) => *target = value,
-    }
-}
-
 /// A field with `with = module`.
 pub struct Converted<F, W> {
     pub(in super::super) field: Direct<F>,
@@ -147,32 +175,6 @@ impl<F: Send + 'static, W: 'static> Place for Converted<F, W> {
         Box::new((self.from_wire)(wire))
     }
 }
-
-/// A `SyncMap` or a `SyncVec`.
-#[derive(Clone)]
-pub struct ByEntry<C>(pub(in super::super) Direct<C>);
-
-impl<C: Collection> Place for ByEntry<C> {
-    type Wire = C;
-
-    fn wire(self, live: &dyn Any) -> Cow<'_, C> {
-        self.0.wire(live)
-    }
-
-    fn store(self, wire: Cow<'_, C>, live: &mut dyn Any, old: Option<&mut OldValues>) {
-        self.0.store(wire, live, old);
-    }
-
-    fn boxed(self, wire: C) -> Box<dyn Any + Send> {
-        self.0.boxed(wire)
-    }
-
-    fn describe(self, spec: &FieldSpec, blank: &dyn Any) -> FieldInfo {
-        by_entry::field(spec, self.0, blank)
-    }
-}
-
-impl<C: Clone> Copy for ByEntry<C> {}
 
 // Written out because the derives would ask the same of `F` and `W`.
 impl<F> Clone for Direct<F> {
