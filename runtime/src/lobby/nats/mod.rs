@@ -6,56 +6,27 @@
 
 mod bucket;
 mod config;
+mod mailbox;
 mod stay;
 mod view;
 mod worker;
 
-use std::{
-    fmt,
-    sync::{Arc, Mutex, MutexGuard, mpsc},
-    thread,
-    time::{Duration, Instant},
-};
+use std::{fmt, sync::mpsc, thread, time::Duration};
 
 use tokio::sync::mpsc as async_mpsc;
 
 pub use self::config::NatsConfig;
-use self::worker::{Command, Worker};
-use super::{Attributes, Capabilities, Lobby, LobbyError, LobbyEvent, RoomCode, queue::EventQueue};
+use self::{
+    mailbox::{Mailbox, StayNumber},
+    worker::{Command, Worker},
+};
+use super::{Attributes, Capabilities, Lobby, LobbyError, LobbyEvent, RoomCode};
 use crate::ids::PlayerId;
 
 const MAX_QUEUED_COMMANDS: usize = 256;
 
 /// How long a drop waits for the server to hear that this player has left.
 const GOODBYE_TIME: Duration = Duration::from_millis(500);
-
-/// Counts a player's stays in rooms, so that late news of one is not taken for the next.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct StayNumber(u64);
-
-#[derive(Default)]
-struct Mail {
-    stay: StayNumber,
-    events: EventQueue,
-    /// When the game last asked for anything.
-    last_seen: Option<Instant>,
-}
-
-#[derive(Clone, Default)]
-struct Mailbox(Arc<Mutex<Mail>>);
-
-impl Mailbox {
-    fn lock(&self) -> MutexGuard<'_, Mail> {
-        self.0.lock().expect("no holder panics")
-    }
-
-    fn post(&self, stay: StayNumber, event: LobbyEvent) {
-        let mut mail = self.lock();
-        if mail.stay == stay || matches!(event, LobbyEvent::Found(_)) {
-            mail.events.push(event);
-        }
-    }
-}
 
 /// A [`Lobby`] on a NATS server or cluster with JetStream, with every [capability](Capabilities).
 ///
@@ -104,16 +75,12 @@ impl NatsLobby {
 
     fn ask(&self, command: Command) {
         if let Some(commands) = &self.commands {
-            let _ = commands.try_send((self.mailbox.lock().stay, command));
+            let _ = commands.try_send((self.mailbox.stay(), command));
         }
     }
 
     fn end_stay(&self, command: Command) {
-        let mut mail = self.mailbox.lock();
-        mail.stay.0 += 1;
-        mail.last_seen = Some(Instant::now());
-        mail.events.forget_room();
-        drop(mail);
+        self.mailbox.end_stay();
         self.ask(command);
     }
 }
@@ -156,9 +123,7 @@ impl Lobby for NatsLobby {
     }
 
     fn poll(&mut self) -> Option<LobbyEvent> {
-        let mut mail = self.mailbox.lock();
-        mail.last_seen = Some(Instant::now());
-        mail.events.pop()
+        self.mailbox.pop()
     }
 }
 

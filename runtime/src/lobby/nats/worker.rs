@@ -4,7 +4,12 @@ use std::{future::pending, time::Duration};
 
 use tokio::{sync::mpsc, time::timeout};
 
-use super::{Mailbox, NatsConfig, StayNumber, bucket::Bucket, stay::Stay};
+use super::{
+    NatsConfig,
+    bucket::Bucket,
+    mailbox::{Mailbox, StayNumber},
+    stay::Stay,
+};
 use crate::{
     ids::PlayerId,
     lobby::{Attributes, LobbyError, LobbyEvent, RoomCode},
@@ -67,7 +72,7 @@ impl Worker {
                 outcome = news => outcome,
             };
             if let (Ok(()), Some(stay)) = (&outcome, &mut self.stay) {
-                let last_seen = self.mailbox.lock().last_seen;
+                let last_seen = self.mailbox.last_seen();
                 outcome = if last_seen.is_some_and(|at| at.elapsed() > HUNG_LEASES * stay.lease()) {
                     Err(LobbyError::Unreachable("the game stopped updating".into()))
                 } else {
@@ -88,7 +93,7 @@ impl Worker {
             self.leave(matches!(command, Command::Close)).await;
             self.number = number;
         }
-        let is_wanted = self.mailbox.lock().stay == number;
+        let is_wanted = self.mailbox.stay() == number;
         match (command, &mut self.stay) {
             (Command::Create(me, code, attributes), _) if is_wanted => {
                 let create =
