@@ -4,6 +4,7 @@ mod identity;
 mod options;
 #[cfg(feature = "quic")]
 mod quic;
+mod random;
 mod transport;
 
 pub use identity::{Identity, IdentityError};
@@ -11,6 +12,7 @@ pub use options::{NetError, Relays};
 pub use transport::{Transport, TransportEvent};
 
 pub(crate) use options::NetOptions;
+pub(crate) use random::random_bytes;
 
 /// Starts the built-in transport.
 #[cfg(feature = "quic")]
@@ -22,11 +24,4 @@ pub(crate) fn open(options: NetOptions) -> Result<Box<dyn Transport>, NetError> 
 #[cfg(not(feature = "quic"))]
 pub(crate) fn open(_: NetOptions) -> Result<Box<dyn Transport>, NetError> {
     Err(NetError::NoTransport)
-}
-
-/// Bytes from the operating system, fit for secrets.
-pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
-    bytes
 }

@@ -13,9 +13,9 @@ use tokio::{
 };
 
 use super::{
-    Report,
     endpoint::WINDOW_BYTES,
     link::{LinkId, cost},
+    wiring::Report,
 };
 use crate::membership::Delivery;
 

@@ -1,36 +1,17 @@
-//! One connection to one player, from its first message to its last.
+//! One connection to one player, as the game's thread holds it.
 
-use std::{
-    future::pending,
-    pin::{Pin, pin},
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-        mpsc,
-    },
-    time::Duration,
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
 };
 
-use iroh::endpoint::{Connection, SendStream, VarInt};
-use tokio::{
-    sync::{mpsc as async_mpsc, watch},
-    time::{Instant, sleep, sleep_until, timeout},
-};
+use tokio::sync::{mpsc as async_mpsc, watch};
 
-use super::{Report, handshake::Line, inbox::Inbox};
 use crate::{ids::PlayerId, membership::Delivery};
-
-/// How long a peer has to earn trust: well over the longest frame that a game may take.
-const STRANGER_TIME: Duration = Duration::from_secs(30);
 
 /// What may wait to be sent, beyond one message of the largest size.
 const BACKLOG_BYTES: usize = 32 << 20;
 const QUEUED_DATAGRAMS: usize = 256;
-
-/// A closing link delivers for this long at most, and only while the peer shows signs of life.
-const FLUSH_TIME: Duration = Duration::from_secs(5);
-const FLUSH_SILENCE: Duration = Duration::from_secs(1);
-const FLUSH_STEP: Duration = Duration::from_millis(100);
 
 /// What a queued message counts for, so that empty ones are not free.
 pub(super) fn cost(length: usize) -> usize {
@@ -41,12 +22,6 @@ pub(super) fn cost(length: usize) -> usize {
 pub(super) struct LinkId {
     pub(super) peer: PlayerId,
     pub(super) serial: u64,
-}
-
-#[derive(Clone)]
-pub(super) struct KeepAlive {
-    pub(super) message: Arc<[u8]>,
-    pub(super) interval: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,7 +51,7 @@ impl Control {
         });
     }
 
-    async fn reached(&self, standing: Standing) {
+    pub(super) async fn reached(&self, standing: Standing) {
         let _ = self.0.subscribe().wait_for(|&now| now >= standing).await;
     }
 }
@@ -94,7 +69,36 @@ pub(super) struct Link {
     max_backlog: usize,
 }
 
+/// What the game has sent on a link, for the network thread to write.
+pub(super) struct Outgoing {
+    pub(super) messages: async_mpsc::UnboundedReceiver<Arc<[u8]>>,
+    pub(super) datagrams: async_mpsc::Receiver<Arc<[u8]>>,
+    /// The cost of what is in `messages`. The writer takes off what it has written.
+    pub(super) backlog: Arc<AtomicUsize>,
+}
+
 impl Link {
+    pub(super) fn new(id: LinkId, max_message_bytes: usize) -> (Self, Outgoing) {
+        let (reliable, messages) = async_mpsc::unbounded_channel();
+        let (unreliable, datagrams) = async_mpsc::channel(QUEUED_DATAGRAMS);
+        let backlog = Arc::new(AtomicUsize::new(0));
+        let link = Self {
+            id,
+            control: Control(watch::Sender::new(Standing::Stranger)),
+            trusted: false,
+            reliable,
+            unreliable,
+            backlog: Arc::clone(&backlog),
+            max_backlog: max_message_bytes.min(u32::MAX as usize / 2) + BACKLOG_BYTES,
+        };
+        let outgoing = Outgoing {
+            messages,
+            datagrams,
+            backlog,
+        };
+        (link, outgoing)
+    }
+
     pub(super) fn send(&self, delivery: Delivery, message: Arc<[u8]>) {
         if delivery == Delivery::Unreliable {
             let _ = self.unreliable.try_send(message);
@@ -122,142 +126,5 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         self.control.advance(Standing::Closing);
-    }
-}
-
-/// Makes both ends of a link. The future carries its messages, and ends when it has closed.
-pub(super) fn start(
-    id: LinkId,
-    line: Line,
-    reports: mpsc::Sender<Report>,
-    keep_alive: watch::Receiver<Option<KeepAlive>>,
-    max_message_bytes: usize,
-) -> (Link, impl Future<Output = ()> + Send) {
-    let (reliable, messages) = async_mpsc::unbounded_channel();
-    let (unreliable, datagrams) = async_mpsc::channel(QUEUED_DATAGRAMS);
-    let control = Control(watch::Sender::new(Standing::Stranger));
-    let backlog = Arc::new(AtomicUsize::new(0));
-    let link = Link {
-        id,
-        control: control.clone(),
-        trusted: false,
-        reliable,
-        unreliable,
-        backlog: Arc::clone(&backlog),
-        max_backlog: max_message_bytes.min(u32::MAX as usize / 2) + BACKLOG_BYTES,
-    };
-
-    let carry = async move {
-        let connection = line.connection;
-        let inbox = Inbox::new(id, connection.clone(), reports, max_message_bytes);
-        let mut writing = pin!(write_stream(line.send, messages, &backlog));
-        // Only the reader may find the link dead: the peer's last messages can still be on their
-        // way when it stops taking ours.
-        let mut written = false;
-        tokio::select! {
-            _ = inbox.read_stream(line.receive) => control.advance(Standing::Cut),
-            () = vet(&control, &inbox) => control.advance(Standing::Cut),
-            () = control.reached(Standing::Closing) => {}
-            _ = async {
-                tokio::join!(
-                    inbox.read_datagrams(),
-                    write_datagrams(&connection, datagrams, keep_alive),
-                    async {
-                        writing.as_mut().await;
-                        written = true;
-                    },
-                    pending::<()>(),
-                )
-            } => {}
-        }
-        if !written && control.standing() == Standing::Closing {
-            let _ = timeout(FLUSH_TIME, flush(writing, &connection, &inbox)).await;
-        }
-        connection.close(VarInt::from_u32(0), b"");
-    };
-    (link, carry)
-}
-
-/// Ends if the peer stays a stranger for too long.
-async fn vet(control: &Control, inbox: &Inbox) {
-    if timeout(STRANGER_TIME, control.reached(Standing::Trusted))
-        .await
-        .is_ok()
-    {
-        if control.standing() == Standing::Trusted {
-            inbox.widen();
-        }
-        pending().await
-    }
-}
-
-/// Writes messages until the game closes the link and the peer has them all, or it takes no more.
-async fn write_stream(
-    mut stream: SendStream,
-    mut messages: async_mpsc::UnboundedReceiver<Arc<[u8]>>,
-    backlog: &AtomicUsize,
-) {
-    while let Some(message) = messages.recv().await {
-        let length = u32::try_from(message.len()).expect("the backlog's bound is under 4 GiB");
-        if stream.write_all(&length.to_le_bytes()).await.is_err()
-            || stream.write_all(&message).await.is_err()
-        {
-            return;
-        }
-        backlog.fetch_sub(cost(message.len()), Ordering::Relaxed);
-    }
-    if stream.finish().is_ok() {
-        let _ = stream.stopped().await;
-    }
-}
-
-/// Reliable messages do not put off a keep-alive, since one lost packet can hold them all up.
-async fn write_datagrams(
-    connection: &Connection,
-    mut datagrams: async_mpsc::Receiver<Arc<[u8]>>,
-    mut keep_alive: watch::Receiver<Option<KeepAlive>>,
-) {
-    let mut last_sent = Instant::now();
-    loop {
-        let current = keep_alive.borrow_and_update().clone();
-        let due = async {
-            let KeepAlive { message, interval } = current?;
-            sleep_until(last_sent.checked_add(interval.max(Duration::from_millis(1)))?).await;
-            Some(message)
-        };
-        let message = tokio::select! {
-            biased;
-            message = datagrams.recv() => message,
-            Ok(()) = keep_alive.changed() => continue,
-            Some(message) = due => Some(message),
-        };
-        let Some(message) = message else { return };
-        let _ = connection.send_datagram(message.to_vec().into());
-        last_sent = Instant::now();
-    }
-}
-
-/// Lets the writer finish, unless the peer turns out to be dead.
-async fn flush(
-    writing: Pin<&mut impl Future<Output = ()>>,
-    connection: &Connection,
-    inbox: &Inbox,
-) {
-    let dead = async {
-        let round_trip = connection.paths().iter().map(|path| path.rtt()).max();
-        let step = FLUSH_STEP + round_trip.unwrap_or_default() * 3;
-        loop {
-            let packets = connection.stats().udp_rx.datagrams;
-            sleep(step).await;
-            if connection.stats().udp_rx.datagrams > packets {
-                inbox.note_heard();
-            } else if inbox.silence() > FLUSH_SILENCE {
-                return;
-            }
-        }
-    };
-    tokio::select! {
-        () = writing => {}
-        () = dead => {}
     }
 }

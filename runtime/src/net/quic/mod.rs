@@ -1,8 +1,9 @@
 //! The built-in transport: QUIC through iroh, on a thread of its own.
 //!
 //! This file is the game's end. It trades commands and reports with the [`switchboard`], which
-//! opens connections and runs a [`link`] for each.
+//! opens connections and runs a [`carrier`] for each.
 
+mod carrier;
 mod endpoint;
 mod handshake;
 mod inbox;
@@ -11,6 +12,7 @@ mod route;
 mod switchboard;
 #[cfg(test)]
 mod tests;
+mod wiring;
 
 use std::{
     collections::BTreeMap,
@@ -19,11 +21,12 @@ use std::{
     time::Duration,
 };
 
-use tokio::sync::{OwnedSemaphorePermit, mpsc as async_mpsc, watch};
+use tokio::sync::{mpsc as async_mpsc, watch};
 
 use self::{
-    link::{KeepAlive, Link, LinkId},
+    link::{Link, LinkId},
     switchboard::Switchboard,
+    wiring::{KeepAlive, Report, Wiring},
 };
 use super::{NetError, NetOptions, Transport, TransportEvent};
 use crate::{
@@ -32,22 +35,6 @@ use crate::{
 };
 
 const MAX_QUEUED_DIALS: usize = 1024;
-
-/// From the network thread to the game's. Each holds a permit, or follows a report that did, which
-/// bounds the queue.
-enum Report {
-    Opened(Link, OwnedSemaphorePermit),
-    Message(LinkId, Arc<[u8]>, OwnedSemaphorePermit),
-    Closed(LinkId),
-}
-
-/// The network thread's ends of the channels.
-struct Wiring {
-    dials: async_mpsc::Receiver<Contact>,
-    reports: mpsc::Sender<Report>,
-    keep_alive: watch::Receiver<Option<KeepAlive>>,
-    route: watch::Sender<Vec<u8>>,
-}
 
 pub(super) struct QuicTransport {
     contact: Contact,

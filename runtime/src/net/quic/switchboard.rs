@@ -10,10 +10,11 @@ use tokio::{
 };
 
 use super::{
-    Report, Wiring, endpoint,
+    carrier, endpoint,
     handshake::{DEADLINE, Line, Rank, Ranker},
-    link::{self, Control, LinkId, Standing},
+    link::{Control, LinkId, Standing},
     route::Route,
+    wiring::{Report, Wiring},
 };
 use crate::{
     ids::{Contact, PlayerId},
@@ -183,7 +184,7 @@ impl Switchboard {
         let serial = self.links_opened;
         let id = LinkId { peer, serial };
         let (reports, keep_alive) = (self.wiring.reports.clone(), self.wiring.keep_alive.clone());
-        let (link, carry) = link::start(id, line, reports, keep_alive, self.max_message_bytes);
+        let (link, carry) = carrier::start(id, line, reports, keep_alive, self.max_message_bytes);
         let control = link.control.clone();
         if let Some(earlier) = self.links.insert(
             peer,

@@ -1,0 +1,33 @@
+//! What passes between the game's thread and the network's.
+
+use std::{
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+use tokio::sync::{OwnedSemaphorePermit, mpsc as async_mpsc, watch};
+
+use super::link::{Link, LinkId};
+use crate::ids::Contact;
+
+/// From the network thread to the game's. Each holds a permit, or follows a report that did, which
+/// bounds the queue.
+pub(super) enum Report {
+    Opened(Link, OwnedSemaphorePermit),
+    Message(LinkId, Arc<[u8]>, OwnedSemaphorePermit),
+    Closed(LinkId),
+}
+
+/// The network thread's ends of the channels.
+pub(super) struct Wiring {
+    pub(super) dials: async_mpsc::Receiver<Contact>,
+    pub(super) reports: mpsc::Sender<Report>,
+    pub(super) keep_alive: watch::Receiver<Option<KeepAlive>>,
+    pub(super) route: watch::Sender<Vec<u8>>,
+}
+
+#[derive(Clone)]
+pub(super) struct KeepAlive {
+    pub(super) message: Arc<[u8]>,
+    pub(super) interval: Duration,
+}
