@@ -6,8 +6,7 @@ use fastrand::Rng;
 
 use super::{
     Endpoint, Network,
-    machine::{Activity, Machine},
-    running::FRAME,
+    machine::{Activity, FRAME, Machine},
 };
 use crate::{
     ids::PlayerId,

@@ -6,6 +6,9 @@ use crate::{
     session::{Event, Session},
 };
 
+/// The time between a machine's updates, unless a test sets another.
+pub(super) const FRAME: Duration = Duration::from_micros(16_667);
+
 /// One player's computer in a cluster.
 pub(super) struct Machine {
     pub(super) player: PlayerId,

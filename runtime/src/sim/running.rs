@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use super::Cluster;
+use super::{Cluster, machine::FRAME};
 use crate::ids::PlayerId;
 
-pub(super) const FRAME: Duration = Duration::from_micros(16_667);
 /// How long a cluster waits for something to come true.
 pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 

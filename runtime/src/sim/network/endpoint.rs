@@ -1,6 +1,6 @@
 use std::{fmt, sync::Arc, time::Duration};
 
-use super::{Network, process::Address};
+use super::{ids::Address, wires::SharedWires};
 use crate::{
     ids::{Contact, PlayerId},
     membership::Delivery,
@@ -10,53 +10,53 @@ use crate::{
 /// Keep-alives with no gap between them would never let the clock move.
 const MIN_KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(1);
 
-/// One process's [`Transport`] on a [`Network`].
+/// One process's [`Transport`] on a [`Network`](super::Network).
 ///
 /// A large message waits until its sender is trusted, and sending an oversized unreliable message
 /// panics.
 pub struct Endpoint {
-    pub(super) network: Network,
+    pub(super) wires: SharedWires,
     pub(super) address: Address,
 }
 
 impl Endpoint {
     /// The player whose transport this is.
     pub fn player(&self) -> PlayerId {
-        self.network.wires()[self.address].player
+        self.wires.lock()[self.address].player
     }
 }
 
 impl Transport for Endpoint {
     fn contact(&self) -> Contact {
-        self.network.wires()[self.address].contact(self.address)
+        self.wires.lock()[self.address].contact(self.address)
     }
 
     fn dial(&mut self, peer: &Contact) {
-        self.network.wires().dial(self.address, peer);
+        self.wires.lock().dial(self.address, peer);
     }
 
     fn send(&mut self, peer: PlayerId, delivery: Delivery, message: Arc<[u8]>) {
         check_size(delivery, &message);
-        self.network
-            .wires()
+        self.wires
+            .lock()
             .send(self.address, peer, delivery, message);
     }
 
     fn poll(&mut self) -> Option<TransportEvent> {
-        self.network.wires()[self.address].inbox.pop_front()
+        self.wires.lock()[self.address].inbox.pop_front()
     }
 
     fn close(&mut self, peer: PlayerId) {
-        self.network.wires().close(self.address, peer);
+        self.wires.lock().close(self.address, peer);
     }
 
     fn shut_down(&mut self) {
-        self.network.wires().shut_down(self.address);
+        self.wires.lock().shut_down(self.address);
     }
 
     fn keep_alive(&mut self, message: Arc<[u8]>, interval: Duration) {
         check_size(Delivery::Unreliable, &message);
-        let mut wires = self.network.wires();
+        let mut wires = self.wires.lock();
         let process = &mut wires[self.address];
         process.keep_alive = Some((message, interval.max(MIN_KEEP_ALIVE_INTERVAL)));
         if process.is_running() {
@@ -67,14 +67,14 @@ impl Transport for Endpoint {
     }
 
     fn trust(&mut self, peer: PlayerId) {
-        let mut wires = self.network.wires();
+        let mut wires = self.wires.lock();
         if let Some(&end) = wires[self.address].links.get(&peer) {
             wires[end].trusts_peer = true;
         }
     }
 
     fn now(&self) -> Duration {
-        let wires = self.network.wires();
+        let wires = self.wires.lock();
         wires[self.address].clock.read(wires.now)
     }
 }

@@ -1,14 +1,17 @@
 //! How links open, stay up and close.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{
-    process::{Address, Health},
-    transit::{Outbox, Segment},
-    wires::{Happening, Wires},
+    end::{End, Outbox, Segment, Stage},
+    happening::{Dial, Happening},
+    ids::{Address, EndId},
+    process::Health,
+    wires::Wires,
 };
 use crate::{
     ids::{Contact, PlayerId},
+    membership::Delivery,
     net::TransportEvent,
 };
 
@@ -18,46 +21,8 @@ const LINGER: Duration = Duration::from_secs(1);
 /// How long an end takes to notice that the other has gone without a word.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 const PROBE_INTERVAL: Duration = Duration::from_secs(2);
-
-/// One end of a link. The two ends are neighbours, and a newer link has higher numbers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct EndId(pub(super) usize);
-
-impl EndId {
-    pub(super) fn far(self) -> Self {
-        Self(self.0 ^ 1)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stage {
-    /// The dialler's handshake is done, and its first packet is on the way here.
-    Opening,
-    Open,
-    Closed {
-        sends_until: Duration,
-    },
-}
-
-pub(super) struct End {
-    pub(super) process: Address,
-    pub(super) player: PlayerId,
-    pub(super) stage: Stage,
-    pub(super) trusts_peer: bool,
-    pub(super) is_keeping_alive: bool,
-    pub(super) last_sent: Duration,
-    last_heard: Duration,
-    pub(super) outbox: Outbox,
-}
-
-/// One try at a handshake.
-pub(super) struct Dial {
-    pub(super) from: Address,
-    peer: PlayerId,
-    to: Option<Address>,
-    gives_up: Duration,
-    losses: u32,
-}
+/// With this much undelivered, a link is broken off.
+const MAX_QUEUED_BYTES: usize = 256 << 20;
 
 impl Wires {
     pub(super) fn dial(&mut self, from: Address, contact: &Contact) {
@@ -158,6 +123,27 @@ impl Wires {
         self.agenda
             .add(self.now + PROBE_INTERVAL, Happening::Probe(end));
         self.start_keeping_alive(end);
+    }
+
+    /// Says whether there was a link to send on.
+    pub(super) fn send(
+        &mut self,
+        from: Address,
+        peer: PlayerId,
+        delivery: Delivery,
+        bytes: Arc<[u8]>,
+    ) -> bool {
+        let end = self[from].links.get(&peer).copied();
+        let Some(end) = end.filter(|_| self[from].is_running()) else {
+            return false;
+        };
+        self.note_sent(end, delivery, &bytes);
+        match delivery {
+            Delivery::Unreliable => self.send_datagram(end, bytes),
+            Delivery::Reliable if self[end].outbox.bytes > MAX_QUEUED_BYTES => self.break_off(end),
+            Delivery::Reliable => self.send_segment(end, Segment::Message(bytes)),
+        }
+        true
     }
 
     pub(super) fn close(&mut self, address: Address, peer: PlayerId) {

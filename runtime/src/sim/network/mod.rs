@@ -2,22 +2,23 @@
 
 mod agenda;
 mod conditions;
+mod dispatch;
+mod end;
 mod endpoint;
+mod happening;
+mod ids;
 mod link;
 mod paths;
 mod process;
+mod traffic;
 mod transit;
 mod wires;
 
-use std::{
-    fmt,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{fmt, sync::MutexGuard, time::Duration};
 
 use self::{
     process::{Clock, Health},
-    wires::Wires,
+    wires::{SharedWires, Wires},
 };
 use crate::{
     ids::{PlayerId, PlayerKey},
@@ -26,6 +27,7 @@ use crate::{
 
 pub use conditions::Conditions;
 pub use endpoint::Endpoint;
+pub use traffic::{Packet, Traffic};
 
 /// A seeded network in memory, on which time passes only when you say.
 ///
@@ -38,17 +40,16 @@ pub use endpoint::Endpoint;
 /// # Panics
 /// Methods that act on a player's process panic if it has never been on this network.
 #[derive(Clone)]
-pub struct Network(Arc<Mutex<Wires>>);
+pub struct Network(SharedWires);
 
 impl Network {
     /// An empty network. The same seed and the same calls give the same results.
     pub fn new(seed: u64) -> Self {
-        Self(Arc::new(Mutex::new(Wires::new(seed))))
+        Self(SharedWires::new(seed))
     }
 
-    // A failed test still drops its endpoints, and must not panic a second time.
     fn wires(&self) -> MutexGuard<'_, Wires> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// Adds a machine, with a new player's key.
@@ -60,7 +61,7 @@ impl Network {
 
     fn start(&self, key: PlayerKey) -> Endpoint {
         Endpoint {
-            network: self.clone(),
+            wires: self.0.clone(),
             address: self.wires().start(key),
         }
     }
@@ -222,30 +223,4 @@ impl fmt::Debug for Network {
             .field("now", &self.now())
             .finish_non_exhaustive()
     }
-}
-
-/// A message seen by [`Network::tap`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Packet {
-    /// Who sent it.
-    pub from: PlayerId,
-    /// How it was sent.
-    pub delivery: Delivery,
-    /// The message, as the session gave it to the transport.
-    pub bytes: Arc<[u8]>,
-}
-
-/// A process's totals, keep-alives included. Headers and retransmissions are not counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Traffic {
-    /// Bytes sent, whether or not they arrived.
-    pub bytes_sent: u64,
-    /// Messages sent, whether or not they arrived.
-    pub messages_sent: u64,
-    /// Bytes that arrived.
-    pub bytes_received: u64,
-    /// Messages that arrived.
-    pub messages_received: u64,
 }

@@ -4,23 +4,15 @@ use std::{
     time::Duration,
 };
 
-use super::{Packet, Traffic, link::EndId, wires::Happening};
+use super::{
+    Packet, Traffic,
+    happening::Happening,
+    ids::{Address, EndId},
+};
 use crate::{
     ids::{Contact, PlayerId, PlayerKey},
     net::TransportEvent,
 };
-
-/// One run of a player's program. It is also the route to it, so a restart changes the route, as a
-/// new port would.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Address(pub(super) usize);
-
-impl Address {
-    pub(super) fn of(contact: &Contact) -> Option<Self> {
-        let route = contact.route().try_into().ok()?;
-        Some(Self(u32::from_le_bytes(route) as usize))
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Health {

@@ -1,73 +1,25 @@
 //! How messages cross a link.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use super::{
     Packet,
-    link::{EndId, Stage},
-    process::{Address, Health},
-    wires::{Happening, Wires},
+    end::{InFlight, Outbox, Segment, Stage},
+    happening::Happening,
+    ids::EndId,
+    process::Health,
+    wires::Wires,
 };
-use crate::{ids::PlayerId, membership::Delivery, net::TransportEvent};
+use crate::{membership::Delivery, net::TransportEvent};
 
 /// With this much unread, a process drops datagrams and stops taking reliable messages.
 const MAX_UNREAD: usize = 16_384;
-/// With this much undelivered, a link is broken off.
-const MAX_QUEUED_BYTES: usize = 256 << 20;
 /// A datagram that would wait longer for bandwidth is dropped.
 const MAX_DATAGRAM_WAIT: Duration = Duration::from_millis(250);
 
-/// What goes down a link in order.
-pub(super) enum Segment {
-    Open,
-    Message(Arc<[u8]>),
-    Close,
-}
-
-impl Segment {
-    fn size(&self) -> usize {
-        match self {
-            Self::Message(bytes) => bytes.len(),
-            Self::Open | Self::Close => 0,
-        }
-    }
-}
-
-struct InFlight {
-    segment: Segment,
-    /// When it last left the sender, or next will.
-    departs: Duration,
-    arrives: Duration,
-    losses: u32,
-}
-
-/// What one end has sent that has not yet arrived. Only the first segment is on the agenda.
-#[derive(Default)]
-pub(super) struct Outbox {
-    segments: VecDeque<InFlight>,
-    bytes: usize,
-    stream_busy_until: Duration,
-    datagrams_busy_until: Duration,
-}
-
 impl Wires {
-    /// Says whether there was a link to send on.
-    pub(super) fn send(
-        &mut self,
-        from: Address,
-        peer: PlayerId,
-        delivery: Delivery,
-        bytes: Arc<[u8]>,
-    ) -> bool {
-        let end = self[from].links.get(&peer).copied();
-        let Some(end) = end.filter(|_| self[from].is_running()) else {
-            return false;
-        };
-        self.send_on(end, delivery, bytes);
-        true
-    }
-
-    fn send_on(&mut self, end: EndId, delivery: Delivery, bytes: Arc<[u8]>) {
+    /// Counts a message that `end` sends, and shows it to a tap.
+    pub(super) fn note_sent(&mut self, end: EndId, delivery: Delivery, bytes: &Arc<[u8]>) {
         self[end].last_sent = self.now;
         let (from, sender, receiver) =
             (self[end].player, self[end].process, self[end.far()].process);
@@ -77,17 +29,12 @@ impl Wires {
             tap.push(Packet {
                 from,
                 delivery,
-                bytes: Arc::clone(&bytes),
+                bytes: Arc::clone(bytes),
             });
-        }
-        match delivery {
-            Delivery::Unreliable => self.send_datagram(end, bytes),
-            Delivery::Reliable if self[end].outbox.bytes > MAX_QUEUED_BYTES => self.break_off(end),
-            Delivery::Reliable => self.send_segment(end, Segment::Message(bytes)),
         }
     }
 
-    fn send_datagram(&mut self, end: EndId, bytes: Arc<[u8]>) {
+    pub(super) fn send_datagram(&mut self, end: EndId, bytes: Arc<[u8]>) {
         let (from, to, now) = (self[end].player, self[end.far()].player, self.now);
         let path = self.paths.conditions(from, to);
         let outbox = &mut self[end].outbox;
@@ -118,7 +65,7 @@ impl Wires {
         }
     }
 
-    fn receive(&mut self, end: EndId, bytes: Arc<[u8]>) {
+    pub(super) fn receive(&mut self, end: EndId, bytes: Arc<[u8]>) {
         let (address, peer) = (self[end].process, self[end.far()].player);
         let process = &mut self[address];
         process.traffic.bytes_received += bytes.len() as u64;
@@ -148,8 +95,8 @@ impl Wires {
         }
     }
 
-    /// Delivers the first segment that `end` has sent, or has it sent again.
-    pub(super) fn move_segment(&mut self, end: EndId) {
+    /// Takes the first segment that `end` has sent if it gets through, or has it sent again.
+    pub(super) fn move_segment(&mut self, end: EndId) -> Option<Segment> {
         let (near, far) = (&self[end], &self[end.far()]);
         let first = &near.outbox.segments[0];
         let (departs, size) = (first.departs, first.segment.size());
@@ -160,7 +107,7 @@ impl Wires {
             || matches!(far.stage, Stage::Closed { .. });
         if never_left || nobody_listens {
             self[end].outbox = Outbox::default();
-            return;
+            return None;
         }
 
         let path = self.paths.conditions(near.player, far.player);
@@ -185,12 +132,7 @@ impl Wires {
             self.agenda
                 .add(next.arrives.max(now), Happening::Segment(end));
         }
-        match arrived {
-            Some(Segment::Open) => self.open(end.far()),
-            Some(Segment::Message(bytes)) => self.receive(end.far(), bytes),
-            Some(Segment::Close) => self.break_off(end.far()),
-            None => {}
-        }
+        arrived
     }
 
     pub(super) fn start_keeping_alive(&mut self, end: EndId) {
@@ -206,7 +148,9 @@ impl Wires {
         };
         let interval = *interval;
         if self.now >= self[end].last_sent + interval {
-            self.send_on(end, Delivery::Unreliable, Arc::clone(message));
+            let message = Arc::clone(message);
+            self.note_sent(end, Delivery::Unreliable, &message);
+            self.send_datagram(end, message);
         }
         self[end].is_keeping_alive = true;
         self.agenda

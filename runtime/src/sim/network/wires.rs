@@ -1,7 +1,7 @@
 use std::{
     collections::BTreeMap,
     ops::{Index, IndexMut},
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -9,9 +9,11 @@ use fastrand::Rng;
 
 use super::{
     agenda::Agenda,
-    link::{Dial, End, EndId},
+    end::End,
+    happening::Happening,
+    ids::{Address, EndId},
     paths::Paths,
-    process::{Address, Clock, Health, Process},
+    process::{Clock, Health, Process},
 };
 use crate::ids::{PlayerId, PlayerKey};
 
@@ -19,17 +21,20 @@ use crate::ids::{PlayerId, PlayerKey};
 const CLOCK_SPREAD: Duration = Duration::from_secs(24 * 60 * 60);
 /// After a freeze, the game's thread may run before the network's has caught up.
 const WAKE_UP: Duration = Duration::from_millis(20);
-/// A frozen process's socket holds about this many datagrams, and drops the rest.
-const MAX_BACKLOG: usize = 128;
 
-pub(super) enum Happening {
-    Handshake(Box<Dial>),
-    /// A datagram reaches this end.
-    Datagram(EndId, Arc<[u8]>),
-    /// The first segment in this end's outbox reaches the other.
-    Segment(EndId),
-    KeepAlive(EndId),
-    Probe(EndId),
+/// The handle that a network and each of its endpoints hold.
+#[derive(Clone)]
+pub(super) struct SharedWires(Arc<Mutex<Wires>>);
+
+impl SharedWires {
+    pub(super) fn new(seed: u64) -> Self {
+        Self(Arc::new(Mutex::new(Wires::new(seed))))
+    }
+
+    // A failed test still drops its endpoints, and must not panic a second time.
+    pub(super) fn lock(&self) -> MutexGuard<'_, Wires> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// All that a network and its endpoints share.
@@ -44,7 +49,7 @@ pub(super) struct Wires {
 }
 
 impl Wires {
-    pub(super) fn new(seed: u64) -> Self {
+    fn new(seed: u64) -> Self {
         Self {
             now: Duration::ZERO,
             rng: Rng::with_seed(seed),
@@ -99,35 +104,6 @@ impl Wires {
             for happening in std::mem::take(&mut self[address].backlog) {
                 self.agenda.add(self.now + WAKE_UP, happening);
             }
-        }
-    }
-
-    pub(super) fn run_until(&mut self, time: Duration) {
-        while let Some((due, happening)) = self.agenda.take_due(time) {
-            self.now = self.now.max(due);
-            self.happen(happening);
-        }
-        self.now = time;
-    }
-
-    fn happen(&mut self, happening: Happening) {
-        let address = match happening {
-            Happening::Segment(end) => return self.move_segment(end),
-            Happening::Handshake(ref dial) => dial.from,
-            Happening::Datagram(end, _) | Happening::KeepAlive(end) | Happening::Probe(end) => {
-                self[end].process
-            }
-        };
-        let process = &mut self[address];
-        match (process.health, happening) {
-            (Health::Crashed { .. }, _) | (_, Happening::Segment(_)) => {}
-            (Health::Frozen { .. }, Happening::Datagram(..))
-                if process.backlog.len() >= MAX_BACKLOG => {}
-            (Health::Frozen { .. }, happening) => process.backlog.push(happening),
-            (Health::Running, Happening::Handshake(dial)) => self.finish_handshake(*dial),
-            (Health::Running, Happening::Datagram(end, bytes)) => self.receive_datagram(end, bytes),
-            (Health::Running, Happening::KeepAlive(end)) => self.keep_alive(end),
-            (Health::Running, Happening::Probe(end)) => self.probe(end),
         }
     }
 }

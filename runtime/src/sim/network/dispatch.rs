@@ -1,0 +1,48 @@
+//! Lets time pass, and hands what falls due to the links and the messages on them.
+
+use std::time::Duration;
+
+use super::{end::Segment, happening::Happening, ids::EndId, process::Health, wires::Wires};
+
+/// A frozen process's socket holds about this many datagrams, and drops the rest.
+const MAX_BACKLOG: usize = 128;
+
+impl Wires {
+    pub(super) fn run_until(&mut self, time: Duration) {
+        while let Some((due, happening)) = self.agenda.take_due(time) {
+            self.now = self.now.max(due);
+            self.happen(happening);
+        }
+        self.now = time;
+    }
+
+    fn happen(&mut self, happening: Happening) {
+        let address = match happening {
+            Happening::Segment(end) => return self.deliver_segment(end),
+            Happening::Handshake(ref dial) => dial.from,
+            Happening::Datagram(end, _) | Happening::KeepAlive(end) | Happening::Probe(end) => {
+                self[end].process
+            }
+        };
+        let process = &mut self[address];
+        match (process.health, happening) {
+            (Health::Crashed { .. }, _) | (_, Happening::Segment(_)) => {}
+            (Health::Frozen { .. }, Happening::Datagram(..))
+                if process.backlog.len() >= MAX_BACKLOG => {}
+            (Health::Frozen { .. }, happening) => process.backlog.push(happening),
+            (Health::Running, Happening::Handshake(dial)) => self.finish_handshake(*dial),
+            (Health::Running, Happening::Datagram(end, bytes)) => self.receive_datagram(end, bytes),
+            (Health::Running, Happening::KeepAlive(end)) => self.keep_alive(end),
+            (Health::Running, Happening::Probe(end)) => self.probe(end),
+        }
+    }
+
+    fn deliver_segment(&mut self, end: EndId) {
+        match self.move_segment(end) {
+            Some(Segment::Open) => self.open(end.far()),
+            Some(Segment::Message(bytes)) => self.receive(end.far(), bytes),
+            Some(Segment::Close) => self.break_off(end.far()),
+            None => {}
+        }
+    }
+}
