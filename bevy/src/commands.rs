@@ -2,29 +2,19 @@
 
 use bevy_ecs::prelude::*;
 use torchpass::{
-    Call, Config, Context, Migratable, Orphan, PlayerId, Ref, Snapshot, SnapshotError, StartError,
-    Ticket, lobby::RoomCode,
+    Call, Config, Context, Migratable, Orphan, PlayerId, Ref, Snapshot, SnapshotError, Ticket,
+    lobby::RoomCode,
 };
 
 use crate::{
     ContextExt,
     bridge::{self, Orders, Start},
-    registry::Sealed,
+    sealed::Sealed,
 };
-
-/// Triggered when a game could not be hosted or a join could not begin, such as for a port in use.
-///
-/// A join that begins and then fails ends in [`SessionEvent::Ended`](crate::SessionEvent::Ended).
-#[derive(Event, Debug)]
-#[non_exhaustive]
-pub struct StartFailed {
-    /// Why.
-    pub error: StartError,
-}
 
 /// Commands for the session. They run in order, in the plugin's next [step](crate::SessionSystems).
 ///
-/// Starting a game leaves the one under way. A failure triggers [`StartFailed`].
+/// Starting a game leaves the one under way. A failure triggers [`StartFailed`](crate::StartFailed).
 pub trait SessionCommandsExt: Sealed {
     /// Starts a new game as its host, with the synced resources and marked entities as they are.
     fn host_game(&mut self, config: Config);

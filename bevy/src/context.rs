@@ -1,7 +1,7 @@
 use bevy_ecs::{prelude::*, world::CommandQueue};
 use torchpass::{Context, ObjectId, Ref};
 
-use crate::registry::Sealed;
+use crate::sealed::Sealed;
 
 /// Takes hooks, RPCs and tasks from their [`Context`] to Bevy's entities, and back.
 pub trait ContextExt: Sealed {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod app;
 #[cfg(feature = "asset")]
 pub mod asset;
 mod bridge;
@@ -9,14 +10,16 @@ mod context;
 mod mirror;
 mod plugin;
 mod registry;
+mod sealed;
 mod session;
 mod state;
 
-pub use commands::{SessionCommandsExt, SessionEntityCommandsExt, SessionWorldExt, StartFailed};
+pub use app::SyncAppExt;
+pub use bridge::StartFailed;
+pub use commands::{SessionCommandsExt, SessionEntityCommandsExt, SessionWorldExt};
 pub use components::{Mine, Owner, Placed, SyncId, Synced};
 pub use context::ContextExt;
 pub use plugin::{SessionSystems, TorchpassPlugin};
-pub use registry::SyncAppExt;
 pub use session::{Session, is_client, is_host};
 pub use state::{InGame, SessionPhase};
 pub use torchpass::Event as SessionEvent;

@@ -1,15 +1,15 @@
 //! The first part of a visit: what the game's systems have marked, changed and removed.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use torchpass::{__private::TypeIndex, Driver, ObjectId};
+use torchpass::{Driver, ObjectId};
 
-use super::store::{Bridge, WorldStore};
-use crate::{Placed, SyncId, Synced, components::Anchor};
-
-/// Marked entities that are not objects yet.
-pub(super) type Newcomers = QueryState<Entity, (With<Synced>, Without<SyncId>, Allow<Disabled>)>;
+use super::{
+    shelf::News,
+    store::{Bridge, WorldStore},
+};
+use crate::{Placed, SyncId, components::Anchor};
 
 type Linked<'w, 's> = Query<'w, 's, &'static SyncId, Allow<Disabled>>;
 
@@ -61,13 +61,6 @@ pub(super) fn note_unlinking(
     mut removals: ResMut<Removals>,
 ) {
     removals.note(&linked, removal.entity, None);
-}
-
-/// Components that came and went without the driver's knowledge.
-#[derive(Default)]
-pub(crate) struct News {
-    pub(super) removed: Vec<(TypeIndex, ObjectId, Box<dyn Any + Send>)>,
-    pub(super) added: Vec<(TypeIndex, ObjectId)>,
 }
 
 impl Bridge {

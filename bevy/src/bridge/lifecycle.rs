@@ -1,66 +1,25 @@
 //! The plugin's systems: they start a game, step it twice a frame, and end it.
 
-use std::sync::{Mutex, PoisonError};
-
 use bevy_app::AppExit;
 use bevy_ecs::prelude::*;
-use torchpass::{
-    __private::Store, Config, Context, Driver, Event as SessionEvent, Phase, Snapshot, StartError,
-    Ticket, lobby::RoomCode,
+use torchpass::{__private::Store, Config, Driver, Event as SessionEvent, Phase, StartError};
+
+use super::{
+    Berth,
+    queue::{Orders, Start},
+    store::{Bridge, Newcomers},
+    visit, visit_with_events,
 };
+use crate::{Session, registry::Registry, state};
 
-use super::{Berth, collect::Newcomers, store::Bridge, visit, visit_with_events};
-use crate::{Session, StartFailed, registry::Registry, state};
-
-pub(crate) enum Start {
-    Host,
-    HostSaved(Snapshot),
-    Join(Ticket),
-    JoinRoom(RoomCode),
-}
-
-type QueuedCall = Box<dyn FnOnce(&mut Context<'_>) + Send>;
-
-/// What commands have asked for since the last step. Running them together costs one visit.
-#[derive(Default)]
-pub(crate) struct Orders {
-    calls: Vec<QueuedCall>,
-    next_game: Option<NextGame>,
-}
-
-struct NextGame {
-    start: Start,
-    config: Config,
-    calls: Vec<QueuedCall>,
-}
-
-#[derive(Resource, Default)]
-pub(super) struct Mailbox(Mutex<Orders>);
-
-impl Orders {
-    pub(crate) fn of(world: &mut World) -> &mut Self {
-        let mailbox = world.get_resource_mut::<Mailbox>();
-        let mailbox = mailbox
-            .expect("the app has no `TorchpassPlugin`: add it")
-            .into_inner();
-        mailbox.0.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn start(&mut self, start: Start, config: Config) {
-        self.next_game = Some(NextGame {
-            start,
-            config,
-            calls: Vec::new(),
-        });
-    }
-
-    /// A call that follows a start is for that game.
-    pub(crate) fn call(&mut self, call: QueuedCall) {
-        self.next_game
-            .as_mut()
-            .map_or(&mut self.calls, |next| &mut next.calls)
-            .push(call);
-    }
+/// Triggered when a game could not be hosted or a join could not begin, such as for a port in use.
+///
+/// A join that begins and then fails ends in [`SessionEvent::Ended`](crate::SessionEvent::Ended).
+#[derive(Event, Debug)]
+#[non_exhaustive]
+pub struct StartFailed {
+    /// Why.
+    pub error: StartError,
 }
 
 pub(crate) fn receive(world: &mut World, newcomers: &mut Newcomers) {
@@ -92,7 +51,7 @@ fn phase(world: &World) -> Phase {
 }
 
 fn step(world: &mut World, drive: fn(&mut Driver, &mut dyn Store) -> Vec<SessionEvent>) {
-    let mut calls = std::mem::take(&mut Orders::of(world).calls);
+    let mut calls = Orders::of(world).take_calls();
     visit_with_events(world, |driver, store| {
         if let Some(mut cx) = driver.context(store) {
             calls.drain(..).for_each(|call| call(&mut cx));
@@ -121,7 +80,7 @@ fn end(world: &mut World) {
 }
 
 fn start_if_asked(world: &mut World) {
-    if Orders::of(world).next_game.is_none() {
+    if !Orders::of(world).has_start() {
         return;
     }
     if phase(world) != Phase::Ended || !state::is_offline(world) {
@@ -130,12 +89,10 @@ fn start_if_asked(world: &mut World) {
         return;
     }
     end(world);
-    let orders = Orders::of(world);
-    let Some(next) = orders.next_game.take() else {
+    let Some((how, config)) = Orders::of(world).take_start() else {
         return;
     };
-    orders.calls = next.calls;
-    if let Err(error) = start(world, next.start, next.config) {
+    if let Err(error) = start(world, how, config) {
         tracing::error!("the game could not start: {error}");
         end(world);
         world.trigger(StartFailed { error });

@@ -10,6 +10,8 @@
 
 mod collect;
 mod lifecycle;
+mod links;
+mod queue;
 mod settle;
 mod shelf;
 mod store;
@@ -20,9 +22,12 @@ use torchpass::{Driver, Event as SessionEvent};
 use self::store::{Bridge, WorldStore};
 use crate::{Session, session::View};
 
+pub use lifecycle::StartFailed;
+
 pub(crate) use collect::note_removal;
-pub(crate) use lifecycle::{Orders, Start, leave_on_exit, receive, send};
-pub(crate) use shelf::{ComponentShelf, ResourceShelf, Shelf};
+pub(crate) use lifecycle::{leave_on_exit, receive, send};
+pub(crate) use queue::{Orders, Start};
+pub(crate) use shelf::{ComponentShelf, ResourceShelf, Shelf, Syncable};
 
 /// Empty outside a game, and during a visit.
 #[derive(Resource, Default)]
@@ -31,7 +36,7 @@ struct Berth(Option<Box<Bridge>>);
 pub(crate) fn prepare(world: &mut World) {
     world.init_resource::<Berth>();
     world.init_resource::<collect::Removals>();
-    world.init_resource::<lifecycle::Mailbox>();
+    world.init_resource::<queue::Mailbox>();
     world.add_observer(collect::note_unlinking);
 }
 

@@ -2,14 +2,20 @@
 
 use std::any::{Any, TypeId};
 
-use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
+use bevy_ecs::{
+    change_detection::Tick, entity_disabling::Disabled, prelude::*, world::CommandQueue,
+};
 use foldhash::HashMap;
 use torchpass::{
-    __private::{ByObject, Handles, LiveRow, Rows, Store, TypeIndex},
+    __private::{Handles, LiveRow, Rows, Store, TypeIndex},
     Driver, ObjectId,
 };
 
-use super::{Shelf, collect::Newcomers};
+use super::{Shelf, links::Links};
+use crate::{SyncId, Synced};
+
+/// Marked entities that are not objects yet.
+pub(super) type Newcomers = QueryState<Entity, (With<Synced>, Without<SyncId>, Allow<Disabled>)>;
 
 /// What the plugin knows of the world, for one game.
 pub(super) struct Bridge {
@@ -24,42 +30,6 @@ pub(super) struct Bridge {
     pub(super) seen: Tick,
     /// What hooks and RPCs have queued.
     pub(super) commands: CommandQueue,
-}
-
-/// Which entity stands for each object, and what is yet to be done about it.
-#[derive(Default)]
-pub(crate) struct Links {
-    pub(super) entities: ByObject<Entity>,
-    /// Linked in this visit.
-    pub(super) fresh: Vec<ObjectId>,
-    /// These lost a component in this visit, and may have none left.
-    pub(super) shrunk: Vec<ObjectId>,
-    /// Entities that stood in for placed ones, each with the level's own.
-    pub(super) replaced: Vec<(Entity, Entity)>,
-    /// Entities that were marked on a machine that may not spawn.
-    pub(super) refused: Vec<Entity>,
-}
-
-impl Links {
-    /// Returns the entity that stood for the object until now.
-    pub(super) fn link(&mut self, object: ObjectId, entity: Entity) -> Option<Entity> {
-        self.fresh.push(object);
-        let (place, is_new) = self.entities.enlist(object, entity);
-        let earlier = std::mem::replace(&mut self.entities.values_mut()[place], entity);
-        (!is_new).then_some(earlier)
-    }
-
-    pub(super) fn entity(&self, object: ObjectId) -> Option<Entity> {
-        self.entities.get(object).copied()
-    }
-
-    pub(super) fn entity_or_spawn(&mut self, world: &mut World, object: ObjectId) -> Entity {
-        self.entity(object).unwrap_or_else(|| {
-            let entity = world.spawn_empty().id();
-            self.link(object, entity);
-            entity
-        })
-    }
 }
 
 impl Bridge {

@@ -9,10 +9,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use torchpass::Migratable;
 
 use super::Mirror;
-use crate::{
-    Synced,
-    registry::{Registry, Syncable},
-};
+use crate::{Synced, bridge::Syncable, registry::Registry};
 
 /// Holds a foreign component whole. The option stands in for a default, which it may not have.
 #[derive(Component, Migratable)]

@@ -6,8 +6,8 @@ use torchpass::{
     ObjectId,
 };
 
-use super::{Links, News, Placing, Shelf, Values, take};
-use crate::{SyncId, mirror::Mirror, registry::Syncable};
+use super::{Links, News, Placing, Shelf, Syncable, Values, take};
+use crate::{SyncId, mirror::Mirror};
 
 type Changes<T> = QueryState<(Entity, &'static SyncId), (Changed<T>, Allow<Disabled>)>;
 

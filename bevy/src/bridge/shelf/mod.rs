@@ -5,13 +5,13 @@ mod resource;
 
 use std::any::Any;
 
-use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_ecs::{component::Mutable, entity::EntityHashSet, prelude::*};
 use torchpass::{
     __private::{LiveRow, Rows, TypeIndex},
-    Context, ObjectId,
+    Context, Migratable, MigratableHooks, ObjectId,
 };
 
-use super::{collect::News, store::Links};
+use super::links::Links;
 
 pub(crate) use component::ComponentShelf;
 pub(crate) use resource::ResourceShelf;
@@ -20,6 +20,18 @@ type Values<'a> = Box<dyn Iterator<Item = (ObjectId, &'a dyn Any)> + 'a>;
 
 /// Places a level's value under the object's name.
 type Placing = Box<dyn FnOnce(&mut Context<'_>, &str)>;
+
+/// A component that the plugin can sync as it is. Derive `Component`, `Migratable` and `Default`.
+pub trait Syncable: Component<Mutability = Mutable> + Migratable + MigratableHooks {}
+
+impl<T: Component<Mutability = Mutable> + Migratable + MigratableHooks> Syncable for T {}
+
+/// Components that came and went without the driver's knowledge.
+#[derive(Default)]
+pub(crate) struct News {
+    pub(super) removed: Vec<(TypeIndex, ObjectId, Box<dyn Any + Send>)>,
+    pub(super) added: Vec<(TypeIndex, ObjectId)>,
+}
 
 pub(crate) trait Shelf: Send + Sync {
     // As in `Store`. None of these adds or removes a component in the world.

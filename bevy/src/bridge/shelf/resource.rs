@@ -3,8 +3,7 @@ use std::{any::Any, mem};
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use torchpass::{__private::TypeIndex, ObjectId};
 
-use super::{Links, News, Shelf, Values, take};
-use crate::registry::Syncable;
+use super::{Links, News, Shelf, Syncable, Values, take};
 
 /// A resource, as a component of [`ObjectId::SYSTEM`]. No other object can have it.
 #[derive(Default)]

@@ -1,0 +1,73 @@
+//! Session commands, while they wait for the plugin's next step.
+
+use std::sync::{Mutex, PoisonError};
+
+use bevy_ecs::prelude::*;
+use torchpass::{Config, Context, Snapshot, Ticket, lobby::RoomCode};
+
+pub(crate) enum Start {
+    Host,
+    HostSaved(Snapshot),
+    Join(Ticket),
+    JoinRoom(RoomCode),
+}
+
+type QueuedCall = Box<dyn FnOnce(&mut Context<'_>) + Send>;
+
+/// What commands have asked for since the last step. Running them together costs one visit.
+#[derive(Default)]
+pub(crate) struct Orders {
+    calls: Vec<QueuedCall>,
+    next_game: Option<NextGame>,
+}
+
+struct NextGame {
+    start: Start,
+    config: Config,
+    calls: Vec<QueuedCall>,
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Mailbox(Mutex<Orders>);
+
+impl Orders {
+    pub(crate) fn of(world: &mut World) -> &mut Self {
+        let mailbox = world.get_resource_mut::<Mailbox>();
+        let mailbox = mailbox
+            .expect("the app has no `TorchpassPlugin`: add it")
+            .into_inner();
+        mailbox.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn start(&mut self, start: Start, config: Config) {
+        self.next_game = Some(NextGame {
+            start,
+            config,
+            calls: Vec::new(),
+        });
+    }
+
+    /// A call that follows a start is for that game.
+    pub(crate) fn call(&mut self, call: QueuedCall) {
+        self.next_game
+            .as_mut()
+            .map_or(&mut self.calls, |next| &mut next.calls)
+            .push(call);
+    }
+
+    /// The calls for the game under way.
+    pub(super) fn take_calls(&mut self) -> Vec<QueuedCall> {
+        std::mem::take(&mut self.calls)
+    }
+
+    pub(super) fn has_start(&self) -> bool {
+        self.next_game.is_some()
+    }
+
+    /// Moves on to the next game, whose calls are then the ones to take.
+    pub(super) fn take_start(&mut self) -> Option<(Start, Config)> {
+        let next = self.next_game.take()?;
+        self.calls = next.calls;
+        Some((next.start, next.config))
+    }
+}
