@@ -24,7 +24,7 @@ impl EventQueue {
         self.0.pop_front()
     }
 
-    /// Drops all news of the room.
+    /// Drops every event about the room.
     pub(super) fn forget_room(&mut self) {
         self.0.retain(|event| matches!(event, LobbyEvent::Found(_)));
     }

@@ -29,7 +29,7 @@ pub(super) enum Request {
 }
 
 #[derive(Clone)]
-struct Seat {
+struct Presence {
     player: PlayerId,
     code: RoomCode,
     /// The lowest has been in its room longest.
@@ -38,7 +38,7 @@ struct Seat {
 
 #[derive(Default)]
 struct Client {
-    seat: Option<Seat>,
+    presence: Option<Presence>,
     events: EventQueue,
     stalled: Vec<Request>,
 }
@@ -86,18 +86,18 @@ impl Service {
             .expect("a client lasts as long as its lobby")
     }
 
-    /// The clients whose seats pass `test`, longest seated first.
-    fn seated(&self, test: impl Fn(&Seat) -> bool) -> Vec<(ClientId, Seat)> {
-        let seats = self
+    /// The clients whose presence passes `test`, the longest in its room first.
+    fn present(&self, test: impl Fn(&Presence) -> bool) -> Vec<(ClientId, Presence)> {
+        let present = self
             .clients
             .iter()
-            .filter_map(|(&id, client)| Some((id, client.seat.as_ref()?)));
-        let mut seats: Vec<_> = seats
+            .filter_map(|(&id, client)| Some((id, client.presence.as_ref()?)));
+        let mut present: Vec<_> = present
             .filter(|(_, s)| test(s))
             .map(|(id, s)| (id, s.clone()))
             .collect();
-        seats.sort_by_key(|(_, seat)| seat.order);
-        seats
+        present.sort_by_key(|(_, presence)| presence.order);
+        present
     }
 
     pub(super) fn rooms(&self) -> impl Iterator<Item = &Room> {
@@ -120,9 +120,11 @@ impl Service {
     }
 
     pub(super) fn leave(&mut self, id: ClientId, closing: bool) {
-        let seat = self.client(id).seat.clone();
-        match seat.filter(|seat| closing && self.rooms[&seat.code].owner == Some(seat.player)) {
-            Some(seat) => self.close(&seat.code, &LobbyError::Closed),
+        let presence = self.client(id).presence.clone();
+        match presence
+            .filter(|presence| closing && self.rooms[&presence.code].owner == Some(presence.player))
+        {
+            Some(presence) => self.close(&presence.code, &LobbyError::Closed),
             None => self.unseat(id, Departure::Left),
         }
         let client = self.client(id);
@@ -133,14 +135,14 @@ impl Service {
     }
 
     pub(super) fn elect(&mut self, member: PlayerId) {
-        for (_, seat) in self.seated(|seat| seat.player == member) {
-            self.change(&seat.code, |room| room.owner = Some(member));
+        for (_, presence) in self.present(|presence| presence.player == member) {
+            self.change(&presence.code, |room| room.owner = Some(member));
         }
     }
 
     pub(super) fn cut(&mut self, player: PlayerId) {
         self.cut.insert(player);
-        for (id, _) in self.seated(|seat| seat.player == player) {
+        for (id, _) in self.present(|presence| presence.player == player) {
             self.unseat(id, Departure::Lost);
             self.client(id).events.push(LobbyEvent::Out(unreachable()));
         }
@@ -196,7 +198,7 @@ impl Service {
     }
 
     fn serve_member(&mut self, id: ClientId, request: Request) -> Option<LobbyEvent> {
-        let Seat { player, code, .. } = self.client(id).seat.clone()?;
+        let Presence { player, code, .. } = self.client(id).presence.clone()?;
         let (can, room) = (self.capabilities, &self.rooms[&code]);
         let owns = room.owner == Some(player);
         match request {
@@ -247,16 +249,18 @@ impl Service {
             return LobbyEvent::Out(LobbyError::UnknownCode(code));
         }
         // A player who has restarted takes over their old place.
-        for (earlier, _) in self.seated(|seat| seat.player == player && seat.code == code) {
+        for (earlier, _) in
+            self.present(|presence| presence.player == player && presence.code == code)
+        {
             let earlier = self.client(earlier);
-            earlier.seat = None;
+            earlier.presence = None;
             earlier.events.push(LobbyEvent::Out(LobbyError::Closed));
         }
         self.change(&code, |room| {
             drop(room.members.insert(player, Attributes::new()))
         });
         let (room, order) = (self.rooms[&code].clone(), self.count());
-        self.client(id).seat = Some(Seat {
+        self.client(id).presence = Some(Presence {
             player,
             code,
             order,
@@ -265,15 +269,15 @@ impl Service {
     }
 
     fn unseat(&mut self, id: ClientId, how: Departure) {
-        let Some(Seat { player, code, .. }) = self.client(id).seat.take() else {
+        let Some(Presence { player, code, .. }) = self.client(id).presence.take() else {
             return;
         };
         let can = self.capabilities;
         let was_owner = self.rooms[&code].owner == Some(player);
         let eldest = self
-            .seated(|seat| seat.code == code)
+            .present(|presence| presence.code == code)
             .first()
-            .map(|(_, seat)| seat.player);
+            .map(|(_, presence)| presence.player);
         if eldest.is_none() || (was_owner && !can.native_election && !can.promote) {
             return self.close(&code, &LobbyError::Closed);
         }
@@ -288,15 +292,15 @@ impl Service {
 
     fn close(&mut self, code: &RoomCode, why: &LobbyError) {
         self.rooms.remove(code);
-        for (id, _) in self.seated(|seat| seat.code == *code) {
+        for (id, _) in self.present(|presence| presence.code == *code) {
             let client = self.client(id);
-            client.seat = None;
+            client.presence = None;
             client.events.push(LobbyEvent::Out(why.clone()));
         }
     }
 
     fn change(&mut self, code: &RoomCode, edit: impl FnOnce(&mut Room)) {
-        let room = self.rooms.get_mut(code).expect("a seat's room exists");
+        let room = self.rooms.get_mut(code).expect("a member's room exists");
         edit(room);
         let event = LobbyEvent::Room(room.clone());
         self.tell(code, &event);
@@ -304,7 +308,7 @@ impl Service {
 
     fn tell(&mut self, code: &RoomCode, event: &LobbyEvent) {
         if self.capabilities.events {
-            for (id, _) in self.seated(|seat| seat.code == *code) {
+            for (id, _) in self.present(|presence| presence.code == *code) {
                 self.client(id).events.push(event.clone());
             }
         }

@@ -6,8 +6,8 @@
 
 mod bucket;
 mod config;
-mod mailbox;
-mod stay;
+mod room_session;
+mod shared;
 mod view;
 mod worker;
 
@@ -17,13 +17,13 @@ use tokio::sync::mpsc as async_mpsc;
 
 pub use self::config::NatsConfig;
 use self::{
-    mailbox::{Mailbox, StayNumber},
-    worker::{Command, Worker},
+    shared::{RoomSessionId, SharedLobbyState},
+    worker::{LobbyRequest, Worker},
 };
 use super::{Attributes, Capabilities, Lobby, LobbyError, LobbyEvent, RoomCode};
 use crate::ids::PlayerId;
 
-const MAX_QUEUED_COMMANDS: usize = 256;
+const MAX_QUEUED_REQUESTS: usize = 256;
 
 /// How long a drop waits for the server to hear that this player has left.
 const GOODBYE_TIME: Duration = Duration::from_millis(500);
@@ -33,8 +33,8 @@ const GOODBYE_TIME: Duration = Duration::from_millis(500);
 /// It runs on a thread of its own, and connects when it is first used.
 pub struct NatsLobby {
     /// `None` while dropping, which is what stops the thread.
-    commands: Option<async_mpsc::Sender<(StayNumber, Command)>>,
-    mailbox: Mailbox,
+    requests: Option<async_mpsc::Sender<(RoomSessionId, LobbyRequest)>>,
+    shared: SharedLobbyState,
     stopped: mpsc::Receiver<()>,
 }
 
@@ -46,10 +46,10 @@ impl NatsLobby {
     /// [`LobbyError::Setup`] if the configuration is invalid.
     pub fn new(config: NatsConfig) -> Result<Self, LobbyError> {
         config.check()?;
-        let (commands, commands_in) = async_mpsc::channel(MAX_QUEUED_COMMANDS);
+        let (requests, requests_in) = async_mpsc::channel(MAX_QUEUED_REQUESTS);
         let (stopping, stopped) = mpsc::channel();
-        let mailbox = Mailbox::default();
-        let worker = Worker::new(config, mailbox.clone());
+        let shared = SharedLobbyState::default();
+        let worker = Worker::new(config, shared.clone());
 
         let no_thread = |error| LobbyError::Setup(format!("cannot start its thread: {error}"));
         let run = move || {
@@ -58,7 +58,7 @@ impl NatsLobby {
                 .enable_all()
                 .build()
             {
-                runtime.block_on(worker.run(commands_in));
+                runtime.block_on(worker.run(requests_in));
                 let _ = stopping.send(());
             }
         };
@@ -67,21 +67,21 @@ impl NatsLobby {
             .spawn(run)
             .map_err(no_thread)?;
         Ok(Self {
-            commands: Some(commands),
-            mailbox,
+            requests: Some(requests),
+            shared,
             stopped,
         })
     }
 
-    fn ask(&self, command: Command) {
-        if let Some(commands) = &self.commands {
-            let _ = commands.try_send((self.mailbox.stay(), command));
+    fn ask(&self, request: LobbyRequest) {
+        if let Some(requests) = &self.requests {
+            let _ = requests.try_send((self.shared.session_id(), request));
         }
     }
 
-    fn end_stay(&self, command: Command) {
-        self.mailbox.end_stay();
-        self.ask(command);
+    fn end_session(&self, request: LobbyRequest) {
+        self.shared.end_session();
+        self.ask(request);
     }
 }
 
@@ -91,45 +91,45 @@ impl Lobby for NatsLobby {
     }
 
     fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
-        self.end_stay(Command::Create(me, code.cloned(), attributes.clone()));
+        self.end_session(LobbyRequest::Create(me, code.cloned(), attributes.clone()));
     }
 
     fn join(&mut self, me: PlayerId, code: &RoomCode) {
-        self.end_stay(Command::Join(me, code.clone()));
+        self.end_session(LobbyRequest::Join(me, code.clone()));
     }
 
     fn leave(&mut self) {
-        self.end_stay(Command::Leave);
+        self.end_session(LobbyRequest::Leave);
     }
 
     fn close(&mut self) {
-        self.end_stay(Command::Close);
+        self.end_session(LobbyRequest::Close);
     }
 
     fn set_attributes(&mut self, attributes: &Attributes) {
-        self.ask(Command::SetAttributes(attributes.clone()));
+        self.ask(LobbyRequest::SetAttributes(attributes.clone()));
     }
 
     fn set_member_attributes(&mut self, attributes: &Attributes) {
-        self.ask(Command::SetMemberAttributes(attributes.clone()));
+        self.ask(LobbyRequest::SetMemberAttributes(attributes.clone()));
     }
 
     fn promote(&mut self, member: PlayerId) {
-        self.ask(Command::Promote(member));
+        self.ask(LobbyRequest::Promote(member));
     }
 
     fn search(&mut self, key: &str, value: &str) {
-        self.ask(Command::Search(key.into(), value.into()));
+        self.ask(LobbyRequest::Search(key.into(), value.into()));
     }
 
     fn poll(&mut self) -> Option<LobbyEvent> {
-        self.mailbox.pop()
+        self.shared.pop()
     }
 }
 
 impl Drop for NatsLobby {
     fn drop(&mut self) {
-        self.commands = None;
+        self.requests = None;
         let _ = self.stopped.recv_timeout(GOODBYE_TIME);
     }
 }

@@ -7,8 +7,8 @@ use tokio::{sync::mpsc, time::timeout};
 use super::{
     NatsConfig,
     bucket::Bucket,
-    mailbox::{Mailbox, StayNumber},
-    stay::Stay,
+    room_session::RoomSession,
+    shared::{RoomSessionId, SharedLobbyState},
 };
 use crate::{
     ids::PlayerId,
@@ -20,7 +20,7 @@ const LEAVE_TIME: Duration = Duration::from_secs(1);
 /// A game that has not polled for this many leases is taken for hung, and must not hold its room.
 const HUNG_LEASES: u32 = 6;
 
-pub(super) enum Command {
+pub(super) enum LobbyRequest {
     Create(PlayerId, Option<RoomCode>, Attributes),
     Join(PlayerId, RoomCode),
     Leave,
@@ -33,10 +33,10 @@ pub(super) enum Command {
 
 pub(super) struct Worker {
     config: NatsConfig,
-    mailbox: Mailbox,
+    shared: SharedLobbyState,
     bucket: Option<Bucket>,
-    number: StayNumber,
-    stay: Option<Stay>,
+    session_id: RoomSessionId,
+    session: Option<RoomSession>,
 }
 
 async fn in_time<T>(request: impl Future<Output = Result<T, LobbyError>>) -> Result<T, LobbyError> {
@@ -46,40 +46,41 @@ async fn in_time<T>(request: impl Future<Output = Result<T, LobbyError>>) -> Res
 }
 
 impl Worker {
-    pub(super) fn new(config: NatsConfig, mailbox: Mailbox) -> Self {
+    pub(super) fn new(config: NatsConfig, shared: SharedLobbyState) -> Self {
         Self {
             config,
-            mailbox,
+            shared,
             bucket: None,
-            number: StayNumber::default(),
-            stay: None,
+            session_id: RoomSessionId::default(),
+            session: None,
         }
     }
 
-    pub(super) async fn run(mut self, mut commands: mpsc::Receiver<(StayNumber, Command)>) {
+    pub(super) async fn run(mut self, mut requests: mpsc::Receiver<(RoomSessionId, LobbyRequest)>) {
         loop {
-            let news = async {
-                match &mut self.stay {
-                    Some(stay) => stay.wait().await,
+            let change = async {
+                match &mut self.session {
+                    Some(session) => session.wait().await,
                     None => pending().await,
                 }
             };
             let mut outcome = tokio::select! {
-                command = commands.recv() => match command {
-                    Some((number, command)) => self.obey(number, command).await,
+                request = requests.recv() => match request {
+                    Some((session_id, request)) => self.obey(session_id, request).await,
                     None => return,
                 },
-                outcome = news => outcome,
+                outcome = change => outcome,
             };
-            if let (Ok(()), Some(stay)) = (&outcome, &mut self.stay) {
-                let last_seen = self.mailbox.last_seen();
-                outcome = if last_seen.is_some_and(|at| at.elapsed() > HUNG_LEASES * stay.lease()) {
-                    Err(LobbyError::Unreachable("the game stopped updating".into()))
-                } else {
-                    in_time(stay.keep()).await
-                };
-                for event in stay.news() {
-                    self.mailbox.post(self.number, event);
+            if let (Ok(()), Some(session)) = (&outcome, &mut self.session) {
+                let last_seen = self.shared.last_seen();
+                outcome =
+                    if last_seen.is_some_and(|at| at.elapsed() > HUNG_LEASES * session.lease()) {
+                        Err(LobbyError::Unreachable("the game stopped updating".into()))
+                    } else {
+                        in_time(session.keep()).await
+                    };
+                for event in session.take_events() {
+                    self.shared.push(self.session_id, event);
                 }
             }
             if let Err(error) = outcome {
@@ -88,35 +89,43 @@ impl Worker {
         }
     }
 
-    async fn obey(&mut self, number: StayNumber, command: Command) -> Result<(), LobbyError> {
-        if number != self.number {
-            self.leave(matches!(command, Command::Close)).await;
-            self.number = number;
+    async fn obey(
+        &mut self,
+        session_id: RoomSessionId,
+        request: LobbyRequest,
+    ) -> Result<(), LobbyError> {
+        if session_id != self.session_id {
+            self.leave(matches!(request, LobbyRequest::Close)).await;
+            self.session_id = session_id;
         }
-        let is_wanted = self.mailbox.stay() == number;
-        match (command, &mut self.stay) {
-            (Command::Create(me, code, attributes), _) if is_wanted => {
+        let is_wanted = self.shared.session_id() == session_id;
+        match (request, &mut self.session) {
+            (LobbyRequest::Create(me, code, attributes), _) if is_wanted => {
                 let create =
-                    async { Stay::create(self.bucket().await?, me, code, attributes).await };
-                self.stay = Some(in_time(create).await?);
+                    async { RoomSession::create(self.bucket().await?, me, code, attributes).await };
+                self.session = Some(in_time(create).await?);
             }
-            (Command::Join(me, code), _) if is_wanted => {
-                let join = async { Stay::join(self.bucket().await?, me, code).await };
-                self.stay = Some(in_time(join).await?);
+            (LobbyRequest::Join(me, code), _) if is_wanted => {
+                let join = async { RoomSession::join(self.bucket().await?, me, code).await };
+                self.session = Some(in_time(join).await?);
             }
-            (Command::Search(key, value), _) => {
+            (LobbyRequest::Search(key, value), _) => {
                 let found =
                     in_time(async { self.bucket().await?.search(&key, &value).await }).await;
                 if found.is_err() {
                     self.bucket = None;
                 }
-                self.mailbox.post(number, LobbyEvent::Found(found));
+                self.shared.push(session_id, LobbyEvent::Found(found));
             }
-            (Command::SetAttributes(new), Some(stay)) => in_time(stay.set_attributes(new)).await?,
-            (Command::SetMemberAttributes(new), Some(stay)) => {
-                in_time(stay.set_member_attributes(new)).await?
+            (LobbyRequest::SetAttributes(new), Some(session)) => {
+                in_time(session.set_attributes(new)).await?
             }
-            (Command::Promote(member), Some(stay)) => in_time(stay.promote(member)).await?,
+            (LobbyRequest::SetMemberAttributes(new), Some(session)) => {
+                in_time(session.set_member_attributes(new)).await?
+            }
+            (LobbyRequest::Promote(member), Some(session)) => {
+                in_time(session.promote(member)).await?
+            }
             _ => {}
         }
         Ok(())
@@ -133,17 +142,17 @@ impl Worker {
     }
 
     async fn leave(&mut self, closing: bool) {
-        if let Some(stay) = self.stay.take() {
-            let _ = timeout(LEAVE_TIME, stay.leave(closing)).await;
+        if let Some(session) = self.session.take() {
+            let _ = timeout(LEAVE_TIME, session.leave(closing)).await;
         }
     }
 
     async fn put_out(&mut self, error: LobbyError) {
         if matches!(error, LobbyError::Unreachable(_)) {
             // A server that comes back may have lost the bucket, so the next request starts afresh.
-            (self.stay, self.bucket) = (None, None);
+            (self.session, self.bucket) = (None, None);
         }
-        self.mailbox.post(self.number, LobbyEvent::Out(error));
+        self.shared.push(self.session_id, LobbyEvent::Out(error));
         self.leave(false).await;
     }
 }

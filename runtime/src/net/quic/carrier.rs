@@ -19,8 +19,8 @@ use tokio::{
 
 use super::{
     handshake::Line,
-    inbox::Inbox,
     link::{Control, Link, LinkId, Outgoing, Standing, cost},
+    reader::LinkReader,
     wiring::{KeepAlive, Report},
 };
 
@@ -50,18 +50,18 @@ pub(super) fn start(
 
     let carry = async move {
         let connection = line.connection;
-        let inbox = Inbox::new(id, connection.clone(), reports, max_message_bytes);
+        let reader = LinkReader::new(id, connection.clone(), reports, max_message_bytes);
         let mut writing = pin!(write_stream(line.send, messages, &backlog));
         // Only the reader may find the link dead: the peer's last messages can still be on their
         // way when it stops taking ours.
         let mut written = false;
         tokio::select! {
-            _ = inbox.read_stream(line.receive) => control.advance(Standing::Cut),
-            () = vet(&control, &inbox) => control.advance(Standing::Cut),
+            _ = reader.read_stream(line.receive) => control.advance(Standing::Cut),
+            () = vet(&control, &reader) => control.advance(Standing::Cut),
             () = control.reached(Standing::Closing) => {}
             _ = async {
                 tokio::join!(
-                    inbox.read_datagrams(),
+                    reader.read_datagrams(),
                     write_datagrams(&connection, datagrams, keep_alive),
                     async {
                         writing.as_mut().await;
@@ -72,7 +72,7 @@ pub(super) fn start(
             } => {}
         }
         if !written && control.standing() == Standing::Closing {
-            let _ = timeout(FLUSH_TIME, flush(writing, &connection, &inbox)).await;
+            let _ = timeout(FLUSH_TIME, flush(writing, &connection, &reader)).await;
         }
         connection.close(VarInt::from_u32(0), b"");
     };
@@ -80,13 +80,13 @@ pub(super) fn start(
 }
 
 /// Ends if the peer stays a stranger for too long.
-async fn vet(control: &Control, inbox: &Inbox) {
+async fn vet(control: &Control, reader: &LinkReader) {
     if timeout(STRANGER_TIME, control.reached(Standing::Trusted))
         .await
         .is_ok()
     {
         if control.standing() == Standing::Trusted {
-            inbox.widen();
+            reader.widen();
         }
         pending().await
     }
@@ -142,7 +142,7 @@ async fn write_datagrams(
 async fn flush(
     writing: Pin<&mut impl Future<Output = ()>>,
     connection: &Connection,
-    inbox: &Inbox,
+    reader: &LinkReader,
 ) {
     let dead = async {
         let round_trip = connection.paths().iter().map(|path| path.rtt()).max();
@@ -151,8 +151,8 @@ async fn flush(
             let packets = connection.stats().udp_rx.datagrams;
             sleep(step).await;
             if connection.stats().udp_rx.datagrams > packets {
-                inbox.note_heard();
-            } else if inbox.silence() > FLUSH_SILENCE {
+                reader.note_heard();
+            } else if reader.silence() > FLUSH_SILENCE {
                 return;
             }
         }

@@ -6,8 +6,8 @@
 mod carrier;
 mod endpoint;
 mod handshake;
-mod inbox;
 mod link;
+mod reader;
 mod route;
 mod switchboard;
 #[cfg(test)]

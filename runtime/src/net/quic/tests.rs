@@ -256,7 +256,7 @@ fn a_game_that_stops_polling_is_kept_alive_and_loses_nothing() {
     let (mut host, mut busy) = friends();
     busy.net
         .keep_alive(b"alive"[..].into(), Duration::from_millis(100));
-    // More than its inbox holds.
+    // More than its reader holds.
     for second in 0..16 {
         host.send(busy.id, &vec![second; 2 * MEGABYTE]);
         thread::sleep(Duration::from_secs(1));

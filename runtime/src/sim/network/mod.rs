@@ -17,7 +17,7 @@ mod wires;
 use std::{fmt, sync::MutexGuard, time::Duration};
 
 use self::{
-    process::{Clock, Health},
+    process::{DriftingClock, Health},
     wires::{SharedWires, Wires},
 };
 use crate::{
@@ -176,7 +176,7 @@ impl Network {
         let mut wires = self.wires();
         let now = wires.now;
         let clock = &mut wires.process(player).clock;
-        *clock = Clock::new(now, clock.read(now), parts_per_million);
+        *clock = DriftingClock::new(now, clock.read(now), parts_per_million);
     }
 
     /// What a player's current process has sent and received.

@@ -26,7 +26,7 @@ pub(super) struct Process {
     pub(super) key: PlayerKey,
     pub(super) health: Health,
     pub(super) is_shut_down: bool,
-    pub(super) clock: Clock,
+    pub(super) clock: DriftingClock,
     pub(super) links: BTreeMap<PlayerId, EndId>,
     /// When each dial under way gives up.
     pub(super) dials: BTreeMap<PlayerId, Duration>,
@@ -39,7 +39,7 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub(super) fn new(key: PlayerKey, clock: Clock) -> Self {
+    pub(super) fn new(key: PlayerKey, clock: DriftingClock) -> Self {
         Self {
             player: key.player(),
             key,
@@ -70,13 +70,13 @@ impl Process {
 }
 
 /// A machine's own clock, as a function of the network's.
-pub(super) struct Clock {
+pub(super) struct DriftingClock {
     set_at: Duration,
     set_to: Duration,
     drift_ppm: i32,
 }
 
-impl Clock {
+impl DriftingClock {
     pub(super) fn new(now: Duration, reading: Duration, drift_ppm: i32) -> Self {
         Self {
             set_at: now,

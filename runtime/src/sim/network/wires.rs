@@ -13,7 +13,7 @@ use super::{
     happening::Happening,
     ids::{Address, EndId},
     paths::Paths,
-    process::{Clock, Health, Process},
+    process::{DriftingClock, Health, Process},
 };
 use crate::ids::{PlayerId, PlayerKey};
 
@@ -63,7 +63,7 @@ impl Wires {
 
     pub(super) fn start(&mut self, key: PlayerKey) -> Address {
         let reading = Duration::from_millis(self.rng.u64(..CLOCK_SPREAD.as_secs() * 1000));
-        let process = Process::new(key, Clock::new(self.now, reading, 0));
+        let process = Process::new(key, DriftingClock::new(self.now, reading, 0));
         let address = Address(self.processes.len());
         self.latest.insert(process.player, address);
         self.processes.push(process);

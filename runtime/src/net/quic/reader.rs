@@ -24,7 +24,7 @@ const STRANGER_BYTES: usize = 16 << 10;
 const RELIABLE_BYTES: usize = 16 << 20;
 const UNRELIABLE_BYTES: usize = 1 << 20;
 
-pub(super) struct Inbox {
+pub(super) struct LinkReader {
     id: LinkId,
     connection: Connection,
     reports: mpsc::Sender<Report>,
@@ -35,7 +35,7 @@ pub(super) struct Inbox {
     last_heard: Mutex<Instant>,
 }
 
-impl Inbox {
+impl LinkReader {
     pub(super) fn new(
         id: LinkId,
         connection: Connection,

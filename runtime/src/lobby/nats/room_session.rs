@@ -20,7 +20,7 @@ const RENEWALS_PER_LEASE: u32 = 4;
 /// Times to try a random code, each of which is taken about once in a billion for each room.
 const CODE_TRIES: usize = 4;
 
-pub(super) struct Stay {
+pub(super) struct RoomSession {
     bucket: Bucket,
     me: PlayerId,
     code: RoomCode,
@@ -32,7 +32,7 @@ pub(super) struct Stay {
     last_heard: Instant,
 }
 
-impl Stay {
+impl RoomSession {
     pub(super) async fn create(
         bucket: Bucket,
         me: PlayerId,
@@ -70,7 +70,7 @@ impl Stay {
         let mut own = MemberRecord::default();
         let since = bucket.put_member(&code, me, &own).await?;
         own.since = Some(since);
-        let mut stay = Self {
+        let mut session = Self {
             watch: bucket.watch(&code).await?,
             view: View::new(bucket.lease),
             renew_at: Instant::now() + bucket.lease / RENEWALS_PER_LEASE,
@@ -83,15 +83,15 @@ impl Stay {
         };
         let mut caught_up = false;
         while !caught_up {
-            let entry = stay.next_entry().await?;
+            let entry = session.next_entry().await?;
             caught_up = entry.delta == 0 && entry.revision >= since;
         }
-        stay.view.departures.clear();
-        if stay.view.record.is_none() {
-            stay.bucket.delete_member(&stay.code, me).await?;
-            return Err(LobbyError::UnknownCode(stay.code));
+        session.view.departures.clear();
+        if session.view.record.is_none() {
+            session.bucket.delete_member(&session.code, me).await?;
+            return Err(LobbyError::UnknownCode(session.code));
         }
-        Ok(stay)
+        Ok(session)
     }
 
     async fn next_entry(&mut self) -> Result<Entry, LobbyError> {
@@ -106,10 +106,10 @@ impl Stay {
         self.bucket.lease
     }
 
-    /// Waits for news, or until it is time to renew. Nothing is lost if this is cancelled.
+    /// Waits for a change, or until it is time to renew. Nothing is lost if this is cancelled.
     pub(super) async fn wait(&mut self) -> Result<(), LobbyError> {
-        let news = timeout_at(self.renew_at, self.next_entry()).await;
-        news.map_or(Ok(()), |entry| entry.map(drop))
+        let change = timeout_at(self.renew_at, self.next_entry()).await;
+        change.map_or(Ok(()), |entry| entry.map(drop))
     }
 
     /// Renews what is due, and takes a lapsed lease if this member is next.
@@ -191,17 +191,17 @@ impl Stay {
     }
 
     /// What has changed since the last call.
-    pub(super) fn news(&mut self) -> Vec<LobbyEvent> {
+    pub(super) fn take_events(&mut self) -> Vec<LobbyEvent> {
         let departures = self.view.departures.drain(..);
-        let mut news: Vec<_> = departures
+        let mut events: Vec<_> = departures
             .map(|(id, how)| LobbyEvent::MemberLeft(id, how))
             .collect();
         let room = self.view.room(&self.code);
         if room != self.reported {
-            news.extend(room.clone().map(LobbyEvent::Room));
+            events.extend(room.clone().map(LobbyEvent::Room));
             self.reported = room;
         }
-        news
+        events
     }
 
     pub(super) async fn leave(mut self, closing: bool) -> Result<(), LobbyError> {
