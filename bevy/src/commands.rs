@@ -8,7 +8,7 @@ use torchpass::{
 
 use crate::{
     ContextExt,
-    bridge::{self, Orders, Start},
+    bridge::{self, QueuedCommands, Start},
     sealed::Sealed,
 };
 
@@ -37,7 +37,7 @@ pub trait SessionCommandsExt: Sealed {
 }
 
 fn start(commands: &mut Commands<'_, '_>, start: Start, config: Config) {
-    commands.queue(|world: &mut World| Orders::of(world).start(start, config));
+    commands.queue(|world: &mut World| QueuedCommands::of(world).start(start, config));
 }
 
 impl Sealed for Commands<'_, '_> {}
@@ -66,7 +66,7 @@ impl SessionCommandsExt for Commands<'_, '_> {
     }
 
     fn with_context(&mut self, f: impl FnOnce(&mut Context<'_>) + Send + 'static) {
-        self.queue(|world: &mut World| Orders::of(world).call(Box::new(f)));
+        self.queue(|world: &mut World| QueuedCommands::of(world).call(Box::new(f)));
     }
 }
 
@@ -127,13 +127,13 @@ impl Sealed for World {}
 
 impl SessionWorldExt for World {
     fn with_context<R>(&mut self, f: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
-        bridge::visit(self, |driver, store| {
+        bridge::with_driver(self, |driver, store| {
             driver.context(store).map(|mut cx| f(&mut cx))
         })?
     }
 
     fn capture_game(&mut self) -> Result<Snapshot, SnapshotError> {
-        let captured = bridge::visit(self, |driver, store| driver.capture_store(store));
+        let captured = bridge::with_driver(self, |driver, store| driver.capture_store(store));
         captured.unwrap_or(Err(SnapshotError::NoGame))
     }
 }

@@ -69,7 +69,7 @@ pub enum SessionSystems {
 
 /// After `Last`, so that no `AppExit` comes too late to be seen.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Farewell;
+struct AfterLast;
 
 impl Plugin for TorchpassPlugin {
     fn build(&self, app: &mut App) {
@@ -94,8 +94,8 @@ impl Plugin for TorchpassPlugin {
         )
         .add_systems(PreUpdate, bridge::receive.in_set(SessionSystems::Receive))
         .add_systems(PostUpdate, bridge::send.in_set(SessionSystems::Send))
-        .add_systems(Farewell, bridge::leave_on_exit);
+        .add_systems(AfterLast, bridge::leave_on_exit);
         let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
-        order.insert_after(Last, Farewell);
+        order.insert_after(Last, AfterLast);
     }
 }

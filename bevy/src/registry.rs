@@ -10,15 +10,15 @@ use indexmap::{IndexMap, map::Entry};
 use torchpass::Game;
 
 use crate::{
-    bridge::{self, ComponentShelf, ResourceShelf, Shelf, Syncable},
+    bridge::{self, ComponentStorage, ResourceStorage, Storage, Syncable},
     mirror::Mirror,
 };
 
-type NewShelf = fn(&mut World, Option<Box<dyn Mirror>>) -> Box<dyn Shelf>;
+type NewStorage = fn(&mut World, Option<Box<dyn Mirror>>) -> Box<dyn Storage>;
 type NewMirror = Box<dyn Fn(&mut World) -> Box<dyn Mirror> + Send + Sync>;
 
 struct Registered {
-    new_shelf: NewShelf,
+    new_storage: NewStorage,
     new_mirror: Option<NewMirror>,
 }
 
@@ -40,29 +40,30 @@ impl Registry {
     }
 
     /// Says whether the type is new.
-    fn add<T: Syncable>(&mut self, declare: fn(Game) -> Game, new_shelf: NewShelf) -> bool {
+    fn add<T: Syncable>(&mut self, declare: fn(Game) -> Game, new_storage: NewStorage) -> bool {
         self.declarations.push(declare);
         let Entry::Vacant(entry) = self.types.entry(TypeId::of::<T>()) else {
             return false;
         };
         entry.insert(Registered {
-            new_shelf,
+            new_storage,
             new_mirror: None,
         });
         true
     }
 
     pub(crate) fn add_component<T: Syncable>(app: &mut App, declare: fn(Game) -> Game) {
-        let new_shelf: NewShelf = |world, mirror| Box::new(ComponentShelf::<T>::new(world, mirror));
-        if Self::of(app).add::<T>(declare, new_shelf) {
+        let new_storage: NewStorage =
+            |world, mirror| Box::new(ComponentStorage::<T>::new(world, mirror));
+        if Self::of(app).add::<T>(declare, new_storage) {
             app.add_observer(bridge::note_removal::<T>);
         }
     }
 
     pub(crate) fn add_resource<T: Syncable + Resource>(app: &mut App) {
         app.init_resource::<T>();
-        let new_shelf: NewShelf = |_, _| Box::new(ResourceShelf::<T>::default());
-        Self::of(app).add::<T>(Game::system::<T>, new_shelf);
+        let new_storage: NewStorage = |_, _| Box::new(ResourceStorage::<T>::default());
+        Self::of(app).add::<T>(Game::system::<T>, new_storage);
     }
 
     /// Syncs `T`, as the stand-in for a component that cannot be synced itself.
@@ -84,9 +85,9 @@ impl Registry {
             .fold(game, |game, declare| declare(game))
     }
 
-    /// An empty shelf for each type, in the order in which they are put on a new entity. The
+    /// An empty storage for each type, in the order in which they are put on a new entity. The
     /// game's own come last, since its observers are likely to read the others.
-    pub(crate) fn new_shelves(&self, world: &mut World) -> Vec<(TypeId, Box<dyn Shelf>)> {
+    pub(crate) fn new_storages(&self, world: &mut World) -> Vec<(TypeId, Box<dyn Storage>)> {
         let mut types = Vec::from_iter(&self.types);
         types.sort_by_cached_key(|&(&id, ty)| {
             (
@@ -95,11 +96,11 @@ impl Registry {
                 self.count_required(id, world),
             )
         });
-        let new_shelf = |(&id, ty): (&TypeId, &Registered)| {
+        let new_storage = |(&id, ty): (&TypeId, &Registered)| {
             let mirror = ty.new_mirror.as_ref().map(|new_mirror| new_mirror(world));
-            (id, (ty.new_shelf)(world, mirror))
+            (id, (ty.new_storage)(world, mirror))
         };
-        types.into_iter().map(new_shelf).collect()
+        types.into_iter().map(new_storage).collect()
     }
 
     /// How many of the game's synced types this one requires, which is more than any of those do.

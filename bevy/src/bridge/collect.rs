@@ -1,4 +1,4 @@
-//! The first part of a visit: what the game's systems have marked, changed and removed.
+//! The first part of a run of the driver: what the game's systems have marked, changed and removed.
 
 use std::any::TypeId;
 
@@ -6,14 +6,14 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use torchpass::{Driver, ObjectId};
 
 use super::{
-    shelf::News,
+    storage::StructuralChanges,
     store::{Bridge, WorldStore},
 };
 use crate::{Placed, SyncId, components::Anchor};
 
 type Linked<'w, 's> = Query<'w, 's, &'static SyncId, Allow<Disabled>>;
 
-/// Since the last visit. It includes the plugin's own, which the shelves no longer list.
+/// Since the driver last ran. It includes the plugin's own, which the storages no longer list.
 #[derive(Resource, Default)]
 pub(crate) struct Removals(Vec<Removal>);
 
@@ -66,8 +66,8 @@ pub(super) fn note_unlinking(
 impl Bridge {
     /// Adds the plugin's own components. That may fire observers, so the driver is still at home.
     pub(super) fn refresh(&mut self, world: &mut World) {
-        for shelf in &mut self.shelves {
-            shelf.refresh(world);
+        for storage in &mut self.storages {
+            storage.refresh(world);
         }
         for entity in Vec::from_iter(self.newcomers.iter(world)) {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
@@ -82,17 +82,17 @@ impl WorldStore<'_> {
         if driver.context(self).is_none() {
             return;
         }
-        let mut news = News::default();
-        self.collect_removals(&mut news);
+        let mut changes = StructuralChanges::default();
+        self.collect_removals(&mut changes);
         let Bridge {
-            shelves,
+            storages,
             order,
             seen,
             ..
         } = &mut *self.bridge;
         self.world.last_change_tick_scope(*seen, |world| {
             for &ty in &*order {
-                shelves[ty.index()].collect(world, ty, driver.is_host(), &mut news);
+                storages[ty.index()].collect(world, ty, driver.is_host(), &mut changes);
             }
         });
 
@@ -101,19 +101,19 @@ impl WorldStore<'_> {
             if let Some(name) = self.world.get::<Placed>(entity) {
                 placed.push((entity, name.clone()));
             } else if let Some(object) = driver.make_id() {
-                self.adopt(object, entity, &mut news);
+                self.adopt(object, entity, &mut changes);
                 spawned.push((object, entity));
             } else {
                 tracing::warn!("{entity} stays local: only the host can spawn a `Synced` entity");
-                self.bridge.links.refused.push(entity);
+                self.bridge.entities.refused.push(entity);
             }
         }
         if let Some(mut cx) = driver.context(self) {
             for (object, entity) in spawned {
                 cx.bind_handle(object, entity);
             }
-            }
-        driver.absorb(self, news.removed, news.added);
+            cx.absorb(changes.removed, changes.added);
+        }
         for (entity, placed) in &placed {
             self.place(driver, *entity, placed.name());
         }
@@ -122,12 +122,12 @@ impl WorldStore<'_> {
         }
     }
 
-    fn collect_removals(&mut self, news: &mut News) {
+    fn collect_removals(&mut self, changes: &mut StructuralChanges) {
         let Bridge {
-            shelves,
+            storages,
             indices,
             order,
-            links,
+            entities,
             ..
         } = &mut *self.bridge;
         for Removal {
@@ -136,7 +136,7 @@ impl WorldStore<'_> {
             component,
         } in self.world.resource_mut::<Removals>().0.drain(..)
         {
-            if links.entity(object) != Some(entity) {
+            if entities.entity(object) != Some(entity) {
                 continue;
             }
             let types = match component {
@@ -145,27 +145,29 @@ impl WorldStore<'_> {
                 None => order,
             };
             for &ty in types {
-                let blank = shelves[ty.index()].forget(object);
-                news.removed.extend(blank.map(|blank| (ty, object, blank)));
+                let blank = storages[ty.index()].forget(object);
+                changes
+                    .removed
+                    .extend(blank.map(|blank| (ty, object, blank)));
             }
             match component {
-                Some(_) => links.shrunk.push(object),
-                None => _ = links.entities.swap_remove(object),
+                Some(_) => entities.shrunk.push(object),
+                None => _ = entities.by_object.swap_remove(object),
             }
         }
     }
 
-    fn adopt(&mut self, object: ObjectId, entity: Entity, news: &mut News) {
+    fn adopt(&mut self, object: ObjectId, entity: Entity, changes: &mut StructuralChanges) {
         let Bridge {
-            shelves,
+            storages,
             order,
-            links,
+            entities,
             ..
         } = &mut *self.bridge;
-        links.link(object, entity);
+        entities.link(object, entity);
         for &ty in &*order {
-            if shelves[ty.index()].adopt(self.world, object, entity) {
-                news.added.push((ty, object));
+            if storages[ty.index()].adopt(self.world, object, entity) {
+                changes.added.push((ty, object));
             }
         }
     }
@@ -177,27 +179,27 @@ impl WorldStore<'_> {
             return;
         };
         let Bridge {
-            shelves,
+            storages,
             order,
-            links,
+            entities,
             ..
         } = &mut *self.bridge;
-        if links
+        if entities
             .entity(object)
             .is_some_and(|it| self.world.get::<Placed>(it).is_some())
         {
             tracing::warn!("{entity} stays local: another entity is already `Placed` as {name:?}");
-            return links.refused.push(entity);
+            return entities.refused.push(entity);
         }
         let placings = order
             .iter()
-            .filter_map(|ty| shelves[ty.index()].move_to(self.world, object, entity));
+            .filter_map(|ty| storages[ty.index()].move_to(self.world, object, entity));
         let placings = Vec::from_iter(placings);
-        let stand_in = links.link(object, entity);
-        links
+        let stand_in = entities.link(object, entity);
+        entities
             .replaced
             .extend(stand_in.map(|stand_in| (stand_in, entity)));
-        links.shrunk.push(object);
+        entities.shrunk.push(object);
 
         let Some(mut cx) = driver.context(self) else {
             return;

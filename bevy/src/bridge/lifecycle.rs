@@ -5,10 +5,10 @@ use bevy_ecs::prelude::*;
 use torchpass::{__private::Store, Config, Driver, Event as SessionEvent, Phase, StartError};
 
 use super::{
-    Berth,
-    queue::{Orders, Start},
+    BridgeSlot,
+    queue::{QueuedCommands, Start},
     store::{Bridge, Newcomers},
-    visit, visit_with_events,
+    with_driver, with_driver_and_events,
 };
 use crate::{Session, registry::Registry, state};
 
@@ -27,7 +27,7 @@ pub(crate) fn receive(world: &mut World, newcomers: &mut Newcomers) {
     step(world, Driver::drive_in);
     // A level that was loaded in answer to an event replaces its stand-ins before any system runs.
     if newcomers.iter(world).next().is_some() {
-        visit(world, |_, _| ());
+        with_driver(world, |_, _| ());
     }
     state::follow(world, phase(world));
 }
@@ -51,8 +51,8 @@ fn phase(world: &World) -> Phase {
 }
 
 fn step(world: &mut World, drive: fn(&mut Driver, &mut dyn Store) -> Vec<SessionEvent>) {
-    let mut calls = Orders::of(world).take_calls();
-    visit_with_events(world, |driver, store| {
+    let mut calls = QueuedCommands::of(world).take_calls();
+    with_driver_and_events(world, |driver, store| {
         if let Some(mut cx) = driver.context(store) {
             calls.drain(..).for_each(|call| call(&mut cx));
         }
@@ -70,7 +70,7 @@ fn step(world: &mut World, drive: fn(&mut Driver, &mut dyn Store) -> Vec<Session
 }
 
 fn end(world: &mut World) {
-    if let Some(bridge) = world.resource_mut::<Berth>().0.take() {
+    if let Some(bridge) = world.resource_mut::<BridgeSlot>().0.take() {
         bridge.dismantle(world);
     }
     // Until then, systems and observers may still ask for the session.
@@ -80,7 +80,7 @@ fn end(world: &mut World) {
 }
 
 fn start_if_asked(world: &mut World) {
-    if !Orders::of(world).has_start() {
+    if !QueuedCommands::of(world).has_start() {
         return;
     }
     if phase(world) != Phase::Ended || !state::is_offline(world) {
@@ -89,7 +89,7 @@ fn start_if_asked(world: &mut World) {
         return;
     }
     end(world);
-    let Some((how, config)) = Orders::of(world).take_start() else {
+    let Some((how, config)) = QueuedCommands::of(world).take_start() else {
         return;
     };
     if let Err(error) = start(world, how, config) {
@@ -102,12 +102,12 @@ fn start_if_asked(world: &mut World) {
 
 fn start(world: &mut World, how: Start, config: Config) -> Result<(), StartError> {
     let driver = Driver::new(&world.resource::<Registry>().game(), config)?;
-    let shelves =
-        world.resource_scope(|world, registry: Mut<Registry>| registry.new_shelves(world));
-    let bridge = Bridge::new(world, &driver, shelves);
-    world.resource_mut::<Berth>().0 = Some(Box::new(bridge));
+    let storages =
+        world.resource_scope(|world, registry: Mut<Registry>| registry.new_storages(world));
+    let bridge = Bridge::new(world, &driver, storages);
+    world.resource_mut::<BridgeSlot>().0 = Some(Box::new(bridge));
     world.insert_resource(Session::new(driver));
-    let started = visit(world, |driver, store| {
+    let started = with_driver(world, |driver, store| {
         match how {
             Start::Host => driver.start_hosting(store),
             Start::HostSaved(snapshot) => driver.start_hosting_saved(&snapshot, store)?,

@@ -1,19 +1,19 @@
 //! Runs the driver on Bevy's world.
 //!
 //! The driver needs the whole world, and an observer may need the session. So the two never run at
-//! once, and each *visit* has three parts:
+//! once, and each *run* of the driver has three parts:
 //!
-//! 1. `collect` tells the driver what the game's systems have done since the last visit.
+//! 1. `collect` tells the driver what the game's systems have done since the last run.
 //! 2. The driver works on a `WorldStore`. Values change in place, but components are neither added
 //!    nor removed, so no observer fires.
 //! 3. `settle` does that adding and removing. Observers then see the session, and final values.
 
 mod collect;
+mod entities;
 mod lifecycle;
-mod links;
 mod queue;
 mod settle;
-mod shelf;
+mod storage;
 mod store;
 
 use bevy_ecs::prelude::*;
@@ -26,40 +26,40 @@ pub use lifecycle::StartFailed;
 
 pub(crate) use collect::note_removal;
 pub(crate) use lifecycle::{leave_on_exit, receive, send};
-pub(crate) use queue::{Orders, Start};
-pub(crate) use shelf::{ComponentShelf, ResourceShelf, Shelf, Syncable};
+pub(crate) use queue::{QueuedCommands, Start};
+pub(crate) use storage::{ComponentStorage, ResourceStorage, Storage, Syncable};
 
-/// Empty outside a game, and during a visit.
+/// Empty outside a game, and during a run of the driver.
 #[derive(Resource, Default)]
-struct Berth(Option<Box<Bridge>>);
+struct BridgeSlot(Option<Box<Bridge>>);
 
 pub(crate) fn prepare(world: &mut World) {
-    world.init_resource::<Berth>();
+    world.init_resource::<BridgeSlot>();
     world.init_resource::<collect::Removals>();
-    world.init_resource::<queue::Mailbox>();
+    world.init_resource::<queue::QueuedCommandsCell>();
     world.add_observer(collect::note_unlinking);
 }
 
-/// Runs `work`, unless there is no session or a visit is under way.
-pub(crate) fn visit<R>(
+/// Runs `work`, unless there is no session or the driver is already running.
+pub(crate) fn with_driver<R>(
     world: &mut World,
     work: impl FnOnce(&mut Driver, &mut WorldStore<'_>) -> R,
 ) -> Option<R> {
-    visit_with_events(world, |driver, store| (work(driver, store), Vec::new()))
+    with_driver_and_events(world, |driver, store| (work(driver, store), Vec::new()))
 }
 
 /// The same, for work that makes events. They are triggered once the world has settled.
-fn visit_with_events<R>(
+fn with_driver_and_events<R>(
     world: &mut World,
     work: impl FnOnce(&mut Driver, &mut WorldStore<'_>) -> (R, Vec<SessionEvent>),
 ) -> Option<R> {
-    let mut bridge = world.get_resource_mut::<Berth>()?.0.take()?;
+    let mut bridge = world.get_resource_mut::<BridgeSlot>()?.0.take()?;
     bridge.refresh(world);
     let Some(mut driver) = world
         .get_resource_mut::<Session>()
         .map(|mut it| it.take_driver())
     else {
-        world.resource_mut::<Berth>().0 = Some(bridge);
+        world.resource_mut::<BridgeSlot>().0 = Some(bridge);
         return None;
     };
 
@@ -78,7 +78,7 @@ fn visit_with_events<R>(
 
     bridge.settle(world, &owners, me);
     let mut commands = std::mem::take(&mut bridge.commands);
-    world.resource_mut::<Berth>().0 = Some(bridge);
+    world.resource_mut::<BridgeSlot>().0 = Some(bridge);
     commands.apply(world);
     for event in events {
         world.trigger(event);

@@ -14,9 +14,9 @@ pub(crate) enum Start {
 
 type QueuedCall = Box<dyn FnOnce(&mut Context<'_>) + Send>;
 
-/// What commands have asked for since the last step. Running them together costs one visit.
+/// What commands have asked for since the last step. They share one run of the driver.
 #[derive(Default)]
-pub(crate) struct Orders {
+pub(crate) struct QueuedCommands {
     calls: Vec<QueuedCall>,
     next_game: Option<NextGame>,
 }
@@ -28,15 +28,15 @@ struct NextGame {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Mailbox(Mutex<Orders>);
+pub(super) struct QueuedCommandsCell(Mutex<QueuedCommands>);
 
-impl Orders {
+impl QueuedCommands {
     pub(crate) fn of(world: &mut World) -> &mut Self {
-        let mailbox = world.get_resource_mut::<Mailbox>();
-        let mailbox = mailbox
+        let cell = world.get_resource_mut::<QueuedCommandsCell>();
+        let cell = cell
             .expect("the app has no `TorchpassPlugin`: add it")
             .into_inner();
-        mailbox.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+        cell.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn start(&mut self, start: Start, config: Config) {

@@ -1,4 +1,4 @@
-//! The last part of a visit: the world takes the shape that the driver gave the store.
+//! The last part of a run of the driver: the world takes the shape that the driver gave the store.
 //!
 //! Every step here may set off observers, which may despawn anything.
 
@@ -26,7 +26,7 @@ impl WorldStore<'_> {
             SessionEvent::OwnerChanged { object, .. } => Some(object),
             _ => None,
         });
-        let objects = Vec::from_iter(self.bridge.links.fresh.iter().chain(changed).copied());
+        let objects = Vec::from_iter(self.bridge.entities.fresh.iter().chain(changed).copied());
         let Some(cx) = driver.context(self) else {
             return Owners::new();
         };
@@ -54,8 +54,8 @@ impl Bridge {
         // The driver knows of its own writes, but not of what observers do from here on.
         self.seen = world.increment_change_tick();
         let dying = self.unlink_empty();
-        let fresh = take(&mut self.links.fresh).into_iter();
-        let fresh = Vec::from_iter(fresh.filter_map(|it| Some((it, self.links.entity(it)?))));
+        let fresh = take(&mut self.entities.fresh).into_iter();
+        let fresh = Vec::from_iter(fresh.filter_map(|it| Some((it, self.entities.entity(it)?))));
 
         for &(object, entity) in &fresh {
             match world.get_entity_mut(entity) {
@@ -64,21 +64,21 @@ impl Bridge {
             }
         }
         for &(object, owner) in owners {
-            if let Some(entity) = self.links.entity(object) {
+            if let Some(entity) = self.entities.entity(object) {
                 show_owner(world, entity, owner, me);
             }
         }
         let doomed = EntityHashSet::from_iter(dying.iter().copied());
         for ty in &self.order {
-            self.shelves[ty.index()].settle(world, &doomed);
+            self.storages[ty.index()].settle(world, &doomed);
         }
-        for (stand_in, entity) in take(&mut self.links.replaced) {
+        for (stand_in, entity) in take(&mut self.entities.replaced) {
             replace(world, stand_in, entity);
         }
         for entity in dying {
             despawn(world, entity);
         }
-        for entity in take(&mut self.links.refused) {
+        for entity in take(&mut self.entities.refused) {
             edit(world, entity, |entity| _ = entity.remove::<Synced>());
         }
         for (_, entity) in fresh.into_iter().filter(|(object, _)| !object.is_local()) {
@@ -88,21 +88,21 @@ impl Bridge {
 
     /// Forgets the objects that have lost their last component, and returns their entities.
     fn unlink_empty(&mut self) -> Vec<Entity> {
-        let mut shrunk = take(&mut self.links.shrunk);
-        shrunk.retain(|&object| !self.shelves.iter().any(|shelf| shelf.has(object)));
+        let mut shrunk = take(&mut self.entities.shrunk);
+        shrunk.retain(|&object| !self.storages.iter().any(|storage| storage.has(object)));
         shrunk
             .iter()
-            .filter_map(|&object| self.links.entities.swap_remove(object))
+            .filter_map(|&object| self.entities.by_object.swap_remove(object))
             .collect()
     }
 
     /// Clears the game out of the world.
     pub(super) fn dismantle(mut self, world: &mut World) {
-        for &entity in self.links.entities.values() {
+        for &entity in self.entities.by_object.values() {
             despawn(world, entity);
         }
-        for shelf in &mut self.shelves {
-            shelf.reset(world);
+        for storage in &mut self.storages {
+            storage.reset(world);
         }
         world.insert_resource(Removals::default());
     }

@@ -11,7 +11,7 @@ use torchpass::{
     Driver, ObjectId,
 };
 
-use super::{Shelf, links::Links};
+use super::{Storage, entities::ObjectEntities};
 use crate::{SyncId, Synced};
 
 /// Marked entities that are not objects yet.
@@ -20,11 +20,11 @@ pub(super) type Newcomers = QueryState<Entity, (With<Synced>, Without<SyncId>, A
 /// What the plugin knows of the world, for one game.
 pub(super) struct Bridge {
     /// By type index.
-    pub(super) shelves: Vec<Box<dyn Shelf>>,
+    pub(super) storages: Vec<Box<dyn Storage>>,
     pub(super) indices: HashMap<TypeId, TypeIndex>,
     /// The order in which a new entity gets its components.
     pub(super) order: Vec<TypeIndex>,
-    pub(super) links: Links,
+    pub(super) entities: ObjectEntities,
     pub(super) newcomers: Newcomers,
     /// The driver knows of every change up to this tick.
     pub(super) seen: Tick,
@@ -36,22 +36,22 @@ impl Bridge {
     pub(super) fn new(
         world: &mut World,
         driver: &Driver,
-        shelves: Vec<(TypeId, Box<dyn Shelf>)>,
+        storages: Vec<(TypeId, Box<dyn Storage>)>,
     ) -> Self {
         let index = |id| {
             driver
                 .type_index(id)
                 .expect("the game has every registered type")
         };
-        let indices = HashMap::from_iter(shelves.iter().map(|&(id, _)| (id, index(id))));
-        let order = shelves.iter().map(|(id, _)| indices[id]).collect();
-        let mut shelves = shelves;
-        shelves.sort_by_key(|(id, _)| indices[id]);
+        let indices = HashMap::from_iter(storages.iter().map(|&(id, _)| (id, index(id))));
+        let order = storages.iter().map(|(id, _)| indices[id]).collect();
+        let mut storages = storages;
+        storages.sort_by_key(|(id, _)| indices[id]);
         Self {
-            shelves: shelves.into_iter().map(|(_, shelf)| shelf).collect(),
+            storages: storages.into_iter().map(|(_, storage)| storage).collect(),
             indices,
             order,
-            links: Links::default(),
+            entities: ObjectEntities::default(),
             newcomers: world.query_filtered(),
             seen: world.increment_change_tick(),
             commands: CommandQueue::default(),
@@ -66,11 +66,11 @@ pub(crate) struct WorldStore<'a> {
 
 impl Store for WorldStore<'_> {
     fn get(&self, ty: TypeIndex, object: ObjectId) -> Option<&dyn Any> {
-        self.bridge.shelves[ty.index()].get(self.world, object)
+        self.bridge.storages[ty.index()].get(self.world, object)
     }
 
     fn get_mut(&mut self, ty: TypeIndex, object: ObjectId) -> Option<&mut dyn Any> {
-        self.bridge.shelves[ty.index()].get_mut(self.world, object)
+        self.bridge.storages[ty.index()].get_mut(self.world, object)
     }
 
     fn update(
@@ -79,7 +79,7 @@ impl Store for WorldStore<'_> {
         object: ObjectId,
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
-        self.bridge.shelves[ty.index()].update(self.world, object, write);
+        self.bridge.storages[ty.index()].update(self.world, object, write);
     }
 
     fn update_rows(
@@ -88,7 +88,7 @@ impl Store for WorldStore<'_> {
         rows: Rows<'_>,
         write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
     ) {
-        self.bridge.shelves[ty.index()].update_rows(self.world, rows, write);
+        self.bridge.storages[ty.index()].update_rows(self.world, rows, write);
     }
 
     fn insert(
@@ -98,22 +98,26 @@ impl Store for WorldStore<'_> {
         value: Option<&mut dyn Any>,
         handles: &mut Handles,
     ) {
-        let Bridge { shelves, links, .. } = &mut *self.bridge;
-        shelves[ty.index()].insert(self.world, links, object, value);
-        if let Some(entity) = links.entity(object) {
+        let Bridge {
+            storages, entities, ..
+        } = &mut *self.bridge;
+        storages[ty.index()].insert(self.world, entities, object, value);
+        if let Some(entity) = entities.entity(object) {
             handles.bind(object, entity);
         }
     }
 
     fn remove(&mut self, ty: TypeIndex, object: ObjectId) -> Option<Box<dyn Any + Send>> {
-        let value = self.bridge.shelves[ty.index()].remove(self.world, object)?;
-        self.bridge.links.shrunk.push(object);
+        let value = self.bridge.storages[ty.index()].remove(self.world, object)?;
+        self.bridge.entities.shrunk.push(object);
         Some(value)
     }
 
     fn give_back(&mut self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
-        let Bridge { shelves, links, .. } = &mut *self.bridge;
-        shelves[ty.index()].give_back(self.world, links, object, value);
+        let Bridge {
+            storages, entities, ..
+        } = &mut *self.bridge;
+        storages[ty.index()].give_back(self.world, entities, object, value);
     }
 
     fn engine(&mut self) -> Option<&mut dyn Any> {
@@ -121,10 +125,10 @@ impl Store for WorldStore<'_> {
     }
 
     fn iter(&self, ty: TypeIndex) -> Box<dyn Iterator<Item = (ObjectId, &dyn Any)> + '_> {
-        self.bridge.shelves[ty.index()].iter(self.world)
+        self.bridge.storages[ty.index()].iter(self.world)
     }
 
     fn drain_touched(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {
-        self.bridge.shelves[ty.index()].drain_touched(out);
+        self.bridge.storages[ty.index()].drain_touched(out);
     }
 }

@@ -3,11 +3,11 @@ use std::{any::Any, mem};
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use torchpass::{__private::TypeIndex, ObjectId};
 
-use super::{Links, News, Shelf, Syncable, Values, take};
+use super::{ObjectEntities, Storage, StructuralChanges, Syncable, Values, take};
 
 /// A resource, as a component of [`ObjectId::SYSTEM`]. No other object can have it.
 #[derive(Default)]
-pub(crate) struct ResourceShelf<T> {
+pub(crate) struct ResourceStorage<T> {
     /// Whether the game has it. The world has it before then, too.
     is_listed: bool,
     is_touched: bool,
@@ -16,13 +16,13 @@ pub(crate) struct ResourceShelf<T> {
     staged: Option<T>,
 }
 
-impl<T> ResourceShelf<T> {
+impl<T> ResourceStorage<T> {
     fn lists(&self, object: ObjectId) -> bool {
         self.is_listed && object == ObjectId::SYSTEM
     }
 }
 
-impl<T: Syncable + Resource> Shelf for ResourceShelf<T> {
+impl<T: Syncable + Resource> Storage for ResourceStorage<T> {
     fn get<'a>(&'a self, world: &'a World, object: ObjectId) -> Option<&'a dyn Any> {
         self.lists(object).then_some(())?;
         Some(self.staged.as_ref().or_else(|| world.get_resource::<T>())?)
@@ -62,7 +62,7 @@ impl<T: Syncable + Resource> Shelf for ResourceShelf<T> {
     fn insert(
         &mut self,
         world: &mut World,
-        _: &mut Links,
+        _: &mut ObjectEntities,
         object: ObjectId,
         value: Option<&mut dyn Any>,
     ) {
@@ -88,7 +88,13 @@ impl<T: Syncable + Resource> Shelf for ResourceShelf<T> {
         Some(Box::new(value))
     }
 
-    fn give_back(&mut self, world: &mut World, _: &Links, _: ObjectId, value: &mut dyn Any) {
+    fn give_back(
+        &mut self,
+        world: &mut World,
+        _: &ObjectEntities,
+        _: ObjectId,
+        value: &mut dyn Any,
+    ) {
         if let Some(mut place) = world.get_resource_mut::<T>().filter(|_| self.is_leaving) {
             *place = take(value);
         }
@@ -103,16 +109,23 @@ impl<T: Syncable + Resource> Shelf for ResourceShelf<T> {
         out.extend(mem::take(&mut self.is_touched).then_some(ObjectId::SYSTEM));
     }
 
-    fn collect(&mut self, world: &mut World, ty: TypeIndex, is_host: bool, news: &mut News) {
+    fn collect(
+        &mut self,
+        world: &mut World,
+        ty: TypeIndex,
+        is_host: bool,
+        changes: &mut StructuralChanges,
+    ) {
         match world.get_resource_ref::<T>() {
             Some(value) if self.is_listed => self.is_touched |= value.is_changed(),
             Some(_) if is_host => {
                 (self.is_listed, self.is_touched) = (true, true);
-                news.added.push((ty, ObjectId::SYSTEM));
+                changes.added.push((ty, ObjectId::SYSTEM));
             }
             None if self.is_listed => {
                 (self.is_listed, self.is_touched) = (false, true);
-                news.removed
+                changes
+                    .removed
                     .push((ty, ObjectId::SYSTEM, Box::<T>::default()));
             }
             _ => {}

@@ -1,4 +1,4 @@
-//! A shelf knows where the values of one synced type are in the world.
+//! A storage knows where the values of one synced type are in the world.
 
 mod component;
 mod resource;
@@ -11,10 +11,10 @@ use torchpass::{
     Context, Migratable, MigratableHooks, ObjectId,
 };
 
-use super::links::Links;
+use super::entities::ObjectEntities;
 
-pub(crate) use component::ComponentShelf;
-pub(crate) use resource::ResourceShelf;
+pub(crate) use component::ComponentStorage;
+pub(crate) use resource::ResourceStorage;
 
 type Values<'a> = Box<dyn Iterator<Item = (ObjectId, &'a dyn Any)> + 'a>;
 
@@ -28,12 +28,12 @@ impl<T: Component<Mutability = Mutable> + Migratable + MigratableHooks> Syncable
 
 /// Components that came and went without the driver's knowledge.
 #[derive(Default)]
-pub(crate) struct News {
+pub(crate) struct StructuralChanges {
     pub(super) removed: Vec<(TypeIndex, ObjectId, Box<dyn Any + Send>)>,
     pub(super) added: Vec<(TypeIndex, ObjectId)>,
 }
 
-pub(crate) trait Shelf: Send + Sync {
+pub(crate) trait Storage: Send + Sync {
     // As in `Store`. None of these adds or removes a component in the world.
 
     fn get<'a>(&'a self, world: &'a World, object: ObjectId) -> Option<&'a dyn Any>;
@@ -62,7 +62,7 @@ pub(crate) trait Shelf: Send + Sync {
     fn insert(
         &mut self,
         world: &mut World,
-        links: &mut Links,
+        entities: &mut ObjectEntities,
         object: ObjectId,
         value: Option<&mut dyn Any>,
     );
@@ -72,7 +72,7 @@ pub(crate) trait Shelf: Send + Sync {
     fn give_back(
         &mut self,
         world: &mut World,
-        links: &Links,
+        entities: &ObjectEntities,
         object: ObjectId,
         value: &mut dyn Any,
     );
@@ -87,7 +87,13 @@ pub(crate) trait Shelf: Send + Sync {
     fn refresh(&mut self, _: &mut World) {}
 
     /// Touches what has changed since the world's last change tick.
-    fn collect(&mut self, world: &mut World, ty: TypeIndex, is_host: bool, news: &mut News);
+    fn collect(
+        &mut self,
+        world: &mut World,
+        ty: TypeIndex,
+        is_host: bool,
+        changes: &mut StructuralChanges,
+    );
 
     /// Drops a component that the game removed. If it was listed, returns a default in its place.
     fn forget(&mut self, _: ObjectId) -> Option<Box<dyn Any + Send>> {
@@ -122,6 +128,6 @@ fn take<T: Default + 'static>(value: &mut dyn Any) -> T {
     std::mem::take(
         value
             .downcast_mut()
-            .expect("a shelf is given values of its own type"),
+            .expect("a storage is given values of its own type"),
     )
 }

@@ -3,11 +3,11 @@ use torchpass::{__private::ByObject, ObjectId};
 
 /// Which entity stands for each object, and what is yet to be done about it.
 #[derive(Default)]
-pub(crate) struct Links {
-    pub(super) entities: ByObject<Entity>,
-    /// Linked in this visit.
+pub(crate) struct ObjectEntities {
+    pub(super) by_object: ByObject<Entity>,
+    /// Linked in this run.
     pub(super) fresh: Vec<ObjectId>,
-    /// These lost a component in this visit, and may have none left.
+    /// These lost a component in this run, and may have none left.
     pub(super) shrunk: Vec<ObjectId>,
     /// Entities that stood in for placed ones, each with the level's own.
     pub(super) replaced: Vec<(Entity, Entity)>,
@@ -15,17 +15,17 @@ pub(crate) struct Links {
     pub(super) refused: Vec<Entity>,
 }
 
-impl Links {
+impl ObjectEntities {
     /// Returns the entity that stood for the object until now.
     pub(super) fn link(&mut self, object: ObjectId, entity: Entity) -> Option<Entity> {
         self.fresh.push(object);
-        let (place, is_new) = self.entities.enlist(object, entity);
-        let earlier = std::mem::replace(&mut self.entities.values_mut()[place], entity);
+        let (place, is_new) = self.by_object.enlist(object, entity);
+        let earlier = std::mem::replace(&mut self.by_object.values_mut()[place], entity);
         (!is_new).then_some(earlier)
     }
 
     pub(super) fn entity(&self, object: ObjectId) -> Option<Entity> {
-        self.entities.get(object).copied()
+        self.by_object.get(object).copied()
     }
 
     pub(super) fn entity_or_spawn(&mut self, world: &mut World, object: ObjectId) -> Entity {

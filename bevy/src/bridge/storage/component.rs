@@ -6,12 +6,12 @@ use torchpass::{
     ObjectId,
 };
 
-use super::{Links, News, Placing, Shelf, Syncable, Values, take};
+use super::{ObjectEntities, Placing, Storage, StructuralChanges, Syncable, Values, take};
 use crate::{SyncId, mirror::Mirror};
 
 type Changes<T> = QueryState<(Entity, &'static SyncId), (Changed<T>, Allow<Disabled>)>;
 
-pub(crate) struct ComponentShelf<T: Component> {
+pub(crate) struct ComponentStorage<T: Component> {
     rows: ByObject<Row<T>>,
     touched: Vec<ObjectId>,
     changes: Changes<T>,
@@ -62,7 +62,7 @@ fn lift<T: Syncable>(world: &mut World, entity: Entity) -> Option<T> {
     ))
 }
 
-impl<T: Syncable> ComponentShelf<T> {
+impl<T: Syncable> ComponentStorage<T> {
     pub(crate) fn new(world: &mut World, mirror: Option<Box<dyn Mirror>>) -> Self {
         Self {
             rows: ByObject::default(),
@@ -75,7 +75,7 @@ impl<T: Syncable> ComponentShelf<T> {
         }
     }
 
-    /// Lists the entity's component as touched, and says whether it is new to the shelf.
+    /// Lists the entity's component as touched, and says whether it is new to the storage.
     fn touch(
         rows: &mut ByObject<Row<T>>,
         touched: &mut Vec<ObjectId>,
@@ -124,7 +124,7 @@ impl<T: Syncable> ComponentShelf<T> {
     }
 }
 
-impl<T: Syncable> Shelf for ComponentShelf<T> {
+impl<T: Syncable> Storage for ComponentStorage<T> {
     fn get<'a>(&'a self, world: &'a World, object: ObjectId) -> Option<&'a dyn Any> {
         self.rows.get(object)?.get(world)
     }
@@ -172,11 +172,11 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
     fn insert(
         &mut self,
         world: &mut World,
-        links: &mut Links,
+        entities: &mut ObjectEntities,
         object: ObjectId,
         value: Option<&mut dyn Any>,
     ) {
-        let entity = links.entity_or_spawn(world, object);
+        let entity = entities.entity_or_spawn(world, object);
         let is_touch = value.is_some();
         self.put(world, object, entity, value.map(take).unwrap_or_default());
         if is_touch {
@@ -193,11 +193,11 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
     fn give_back(
         &mut self,
         world: &mut World,
-        links: &Links,
+        entities: &ObjectEntities,
         object: ObjectId,
         value: &mut dyn Any,
     ) {
-        let entity = links.entity(object).filter(|_| !self.has(object));
+        let entity = entities.entity(object).filter(|_| !self.has(object));
         if let Some(mut place) = entity.and_then(|entity| world.get_mut::<T>(entity)) {
             *place.bypass_change_detection() = take(value);
         }
@@ -224,12 +224,18 @@ impl<T: Syncable> Shelf for ComponentShelf<T> {
         }
     }
 
-    fn collect(&mut self, world: &mut World, ty: TypeIndex, _: bool, news: &mut News) {
+    fn collect(
+        &mut self,
+        world: &mut World,
+        ty: TypeIndex,
+        _: bool,
+        changes: &mut StructuralChanges,
+    ) {
         self.changes
             .iter(world)
             .for_each(|(entity, &SyncId(object))| {
                 if Self::touch(&mut self.rows, &mut self.touched, object, entity) {
-                    news.added.push((ty, object));
+                    changes.added.push((ty, object));
                 }
             });
     }
