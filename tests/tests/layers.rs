@@ -1,9 +1,12 @@
-//! In the runtime, a folder imports only from rows below its own.
+//! In the runtime, a folder imports only from rows below its own. There and in the Bevy plugin, no
+//! files import each other in a circle.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+#[path = "layers/imports.rs"]
+mod imports;
+
+use std::collections::BTreeSet;
+
+use imports::Crate;
 
 /// From the bottom up.
 const ROWS: &[&[&str]] = &[
@@ -22,84 +25,99 @@ fn row_of(folder: &str) -> Option<usize> {
     ROWS.iter().position(|row| row.contains(&folder))
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
+fn crate_of(files: &[(&str, &str)]) -> Crate {
+    Crate::parse(&|wanted| {
+        let (_, source) = files.iter().find(|(file, _)| *file == wanted)?;
+        Some((*source).to_owned())
+    })
 }
 
-fn files_under(path: PathBuf) -> Vec<PathBuf> {
-    if path.is_dir() {
-        entries(&path).flat_map(files_under).collect()
-    } else {
-        vec![path]
-    }
-}
-
-/// The first name of each path that starts at `root`, also inside braces.
-fn names_after(root: &str, source: &str) -> Vec<String> {
-    let lines = source.lines().map(|line| line.split("//").next().unwrap());
-    // An exported macro expands in a game's crate, not here.
-    let code = lines
-        .collect::<String>()
-        .replace("$crate::", "")
-        .replace(' ', "");
-    let name = |text: &str| {
-        text.chars()
-            .take_while(|&c| c.is_alphanumeric() || c == '_')
-            .collect()
-    };
-    let mut names: Vec<String> = Vec::new();
-    for path in code.split(root).skip(1) {
-        names.push(name(path));
-        let mut depth = 0;
-        for (at, c) in path.char_indices() {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            match (depth, c) {
-                (..=0, _) => break,
-                (1, '{' | ',') => names.push(name(&path[at + 1..])),
-                _ => {}
-            }
+/// Each import that is part of a circle.
+fn circular_imports(krate: &Crate) -> Vec<String> {
+    let used = krate.files_used();
+    let leads_to = |start, goal| {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+        while let Some(file) = pending.pop() {
+            pending.extend(used[file].iter().filter(|&&next| seen.insert(next)));
         }
+        seen.contains(goal)
+    };
+    let mut circular = Vec::new();
+    for (&file, others) in &used {
+        let back = others.iter().filter(|&&other| leads_to(other, file));
+        circular.extend(back.map(|other| format!("{file} imports {other}")));
     }
-    names.retain(|name| !name.is_empty());
-    names
+    circular
 }
 
 #[test]
 fn imports_are_found_in_every_form() {
     let source = "use crate::{\n a::{b, c},\n D,\n};\nfn f() { crate::e::g(x, y) } // crate::h";
-    assert_eq!(names_after("crate::", source), ["a", "D", "e"]);
+    let krate = crate_of(&[("lib.rs", "mod one;"), ("one.rs", source)]);
+    assert_eq!(
+        Vec::from_iter(&krate.roots_named()["one.rs"]),
+        [&"D", &"a", &"e"]
+    );
+}
+
+#[test]
+fn a_circle_is_found_however_it_is_written() {
+    let circle_with = |source| {
+        circular_imports(&crate_of(&[
+            ("lib.rs", "mod a; mod b;"),
+            ("a/mod.rs", "mod inner; pub use inner::A;"),
+            ("a/inner.rs", "use crate::b::B; pub struct A(B);"),
+            ("b.rs", source),
+        ]))
+    };
+    for source in [
+        "use crate::a::A;",
+        "use super::a::{self as other}; fn f(_: other::A) {}",
+        "use crate::a::inner::*;",
+        "fn f() { crate::a::A::new(); }",
+        "fn f() { vec![crate::a::A::new()]; }",
+        "pub use crate::a::A; fn f(_: A) {}",
+    ] {
+        let circle = ["a/inner.rs imports b.rs", "b.rs imports a/inner.rs"];
+        assert_eq!(circle_with(source), circle, "{source}");
+    }
+    for source in [
+        "pub use crate::a::A;",
+        "#[cfg(test)] mod tests { use crate::a::A; }",
+        "macro_rules! make { () => { $crate::a::A } }",
+    ] {
+        assert_eq!(circle_with(source), [""; 0], "{source}");
+    }
 }
 
 #[test]
 fn folders_import_only_downwards() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src");
     let mut upward = Vec::new();
-    for folder in entries(&root).filter(|path| path.is_dir()) {
-        let name = folder.file_name().unwrap().to_str().unwrap();
+    for (file, imports) in Crate::read("runtime/src").roots_named() {
+        let Some((name, _)) = file.split_once('/') else {
+            continue;
+        };
         let row = row_of(name).unwrap_or_else(|| panic!("`{name}` has no row"));
-        for file in files_under(folder.clone()) {
-            let path = file.strip_prefix(&root).unwrap();
-            // A folder's own tests may use any part of the crate.
-            if path
-                .iter()
-                .any(|part| part == "tests" || part == "tests.rs")
-            {
-                continue;
-            }
-            let source = fs::read_to_string(&file).unwrap();
-            let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
-            let mut imports = names_after("crate::", &source);
-            imports.extend(names_after(&"super::".repeat(depth), &source));
-            imports
-                .retain(|import| import != name && row_of(import).is_none_or(|other| other >= row));
-            upward.extend(
-                imports
-                    .iter()
-                    .map(|import| format!("{} imports {import}", path.display())),
-            );
-        }
+        let imports = imports
+            .into_iter()
+            .filter(|&import| import != name && row_of(import).is_none_or(|other| other >= row));
+        upward.extend(imports.map(|import| format!("{file} imports {import}")));
     }
     assert_eq!(upward, Vec::<String>::new());
+}
+
+#[track_caller]
+fn assert_no_circle(folder: &str) {
+    let circular = circular_imports(&Crate::read(folder));
+    assert!(circular.is_empty(), "in {folder}:\n{}", circular.join("\n"));
+}
+
+#[test]
+fn no_files_of_the_runtime_import_each_other() {
+    assert_no_circle("runtime/src");
+}
+
+#[test]
+fn no_files_of_the_bevy_plugin_import_each_other() {
+    assert_no_circle("bevy/src");
 }
