@@ -125,13 +125,8 @@ fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     let mut file = fs::File::open(path)?.take(MAX_FILE_BYTES);
     file.read_to_end(&mut bytes)?;
-    let unit = match bytes[..] {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
-    };
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    Ok(String::from_utf16_lossy(&units))
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }
 
 /// Why an [`Identity`] could not be loaded or saved. The file is as it was.
