@@ -8,8 +8,6 @@ use toml::de::{DeTable, DeValue};
 
 #[derive(Clone)]
 pub(crate) struct Manifest {
-    /// The name under which the crate depends on torchpass.
-    pub(crate) our_name: String,
     /// Whether the lints are on, or what is wrong with the setting.
     pub(crate) lints: Result<bool, &'static str>,
     /// False in a build without cargo.
@@ -49,7 +47,6 @@ impl Manifest {
         let table = DeTable::parse(text).map(|table| table.into_inner());
         let root = DeValue::Table(table.unwrap_or_default());
         Self {
-            our_name: our_name(&root).unwrap_or_else(|| "torchpass".into()),
             lints: lints(&root),
             exists: !text.is_empty(),
         }
@@ -64,19 +61,6 @@ fn at<'a>(value: &'a DeValue<'a>, path: &[&str]) -> Option<&'a DeValue<'a>> {
 fn entries<'a>(table: Option<&'a DeValue<'a>>) -> impl Iterator<Item = (&'a str, &'a DeValue<'a>)> {
     let entries = table.and_then(DeValue::as_table).into_iter().flatten();
     entries.map(|(key, value)| (key.get_ref().as_ref(), value.get_ref()))
-}
-
-fn our_name(root: &DeValue<'_>) -> Option<String> {
-    let targets = entries(at(root, &["target"])).map(|(_, target)| target);
-    let lists = [root]
-        .into_iter()
-        .chain(targets)
-        .flat_map(|section| ["dependencies", "dev-dependencies"].map(|kind| at(section, &[kind])));
-    let (name, _) = lists.flat_map(entries).find(|&(name, dependency)| {
-        let package = at(dependency, &["package"]).and_then(DeValue::as_str);
-        package.unwrap_or(name) == "torchpass"
-    })?;
-    Some(name.replace('-', "_"))
 }
 
 fn lints(root: &DeValue<'_>) -> Result<bool, &'static str> {

@@ -1,11 +1,17 @@
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, Span};
 use syn::{Path, parse_quote};
 
-use crate::{errors::Errors, keys::Key, manifest::Manifest};
+use crate::{errors::Errors, keys::Key};
 
 /// Where generated code finds the runtime, unless `crate = path` says otherwise.
 pub(crate) fn default_crate() -> Path {
-    let name = Ident::new(&Manifest::read().our_name, Span::call_site());
+    let name = match crate_name("torchpass") {
+        Ok(FoundCrate::Name(name)) => name,
+        // The runtime's doctests count as the crate itself, yet know it by name.
+        Ok(FoundCrate::Itself) | Err(_) => "torchpass".into(),
+    };
+    let name = Ident::new(&name, Span::call_site());
     parse_quote!(::#name)
 }
 
