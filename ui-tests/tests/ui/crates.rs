@@ -45,6 +45,18 @@ fn a_renamed_dependency_is_found() {
 }
 
 #[test]
+fn a_dependency_renamed_by_the_workspace_is_found() {
+    let workspace = Workspace::new("inherited");
+    let source = CARELESS.replace("torchpass::", "my_net::");
+    workspace.add_inheriting("inherited", "my-net", &source);
+    let messages = workspace.cargo("check").unwrap();
+    assert_eq!(
+        given_in(&about("inherited", &messages)),
+        marked_in(CARELESS)
+    );
+}
+
+#[test]
 fn generated_code_satisfies_pedantic_clippy() {
     let workspace = Workspace::new("pedantic");
     workspace.add(

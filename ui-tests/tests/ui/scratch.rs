@@ -29,12 +29,23 @@ impl Workspace {
 
     /// Adds a library that knows torchpass as `our_name`.
     pub fn add(&self, name: &str, our_name: &str, source: &str) {
+        self.add_with(name, &dependency(our_name), source);
+    }
+
+    /// The same, but only the workspace's manifest says what `our_name` stands for.
+    pub fn add_inheriting(&self, name: &str, our_name: &str, source: &str) {
+        let shared = format!("dependencies.{}", dependency(our_name));
+        self.add_line(".", "[workspace]", &shared);
+        self.add_with(name, &format!("{our_name}.workspace = true"), source);
+    }
+
+    fn add_with(&self, name: &str, dependency: &str, source: &str) {
         let manifest = format!(
             "[package]\n\
              name = '{name}'\n\
              edition = '2024'\n\
              [dependencies]\n\
-             {our_name} = {{ package = 'torchpass', path = '{REPOSITORY}/runtime', default-features = false }}\n"
+             {dependency}\n"
         );
         let folder = self.0.join(name);
         fs::create_dir_all(folder.join("src")).unwrap();
@@ -71,6 +82,12 @@ impl Workspace {
             Err(messages)
         }
     }
+}
+
+fn dependency(our_name: &str) -> String {
+    format!(
+        "{our_name} = {{ package = 'torchpass', path = '{REPOSITORY}/runtime', default-features = false }}"
+    )
 }
 
 /// The messages about one library of the workspace.
