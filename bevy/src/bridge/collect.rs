@@ -112,8 +112,8 @@ impl WorldStore<'_> {
             for (object, entity) in spawned {
                 cx.bind_handle(object, entity);
             }
-            cx.absorb(changes.removed, changes.added);
         }
+        driver.absorb(self, changes.removed, changes.added);
         for (entity, placed) in &placed {
             self.place(driver, *entity, placed.name());
         }
