@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::DeserializeOwned;
-
 use super::{
-    CallBody, CallId, Delta, FieldKey, PendingCall, Replica, Secrets, TypeIndex,
-    delta::{Coding, ColumnDelta, PublicPart, RowsDelta, SecretPart},
+    Audience, CallBody, CallId, Delta, FieldKey, PendingCall, Replica, Secrets, TypeIndex,
+    delta::{Chunk, Coding, ColumnDelta, RowsDelta},
     map::{MAX_ENTRIES, ReplicatedMap},
     session::SessionEdits,
     slots::remove_sorted,
     table::RowChanges,
 };
 use crate::{
-    codec::{CodecError, DecodeBudget, Limits, from_postcard},
+    codec::{CodecError, DecodeBudget, Limits},
     ids::{GameTime, ObjectId, PlayerId, RequestId, Slot, Tick, Version},
     schema::{FieldAccess, Staged},
 };
@@ -53,41 +51,31 @@ struct StagedColumn {
     size: u64,
 }
 
-fn decode_part<T: DeserializeOwned + Default>(
-    bytes: &[u8],
-    budget: &mut DecodeBudget,
-) -> Result<T, CodecError> {
-    if bytes.is_empty() {
-        Ok(T::default())
-    } else {
-        from_postcard(bytes, budget)
-    }
-}
-
 impl Replica {
     /// Moves to `version`, whose history this replica must be part of, at or after the delta's
     /// base. On an error nothing has changed.
     pub(crate) fn apply(
         &mut self,
-        delta: Delta<'_>,
+        delta: &Delta<'_>,
         version: Version,
         time: GameTime,
         me: PlayerId,
         limits: &Limits,
     ) -> Result<Changes, CodecError> {
         let budget = &mut DecodeBudget::new(limits);
-        let public: PublicPart = decode_part(delta.public, budget)?;
-        let mut secret: SecretPart = decode_part(delta.secret, budget)?;
-        let spent_on_parts = budget.spent();
+        let mut chunk = Chunk::decode_all(&delta.chunks, budget)?;
+        let spent_on_chunks = budget.spent();
         let is_snapshot = delta.base.is_none();
         let is_at_base = delta.base == Some(self.tick());
-        let rows = self.stage_rows(&public.rows, is_snapshot, budget)?;
+        let rows = self.stage_rows(&chunk.rows, is_snapshot, budget)?;
         // Rows are charged for whole each time, and so cannot add up.
-        let spent_on_rows = budget.spent() - spent_on_parts;
-        let columns = (public.columns.into_iter().chain(secret.columns))
+        let spent_on_rows = budget.spent() - spent_on_chunks;
+        let columns = chunk
+            .columns
+            .into_iter()
             .map(|column| self.stage_column(column, &rows, is_at_base, budget))
             .collect::<Result<Vec<_>, _>>()?;
-        match &public.session {
+        match &chunk.session {
             Some(session) => self.session.check(session)?,
             None if is_snapshot => {
                 return Err(CodecError::new("a snapshot lacks the session's state"));
@@ -96,10 +84,10 @@ impl Replica {
         }
         // The host may take this machine for an heir after a frame has made it drop its secrets.
         let is_former_heir = delta.secrets == Secrets::Changed && !self.holds_secrets;
-        if let Some(private_bodies) = secret.private_bodies.take_if(|_| is_former_heir) {
-            secret.calls.extend(private_bodies.entries().cloned());
+        if let Some(private_bodies) = chunk.private_bodies.take_if(|_| is_former_heir) {
+            chunk.own_bodies.extend(private_bodies.entries().cloned());
         }
-        if let Some(private_bodies) = &secret.private_bodies {
+        if let Some(private_bodies) = &chunk.private_bodies {
             self.session
                 .private_bodies
                 .check(private_bodies, MAX_ENTRIES)?;
@@ -135,15 +123,15 @@ impl Replica {
                 .map_or(&[][..], |rows| &rows.born);
             changes.columns.push(self.commit_column(column, born, tick));
         }
-        if let Some(session) = public.session {
+        if let Some(session) = chunk.session {
             changes.session = self.session.apply(*session, is_snapshot, tick);
         }
-        if let Some(private_bodies) = secret.private_bodies {
+        if let Some(private_bodies) = chunk.private_bodies {
             self.session
                 .private_bodies
                 .apply(private_bodies, delta.secrets == Secrets::All, tick);
         }
-        changes.calls = self.incoming_calls(&changes.session, secret.calls, me);
+        changes.calls = self.incoming_calls(&changes.session, chunk.own_bodies, me);
         self.settle_secrets(delta.secrets, &changes.session, me);
         self.version = Some(version);
         self.time = time;
@@ -294,7 +282,9 @@ impl Replica {
             let pending = self.session.calls.get(id)?;
             let body = match pending {
                 PendingCall::ToAll { call, .. } => CallBody::Call(call.clone()),
-                _ if !pending.is_only_for(me) => return None,
+                _ if !Audience::Player(me).sees(FieldAccess::Private, || pending.recipient()) => {
+                    return None;
+                }
                 _ => own
                     .remove(id)
                     .or_else(|| self.session.private_bodies.get(id).cloned())?,
@@ -328,7 +318,7 @@ impl Replica {
                     .collect()
             };
             for (slot, object) in rows {
-                table.forget_secrets(slot, self.session.owner(object) == Some(me));
+                table.forget_unseen(slot, Audience::Player(me), self.session.owner(object));
             }
         }
     }

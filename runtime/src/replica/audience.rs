@@ -13,6 +13,13 @@ pub(crate) enum Audience {
 }
 
 impl Audience {
+    pub(super) fn player(self) -> Option<PlayerId> {
+        match self {
+            Self::Player(player) => Some(player),
+            _ => None,
+        }
+    }
+
     /// Whether it sees a value with this access. `owner` is asked only if that matters.
     ///
     /// The session's own records have an access too: the body of a call to one player is private,

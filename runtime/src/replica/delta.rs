@@ -1,35 +1,33 @@
 //! Builds deltas. A tick's frame, a catch-up and a snapshot differ only in their base.
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::Bytes;
 
 use super::{
-    CallBody, CallId, FieldKey, Replica, TypeIndex,
+    Audience, CallBody, CallId, FieldKey, Replica, TypeIndex, is_secret,
     map::MapDelta,
     session::SessionDelta,
     slots::{ObjectList, SlotList},
     table::{Column, Table},
 };
 use crate::{
-    codec::CodecError,
-    ids::{ObjectId, PlayerId, Slot, Tick},
+    codec::{CodecError, DecodeBudget, from_postcard},
+    ids::{Slot, Tick},
     schema::FieldAccess,
 };
 
 /// Everything that changed after a base, for one audience.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Delta<'a> {
     /// `None` makes it a snapshot.
     pub(crate) base: Option<Tick>,
     pub(crate) secrets: Secrets,
-    /// An encoded [`PublicPart`], or nothing.
-    #[serde(borrow, with = "serde_bytes")]
-    pub(crate) public: &'a [u8],
-    /// An encoded [`SecretPart`], or nothing.
-    #[serde(borrow, with = "serde_bytes")]
-    pub(crate) secret: &'a [u8],
+    /// Each is an encoded [`Chunk`].
+    #[serde(borrow)]
+    pub(crate) chunks: Vec<&'a Bytes>,
 }
 
-/// What a delta's secret part covers.
+/// Which secrets a delta's chunks cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Secrets {
     /// The receiver's own, changed since the base.
@@ -40,20 +38,43 @@ pub(crate) enum Secrets {
     All,
 }
 
+/// A part of a delta, which is encoded once for all who need it.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct PublicPart {
+pub(super) struct Chunk {
     pub(super) rows: Vec<RowsDelta>,
     pub(super) columns: Vec<ColumnDelta>,
     pub(super) session: Option<Box<SessionDelta>>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct SecretPart {
-    pub(super) columns: Vec<ColumnDelta>,
     /// For an heir.
     pub(super) private_bodies: Option<MapDelta<CallId, CallBody>>,
     /// For anyone else: the bodies of the calls to them.
-    pub(super) calls: Vec<(CallId, CallBody)>,
+    pub(super) own_bodies: Vec<(CallId, CallBody)>,
+}
+
+impl Chunk {
+    fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+            && self.columns.is_empty()
+            && self.session.is_none()
+            && self.private_bodies.is_none()
+            && self.own_bodies.is_empty()
+    }
+
+    /// All of a delta's chunks as one, since a receiver does not care where they were cut.
+    pub(super) fn decode_all(
+        chunks: &[&Bytes],
+        budget: &mut DecodeBudget,
+    ) -> Result<Self, CodecError> {
+        let mut all = Self::default();
+        for bytes in chunks {
+            let chunk: Self = from_postcard(bytes, budget)?;
+            all.rows.extend(chunk.rows);
+            all.columns.extend(chunk.columns);
+            all.session = chunk.session.or(all.session);
+            all.private_bodies = chunk.private_bodies.or(all.private_bodies);
+            all.own_bodies.extend(chunk.own_bodies);
+        }
+        Ok(all)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,18 +110,50 @@ impl ColumnDelta {
     }
 }
 
-fn encode_part(part: &impl Serialize, is_empty: bool) -> Result<Vec<u8>, CodecError> {
-    if is_empty {
-        Ok(Vec::new())
-    } else {
-        let size = postcard::experimental::serialized_size(part).map_err(CodecError::new)?;
-        postcard::to_extend(part, Vec::with_capacity(size)).map_err(CodecError::new)
-    }
-}
-
 impl Replica {
-    /// What everyone may see. All players with the same base share it.
-    pub(crate) fn public_part(&self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
+    /// Encodes what changed after `base`: for [`Audience::Anyone`] all that is public, and for any
+    /// other the secrets that it sees besides. With nothing to say, it is empty.
+    pub(crate) fn chunk(
+        &self,
+        base: Option<Tick>,
+        audience: Audience,
+    ) -> Result<Vec<u8>, CodecError> {
+        let mut chunk = Chunk {
+            columns: self.columns(base, audience)?,
+            ..Chunk::default()
+        };
+        let bodies = &self.session.private_bodies;
+        match audience {
+            Audience::Anyone => {
+                (chunk.rows, chunk.session) = (self.rows(base), self.session.delta(base))
+            }
+            Audience::Whole => {
+                chunk.private_bodies = bodies.any_since(base).then(|| bodies.delta(base))
+            }
+            Audience::Player(_) => {
+                let calls = self.session.calls.since(base);
+                let own = calls
+                    .filter(|(_, call)| audience.sees(FieldAccess::Private, || call.recipient()));
+                chunk.own_bodies = own
+                    .filter_map(|(id, _)| Some((*id, bodies.get(id)?.clone())))
+                    .collect();
+            }
+        }
+        if chunk.is_empty() {
+            return Ok(Vec::new());
+        }
+        let size = postcard::experimental::serialized_size(&chunk).map_err(CodecError::new)?;
+        postcard::to_extend(&chunk, Vec::with_capacity(size)).map_err(CodecError::new)
+    }
+
+    /// Whether the chunk of any one player could hold anything.
+    pub(crate) fn has_private_changes(&self, base: Option<Tick>) -> bool {
+        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
+        self.session.private_bodies.any_since(base)
+            || columns.any(|c| c.access == FieldAccess::Private && c.stamps.any_since(base))
+    }
+
+    fn rows(&self, base: Option<Tick>) -> Vec<RowsDelta> {
         let changed = |&ty: &TypeIndex| self.table(ty).occupancy.any_since(base);
         let rows = self.catalog.type_indices().filter(changed).map(|ty| {
             let table = self.table(ty);
@@ -112,88 +165,30 @@ impl Replica {
                 slots: SlotList::new(&slots),
             }
         });
-        let rows: Vec<RowsDelta> = rows.collect();
-        let columns = self.columns(base, &[FieldAccess::Public, FieldAccess::Owner], None)?;
-        let session = self.session.delta(base);
-        let is_empty = rows.is_empty() && columns.is_empty() && session.is_none();
-        encode_part(
-            &PublicPart {
-                rows,
-                columns,
-                session,
-            },
-            is_empty,
-        )
-    }
-
-    /// Every secret that changed.
-    pub(crate) fn heirs_part(&self, base: Option<Tick>) -> Result<Vec<u8>, CodecError> {
-        let columns = self.columns(base, &[FieldAccess::Private, FieldAccess::Hidden], None)?;
-        let private_bodies = self
-            .session
-            .private_bodies
-            .any_since(base)
-            .then(|| self.session.private_bodies.delta(base));
-        let is_empty = columns.is_empty() && private_bodies.is_none();
-        encode_part(
-            &SecretPart {
-                columns,
-                private_bodies,
-                calls: Vec::new(),
-            },
-            is_empty,
-        )
-    }
-
-    /// The private values and calls of one player.
-    pub(crate) fn own_part(
-        &self,
-        base: Option<Tick>,
-        player: PlayerId,
-    ) -> Result<Vec<u8>, CodecError> {
-        let columns = self.columns(base, &[FieldAccess::Private], Some(player))?;
-        let calls: Vec<_> = (self.session.calls.since(base))
-            .filter(|(_, pending)| pending.is_only_for(player))
-            .filter_map(|(id, _)| Some((*id, self.session.private_bodies.get(id)?.clone())))
-            .collect();
-        let is_empty = columns.is_empty() && calls.is_empty();
-        encode_part(
-            &SecretPart {
-                columns,
-                private_bodies: None,
-                calls,
-            },
-            is_empty,
-        )
-    }
-
-    /// Whether [`Replica::own_part`] could hold anything, for any player.
-    pub(crate) fn has_own_parts(&self, base: Option<Tick>) -> bool {
-        let mut columns = self.tables.iter().flat_map(|table| &table.columns);
-        self.session.private_bodies.any_since(base)
-            || columns.any(|c| c.access == FieldAccess::Private && c.stamps.any_since(base))
+        rows.collect()
     }
 
     fn columns(
         &self,
         base: Option<Tick>,
-        accesses: &[FieldAccess],
-        owner: Option<PlayerId>,
+        audience: Audience,
     ) -> Result<Vec<ColumnDelta>, CodecError> {
-        let is_wanted = |object: ObjectId| {
-            !object.is_null() && (owner.is_none() || self.session.owner(object) == owner)
-        };
         let tick = self.tick();
         let mut deltas = Vec::new();
         for key in self.catalog.all_fields() {
             let table = &self.tables[key.ty.index()];
             let column = &table.columns[key.index()];
-            if !(column.stamps.any_since(base) && accesses.contains(&column.access)) {
+            let is_in_chunk = is_secret(column.access) != (audience == Audience::Anyone)
+                && audience.sees(column.access, || audience.player());
+            if !(is_in_chunk && column.stamps.any_since(base)) {
                 continue;
             }
             let mut slots = column.stamps.since(base);
-            if owner.is_some() || table.has_empty_slots() {
-                slots.retain(|&slot| is_wanted(table.object(slot)));
+            if table.has_empty_slots() || !audience.sees(column.access, || None) {
+                slots.retain(|&slot| {
+                    let object = table.object(slot);
+                    !object.is_null() && audience.sees(column.access, || self.session.owner(object))
+                });
             }
             let first = deltas.len();
             if let Some(base) = base.filter(|base| base.next() == tick) {

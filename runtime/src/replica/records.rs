@@ -213,8 +213,12 @@ impl PendingCall {
         *origin
     }
 
-    pub(crate) fn is_only_for(&self, player: PlayerId) -> bool {
-        matches!(self, Self::ToOne { recipient, .. } if *recipient == player)
+    /// Whose private body it has, unless it is for everyone.
+    pub(crate) fn recipient(&self) -> Option<PlayerId> {
+        match *self {
+            Self::ToAll { .. } => None,
+            Self::ToOne { recipient, .. } => Some(recipient),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 use std::cell::Cell;
 
-use super::stamps::Stamps;
+use super::{Audience, is_secret, stamps::Stamps};
 use crate::{
-    ids::{ObjectId, ObjectMap, Slot, Tick},
+    ids::{ObjectId, ObjectMap, PlayerId, Slot, Tick},
     schema::{Cells, FieldAccess, TypeInfo},
 };
 
@@ -40,7 +40,7 @@ impl Column {
     }
 
     pub(super) fn is_secret(&self) -> bool {
-        matches!(self.access, FieldAccess::Private | FieldAccess::Hidden)
+        is_secret(self.access)
     }
 }
 
@@ -214,10 +214,15 @@ impl Table {
         }
     }
 
-    /// Blanks the secrets in `slot`, except the private ones if this machine `owns` the object.
-    pub(super) fn forget_secrets(&mut self, slot: Slot, owns: bool) {
+    /// Blanks what `audience` does not see of the row in `slot`, which is `owner`'s.
+    pub(super) fn forget_unseen(
+        &mut self,
+        slot: Slot,
+        audience: Audience,
+        owner: Option<PlayerId>,
+    ) {
         for column in &mut self.columns {
-            if column.is_secret() && !(owns && column.access == FieldAccess::Private) {
+            if !audience.sees(column.access, || owner) {
                 column.cells.clear(slot);
             }
         }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// One tick, from the host. With the sender, `epoch` and `nonce` make its term.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Frame<'a> {
     pub(crate) epoch: Epoch,
     pub(crate) nonce: u32,
@@ -46,6 +46,6 @@ impl Payload for Frame<'_> {
     const KIND: PayloadKind = PayloadKind::Frame;
 
     fn bulk(&self) -> usize {
-        self.delta.public.len() + self.delta.secret.len()
+        self.delta.chunks.iter().map(|chunk| chunk.len()).sum()
     }
 }

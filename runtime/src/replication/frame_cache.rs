@@ -1,23 +1,36 @@
-//! One tick's frames. Players with the same base and audience share the same bytes.
+//! One tick's frames. Each chunk is encoded once, and players with the same chunks share a frame.
 
 use std::{
     collections::{BTreeMap, btree_map::Entry},
     sync::Arc,
 };
 
+use serde_bytes::Bytes;
+
 use super::frame::Frame;
 use crate::{
     codec::CodecError,
     ids::{PlayerId, Tick, Version},
     membership::{Handoff, Payload, Takeover},
-    replica::{Delta, Replica, Secrets},
+    replica::{Audience, Delta, Replica, Secrets},
 };
+
+/// A base, and whom the changes after it are for.
+type ChunkKey = (Option<Tick>, Audience);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FrameKey {
+    base: Option<Tick>,
+    secrets: Secrets,
+    has_takeover: bool,
+    chunks: Vec<ChunkKey>,
+}
 
 pub(super) struct FrameCache<'a> {
     replica: &'a Replica,
     handoff: Option<Handoff>,
-    public_parts: BTreeMap<Option<Tick>, Vec<u8>>,
-    shared: BTreeMap<(Option<Tick>, Secrets, bool), Arc<[u8]>>,
+    chunks: BTreeMap<ChunkKey, Vec<u8>>,
+    frames: BTreeMap<FrameKey, Arc<[u8]>>,
 }
 
 impl<'a> FrameCache<'a> {
@@ -25,8 +38,8 @@ impl<'a> FrameCache<'a> {
         Self {
             replica,
             handoff,
-            public_parts: BTreeMap::new(),
-            shared: BTreeMap::new(),
+            chunks: BTreeMap::new(),
+            frames: BTreeMap::new(),
         }
     }
 
@@ -37,45 +50,49 @@ impl<'a> FrameCache<'a> {
         secrets: Secrets,
         takeover: Option<Takeover>,
     ) -> Result<Arc<[u8]>, CodecError> {
-        let replica = self.replica;
-        let has_own = secrets == Secrets::Own && replica.has_own_parts(base);
-        let own = if has_own {
-            replica.own_part(base, player)?
-        } else {
-            Vec::new()
-        };
-        let key = own
-            .is_empty()
-            .then_some((base, secrets, takeover.is_some()));
-        if let Some(frame) = key.and_then(|key| self.shared.get(&key)) {
-            return Ok(frame.clone());
-        }
         let secret = match secrets {
-            Secrets::Own => own,
-            Secrets::Changed => replica.heirs_part(base)?,
-            Secrets::All => replica.heirs_part(None)?,
+            Secrets::Own if !self.replica.has_private_changes(base) => None,
+            Secrets::Own => Some((base, Audience::Player(player))),
+            Secrets::Changed => Some((base, Audience::Whole)),
+            Secrets::All => Some((None, Audience::Whole)),
         };
-        let public = match self.public_parts.entry(base) {
-            Entry::Occupied(part) => part.into_mut(),
-            Entry::Vacant(part) => part.insert(replica.public_part(base)?),
-        };
-        let Version { term, tick } = replica.version().unwrap_or_default();
-        let frame = Frame {
-            epoch: term.epoch,
-            nonce: term.nonce,
-            tick,
-            time: replica.time(),
-            takeover,
-            handoff: self.handoff,
-            delta: Delta {
-                base,
-                secrets,
-                public,
-                secret: &secret,
-            },
+        let mut chunks = Vec::new();
+        for key in [(base, Audience::Anyone)].into_iter().chain(secret) {
+            if !self.chunk(key)?.is_empty() {
+                chunks.push(key);
+            }
         }
-        .encode();
-        self.shared.extend(key.map(|key| (key, frame.clone())));
-        Ok(frame)
+        let key = FrameKey {
+            base,
+            secrets,
+            has_takeover: takeover.is_some(),
+            chunks,
+        };
+        let frame = self.frames.entry(key).or_insert_with_key(|key| {
+            let Version { term, tick } = self.replica.version().unwrap_or_default();
+            let chunks = key.chunks.iter().map(|key| Bytes::new(&self.chunks[key]));
+            let frame = Frame {
+                epoch: term.epoch,
+                nonce: term.nonce,
+                tick,
+                time: self.replica.time(),
+                takeover,
+                handoff: self.handoff,
+                delta: Delta {
+                    base,
+                    secrets,
+                    chunks: chunks.collect(),
+                },
+            };
+            frame.encode()
+        });
+        Ok(frame.clone())
+    }
+
+    fn chunk(&mut self, (base, audience): ChunkKey) -> Result<&[u8], CodecError> {
+        Ok(match self.chunks.entry((base, audience)) {
+            Entry::Occupied(chunk) => chunk.into_mut(),
+            Entry::Vacant(chunk) => chunk.insert(self.replica.chunk(base, audience)?),
+        })
     }
 }

@@ -48,7 +48,7 @@ impl FrameReceiver {
         if !extends(before, version, frame) {
             return Ok(None);
         }
-        let changes = replica.apply(frame.delta, version, frame.time, me, limits);
+        let changes = replica.apply(&frame.delta, version, frame.time, me, limits);
         let changes = changes.map_err(FrameError::BadState)?;
 
         let replaced = before.filter(|before| before.term.host != host);

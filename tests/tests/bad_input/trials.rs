@@ -164,7 +164,7 @@ pub fn real_messages() -> Vec<Vec<u8>> {
     inputs
 }
 
-/// Each pair of parts is a delta's public and secret halves. They are sent to both clients in real
+/// Each pair of parts is a delta's chunks, of which an empty one is left out. They are sent to both clients in real
 /// envelopes, which the first byte picks, so that every mutation reaches the replica.
 pub fn deltas(input: &[u8]) {
     static FRAMES: std::sync::LazyLock<Vec<Frame>> = std::sync::LazyLock::new(real_frames);
@@ -176,8 +176,10 @@ pub fn deltas(input: &[u8]) {
             continue;
         };
         let envelope = &FRAMES[usize::from(pick) % FRAMES.len()].envelope;
-        let halves = postcard::to_stdvec(&(public, &pair[1])).unwrap();
-        let frame = [&envelope[..], &halves].concat();
+        let mut chunks = vec![public, &pair[1][..]];
+        chunks.retain(|chunk| !chunk.is_empty());
+        let chunks = postcard::to_stdvec(&chunks).unwrap();
+        let frame = [&envelope[..], &chunks].concat();
         table.send((table.host, table.heir), &frame);
         table.send((table.host, table.other), &frame);
     }
@@ -193,7 +195,7 @@ pub fn real_deltas() -> Vec<Vec<u8>> {
     parts.chunks(2).chain(parts.chunks(6)).map(join).collect()
 }
 
-/// A frame ends in the two halves of its delta.
+/// A frame ends in a list of one or two chunks.
 struct Frame {
     envelope: Vec<u8>,
     public: Vec<u8>,
@@ -204,11 +206,11 @@ impl Frame {
     const TAG: u8 = 64;
 
     fn parse(message: &[u8]) -> Option<Self> {
-        let parse_from = |at| match postcard::take_from_bytes(&message[at..]) {
-            Ok(((public, secret), [])) => Some(Self {
+        let parse_from = |at| match postcard::take_from_bytes::<Vec<Vec<u8>>>(&message[at..]) {
+            Ok((chunks, [])) if matches!(chunks.len(), 1 | 2) => Some(Self {
                 envelope: message[..at].to_vec(),
-                public,
-                secret,
+                public: chunks[0].clone(),
+                secret: chunks.get(1).cloned().unwrap_or_default(),
             }),
             _ => None,
         };

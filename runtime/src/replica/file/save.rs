@@ -11,7 +11,7 @@ use crate::{
         cbor::{self, Raw},
     },
     ids::{Epoch, GameTime, ObjectId, Slot},
-    replica::{Presence, Replica, TypeIndex},
+    replica::{Audience, Presence, Replica, TypeIndex},
     schema::RowWriter,
 };
 
@@ -21,7 +21,7 @@ impl Replica {
         &self,
         time: GameTime,
         epoch: Epoch,
-        with_secrets: bool,
+        audience: Audience,
     ) -> Result<Snapshot, SnapshotError> {
         let manifest = self.catalog.manifest();
         let about = About {
@@ -29,9 +29,9 @@ impl Replica {
             version: manifest.version.clone(),
             time,
             epoch,
-            lacks_hidden_state: !with_secrets && self.has_secret_fields(),
+            lacks_hidden_state: audience != Audience::Whole && self.has_secret_fields(),
         };
-        let state = self.state(with_secrets)?;
+        let state = self.state(audience)?;
         let document = Document { about, state };
         let body = cbor::to_vec(&document).map_err(SnapshotError::malformed)?;
         Ok(Snapshot {
@@ -40,11 +40,11 @@ impl Replica {
         })
     }
 
-    fn state(&self, with_secrets: bool) -> Result<State<'_>, SnapshotError> {
+    fn state(&self, audience: Audience) -> Result<State<'_>, SnapshotError> {
         let session = &self.session;
         let components = self.catalog.type_indices().filter_map(|ty| {
             let name = self.catalog.type_info(ty).name.as_str();
-            match self.components(ty, with_secrets) {
+            match self.components(ty, audience) {
                 Ok(components) if components.is_empty() => None,
                 Ok(components) => Some(Ok((name, components))),
                 Err(cause) => Some(Err(SnapshotError::bad_value(name, cause))),
@@ -85,13 +85,13 @@ impl Replica {
     fn components(
         &self,
         ty: TypeIndex,
-        with_secrets: bool,
+        audience: Audience,
     ) -> Result<Vec<Component<'_>>, CodecError> {
         let table = self.table(ty);
         let component = |(slot, object): (Slot, ObjectId)| {
             let mut row = RowWriter::default();
             for column in &table.columns {
-                if with_secrets || !column.is_secret() {
+                if audience.sees(column.access, || None) {
                     column.cells.save(slot, &mut row)?;
                 }
             }

@@ -4,7 +4,7 @@ use super::{Driver, side::Side};
 use crate::{
     codec::{CodecError, Limits},
     engine::Store,
-    replica::{Replica, Snapshot, SnapshotError, Timer},
+    replica::{Audience, Replica, Snapshot, SnapshotError, Timer},
     schema::Handles,
     session::{dispatch::Dispatcher, event::Event},
 };
@@ -27,8 +27,13 @@ impl Driver {
         };
         let replica = &self.state.replica;
         // A host whose game has just ended still has its secrets.
-        let with_secrets = replica.host() == Some(self.me()) && replica.holds_secrets();
-        replica.snapshot(time, self.node.highest_epoch(), with_secrets)
+        let is_whole = replica.host() == Some(self.me()) && replica.holds_secrets();
+        let audience = if is_whole {
+            Audience::Whole
+        } else {
+            Audience::Anyone
+        };
+        replica.snapshot(time, self.node.highest_epoch(), audience)
     }
 
     /// See [`Session::host_saved`](crate::Session::host_saved).

@@ -14,7 +14,8 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
     let one_run = postcard::to_stdvec(&(1u64, len)).unwrap();
     let objects = vec![(ObjectId::spawned(version.term, step << 32), len)];
     let rows = vec![(TypeIndex::at(ty), len, one_run, objects)];
-    let (no_columns, no_session) = (Vec::<()>::new(), None::<()>);
+    let (none, empty) = (None::<()>, Vec::<()>::new());
+    let chunk = postcard::to_stdvec(&(rows, &empty, none, none, &empty)).unwrap();
     let frame = Frame {
         epoch: version.term.epoch,
         nonce: version.term.nonce,
@@ -25,8 +26,7 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
         delta: Delta {
             base: Some(Tick(1)),
             secrets: Secrets::Changed,
-            public: &postcard::to_stdvec(&(rows, no_columns, no_session)).unwrap(),
-            secret: &[],
+            chunks: vec![serde_bytes::Bytes::new(&chunk)],
         },
     };
     send(cluster, host, to, &frame.encode());
