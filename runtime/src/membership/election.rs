@@ -41,6 +41,7 @@ pub(super) struct ElectionRound {
     pub(super) passed_over: bool,
 }
 
+#[derive(Debug, PartialEq)]
 pub(super) enum Verdict {
     Follow(PlayerId, Epoch),
     Host,

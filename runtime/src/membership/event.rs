@@ -15,7 +15,7 @@ pub(crate) enum ProtocolEvent {
     HostElected(PlayerId),
     HostReady(PlayerId),
     HandoverFailed,
-    WritesTaken(u64),
+
     /// There is a new link to the host, so what was sent on the old one may be lost.
     Relinked,
     /// This player broke the protocol, so nothing that it has sent should run.

@@ -1,6 +1,11 @@
 //! Following a host, and noticing that it has gone.
 
-use super::{handover::Handoff, links::Links, migration::MigrationReason, peers::Peers};
+use std::time::Duration;
+
+use super::{
+    handover::Handoff, links::Links, local_clock::Now, migration::MigrationReason, peers::Peers,
+    settings::Settings,
+};
 use crate::{
     ids::{Epoch, LocalTime, PlayerId, ProcessId},
     replica::LeaveReason,
@@ -81,6 +86,23 @@ impl Follower {
         self.last_active = now;
     }
 
+    /// How long the host may be silent.
+    fn patience(&self, now: Now, settings: &Settings) -> Duration {
+        if now.time < self.doubted_until {
+            DOUBTFUL_HEARTBEATS * settings.heartbeat()
+        } else {
+            settings.host_timeout
+        }
+    }
+
+    /// When the host is lost, unless it is heard first.
+    pub(super) fn poll_timeout(&self, now: Now, settings: &Settings) -> LocalTime {
+        now.time
+            + self
+                .patience(now, settings)
+                .saturating_sub(now.waited(self.last_heard))
+    }
+
     pub(super) fn poll_loss(&mut self, peers: Peers<'_>) -> Option<Loss> {
         let lost = |reason| Some(Loss::of(self.host, reason));
         match self
@@ -125,11 +147,7 @@ impl Follower {
         self.last_heard = self
             .last_heard
             .max(peers.last_heard(self.host).unwrap_or_default());
-        let patience = if peers.now.time < self.doubted_until {
-            DOUBTFUL_HEARTBEATS * peers.settings.heartbeat()
-        } else {
-            peers.settings.host_timeout
-        };
+        let patience = self.patience(peers.now, peers.settings);
         if peers.now.waited(self.last_heard) >= patience {
             lost(MigrationReason::HostLost)
         } else if peers.now.waited(self.last_active) >= peers.settings.stall_timeout.max(patience) {

@@ -9,7 +9,7 @@ use super::{
     settings::Settings,
     status::{Claim, PeerRole, Status, Subscription},
 };
-use crate::ids::{GameTime, LocalTime, PlayerId, ProcessId, Version};
+use crate::ids::{GameTime, LocalTime, PlayerId, Version};
 
 #[derive(Default)]
 pub(super) struct Heartbeat {
@@ -44,6 +44,10 @@ impl Heartbeat {
         if mem::replace(&mut self.leader, leader) != leader {
             self.subscriptions = self.subscriptions.wrapping_add(1);
         }
+    }
+
+    pub(super) fn poll_timeout(&self) -> LocalTime {
+        self.next_beat
     }
 
     pub(super) fn subscribe(&self, leader: PlayerId) -> Subscription {
@@ -81,12 +85,12 @@ impl Heartbeat {
         links: &mut Links,
         now: Now,
         settings: &Settings,
-        writes_taken: impl Fn(PlayerId, ProcessId) -> u64,
     ) {
         let mut messages = Vec::new();
         for (player, peer) in links.peers_mut() {
-            let is_first = peer.status.is_none() && peer.needs_status;
-            if !mem::take(&mut peer.needs_status) && occasion == Occasion::None {
+            let is_new_link = mem::take(&mut peer.needs_status);
+            let is_first = is_new_link && peer.status.is_none();
+            if !is_new_link && occasion == Occasion::None {
                 continue;
             }
             self.statuses_sent += 1;
@@ -101,7 +105,6 @@ impl Heartbeat {
                 sent_at: now.time,
                 echo: peer.status.as_ref().map(echo),
                 clock: report.clock,
-                writes_taken: writes_taken(player, peer.process),
             })
             .encode();
             // News goes both ways: a datagram can be lost, and a stream can be held up. That a

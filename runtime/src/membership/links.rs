@@ -169,6 +169,12 @@ impl Links {
         own.or_else(linked).or_else(introduced)
     }
 
+    /// Whether the link to `player` leads to this run of its program.
+    pub(crate) fn leads_to(&self, player: PlayerId, process: ProcessId) -> bool {
+        self.peer(player)
+            .is_some_and(|peer| peer.process == process)
+    }
+
     pub(crate) fn round_trip(&self, player: PlayerId) -> Option<Duration> {
         self.peer(player)?.round_trip
     }

@@ -20,6 +20,7 @@ pub(crate) struct Now {
 }
 
 impl Now {
+    /// For a machine that has listened all along.
     #[cfg(test)]
     pub(crate) fn at_millis(millis: u64) -> Self {
         Self {

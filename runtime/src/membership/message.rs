@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Rises with each release that changes a message's form or meaning.
-pub(super) const PROTOCOL: u32 = 1;
+pub(super) const PROTOCOL: u32 = 2;
 
 /// How a message travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,13 +70,21 @@ impl Message<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PayloadKind {
     Frame = 64,
+    FrameAck,
     Requests,
     Writes,
+    WriteAck,
 }
 
 impl PayloadKind {
     pub(super) fn of(bytes: &[u8]) -> Option<Self> {
-        let all = [Self::Frame, Self::Requests, Self::Writes];
+        let all = [
+            Self::Frame,
+            Self::FrameAck,
+            Self::Requests,
+            Self::Writes,
+            Self::WriteAck,
+        ];
         all.into_iter()
             .find(|&kind| bytes.first() == Some(&(kind as u8)))
     }

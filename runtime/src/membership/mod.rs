@@ -29,6 +29,8 @@ mod roster;
 mod settings;
 mod status;
 mod succession;
+#[cfg(test)]
+mod tests;
 mod ticket;
 
 pub use control::ControlError;
@@ -47,7 +49,7 @@ pub(crate) use node::Node;
 pub(crate) use peers::{Subscriber, SubscriptionId};
 pub(crate) use rare::{RarePath, RarePaths};
 pub(crate) use roster::{Arrival, Roster, RosterChange};
-pub(crate) use settings::Settings;
+pub(crate) use settings::{ANSWER_POLL, Settings};
 pub(crate) use status::is_plausible;
 #[cfg(test)]
 pub(crate) use status::{PeerRole, Status};

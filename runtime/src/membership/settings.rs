@@ -6,6 +6,9 @@ use crate::codec::Limits;
 /// How long a claim must stand before it is acted on, so that news in flight can overturn it.
 pub(super) const SETTLE: Duration = Duration::from_millis(500);
 
+/// How soon to look again when an answer is expected, since nothing wakes a program that sleeps.
+pub(crate) const ANSWER_POLL: Duration = Duration::from_millis(5);
+
 /// The protocol's share of the game's `Config`.
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -25,6 +28,29 @@ pub(crate) struct Settings {
     pub(crate) rejoin_window: Duration,
     pub(crate) capture_interval: Duration,
     pub(crate) limits: Limits,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            tick_rate: 30,
+            migrate: true,
+            manual: false,
+            election: Election::default(),
+            heirs: 2,
+            max_players: 64,
+            password: None,
+            host_timeout: Duration::from_secs(2),
+            stall_timeout: Duration::from_secs(15),
+            player_timeout: Duration::from_secs(10),
+            minority_grace: Duration::from_secs(5),
+            claim_timeout: Duration::from_secs(5),
+            join_timeout: Duration::from_secs(8),
+            rejoin_window: Duration::from_secs(5 * 60),
+            capture_interval: Duration::from_secs(1),
+            limits: Limits::default(),
+        }
+    }
 }
 
 impl Settings {

@@ -19,7 +19,7 @@ pub(crate) struct Status {
     /// Rises with each status, so that a late one is known.
     pub(crate) number: u64,
     pub(crate) claim: Claim,
-    /// The sender's replica. From a follower it is also the acknowledgement of a frame.
+    /// The sender's replica.
     pub(crate) version: Option<Version>,
     pub(crate) holds_secrets: bool,
     pub(crate) hears_you: bool,
@@ -28,8 +28,6 @@ pub(crate) struct Status {
     /// The receiver's last `sent_at`, and how long ago it arrived.
     pub(crate) echo: Option<(LocalTime, Duration)>,
     pub(crate) clock: GameTime,
-    /// From a host, the last of the receiver's owner writes that it has taken.
-    pub(crate) writes_taken: u64,
 }
 
 /// The part of a status that everyone hears at once when it changes.

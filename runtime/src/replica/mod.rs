@@ -14,6 +14,8 @@ mod session;
 mod slots;
 mod stamps;
 mod table;
+#[cfg(test)]
+pub(crate) mod tests;
 mod weight;
 mod writes;
 

@@ -122,6 +122,12 @@ impl PendingOwnerWrites {
         column.is_some_and(|column| column.unacknowledged.contains_key(&slot))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.columns
+            .values()
+            .all(|column| column.unacknowledged.is_empty())
+    }
+
     pub(crate) fn acknowledge(&mut self, number: u64) {
         for column in self.columns.values_mut() {
             column

@@ -49,3 +49,16 @@ impl Payload for Frame<'_> {
         self.delta.chunks.iter().map(|chunk| chunk.len()).sum()
     }
 }
+
+/// A client has applied a frame. One that is lost is made good by the next, or by a status.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct FrameAck {
+    pub(super) subscription: u32,
+    pub(super) epoch: Epoch,
+    pub(super) tick: Tick,
+    pub(super) holds_secrets: bool,
+}
+
+impl Payload for FrameAck {
+    const KIND: PayloadKind = PayloadKind::FrameAck;
+}

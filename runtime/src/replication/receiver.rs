@@ -1,6 +1,8 @@
 //! Takes the frames that extend a client's replica, and ignores the rest.
 
-use super::frame::Frame;
+use std::mem;
+
+use super::frame::{Frame, FrameAck};
 use crate::{
     codec::{CodecError, Limits},
     ids::{PlayerId, Term, Version},
@@ -11,6 +13,7 @@ use crate::{
 pub(crate) struct FrameReceiver {
     /// Where the replica's term took over from its parent.
     parent: Option<Version>,
+    owes_ack: bool,
 }
 
 /// A frame that the replica has taken.
@@ -29,7 +32,10 @@ pub(crate) enum FrameError {
 
 impl FrameReceiver {
     pub(crate) fn new(parent: Option<Version>) -> Self {
-        Self { parent }
+        Self {
+            parent,
+            owes_ack: false,
+        }
     }
 
     /// `None` if the frame is old, or builds on a tick that is not here.
@@ -51,6 +57,7 @@ impl FrameReceiver {
         let changes = replica.apply(&frame.delta, version, frame.time, me, limits);
         let changes = changes.map_err(FrameError::BadState)?;
 
+        self.owes_ack = true;
         let replaced = before.filter(|before| before.term.host != host);
         let rollback = replaced.map(|before| Rollback {
             ticks_lost: self.ticks_lost(before, version.term, frame.parent()),
@@ -70,6 +77,19 @@ impl FrameReceiver {
             changes,
             previous_host: before.map(|before| before.term.host),
         }))
+    }
+
+    /// One acknowledgement for all the frames applied since the last.
+    pub(crate) fn poll_ack(&mut self, subscription: u32, replica: &Replica) -> Option<FrameAck> {
+        let Version { term, tick } = replica
+            .version()
+            .filter(|_| mem::take(&mut self.owes_ack))?;
+        Some(FrameAck {
+            subscription,
+            epoch: term.epoch,
+            tick,
+            holds_secrets: replica.holds_secrets(),
+        })
     }
 
     /// How many of our ticks came after the last one that is also in the new term's history.

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use super::frame_cache::FrameCache;
+use super::{frame::FrameAck, frame_cache::FrameCache};
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, Tick, Version},
@@ -71,8 +71,11 @@ impl ClientState {
             && self.restarts_paid_until - now <= RESTART_BURST
     }
 
-    /// The player is at `tick` of our history, or outside it.
+    /// The player is at `tick` of our history, or outside it. Word of an earlier tick is late.
     fn acknowledge(&mut self, tick: Option<Tick>, is_in_term: bool, holds_secrets: bool) {
+        if tick < self.acknowledged {
+            return;
+        }
         (self.acknowledged, self.is_in_term, self.holds_secrets) =
             (tick, is_in_term, holds_secrets);
         self.base = self.base.max(tick);
@@ -137,6 +140,16 @@ impl FrameSender {
             (client.is_subscribed, client.round_trip) = (true, subscriber.round_trip);
             let is_in_term = version.is_some_and(|theirs| theirs.term == ours.term);
             client.acknowledge(place, is_in_term, holds_secrets);
+        }
+    }
+
+    pub(crate) fn handle_ack(&mut self, player: PlayerId, ack: FrameAck, ours: Version) {
+        if let Some(client) = self.clients.get_mut(&player)
+            && client.subscription.number == ack.subscription
+            && ack.epoch == ours.term.epoch
+            && ack.tick <= ours.tick
+        {
+            client.acknowledge(Some(ack.tick), true, ack.holds_secrets);
         }
     }
 

@@ -1,9 +1,9 @@
 //! What players have sent the host, in order, until its next tick.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{
-    message::{RequestBatch, RequestBody},
+    message::{RequestBatch, RequestBody, WriteAck},
     outbox::CallOutbox,
 };
 use crate::{
@@ -38,6 +38,8 @@ pub(crate) struct Inbox {
     held: VecDeque<(PlayerId, ProcessId, Item)>,
     queued_bytes: BTreeMap<PlayerId, usize>,
     writes_taken: BTreeMap<PlayerId, LastProcessed>,
+    /// Those who have written since they were last answered.
+    owed_acks: BTreeSet<PlayerId>,
 }
 
 impl Inbox {
@@ -86,14 +88,22 @@ impl Inbox {
         }
     }
 
-    pub(crate) fn writes_taken(&self, player: PlayerId, process: ProcessId) -> u64 {
+    fn writes_taken(&self, player: PlayerId, process: ProcessId) -> u64 {
         self.writes_taken
             .get(&player)
             .map_or(0, |last| last.of(process))
     }
 
+    /// An answer, with the run of a player's program that it is for.
+    pub(crate) fn poll_write_ack(&mut self) -> Option<(PlayerId, ProcessId, WriteAck)> {
+        let player = self.owed_acks.pop_first()?;
+        let taken = self.writes_taken.get(&player)?;
+        Some((player, taken.process, WriteAck(taken.number)))
+    }
+
     pub(crate) fn forget(&mut self, player: PlayerId) {
         self.writes_taken.remove(&player);
+        self.owed_acks.remove(&player);
     }
 
     pub(crate) fn discard_from(&mut self, player: PlayerId) {
@@ -143,6 +153,7 @@ impl Inbox {
                     }
                 }
                 Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {
+                    self.owed_acks.insert(sender);
                     self.writes_taken.insert(
                         sender,
                         LastProcessed {

@@ -1,4 +1,4 @@
-//! What a player sends the host.
+//! What a player sends the host, and the answer to its owner writes.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,14 @@ impl Payload for RequestBatch {
 
 impl Payload for OwnerWrites {
     const KIND: PayloadKind = PayloadKind::Writes;
+}
+
+/// The host has taken the owner writes up to this number. Until it says so, they are sent again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WriteAck(pub(crate) u64);
+
+impl Payload for WriteAck {
+    const KIND: PayloadKind = PayloadKind::WriteAck;
 }
 
 #[derive(Clone, Serialize, Deserialize)]

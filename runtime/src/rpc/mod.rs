@@ -7,13 +7,15 @@ mod outbox;
 mod recent;
 mod requests;
 mod spec;
+#[cfg(test)]
+mod tests;
 mod timers;
 
 pub use spec::{RpcSpec, RpcTarget};
 
 pub(crate) use deliveries::Deliveries;
 pub(crate) use inbox::{Inbound, Inbox};
-pub(crate) use message::{RequestBatch, RequestBody};
+pub(crate) use message::{RequestBatch, RequestBody, WriteAck};
 pub(crate) use outbox::CallOutbox;
 pub(crate) use requests::RequestQueue;
 pub(crate) use timers::Timers;

@@ -88,6 +88,11 @@ impl RequestQueue {
         Some(self.id(self.newest()))
     }
 
+    /// Whether a request has been made since the last review.
+    pub(crate) fn has_new(&self) -> bool {
+        self.kept.back().is_some_and(|kept| kept.made_at.is_none())
+    }
+
     fn forget_oldest(&mut self) -> Option<()> {
         self.kept_bytes -= self.kept.pop_front()?.body.size();
         self.forgotten += 1;

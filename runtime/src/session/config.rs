@@ -59,24 +59,7 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         Self {
-            settings: Settings {
-                tick_rate: 30,
-                migrate: true,
-                manual: false,
-                election: Election::default(),
-                heirs: 2,
-                max_players: 64,
-                password: None,
-                host_timeout: Duration::from_secs(2),
-                stall_timeout: Duration::from_secs(15),
-                player_timeout: Duration::from_secs(10),
-                minority_grace: Duration::from_secs(5),
-                claim_timeout: Duration::from_secs(5),
-                join_timeout: Duration::from_secs(8),
-                rejoin_window: Duration::from_secs(5 * 60),
-                capture_interval: Duration::from_secs(1),
-                limits: Limits::default(),
-            },
+            settings: Settings::default(),
             seed: None,
             identity: None,
             bind: None,

@@ -3,6 +3,7 @@
 mod campaign;
 mod cluster;
 mod costs;
+mod deadlines;
 mod found;
 mod network;
 #[path = "../../benches/rig/mod.rs"]

@@ -22,8 +22,8 @@ use super::{
     peers::Peers,
     rare::RarePaths,
     role::Role,
-    settings::Settings,
-    status::{Claim, SteppedDown},
+    settings::{ANSWER_POLL, Settings},
+    status::{Claim, SteppedDown, Subscription},
     ticket::Ticket,
 };
 use crate::{
@@ -144,10 +144,12 @@ impl Node {
         matches!(self.role, Role::Ended)
     }
 
-    /// The host to send to: one that is linked, and whose frames are arriving.
-    pub(crate) fn upstream(&self) -> Option<PlayerId> {
+    /// The subscription to a host that is linked, and whose frames are arriving.
+    pub(crate) fn upstream(&self) -> Option<Subscription> {
         match &self.role {
-            Role::Following(to) if to.in_step => self.links.peer(to.host).map(|_| to.host),
+            Role::Following(to) if to.in_step && self.links.peer(to.host).is_some() => {
+                Some(self.heartbeat.subscribe(to.host))
+            }
             _ => None,
         }
     }
@@ -186,11 +188,7 @@ impl Node {
     }
 
     /// Ends an update: sees to the links, and sends the statuses that are due.
-    pub(crate) fn flush(
-        &mut self,
-        replica: &Replica,
-        writes_taken: impl Fn(PlayerId, ProcessId) -> u64,
-    ) {
+    pub(crate) fn flush(&mut self, replica: &Replica) {
         if self.has_ended() {
             return;
         }
@@ -215,14 +213,8 @@ impl Node {
             holds_secrets: replica.holds_secrets(),
             clock: self.game_time(),
         };
-        self.heartbeat.send(
-            &report,
-            occasion,
-            &mut self.links,
-            now,
-            &self.settings,
-            writes_taken,
-        );
+        self.heartbeat
+            .send(&report, occasion, &mut self.links, now, &self.settings);
     }
 
     fn maintain_links(&mut self, replica: &Replica) {
@@ -248,6 +240,19 @@ impl Node {
 
     fn leads(&self) -> &[Contact] {
         self.join.as_ref().map_or(&[], Join::leads)
+    }
+
+    /// When [`handle_timeout`](Self::handle_timeout) or [`flush`](Self::flush) next has work.
+    pub(crate) fn poll_timeout(&self) -> LocalTime {
+        let (now, heartbeat) = (self.now(), self.heartbeat.poll_timeout());
+        heartbeat.min(match &self.role {
+            Role::Following(follower) if follower.in_step => {
+                follower.poll_timeout(now, &self.settings)
+            }
+            Role::Hosting(leader) if leader.handover.is_none() => heartbeat,
+            // Each step of a join, an election or a handover waits on another player.
+            _ => now.time + ANSWER_POLL,
+        })
     }
 
     pub(crate) fn poll_command(&mut self) -> Option<Command> {

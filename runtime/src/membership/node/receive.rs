@@ -161,10 +161,6 @@ impl Node {
         }
         let is_host = self.role.follows(from) && status.reign().is_some();
         let (now, reading) = (self.now(), status.clock);
-        if is_host {
-            self.events
-                .push_back(ProtocolEvent::WritesTaken(status.writes_taken));
-        }
         let quick_trip = self
             .links
             .peer_mut(from)

@@ -138,9 +138,6 @@ impl Node {
         self.join = None;
         self.highest_epoch = self.highest_epoch.max(term.epoch);
         self.game_clock.reach(tick.time, now);
-        if let Some(host) = self.links.peer_mut(term.host) {
-            host.needs_status = true;
-        }
         if resumed {
             self.mesh.hurry();
         }

@@ -23,6 +23,7 @@ use crate::{
     membership::{Delivery, Node, Payload},
     replica::{Changes, PendingOwnerWrites, SessionEdits},
     replication::{Applied, Frame, FrameError, FrameReceiver},
+    rpc::{RequestQueue, WriteAck},
 };
 
 /// However fast the game updates, it sends the host no more often than this.
@@ -65,8 +66,31 @@ impl ClientLoop {
         self.owner_writer.pending()
     }
 
-    pub(super) fn handle_write_ack(&mut self, number: u64) {
-        self.owner_writer.acknowledge(number);
+    pub(super) fn handle_write_ack(
+        &mut self,
+        from: PlayerId,
+        WriteAck(number): WriteAck,
+        node: &Node,
+    ) {
+        if node.upstream().is_some_and(|to| to.leader == from) {
+            self.owner_writer.acknowledge(number);
+        }
+    }
+
+    /// When there is next something to send, or the host's next frame is due.
+    pub(super) fn poll_timeout(&self, node: &Node, requests: &RequestQueue) -> LocalTime {
+        let now = node.now().time;
+        let writes = self
+            .owner_writer
+            .poll_timeout()
+            .filter(|_| node.upstream().is_some());
+        let send = if requests.has_new() {
+            Some(now)
+        } else {
+            writes
+        };
+        let frame = now + node.settings().tick_interval();
+        send.map_or(frame, |send| send.max(self.next_send).min(frame))
     }
 
     /// Carries on in the world that this machine has just stopped hosting.
@@ -201,9 +225,18 @@ impl ClientLoop {
         changes.session
     }
 
-    /// Sends the host this player's new requests, behind the owner writes that were made first.
+    /// Acknowledges the host's frames, and sends it this player's new requests,
+    /// behind the owner writes that were made first.
     pub(super) fn send(&mut self, is_leaving: bool, shared: &mut Shared<'_>) {
         let now = shared.node.now().time;
+        if let Some(to) = shared.node.upstream()
+            && let Some(ack) = self.receiver.poll_ack(to.number, &shared.state.replica)
+        {
+            shared
+                .node
+                .links_mut()
+                .send(to.leader, Delivery::Unreliable, ack.encode());
+        }
         if now < self.next_send && !is_leaving {
             return;
         }
@@ -212,7 +245,7 @@ impl ClientLoop {
         state
             .requests
             .review(&state.replica.session, now, node.settings());
-        let Some(host) = node.upstream() else {
+        let Some(host) = node.upstream().map(|to| to.leader) else {
             return;
         };
         let batch = state

@@ -34,6 +34,10 @@ impl OwnerWriter {
         now + settings.tick_slack() >= self.next_message
     }
 
+    pub(super) fn poll_timeout(&self) -> Option<LocalTime> {
+        (!self.pending.is_empty()).then_some(self.next_message)
+    }
+
     pub(super) fn poll_message(
         &mut self,
         replica: &Replica,

@@ -135,13 +135,7 @@ impl Driver {
                 .for_each(|it| self.state.events.push(Event::Room(it))),
             Err(error) => self.state.end(&mut self.node, EndReason::Lobby(error)),
         }
-        let inbox = match &mut self.side {
-            Side::Host(host) if self.node.is_host() => Some(&*host.inbox()),
-            _ => None,
-        };
-        self.node.flush(&self.state.replica, |player, process| {
-            inbox.map_or(0, |it| it.writes_taken(player, process))
-        });
+        self.node.flush(&self.state.replica);
         self.settle(store);
         self.report_ticket();
     }

@@ -58,6 +58,18 @@ impl Driver {
             PayloadKind::Frame => {
                 self.handle_frame(from, &packet.decode(&limits).map_err(malformed)?, store)
             }
+            PayloadKind::FrameAck => {
+                let ack = packet.decode(&limits).map_err(malformed)?;
+                if let Side::Host(host) = &mut self.side {
+                    host.handle_ack(from, ack, &self.state.replica);
+                }
+            }
+            PayloadKind::WriteAck => {
+                let ack = packet.decode(&limits).map_err(malformed)?;
+                if let Side::Client(client) = &mut self.side {
+                    client.handle_write_ack(from, ack, &self.node);
+                }
+            }
             PayloadKind::Requests => {
                 let batch: RequestBatch = packet.decode(&limits).map_err(malformed)?;
                 if batch.has_arguments_over(limits.max_argument_bytes()) {
@@ -167,11 +179,6 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
         }
         ProtocolEvent::HostReady(host) => state.events.push(Event::HostReady { host }),
         ProtocolEvent::HandoverFailed => state.events.push(Event::HandoverFailed),
-        ProtocolEvent::WritesTaken(number) => {
-            if let Side::Client(client) = side {
-                client.handle_write_ack(number);
-            }
-        }
         ProtocolEvent::Relinked => state.requests.rewind(shared.node.rare_paths()),
         ProtocolEvent::Dropped(player) => {
             if let Side::Host(host) = side {

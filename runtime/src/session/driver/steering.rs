@@ -1,8 +1,10 @@
 //! Watching a session, and steering its migrations.
 
-use super::Driver;
+use std::time::Duration;
+
+use super::{Driver, side::Side};
 use crate::{
-    ids::{Epoch, PlayerId, printable},
+    ids::{Epoch, LocalTime, PlayerId, printable},
     membership::{ControlError, Migration, Phase, Ticket, Urgency},
     session::ending::EndReason,
 };
@@ -21,6 +23,29 @@ impl Driver {
     /// Where the session stands.
     pub fn phase(&self) -> Phase {
         self.node.phase()
+    }
+
+    /// How long a program with nothing to draw can sleep before its next
+    /// [`update`](crate::Session::update). Ask just before sleeping.
+    ///
+    /// It is the time to the session's next deadline, such as a tick, a heartbeat or a call to
+    /// send. An arriving message wakes nobody, so it is never longer than a tick, and is a few
+    /// milliseconds during a join or a migration.
+    pub fn next_update_in(&self) -> Duration {
+        let has_ended = self.node.has_ended();
+        let must_leave = self.leaving.is_some() && !has_ended && self.phase() != Phase::HandingOver;
+        if must_leave || self.state.ending.is_some() {
+            return Duration::ZERO;
+        } else if has_ended {
+            return self.node.settings().tick_interval();
+        }
+        let own = match &self.side {
+            Side::Host(host) => host.poll_timeout(self.node.now().time),
+            Side::Client(client) => client.poll_timeout(&self.node, &self.state.requests),
+        };
+        let wait =
+            own.min(self.node.poll_timeout()) - (LocalTime::default() + self.transport.now());
+        wait.min(self.node.settings().tick_interval())
     }
 
     /// What another player needs to join. It names the host and the next few in line, and works

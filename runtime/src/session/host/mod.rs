@@ -19,9 +19,10 @@ use super::{
 };
 use crate::{
     codec::CodecError,
-    membership::{Handoff, Node, Progress, Roster, Subscriber, Takeover},
+    ids::{LocalTime, PlayerId},
+    membership::{Delivery, Handoff, Node, Payload, Progress, Roster, Subscriber, Takeover},
     replica::{Replica, SessionState},
-    replication::{FrameSender, Transmit},
+    replication::{FrameAck, FrameSender, Transmit},
     rpc::{Inbox, Timers},
 };
 
@@ -67,6 +68,15 @@ impl HostLoop {
 
     pub(super) fn sender(&self) -> &FrameSender {
         &self.sender
+    }
+
+    pub(super) fn handle_ack(&mut self, player: PlayerId, ack: FrameAck, replica: &Replica) {
+        self.sender
+            .handle_ack(player, ack, replica.version().unwrap_or_default());
+    }
+
+    pub(super) fn poll_timeout(&self, now: LocalTime) -> LocalTime {
+        self.pacer.poll_timeout(now)
     }
 
     pub(super) fn inbox(&mut self) -> &mut Inbox {
@@ -186,6 +196,14 @@ impl HostLoop {
             match transmit {
                 Transmit::Frame(to, delivery, frame) => node.links_mut().send(to, delivery, frame),
                 Transmit::Refuse(player, refusal) => node.links_mut().refuse(player, refusal),
+            }
+        }
+        if self.pacer.take_write_acks(now, node.settings()) {
+            while let Some((player, process, ack)) = self.router.inbox.poll_write_ack() {
+                if node.links().leads_to(player, process) {
+                    node.links_mut()
+                        .send(player, Delivery::Unreliable, ack.encode());
+                }
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::{mem, time::Duration};
 
 use crate::{
     ids::{GameTime, LocalTime},
-    membership::Settings,
+    membership::{ANSWER_POLL, Settings},
 };
 
 /// The game is never told of a longer step than this or one tick, however long it was paused.
@@ -21,6 +21,7 @@ pub(super) struct Pacer {
     next_review: LocalTime,
     is_review_hurried: bool,
     next_pings: LocalTime,
+    next_write_acks: LocalTime,
 }
 
 impl Pacer {
@@ -32,6 +33,7 @@ impl Pacer {
             next_review: now,
             is_review_hurried: false,
             next_pings: now,
+            next_write_acks: now,
         }
     }
 
@@ -86,10 +88,28 @@ impl Pacer {
 
     /// The same, for publishing their pings.
     pub(super) fn take_pings(&mut self, now: LocalTime) -> bool {
-        let is_due = now >= self.next_pings;
-        if is_due {
-            self.next_pings = now + PING_INTERVAL;
-        }
-        is_due
+        take_turn(&mut self.next_pings, now, PING_INTERVAL)
     }
+
+    /// The same, for answering owner writes. An answer only saves bytes, so it need not be prompt.
+    pub(super) fn take_write_acks(&mut self, now: LocalTime, settings: &Settings) -> bool {
+        take_turn(&mut self.next_write_acks, now, settings.heartbeat())
+    }
+
+    /// The chores are all done in ticks, so only those need waking for.
+    pub(super) fn poll_timeout(&self, now: LocalTime) -> LocalTime {
+        if self.is_eager(now) {
+            self.next_tick.min(now + ANSWER_POLL)
+        } else {
+            self.next_tick
+        }
+    }
+}
+
+fn take_turn(next: &mut LocalTime, now: LocalTime, interval: Duration) -> bool {
+    let is_due = now >= *next;
+    if is_due {
+        *next = now + interval;
+    }
+    is_due
 }
