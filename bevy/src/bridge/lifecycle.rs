@@ -25,7 +25,7 @@ pub struct StartFailed {
 pub(crate) fn receive(world: &mut World, newcomers: &mut Newcomers) {
     start_if_asked(world);
     step(world, Driver::drive_in);
-    // A level that was loaded in answer to an event replaces its stand-ins before any system runs.
+    // A level that was loaded in answer to an event replaces its placeholders before any system runs.
     if newcomers.iter(world).next().is_some() {
         with_driver(world, |_, _| ());
     }

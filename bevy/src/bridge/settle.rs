@@ -124,7 +124,7 @@ fn show_owner(world: &mut World, entity: Entity, owner: Option<PlayerId>, me: Pl
     });
 }
 
-/// Despawns a stand-in, once its synced children are safe under the level's own entity.
+/// Despawns a placeholder, once its synced children are safe under the level's own entity.
 fn replace(world: &mut World, stand_in: Entity, entity: Entity) {
     let children = world.get::<Children>(stand_in).map(|it| it.to_vec());
     for child in children.into_iter().flatten() {

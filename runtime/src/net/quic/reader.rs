@@ -90,7 +90,7 @@ impl LinkReader {
         stream.read_exact(&mut prefix).await.ok()?;
         let length = u32::from_le_bytes(prefix) as usize;
         if length > Delivery::MAX_STRANGER_BYTES {
-            // The game may not have polled the greeting that earns this peer its trust.
+            // The game may not have polled the handshake that earns this peer its trust.
             self.widened.subscribe().wait_for(|&wide| wide).await.ok()?;
         }
         if length > self.max_message_bytes {
