@@ -18,19 +18,20 @@ use crate::{
 /// A base, and whom the changes after it are for.
 type ChunkKey = (Option<Tick>, Audience);
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq)]
 struct FrameKey {
     base: Option<Tick>,
     secrets: Secrets,
     has_takeover: bool,
-    chunks: Vec<ChunkKey>,
+    secret_chunk: Option<ChunkKey>,
 }
 
 pub(super) struct FrameCache<'a> {
     replica: &'a Replica,
     handoff: Option<Handoff>,
     chunks: BTreeMap<ChunkKey, Vec<u8>>,
-    frames: BTreeMap<FrameKey, Arc<[u8]>>,
+    /// There are few: most players have the same base.
+    frames: Vec<(FrameKey, Arc<[u8]>)>,
 }
 
 impl<'a> FrameCache<'a> {
@@ -39,7 +40,7 @@ impl<'a> FrameCache<'a> {
             replica,
             handoff,
             chunks: BTreeMap::new(),
-            frames: BTreeMap::new(),
+            frames: Vec::new(),
         }
     }
 
@@ -50,46 +51,50 @@ impl<'a> FrameCache<'a> {
         secrets: Secrets,
         takeover: Option<Takeover>,
     ) -> Result<Arc<[u8]>, CodecError> {
-        let secret = match secrets {
+        let secret_chunk = match secrets {
             Secrets::Own if !self.replica.has_private_changes(base) => None,
-            Secrets::Own => Some((base, Audience::Player(player))),
+            Secrets::Own => {
+                let own = (base, Audience::Player(player));
+                (!self.encode_chunk(own)?.is_empty()).then_some(own)
+            }
             Secrets::Changed => Some((base, Audience::Whole)),
             Secrets::All => Some((None, Audience::Whole)),
         };
-        let mut chunks = Vec::new();
-        for key in [(base, Audience::Anyone)].into_iter().chain(secret) {
-            if !self.chunk(key)?.is_empty() {
-                chunks.push(key);
-            }
-        }
         let key = FrameKey {
             base,
             secrets,
             has_takeover: takeover.is_some(),
-            chunks,
+            secret_chunk,
         };
-        let frame = self.frames.entry(key).or_insert_with_key(|key| {
-            let Version { term, tick } = self.replica.version().unwrap_or_default();
-            let chunks = key.chunks.iter().map(|key| Bytes::new(&self.chunks[key]));
-            let frame = Frame {
-                epoch: term.epoch,
-                nonce: term.nonce,
-                tick,
-                time: self.replica.time(),
-                takeover,
-                handoff: self.handoff,
-                delta: Delta {
-                    base,
-                    secrets,
-                    chunks: chunks.collect(),
-                },
-            };
-            frame.encode()
-        });
-        Ok(frame.clone())
+        if let Some((_, frame)) = self.frames.iter().find(|(known, _)| *known == key) {
+            return Ok(frame.clone());
+        }
+
+        let keys = [(base, Audience::Anyone)].into_iter().chain(secret_chunk);
+        for key in keys.clone() {
+            self.encode_chunk(key)?;
+        }
+        let chunks = keys.map(|key| Bytes::new(&self.chunks[&key]));
+        let Version { term, tick } = self.replica.version().unwrap_or_default();
+        let frame = Frame {
+            epoch: term.epoch,
+            nonce: term.nonce,
+            tick,
+            time: self.replica.time(),
+            takeover,
+            handoff: self.handoff,
+            delta: Delta {
+                base,
+                secrets,
+                chunks: chunks.filter(|chunk| !chunk.is_empty()).collect(),
+            },
+        }
+        .encode();
+        self.frames.push((key, frame.clone()));
+        Ok(frame)
     }
 
-    fn chunk(&mut self, (base, audience): ChunkKey) -> Result<&[u8], CodecError> {
+    fn encode_chunk(&mut self, (base, audience): ChunkKey) -> Result<&[u8], CodecError> {
         Ok(match self.chunks.entry((base, audience)) {
             Entry::Occupied(chunk) => chunk.into_mut(),
             Entry::Vacant(chunk) => chunk.insert(self.replica.chunk(base, audience)?),

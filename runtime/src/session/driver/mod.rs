@@ -17,6 +17,7 @@ use super::{
     dispatch::Dispatcher,
     ending::EndReason,
     event::Event,
+    host::HostLoop,
     objects::Types,
     room::RoomKeeper,
     state::{Shared, State},
@@ -141,11 +142,12 @@ impl Driver {
     }
 
     fn tick_if_due(&mut self, store: &mut dyn Store) {
+        let is_due = |host: &HostLoop| host.is_tick_due(&self.node, &self.state.replica.session);
+        if !(self.node.is_host() && matches!(&self.side, Side::Host(host) if is_due(host))) {
+            return;
+        }
         let started = self.transport.now();
-        if let (Side::Host(host), mut shared) = self.lend(store)
-            && shared.node.is_host()
-            && host.is_tick_due(shared.node, &shared.state.replica.session)
-        {
+        if let (Side::Host(host), mut shared) = self.lend(store) {
             host.tick(&mut shared);
             self.counters.tick_time = self.transport.now().saturating_sub(started);
             self.reported.is_ticket_current = false;
@@ -191,7 +193,7 @@ impl Driver {
     }
 
     #[cfg(test)]
-    pub(super) fn host_mut(&mut self) -> (&mut super::host::HostLoop, &mut State) {
+    pub(super) fn host_mut(&mut self) -> (&mut HostLoop, &mut State) {
         let Side::Host(host) = &mut self.side else {
             panic!("this is not the host");
         };

@@ -152,8 +152,8 @@ impl Driver {
     }
 
     fn take_node_events(&mut self, store: &mut dyn Store) {
-        let (side, mut shared) = self.lend(store);
-        while let Some(event) = shared.node.poll_event() {
+        while let Some(event) = self.node.poll_event() {
+            let (side, mut shared) = self.lend(store);
             handle_node_event(event, side, &mut shared);
         }
         while let Some(request) = self.state.requests.poll_unconfirmed() {
