@@ -1,5 +1,7 @@
 //! Saying which of an app's types sync.
 
+use std::sync::Arc;
+
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*};
 use serde::{Serialize, de::DeserializeOwned};
@@ -42,6 +44,16 @@ pub trait SyncAppExt: Sealed {
     where
         C: Component,
         T: Component<Mutability = Mutable> + Migratable + MigratableHooks;
+
+    /// Says how to load a saved value that no longer fits its type. See [`Game::convert`].
+    fn convert_saved<Old, New>(
+        &mut self,
+        path: &str,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        Old: DeserializeOwned,
+        New: Serialize + DeserializeOwned;
 }
 
 impl Sealed for App {}
@@ -76,6 +88,23 @@ impl SyncAppExt for App {
         from: fn(&T, Option<&C>) -> C,
     ) -> &mut Self {
         mirror::sync_converted(self, to, move |value, old| Some(from(value, old)));
+        self
+    }
+
+    fn convert_saved<Old, New>(
+        &mut self,
+        path: &str,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        Old: DeserializeOwned,
+        New: Serialize + DeserializeOwned,
+    {
+        let (path, convert) = (path.to_owned(), Arc::new(convert));
+        Registry::of(self).declare(move |game| {
+            let convert = convert.clone();
+            game.convert(&path, move |old| convert(old))
+        });
         self
     }
 }

@@ -119,8 +119,17 @@ pub trait SessionWorldExt: Sealed {
     ///
     /// # Errors
     ///
-    /// If this player is in no game, or a value cannot be encoded.
+    /// If this player is in no game, or the snapshot would not load. On a client, also if it would
+    /// not be whole.
     fn capture_game(&mut self) -> Result<Snapshot, SnapshotError>;
+
+    /// The same, but a client leaves out what only the host can save. See
+    /// [`Session::capture_partial`](torchpass::Session::capture_partial).
+    ///
+    /// # Errors
+    ///
+    /// If this player is in no game, or the snapshot would not load.
+    fn capture_partial_game(&mut self) -> Result<Snapshot, SnapshotError>;
 }
 
 impl Sealed for World {}
@@ -134,6 +143,12 @@ impl SessionWorldExt for World {
 
     fn capture_game(&mut self) -> Result<Snapshot, SnapshotError> {
         let captured = bridge::with_driver(self, |driver, store| driver.capture_store(store));
+        captured.unwrap_or(Err(SnapshotError::NoGame))
+    }
+
+    fn capture_partial_game(&mut self) -> Result<Snapshot, SnapshotError> {
+        let captured =
+            bridge::with_driver(self, |driver, store| driver.capture_partial_store(store));
         captured.unwrap_or(Err(SnapshotError::NoGame))
     }
 }

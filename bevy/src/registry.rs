@@ -14,6 +14,7 @@ use crate::{
     mirror::Mirror,
 };
 
+type Declaration = Box<dyn Fn(Game) -> Game + Send + Sync>;
 type NewStorage = fn(&mut World, Option<Box<dyn Mirror>>) -> Box<dyn Storage>;
 type NewMirror = Box<dyn Fn(&mut World) -> Box<dyn Mirror> + Send + Sync>;
 
@@ -26,7 +27,7 @@ struct Registered {
 #[derive(Resource, Default)]
 pub(crate) struct Registry {
     game: Option<Game>,
-    declarations: Vec<fn(Game) -> Game>,
+    declarations: Vec<Declaration>,
     types: IndexMap<TypeId, Registered, RandomState>,
 }
 
@@ -39,9 +40,13 @@ impl Registry {
         self.game = Some(game);
     }
 
+    pub(crate) fn declare(&mut self, declare: impl Fn(Game) -> Game + Send + Sync + 'static) {
+        self.declarations.push(Box::new(declare));
+    }
+
     /// Says whether the type is new.
     fn add<T: Syncable>(&mut self, declare: fn(Game) -> Game, new_storage: NewStorage) -> bool {
-        self.declarations.push(declare);
+        self.declare(declare);
         let Entry::Vacant(entry) = self.types.entry(TypeId::of::<T>()) else {
             return false;
         };

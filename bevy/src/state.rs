@@ -19,6 +19,9 @@ pub enum SessionPhase {
     Playing,
     /// Between two hosts.
     Migrating,
+    /// Cut off from the game, and waiting for the others. Say so, and offer to
+    /// [`play_on`](torchpass::Driver::play_on).
+    Stranded,
 }
 
 impl SessionPhase {
@@ -26,6 +29,7 @@ impl SessionPhase {
         match phase {
             Phase::Joining => Self::Joining,
             Phase::Playing | Phase::HandingOver => Self::Playing,
+            Phase::Stranded => Self::Stranded,
             Phase::Ended => Self::Offline,
             _ => Self::Migrating,
         }
@@ -42,7 +46,7 @@ impl ComputedStates for InGame {
     const ALLOW_SAME_STATE_TRANSITIONS: bool = false;
 
     fn compute(phase: SessionPhase) -> Option<Self> {
-        matches!(phase, SessionPhase::Playing | SessionPhase::Migrating).then_some(Self)
+        (!matches!(phase, SessionPhase::Offline | SessionPhase::Joining)).then_some(Self)
     }
 }
 

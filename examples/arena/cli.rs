@@ -13,7 +13,6 @@ use crate::game;
 
 const MAX_UNITS: i64 = 500_000;
 const DEFAULT_TIMEOUT_MS: u64 = 2000;
-/// Requests do not outlast a much longer pause.
 const MAX_TIMEOUT_MS: u64 = 40_000;
 const CODE_LENGTH: usize = 6;
 
@@ -53,7 +52,7 @@ pub struct Options {
     /// The local address, for example 127.0.0.1:0 [default: any port, on every interface]
     #[arg(long, value_name = "ADDR")]
     pub bind: Option<SocketAddr>,
-    /// The player's key, created if missing. With it you can rejoin as the same player
+    /// The player's key, created if missing [default: your own, or a throwaway for a bot]
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
     /// A relay for players behind NAT
@@ -140,6 +139,8 @@ impl Options {
         }
         if let Some(path) = &self.identity {
             config = config.identity(Identity::load_or_create(path)?);
+        } else if self.bot {
+            config = config.identity(Identity::generate());
         }
         if let Some(url) = &self.relay {
             config = config.relays(Relays::Own(vec![url.clone()]));

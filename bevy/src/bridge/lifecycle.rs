@@ -101,7 +101,11 @@ fn start_if_asked(world: &mut World) {
 }
 
 fn start(world: &mut World, how: Start, config: Config) -> Result<(), StartError> {
-    let driver = Driver::new(&world.resource::<Registry>().game(), config)?;
+    let saved = match &how {
+        Start::HostSaved(snapshot) => Some(snapshot),
+        _ => None,
+    };
+    let driver = Driver::new(&world.resource::<Registry>().game(), config, saved)?;
     let storages =
         world.resource_scope(|world, registry: Mut<Registry>| registry.new_storages(world));
     let bridge = Bridge::new(world, &driver, storages);

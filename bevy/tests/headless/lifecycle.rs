@@ -131,6 +131,73 @@ fn a_saved_game_brings_back_entities_references_and_the_hierarchy() {
 }
 
 #[test]
+fn a_stranded_player_stays_in_the_game_and_can_play_on() {
+    let mut party = Party::new(|_| ());
+    let [host, heir, last] = party.start();
+    party[host].spawn((Synced, unit(3)));
+    party.settle();
+    for player in [host, heir] {
+        party.network.crash(player);
+        drop(party.remove(player));
+    }
+    party.run_until(|party| phase(party, last) == SessionPhase::Stranded);
+    assert!(party[last].contains_resource::<State<InGame>>());
+
+    party[last]
+        .resource_mut::<Session>()
+        .driver()
+        .play_on()
+        .unwrap();
+    party.settle();
+    assert!(party.session(last).is_host());
+    assert_eq!(
+        (phase(&party, last), party.healths(last)),
+        (SessionPhase::Playing, vec![3])
+    );
+}
+
+#[test]
+fn a_client_saves_only_in_part_and_only_by_name() {
+    let mut party = Party::new(|_| ());
+    let [_, client] = party.start();
+    assert!(matches!(
+        party[client].capture_game(),
+        Err(SnapshotError::Partial)
+    ));
+    assert!(
+        party[client]
+            .capture_partial_game()
+            .unwrap()
+            .lacks_hidden_state()
+    );
+}
+
+#[test]
+fn a_saved_value_that_no_longer_fits_is_converted() {
+    #[derive(Resource, Migratable, Default)]
+    #[migratable(rename = "Shelves")]
+    struct Two(#[sync] [u8; 2]);
+    #[derive(Resource, Migratable, Default)]
+    #[migratable(rename = "Shelves")]
+    struct Three(#[sync] [u8; 3]);
+
+    let mut party = Party::new(|app| {
+        app.sync_resource::<Two>();
+    });
+    let host = party.host();
+    party[host].resource_mut::<Two>().0 = [1, 2];
+    let saved = party[host].capture_game().unwrap();
+
+    let (loader, config) = party.add_with(|app| {
+        app.sync_resource::<Three>()
+            .convert_saved("Shelves.0", |[a, b]: [u8; 2]| [a, b, 9]);
+    });
+    party[loader].commands().host_saved_game(saved, config);
+    party.wait_until_in(loader);
+    assert_eq!(party[loader].resource::<Three>().0, [1, 2, 9]);
+}
+
+#[test]
 fn a_player_joins_by_room_code() {
     let service = MemoryService::new(Capabilities::ALL);
     let mut party = Party::new(|_| ());

@@ -5,7 +5,9 @@ use std::time::Instant;
 use crate::prelude::*;
 
 fn config() -> Config {
-    Config::default().bind(([127, 0, 0, 1], 0).into())
+    Config::default()
+        .identity(torchpass::Identity::generate())
+        .bind(([127, 0, 0, 1], 0).into())
 }
 
 #[track_caller]

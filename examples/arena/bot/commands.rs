@@ -18,6 +18,7 @@ pub enum Command {
     Coin,
     HandOver(Option<PlayerId>),
     Leave,
+    PlayOn,
 }
 
 impl FromStr for Command {
@@ -29,7 +30,8 @@ impl FromStr for Command {
             ["hand-over"] => Ok(Self::HandOver(None)),
             ["hand-over", player] => Ok(Self::HandOver(Some(player.parse()?))),
             ["leave"] => Ok(Self::Leave),
-            _ => bail!("{line:?} is not a command: try coin, hand-over [PLAYER] or leave"),
+            ["play-on"] => Ok(Self::PlayOn),
+            _ => bail!("{line:?} is not a command: try coin, hand-over [PLAYER], play-on or leave"),
         }
     }
 }

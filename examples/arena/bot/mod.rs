@@ -89,6 +89,7 @@ fn obey(command: Command, session: &mut Session) -> anyhow::Result<()> {
         }
         Command::HandOver(to) => session.hand_over(to)?,
         Command::Leave => session.leave(),
+        Command::PlayOn => session.play_on()?,
     }
     Ok(())
 }

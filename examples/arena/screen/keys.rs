@@ -21,6 +21,7 @@ pub enum Action {
     AddBot,
     HandOver,
     KillHost,
+    PlayOn,
     Quit,
 }
 
@@ -43,6 +44,7 @@ impl Action {
             KeyCode::Char('b') => Self::AddBot,
             KeyCode::Char('h') => Self::HandOver,
             KeyCode::Char('k') => Self::KillHost,
+            KeyCode::Char('p') => Self::PlayOn,
             KeyCode::Char('q') => Self::Quit,
             _ => return None,
         })

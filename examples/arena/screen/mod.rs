@@ -117,6 +117,7 @@ impl App {
                 self.rivals.kill_host(&mut self.session)?;
                 self.news.add("The host's process was killed");
             }
+            Some(Action::PlayOn) => self.session.play_on()?,
             Some(Action::Quit) => self.session.leave(),
         }
         Ok(())

@@ -12,6 +12,8 @@ pub struct News {
     lines: VecDeque<String>,
     round: Option<u32>,
     stings: Option<u32>,
+    /// Whether this machine held the whole game, when it was last stranded.
+    is_whole: bool,
 }
 
 impl Default for News {
@@ -24,6 +26,7 @@ impl Default for News {
             lines: rules.map(String::from).into(),
             round: None,
             stings: None,
+            is_whole: true,
         }
     }
 }
@@ -32,6 +35,15 @@ impl Default for News {
 impl News {
     pub fn lines(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().map(String::as_str)
+    }
+
+    /// What to tell a player who is stranded.
+    pub fn stranded(&self) -> &'static str {
+        if self.is_whole {
+            "You have lost touch with the others. Nothing is lost while you wait. p plays on without them."
+        } else {
+            "Nobody in reach has the whole game. Nothing is lost while you wait. p plays on, with every bag emptied."
+        }
     }
 
     pub fn add(&mut self, line: impl Into<String>) {
@@ -58,6 +70,11 @@ impl News {
         if !events.contains(&Event::Joined) {
             for line in events.iter().filter_map(|event| describe(event, cx)) {
                 self.add(line);
+            }
+        }
+        for event in events {
+            if let Event::Stranded { is_whole, .. } = event {
+                self.is_whole = *is_whole;
             }
         }
         if let Some(round) = cx.get(Ref::<Round>::system())
@@ -91,6 +108,7 @@ fn describe(event: &Event, cx: &Context) -> Option<String> {
             format!("{} takes over from {}", name(new), name(previous))
         }
         Event::Room(RoomEvent::Unavailable { error, .. }) => error.to_string(),
+        Event::PlayDropped { .. } => "The others are back, and their game goes on".to_owned(),
         Event::HandoverFailed => "Nobody answered the handover".to_owned(),
         Event::RequestFailed { error, .. } => error.to_string(),
         _ => return None,

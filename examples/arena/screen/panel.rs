@@ -64,6 +64,7 @@ fn state(phase: Phase) -> Span<'static> {
         Phase::Playing => "playing".green(),
         Phase::HandingOver => "handing over".yellow(),
         Phase::Electing => "choosing a host".light_red(),
+        Phase::Stranded => "stranded".light_red(),
         _ => "changing host".yellow(),
     }
 }

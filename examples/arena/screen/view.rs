@@ -5,9 +5,9 @@ use ratatui::{
     layout::{Constraint::*, Layout},
     style::Stylize,
     text::{Line, Text},
-    widgets::{Block, BorderType, Paragraph, Wrap},
+    widgets::{Block, BorderType, Clear, Paragraph, Wrap},
 };
-use torchpass::prelude::*;
+use torchpass::{Phase, prelude::*};
 
 use super::{
     keys, map,
@@ -18,6 +18,8 @@ use super::{
 const MIN_MAP_WIDTH: u16 = 24;
 const MIN_HEIGHT: u16 = 7;
 const MIN_HEIGHT_FOR_ALL_NEWS: u16 = 20;
+const STRANDED_WIDTH: u16 = 42;
+const STRANDED_HEIGHT: u16 = 5;
 
 #[torchpass::check]
 pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
@@ -53,6 +55,12 @@ pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
     let unshown = news.lines().count().saturating_sub(news_height.into());
     frame.render_widget(Text::from_iter(news.lines().skip(unshown)), news_area);
     frame.render_widget(help(), help_area);
+    if phase == Phase::Stranded {
+        let area = map_area.centered(Max(STRANDED_WIDTH), Max(STRANDED_HEIGHT));
+        let text = Paragraph::new(news.stranded()).wrap(Wrap { trim: true });
+        frame.render_widget(Clear, area);
+        frame.render_widget(text.block(framed(" Stranded ".into())).light_red(), area);
+    }
 }
 
 fn notice(frame: &mut Frame, text: &str) {
@@ -94,6 +102,19 @@ mod tests {
         let screen = screen(cluster.session(watcher), 80, 24);
         for fact in ["P2, epoch 2", "P1 went silent", "ms  host", "ms  heir 1"] {
             assert!(screen.contains(fact), "no `{fact}` in\n{screen}");
+        }
+    }
+
+    #[test]
+    fn a_stranded_player_is_told_so_and_offered_a_key() {
+        let (mut cluster, [host, heir, last]) = start();
+        cluster.run_for(Duration::from_secs(1));
+        cluster.crash(host);
+        cluster.crash(heir);
+        cluster.run_until(|cluster| cluster.session(last).phase() == Phase::Stranded);
+        let screen = screen(cluster.session(last), 80, 24);
+        for words in ["Stranded", "lost touch", "p plays on"] {
+            assert!(screen.contains(words), "no `{words}` in\n{screen}");
         }
     }
 

@@ -81,7 +81,9 @@ fn another_game_and_another_version_are_named() {
         (Game::new("chess", "1"), "another game, `chess`"),
         (Game::new("arena", "0"), "another version of the game, `0`"),
     ] {
-        let config = Config::default().bind(([127, 0, 0, 1], 0).into());
+        let config = Config::default()
+            .identity(torchpass::Identity::generate())
+            .bind(([127, 0, 0, 1], 0).into());
         let mut host = Session::host(game, config).unwrap();
         let bot = Bot::spawn(arena(&["join", &host.ticket().unwrap().to_string()]));
         eventually(|| {

@@ -57,6 +57,20 @@ fn the_second_heir_takes_over_when_the_host_and_the_first_are_killed_together() 
 }
 
 #[test]
+fn the_last_of_three_is_stranded_until_it_is_told_to_play_on() {
+    let mut bots = game_of(3);
+    bots[2].tell("play-on");
+    bots[2].wait_for("refused");
+    drop([take_host(&mut bots), bots.remove(0)]);
+    assert_eq!(bots[0].wait_for("stranded")["is_whole"], true);
+    let coins = drop_coins(&mut bots);
+    assert!(bots[0].all("became_host").is_empty());
+
+    bots[0].tell("play-on");
+    agree(&bots, coins);
+}
+
+#[test]
 fn five_kills_in_a_row_lose_no_coin_and_count_none_twice() {
     let mut bots = game_of(3);
     let mut coins = 0;

@@ -16,12 +16,13 @@ use super::{
     work::Restarted,
 };
 
-const HOST_HOOKS: [&str; 6] = [
+const HOST_HOOKS: [&str; 7] = [
     "on_session_start",
     "on_host_update",
     "on_player_joined",
     "on_player_left",
     "on_player_restored",
+    "on_player_forgotten",
     "on_before_capture",
 ];
 

@@ -151,7 +151,8 @@ fn register_rpc(name: &str, body: &Signature, rpc: &Rpc, krate: &Path) -> TokenS
     let rewrite = sender::rewrite(&rpc.arguments, krate);
     let types = rpc.arguments.iter().map(|it| &it.ty);
     let target = format_ident!("{}", format!("{:?}", rpc.target));
-    let anyone = rpc.anyone;
+    let (anyone, from_host, aliases) = (rpc.anyone, rpc.from_host, &rpc.aliases);
+    let names = rpc.arguments.iter().map(|it| &it.saved_name);
     let permission = match &rpc.permission {
         Some(name) => quote!(::core::option::Option::Some(#name)),
         None => quote!(::core::option::Option::None),
@@ -168,6 +169,9 @@ fn register_rpc(name: &str, body: &Signature, rpc: &Rpc, krate: &Path) -> TokenS
                 name: #name,
                 target: #private::RpcTarget::#target,
                 anyone: #anyone,
+                from_host: #from_host,
+                aliases: &[#(#aliases),*],
+                arguments: &[#(#names),*],
                 permission: #permission,
             },
             #rewrite,

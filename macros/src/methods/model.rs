@@ -30,6 +30,8 @@ impl Declared {
 pub(super) struct Rpc {
     pub(super) target: Target,
     pub(super) anyone: bool,
+    pub(super) from_host: bool,
+    pub(super) aliases: Vec<LitStr>,
     pub(super) permission: Option<LitStr>,
     pub(super) arguments: Vec<Argument>,
 }
@@ -46,5 +48,7 @@ pub(super) enum Target {
 pub(super) struct Argument {
     /// Its name in the sender's signature.
     pub(super) name: Ident,
+    /// Its name in a saved timer.
+    pub(super) saved_name: String,
     pub(super) ty: Type,
 }

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use quote::format_ident;
-use syn::{Attribute, FnArg, ImplItem, ItemImpl, LitStr, Meta, Pat, PatType, Signature};
+use syn::{
+    Attribute, FnArg, ImplItem, ItemImpl, LitStr, Meta, Pat, PatType, Signature, ext::IdentExt,
+};
 
 use super::{
     check,
@@ -15,7 +17,15 @@ use crate::{
     lint::is_ours,
 };
 
-const KEYS: &[&str] = &["host", "owner", "all", "anyone", "permission"];
+const KEYS: &[&str] = &[
+    "host",
+    "owner",
+    "all",
+    "anyone",
+    "from_host",
+    "permission",
+    "alias",
+];
 
 /// Removes our attributes from the block's items, and says what each item is.
 pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Vec<Declared> {
@@ -82,16 +92,14 @@ fn host_task(attribute: &Attribute, signature: &Signature, errors: &mut Errors) 
 
 fn rpc(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> Declared {
     let before = errors.count();
-    let (mut target, mut anyone, mut permission) = (None, false, None);
+    let (mut target, mut callers, mut permission, mut aliases) = (None, None, None, Vec::new());
     for key in keys::distinct(keys::of_attribute(attribute, errors), errors) {
         match key.name().as_str() {
             "host" => aim(&key, Target::Host, &mut target, errors),
             "owner" => aim(&key, Target::Owner, &mut target, errors),
             "all" => aim(&key, Target::All, &mut target, errors),
-            "anyone" => {
-                key.flag(errors);
-                anyone = true;
-            }
+            "anyone" | "from_host" => allow(&key, &mut callers, errors),
+            "alias" => aliases.extend(key.value::<LitStr>("\"old_name\"", errors)),
             "permission" => permission = permission_name(&key, errors),
             _ => drop(key.unknown("rpc", KEYS, errors)),
         }
@@ -106,7 +114,9 @@ fn rpc(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> Dec
     match target {
         Some(target) if errors.count() == before => Declared::Rpc(Rpc {
             target,
-            anyone,
+            anyone: callers.as_deref() == Some("anyone"),
+            from_host: callers.as_deref() == Some("from_host"),
+            aliases,
             permission,
             arguments,
         }),
@@ -123,6 +133,16 @@ fn aim(key: &Key, wanted: Target, target: &mut Option<Target>, errors: &mut Erro
             key.ident
         );
         errors.at(&key.ident, message);
+    }
+}
+
+fn allow(key: &Key, callers: &mut Option<String>, errors: &mut Errors) {
+    key.flag(errors);
+    if callers.replace(key.name()).is_some() {
+        errors.at(
+            &key.ident,
+            "an RPC cannot be both for `anyone` and `from_host`: keep one",
+        );
     }
 }
 
@@ -155,6 +175,15 @@ pub(super) fn arguments(signature: &Signature) -> Vec<Argument> {
             // A sender uses even those arguments that the body ignores.
             Pat::Ident(it) if !it.ident.to_string().starts_with('_') => it.ident.clone(),
             _ => format_ident!("argument_{}", index + 1),
+        },
+        saved_name: match &*parameter.pat {
+            Pat::Ident(it) => it
+                .ident
+                .unraw()
+                .to_string()
+                .trim_start_matches('_')
+                .to_owned(),
+            _ => format!("argument_{}", index + 1),
         },
         ty: (*parameter.ty).clone(),
     };

@@ -65,7 +65,7 @@ fn take_header(rpc: &mut ImplItemFn, arguments: &[Argument], krate: &Path) -> To
     let (keyword, generics) = (rpc.sig.fn_token, &rpc.sig.generics);
     let parameters = arguments
         .iter()
-        .map(|Argument { name, ty }| quote!(#name: #ty));
+        .map(|Argument { name, ty, .. }| quote!(#name: #ty));
     let output = quote_spanned!(name.span()=> -> #krate::Call<Self>);
     quote!(#(#attributes)* #visibility #keyword #name #generics(#(#parameters),*) #output)
 }

@@ -32,6 +32,9 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The most that `max_depth` may be.
+    pub(crate) const DEEPEST: usize = 1024;
+
     /// What one player may add to the game's frames with its owner fields, and again with its
     /// calls. It is a fraction, so that the frames which carry these stay within the limits.
     pub(crate) fn player_share(&self) -> usize {

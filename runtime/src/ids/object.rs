@@ -64,6 +64,10 @@ impl ObjectId {
         (self.high.get(), self.low)
     }
 
+    pub(super) fn spawned_from_halves(high: u64, low: u64) -> Self {
+        Self::new(SPAWNED, high, low)
+    }
+
     fn kind(self) -> u64 {
         self.high.get() >> KIND_SHIFT & 0xf
     }
@@ -87,6 +91,11 @@ impl ObjectId {
     pub fn player(self) -> Option<PlayerId> {
         let id = u128::from(self.high.get()) << 64 | u128::from(self.low);
         (self.kind() == PLAYER).then_some(PlayerId(id))
+    }
+
+    /// Whether this was spawned after `earlier`, in the same history.
+    pub(crate) fn is_spawned_after(self, earlier: Self) -> bool {
+        self.kind() == SPAWNED && self > earlier
     }
 
     /// The id `count` places after this one, among those spawned in the same term.

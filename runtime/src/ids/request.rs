@@ -15,28 +15,46 @@ pub struct RequestId {
 }
 
 impl RequestId {
-    /// A timer's call has the same id on whichever host fires it, and no sender.
-    pub(crate) fn of_timer(timer: TimerId) -> Self {
+    /// A timer's call has the same id on whichever host fires it.
+    pub(crate) fn of_timer(timer: TimerId, sender: Option<PlayerId>) -> Self {
         let (high, low) = timer.0.halves();
         Self {
-            sender: PlayerId::default(),
+            sender: sender.unwrap_or_default(),
             process: ProcessId(high),
             number: low,
         }
     }
 
-    fn is_timer(self) -> bool {
-        self.sender == PlayerId::default()
+    /// The id of a call that the host's logic made. It is a hash of what led to the call, so that a
+    /// later host who makes the same one again gives it the same id.
+    pub(crate) fn derived(cause: &impl Serialize) -> Self {
+        let hash = blake3::hash(&postcard::to_stdvec(cause).expect("a cause is plain data"));
+        let (halves, _) = hash.as_bytes().as_chunks();
+        Self {
+            sender: PlayerId::default(),
+            process: ProcessId(u64::from_le_bytes(halves[0])),
+            number: u64::from_le_bytes(halves[1]),
+        }
     }
 
-    /// Whoever hosts answers for a timer.
+    /// The timer that [`of_timer`](Self::of_timer) was given.
+    pub(crate) fn timer(self) -> TimerId {
+        TimerId(ObjectId::spawned_from_halves(self.process.0, self.number))
+    }
+
+    /// Whether a player sent it, as opposed to a timer or the host's logic.
+    pub(crate) fn player(self) -> Option<PlayerId> {
+        Some(self.sender).filter(|&sender| sender != PlayerId::default())
+    }
+
+    /// Whoever hosts answers for the rest.
     pub(crate) fn sender_or(self, host: PlayerId) -> PlayerId {
-        if self.is_timer() { host } else { self.sender }
+        self.player().unwrap_or(host)
     }
 
     /// Whether its failure concerns this run of its sender's program.
     pub(crate) fn is_of(self, process: ProcessId) -> bool {
-        self.is_timer() || self.process == process
+        self.player().is_none() || self.process == process
     }
 }
 

@@ -40,6 +40,9 @@ pub enum ControlError {
     /// Another player was elected, or this one was passed over.
     #[error("this player is not the one elected")]
     NotElected,
+    /// This player is not waiting for the others.
+    #[error("this player is not stranded")]
+    NotStranded,
     /// The new host has yet to take over.
     #[error("the new host is not ready: wait for `Event::HostReady`")]
     HostNotReady,
@@ -174,6 +177,11 @@ impl MigrationControl {
     pub(super) fn is_overdue(&self, now: Now, settings: &Settings) -> bool {
         let limit = MAX_MANUAL_WAIT.max(MAX_CLAIMS * settings.claim_timeout);
         self.current.is_some() && self.consent != Consent::All && now.waited(self.began) > limit
+    }
+
+    /// Time spent stranded is not the game's delay.
+    pub(super) fn handle_stranded(&mut self, now: LocalTime) {
+        self.began = now;
     }
 
     pub(super) fn handle_tick(&mut self, now: LocalTime) {

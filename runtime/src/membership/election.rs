@@ -8,14 +8,14 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{
     follower::Loss,
     handover::Handoff,
-    merge::strongest,
+    merge::{Side, strongest},
     peers::Peers,
     rare::{RarePath, RarePaths},
     settings::SETTLE,
-    status::{PeerRole, Status},
+    status::{History, PeerRole, Status},
 };
 use crate::{
-    ids::{Epoch, LocalTime, PlayerId, Version},
+    ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
     replica::Succession,
 };
 
@@ -26,7 +26,7 @@ const DIAL_ROUND_TRIPS: u32 = 3;
 
 pub(super) struct ElectionRound {
     started: LocalTime,
-    lost_host: PlayerId,
+    pub(super) lost_host: PlayerId,
     /// How the lost host's term ended, if its last frame arrived.
     pub(super) handoff: Option<Handoff>,
     /// The player whom the lost host named, for as long as they may yet host.
@@ -39,12 +39,21 @@ pub(super) struct ElectionRound {
     /// When this player won. Only a game in manual mode lets time pass after that.
     pub(super) won_at: Option<LocalTime>,
     pub(super) passed_over: bool,
+    /// Whether this player holds the whole game.
+    pub(super) is_whole: bool,
+    /// When it first found that it may not host, and nobody else will.
+    stranded_at: Option<LocalTime>,
+    pub(super) is_stranded: bool,
+    /// The game has said to host all the same.
+    pub(super) plays_on: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Verdict {
     Follow(PlayerId, Epoch),
     Host,
+    /// Nobody with the whole game came in time.
+    GiveUp,
 }
 
 /// What this player brings to an election.
@@ -53,6 +62,8 @@ pub(super) struct Standing {
     pub(super) version: Option<Version>,
     pub(super) holds_secrets: bool,
     pub(super) fit_to_host: bool,
+    /// When the replica's tick was made.
+    pub(super) time: GameTime,
 }
 
 /// What a seeker says of itself.
@@ -62,6 +73,7 @@ struct Seeker<'a> {
     succession: Option<&'a Succession>,
     backing: Option<PlayerId>,
     holds_secrets: bool,
+    is_whole: bool,
     fit_to_host: bool,
     passed_over: bool,
 }
@@ -75,7 +87,7 @@ struct Ballot<'a> {
 }
 
 impl<'a> Ballot<'a> {
-    fn take(own: Standing, peers: Peers<'a>, passed_over: bool) -> Self {
+    fn take(own: Standing, round: &ElectionRound, peers: Peers<'a>) -> Self {
         let me = Seeker {
             player: peers.me,
             version: own.version,
@@ -83,13 +95,15 @@ impl<'a> Ballot<'a> {
             backing: Some(peers.me),
             holds_secrets: own.holds_secrets,
             fit_to_host: own.fit_to_host,
-            passed_over,
+            is_whole: round.is_whole,
+            passed_over: round.passed_over,
         };
         let others = peers
             .live()
             .filter_map(|(player, status)| match &status.claim.role {
                 PeerRole::Seeking {
                     succession,
+                    is_whole,
                     passed_over,
                     ..
                 } if status.is_seeking() => Some(Seeker {
@@ -99,6 +113,7 @@ impl<'a> Ballot<'a> {
                     backing: status.leader(),
                     holds_secrets: status.holds_secrets,
                     fit_to_host: status.claim.fit_to_host,
+                    is_whole: *is_whole,
                     passed_over: *passed_over,
                 }),
                 _ => None,
@@ -118,6 +133,7 @@ impl<'a> Ballot<'a> {
             let is_heir = seeker.holds_secrets && heirs.contains(&seeker.player);
             let place = list.iter().position(|&listed| listed == seeker.player);
             (
+                !seeker.is_whole,
                 seeker.passed_over,
                 !seeker.fit_to_host,
                 !is_heir,
@@ -140,7 +156,7 @@ impl<'a> Ballot<'a> {
 }
 
 impl ElectionRound {
-    pub(super) fn new(loss: Loss, me: PlayerId, now: LocalTime) -> Self {
+    pub(super) fn new(loss: Loss, me: PlayerId, is_whole: bool, now: LocalTime) -> Self {
         Self {
             started: now,
             lost_host: loss.host,
@@ -152,6 +168,10 @@ impl ElectionRound {
             last_hope: now,
             won_at: None,
             passed_over: false,
+            is_whole,
+            stranded_at: None,
+            is_stranded: false,
+            plays_on: false,
         }
     }
 
@@ -166,8 +186,8 @@ impl ElectionRound {
         peers: Peers<'_>,
         rare: &RarePaths,
     ) -> Option<Verdict> {
-        self.check_patience(peers, rare);
-        let ballot = Ballot::take(own, peers, self.passed_over);
+        self.check_patience(own, peers, rare);
+        let ballot = Ballot::take(own, self, peers);
         for seeker in &ballot.seekers {
             if self.seekers_seen.insert(seeker.player) {
                 self.last_hope = peers.now.time;
@@ -181,21 +201,30 @@ impl ElectionRound {
             self.last_hope = peers.now.time;
         }
 
+        let rival = self.strongest_host(own, peers, |_| true);
+        let may_host = self.is_whole && (rival.is_some() || !self.is_alone(peers, &ballot));
+        self.is_stranded &= !may_host
+            && !ballot
+                .seekers
+                .iter()
+                .any(|it| it.is_whole && it.player != peers.me);
         let (verdict, path) = self
-            .find_host(own, peers, &ballot)
-            .or_else(|| self.win(peers, &ballot))?;
+            .find_host(own, peers, &ballot, rival)
+            .or_else(|| self.win(peers, &ballot, may_host))
+            .or_else(|| self.wait_for_others(peers, &ballot))?;
         let is_news = !matches!(verdict, Verdict::Host) || self.won_at.is_none();
         if let Some(path) = path.filter(|_| is_news) {
             rare.count(path);
         }
         if matches!(verdict, Verdict::Host) {
             self.won_at.get_or_insert(peers.now.time);
+            self.is_stranded = false;
         }
         Some(verdict)
     }
 
     /// Gives up on a named successor, or on this player's own game, if it does not act.
-    fn check_patience(&mut self, peers: Peers<'_>, rare: &RarePaths) {
+    fn check_patience(&mut self, own: Standing, peers: Peers<'_>, rare: &RarePaths) {
         let dithered = self
             .won_at
             .is_some_and(|at| peers.now.waited(at) > peers.settings.claim_timeout);
@@ -206,12 +235,42 @@ impl ElectionRound {
         }
         if let Some(named) = self.named.filter(|&named| named != peers.me) {
             let is_deciding = peers.answering(named).is_some_and(Status::is_elected);
-            let is_late = peers.now.waited(self.started) >= peers.settings.host_timeout;
-            if peers.has_left(named) || is_late && !is_deciding {
-                rare.count(RarePath::SuccessorFailed);
-                self.named = None;
+            let is_late = peers.now.waited(self.started.max(self.backing_since))
+                >= peers.settings.host_timeout;
+            // One who lingers may have a last frame on its way.
+            let has_gone = peers.has_left(named) && peers.links.peer(named).is_none();
+            if has_gone || is_late && !is_deciding {
+                // It may have hosted for a moment, and handed over in its turn.
+                let later = own.version.unwrap_or_default().term.epoch.next();
+                self.named = peers
+                    .links
+                    .successor_of(named, later)
+                    .filter(|&next| next != peers.me && next != named);
+                rare.count(if self.named.is_some() {
+                    RarePath::SuccessorPassedOn
+                } else {
+                    RarePath::SuccessorFailed
+                });
             }
         }
+    }
+
+    /// The strongest host that is `wanted`, of those whose word is not out of date.
+    fn strongest_host(
+        &self,
+        own: Standing,
+        peers: Peers<'_>,
+        wanted: impl Fn(PlayerId) -> bool,
+    ) -> Option<Side> {
+        let ended_term = self.handoff.and(own.version).map(|version| version.term);
+        strongest(peers, |host, reign| {
+            // The lost host counts only by what it has said since.
+            let spoke = peers
+                .links
+                .peer(host)
+                .is_some_and(|peer| peer.status_at > self.started);
+            Some(reign.term) != ended_term && (host != self.lost_host || spoke) && wanted(host)
+        })
     }
 
     fn find_host(
@@ -219,35 +278,73 @@ impl ElectionRound {
         own: Standing,
         peers: Peers<'_>,
         ballot: &Ballot<'_>,
+        rival: Option<Side>,
     ) -> Option<(Verdict, Option<RarePath>)> {
-        let ended_term = self.handoff.and(own.version).map(|version| version.term);
-        let is_current = |host: PlayerId, reign: Version| {
-            // The lost host counts only by what it has said since.
-            let spoke = peers
-                .links
-                .peer(host)
-                .is_some_and(|peer| peer.status_at > self.started);
-            Some(reign.term) != ended_term && (host != self.lost_host || spoke)
-        };
+        let rival = rival?;
+        // The side that these seekers would be, if one of them hosted now.
+        let mut history = History::of(peers.session);
+        history.clock = history.clock.with_stall(peers.time - own.time);
+        let ours = Side::new(
+            PlayerId::default(),
+            Epoch::default(),
+            ballot.seekers.len(),
+            history,
+            peers.time,
+        );
+        // To follow a host that has lost secrets which this player holds would lose them for good.
+        let is_safe = |side: &Side| !self.is_whole || side.secret_losses >= ours.secret_losses;
+
         let is_expected = |host: PlayerId| {
             let sought = peers.links.peer(host).and_then(|peer| peer.seen_seeking);
             let is_fellow = sought.is_some_and(|at| self.started - at <= 2 * SETTLE);
-            host == self.lost_host || Some(host) == self.named || is_fellow
+            let is_descendant = peers.answering(host).is_some_and(|status| {
+                status
+                    .history
+                    .is_some_and(|theirs| theirs.dynasty == history.dynasty)
+                    && status.version.map(|it| it.term.epoch) > own.version.map(|it| it.term.epoch)
+            });
+            host == self.lost_host || Some(host) == self.named || is_fellow || is_descendant
         };
-        if let Some(side) = strongest(peers, |host, at| is_current(host, at) && is_expected(host)) {
+        if let Some(side) = self.strongest_host(own, peers, is_expected).filter(is_safe) {
             let path = (side.host == self.lost_host).then_some(RarePath::HostReturned);
             return Some((Verdict::Follow(side.host, side.epoch), path));
         }
-        let side = strongest(peers, is_current).filter(|side| side.size >= ballot.seekers.len())?;
-        (peers.now.waited(self.started) >= SETTLE).then_some((
-            Verdict::Follow(side.host, side.epoch),
+        let has_no_better =
+            rival >= ours || self.stranded_at.is_some() || !ballot.seekers[0].is_whole;
+        (is_safe(&rival) && has_no_better && peers.now.waited(self.started) >= SETTLE).then_some((
+            Verdict::Follow(rival.host, rival.epoch),
             Some(RarePath::FollowedOtherHost),
         ))
     }
 
-    fn win(&self, peers: Peers<'_>, ballot: &Ballot<'_>) -> Option<(Verdict, Option<RarePath>)> {
+    /// Whether this player hears no other seeker, though two or more others may be playing on.
+    fn is_alone(&self, peers: Peers<'_>, ballot: &Ballot<'_>) -> bool {
+        let quiet = peers
+            .session
+            .succession
+            .get(&())
+            .map_or(&[][..], |it| &it.quiet);
+        let host_left = self.handoff.is_some_and(|handoff| !handoff.host_stays);
+        let mut playing = peers.session.present().filter(|&(player, _)| {
+            let is_gone = peers.has_left(player) || host_left && player == self.lost_host;
+            player != peers.me && !is_gone && !quiet.contains(&player)
+        });
+        ballot.seekers.len() == 1 && playing.nth(1).is_some()
+    }
+
+    fn win(
+        &self,
+        peers: Peers<'_>,
+        ballot: &Ballot<'_>,
+        may_host: bool,
+    ) -> Option<(Verdict, Option<RarePath>)> {
         if let Some(named) = self.named {
             return (named == peers.me).then_some((Verdict::Host, None));
+        }
+        if self.plays_on {
+            return Some((Verdict::Host, None));
+        } else if !may_host {
+            return None;
         }
         if self.backing == peers.me && ballot.has_majority(peers.me) {
             if ballot.list.first() == Some(&peers.me) {
@@ -257,6 +354,12 @@ impl ElectionRound {
                 return Some((Verdict::Host, Some(RarePath::ElectedOutOfTurn)));
             }
         }
+        self.is_out_of_hope(peers, ballot)
+            .then_some((Verdict::Host, Some(RarePath::ElectedByMinority)))
+    }
+
+    /// Whether everyone ahead of this player has had their turn to host without a majority.
+    fn is_out_of_hope(&self, peers: Peers<'_>, ballot: &Ballot<'_>) -> bool {
         let grace = if self.handoff.is_some() {
             // The host is surely gone, so the wait need only be long enough to dial the others.
             let ping = peers.session.pings.get(&peers.me).copied();
@@ -269,7 +372,25 @@ impl ElectionRound {
             .iter()
             .take_while(|seeker| seeker.player != peers.me)
             .count();
-        (peers.now.waited(self.last_hope) >= grace + SETTLE * turn as u32)
-            .then_some((Verdict::Host, Some(RarePath::ElectedByMinority)))
+        peers.now.waited(self.last_hope) >= grace + SETTLE * turn as u32
+    }
+
+    /// For a player who has not won. One whose turn has come is stranded, since it may not take it.
+    fn wait_for_others(
+        &mut self,
+        peers: Peers<'_>,
+        ballot: &Ballot<'_>,
+    ) -> Option<(Verdict, Option<RarePath>)> {
+        if self.named.is_some() || !(self.is_stranded || self.is_out_of_hope(peers, ballot)) {
+            return None;
+        }
+        self.is_stranded = true;
+        let since = *self.stranded_at.get_or_insert(peers.now.time);
+        let verdict = if self.is_whole {
+            (Verdict::Host, Some(RarePath::StrandedTimedOut))
+        } else {
+            (Verdict::GiveUp, None)
+        };
+        (peers.now.waited(since) >= peers.settings.stranded_timeout).then_some(verdict)
     }
 }

@@ -15,6 +15,9 @@ pub(crate) enum ProtocolEvent {
     HostElected(PlayerId),
     HostReady(PlayerId),
     HandoverFailed,
+    Stranded {
+        is_whole: bool,
+    },
 
     /// There is a new link to the host, so what was sent on the old one may be lost.
     Relinked,
@@ -31,6 +34,8 @@ pub(crate) struct Promotion {
     pub(crate) departure: Option<LeaveReason>,
     /// The previous host.
     pub(crate) previous: PlayerId,
+    /// Whether its last frame named this player.
+    pub(crate) was_named: bool,
 }
 
 /// How a term began.
@@ -46,6 +51,7 @@ pub(crate) enum Exit {
     HostLeft,
     HostLost,
     NoHost,
+    StateLost,
     Unreachable,
     JoinTimedOut,
     Refused(Refusal),

@@ -111,7 +111,16 @@ impl Follower {
         {
             // A host that lingers has a last frame on its way.
             Some(_) if peers.links.peer(self.host).is_some() => {}
-            Some(LeaveReason::Left) => return lost(MigrationReason::HostLeft),
+            Some(LeaveReason::Left) => {
+                let named = peers
+                    .links
+                    .successor_of(self.host, self.epoch)
+                    .filter(|&next| next != peers.me);
+                return Some(Loss {
+                    named,
+                    ..Loss::of(self.host, MigrationReason::HostLeft)
+                });
+            }
             Some(_) => return lost(MigrationReason::HostLost),
             None => {}
         }
@@ -124,16 +133,17 @@ impl Follower {
                 && let Some(stepped_down) =
                     status.claim.stepped_down.filter(|r| r.epoch >= self.epoch)
             {
-                let awaits_last_frame = stepped_down.handed_over
+                let awaits_last_frame = stepped_down.successor.is_some()
                     && self.in_step
                     && peers.now.waited(self.last_active) < peers.settings.host_timeout;
                 let reason = match status.leader() {
                     None => MigrationReason::HostLeft,
-                    Some(_) if stepped_down.handed_over => MigrationReason::HandedOver,
+                    Some(_) if stepped_down.successor.is_some() => MigrationReason::HandedOver,
                     Some(_) => MigrationReason::Merged,
                 };
                 let named = status
                     .leader()
+                    .or(stepped_down.successor)
                     .filter(|&next| next != peers.me && next != self.host);
                 return (!awaits_last_frame).then_some(Loss {
                     named,

@@ -1,14 +1,11 @@
 //! Passing the role on. Play goes on while the successor is brought up to date.
 
-use std::time::Duration;
+use std::{mem, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::peers::Peers;
-use crate::{
-    ids::{LocalTime, PlayerId, Tick, Version},
-    replica::Succession,
-};
+use super::{links::Links, message::Delivery, peers::Peers};
+use crate::ids::{LocalTime, PlayerId, Tick, Version};
 
 /// How long a better candidate, or the runner-up, is waited for once someone is ready.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -28,7 +25,7 @@ pub(crate) struct Handover {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Urgency {
     Graceful,
-    /// The program is exiting, so a host's next tick is its last, and nothing is awaited.
+    /// The program is exiting, so a host names whoever is listening, without preparing them.
     AtOnce,
 }
 
@@ -45,6 +42,8 @@ pub(crate) enum Progress {
     /// It is not the last.
     Playing,
     Ready(Handoff),
+    /// It is the last, since this host has lost a merge to that one.
+    Yielding(PlayerId),
     /// Nobody can take over, so the host goes on.
     Failed,
     /// Nobody can take over, and the host leaves all the same.
@@ -52,6 +51,10 @@ pub(crate) enum Progress {
 }
 
 impl Progress {
+    pub(crate) fn is_last(self) -> bool {
+        !matches!(self, Self::Playing | Self::Failed)
+    }
+
     pub(crate) fn handoff(self) -> Option<Handoff> {
         match self {
             Self::Ready(handoff) => Some(handoff),
@@ -93,13 +96,14 @@ impl Handover {
         self.leaving == Some(Urgency::AtOnce)
     }
 
-    /// The succession while preparing, or in the last frame once the `successor` is settled.
-    pub(super) fn succession(
+    /// Makes a ranking the order while preparing, or in the last frame once the `successor` is
+    /// settled. Returns the number of heirs.
+    pub(super) fn rerank(
         &self,
-        mut ranking: Vec<PlayerId>,
+        ranking: &mut Vec<PlayerId>,
         successor: Option<PlayerId>,
         peers: Peers<'_>,
-    ) -> Succession {
+    ) -> usize {
         let stays_in_line = !self.is_leaving() && successor.is_some();
         ranking.retain(|&player| player != peers.me || stays_in_line);
         ranking.sort_by_key(|&player| Some(player) != successor.or(self.wanted));
@@ -113,10 +117,7 @@ impl Handover {
             .iter()
             .take(heir_count)
             .any(|&player| player == peers.me);
-        Succession {
-            order: ranking,
-            heir_count: heir_count + usize::from(holds_a_place),
-        }
+        heir_count + usize::from(holds_a_place)
     }
 
     /// `whole_at` gives the last tick that a player has acknowledged with every secret.
@@ -135,13 +136,14 @@ impl Handover {
             |&player: &PlayerId| whole_at(player) > Some(self.start_tick) && peers.reaches(player);
         let heirs = session.heirs();
         let waited = peers.now.waited(self.started);
-        let is_late = self.is_urgent() || waited >= peers.settings.host_timeout + RERANKING;
+        let is_late = waited >= peers.settings.host_timeout + RERANKING;
+        let is_rushed = is_late || self.is_urgent();
 
         let mut successor = heirs.iter().copied().filter(allowed).find(is_ready);
-        if waited < PATIENCE && !is_late && !heirs.iter().take(2).all(is_ready) {
+        if waited < PATIENCE && !is_rushed && !heirs.iter().take(2).all(is_ready) {
             successor = None;
         }
-        if successor.is_none() && is_late && self.is_leaving() {
+        if successor.is_none() && is_rushed && self.is_leaving() {
             let is_listening = |&player: &PlayerId| peers.reaches(player);
             successor = session.next_hosts().iter().copied().find(is_listening);
         }
@@ -167,19 +169,51 @@ impl Handover {
 pub(super) struct Linger {
     since: LocalTime,
     last: Version,
+    successor: PlayerId,
+    /// The successor's last frame, with the link that it went on.
+    sent: Option<(Arc<[u8]>, Option<u64>)>,
 }
 
 impl Linger {
-    pub(super) fn new(last: Version, now: LocalTime) -> Self {
-        Self { since: now, last }
+    pub(super) fn new(
+        last: Version,
+        successor: PlayerId,
+        frame: Option<Arc<[u8]>>,
+        links: &Links,
+        now: LocalTime,
+    ) -> Self {
+        let link = links.peer(successor).map(|peer| peer.link_number);
+        Self {
+            since: now,
+            last,
+            successor,
+            sent: frame.map(|frame| (frame, link)),
+        }
+    }
+
+    /// Sends the successor its frame again on a new link, as when two players have dialled each other at once.
+    pub(super) fn resend(&mut self, links: &mut Links) {
+        let link = links.peer(self.successor).map(|peer| peer.link_number);
+        if let Some((frame, sent_on)) = &mut self.sent
+            && link.is_some()
+            && mem::replace(sent_on, link) != link
+        {
+            links.send(self.successor, Delivery::Reliable, frame.clone());
+        }
     }
 
     pub(super) fn is_over(&self, peers: Peers<'_>) -> bool {
+        let status = peers
+            .links
+            .peer(self.successor)
+            .and_then(|peer| peer.status.as_ref());
+        let is_succeeded = peers.has_left(self.successor)
+            || status.is_some_and(|status| status.version >= Some(self.last));
         let lacks_it = |version: Version| version.term == self.last.term && version < self.last;
         let mut waiting = peers
             .live()
             .filter(|(_, status)| status.leader() == Some(peers.me));
-        !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
+        is_succeeded && !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
             || peers.now.time - self.since >= peers.settings.host_timeout
     }
 }

@@ -7,7 +7,7 @@ use super::{
     local_clock::Now,
     message::{Delivery, Message},
     settings::Settings,
-    status::{Claim, PeerRole, Status, Subscription},
+    status::{Claim, History, PeerRole, Status, Subscription},
 };
 use crate::ids::{GameTime, LocalTime, PlayerId, Version};
 
@@ -34,6 +34,7 @@ pub(super) struct Report {
     pub(super) claim: Claim,
     pub(super) version: Option<Version>,
     pub(super) holds_secrets: bool,
+    pub(super) history: Option<History>,
     pub(super) clock: GameTime,
 }
 
@@ -104,6 +105,7 @@ impl Heartbeat {
                 wants_link: peer.is_wanted,
                 sent_at: now.time,
                 echo: peer.status.as_ref().map(echo),
+                history: report.history,
                 clock: report.clock,
             })
             .encode();

@@ -9,10 +9,10 @@ use std::{
 use super::{
     message::{Delivery, DisconnectReason, Message, Refusal},
     settings::Settings,
-    status::{PeerRole, Status},
+    status::{PeerRole, Status, SteppedDown},
 };
 use crate::{
-    ids::{Contact, LocalTime, PlayerId, ProcessId},
+    ids::{Contact, Epoch, LocalTime, PlayerId, ProcessId},
     replica::LeaveReason,
 };
 
@@ -123,6 +123,7 @@ impl Peer {
 struct Departure {
     process: ProcessId,
     reason: LeaveReason,
+    stepped_down: Option<SteppedDown>,
     at: LocalTime,
 }
 
@@ -287,10 +288,33 @@ impl Links {
                 Departure {
                     process: peer.process,
                     reason,
+                    stepped_down: None,
                     at,
                 },
             );
         }
+    }
+
+    pub(super) fn handle_goodbye(
+        &mut self,
+        player: PlayerId,
+        reason: DisconnectReason,
+        stepped_down: Option<SteppedDown>,
+        at: LocalTime,
+    ) {
+        self.note_departure(player, reason.into(), at);
+        if let Some(departure) = self.departures.get_mut(&player) {
+            departure.stepped_down = stepped_down;
+        }
+        self.close(player);
+    }
+
+    /// Whom a player who has said goodbye had named, to follow its term of `epoch` or a later one.
+    pub(super) fn successor_of(&self, player: PlayerId, epoch: Epoch) -> Option<PlayerId> {
+        let stepped_down = self.departures.get(&player)?.stepped_down?;
+        stepped_down
+            .successor
+            .filter(|_| stepped_down.epoch >= epoch)
     }
 
     /// Why this run of a player's program has gone, if it said so or was dropped.
@@ -350,8 +374,12 @@ impl Links {
         self.close(player);
     }
 
-    pub(super) fn shut_down(&mut self, reason: DisconnectReason) {
-        self.tell_all(&Message::Goodbye(reason));
+    pub(super) fn shut_down(
+        &mut self,
+        reason: DisconnectReason,
+        stepped_down: Option<SteppedDown>,
+    ) {
+        self.tell_all(&Message::Goodbye(reason, stepped_down));
         self.peers.clear();
         self.strangers.clear();
         self.commands.push_back(Command::ShutDown);

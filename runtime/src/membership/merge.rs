@@ -1,27 +1,47 @@
 //! When two hosts meet, one yields.
 
-use super::{peers::Peers, settings::SETTLE, status::PeerRole};
-use crate::ids::{Epoch, LocalTime, PlayerId, Term, Version};
+use std::{cmp::Reverse, time::Duration};
 
-/// A host and those who say that they follow it. The greater side wins.
+use super::{
+    peers::Peers,
+    settings::SETTLE,
+    status::{History, PeerRole, Status},
+};
+use crate::ids::{Epoch, GameTime, LocalTime, PlayerId, Term, Version};
+
+/// A host and those who say that they follow it. The greater side wins, by each field in turn.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Side {
-    pub(super) size: usize,
+    pub(super) secret_losses: Reverse<u32>,
+    size: usize,
+    unplayed: Reverse<Duration>,
     pub(super) epoch: Epoch,
     pub(super) host: PlayerId,
 }
 
 impl Side {
-    fn count(peers: Peers<'_>, host: PlayerId, epoch: Epoch) -> Self {
-        let followers = peers.live().filter(|(_, status)| {
-            let follows = matches!(status.claim.role, PeerRole::Following(to) if to.leader == host);
-            follows && status.version.is_some()
-        });
+    pub(super) fn new(
+        host: PlayerId,
+        epoch: Epoch,
+        size: usize,
+        history: History,
+        now: GameTime,
+    ) -> Self {
         Self {
-            size: 1 + followers.count(),
+            secret_losses: Reverse(history.secret_losses),
+            size,
+            unplayed: Reverse(history.clock.unplayed(now)),
             epoch,
             host,
         }
+    }
+
+    fn count(peers: Peers<'_>, host: PlayerId, epoch: Epoch, history: History) -> Self {
+        let followers = peers.countable().filter(|(_, status)| {
+            let follows = matches!(status.claim.role, PeerRole::Following(to) if to.leader == host);
+            follows && status.version.is_some()
+        });
+        Self::new(host, epoch, 1 + followers.count(), history, peers.time)
     }
 }
 
@@ -30,15 +50,22 @@ pub(super) fn strongest(
     peers: Peers<'_>,
     counts: impl Fn(PlayerId, Version) -> bool,
 ) -> Option<Side> {
-    let hosts = peers.links.peers().filter_map(|(host, peer)| {
-        let reign = peer.status.as_ref()?.reign()?;
-        peers.answering(host)?;
-        let has_say = peers.objection(host, peer.process).is_none();
-        (has_say && counts(host, reign)).then_some((host, reign.term.epoch))
+    // Nearly always there is none, and this is the quick way to know.
+    let mut statuses = peers
+        .links
+        .peers()
+        .filter_map(|(_, peer)| peer.status.as_ref());
+    statuses.find_map(Status::reign)?;
+    let sides = peers.countable().filter_map(|(host, status)| {
+        let reign = status.reign().filter(|&reign| counts(host, reign))?;
+        Some(Side::count(
+            peers,
+            host,
+            reign.term.epoch,
+            status.history.unwrap_or_default(),
+        ))
     });
-    hosts
-        .map(|(host, epoch)| Side::count(peers, host, epoch))
-        .max()
+    sides.max()
 }
 
 pub(super) struct Merge {
@@ -58,7 +85,9 @@ impl Merge {
     /// The host to yield to, once this one has been losing for long enough.
     pub(super) fn poll_winner(&mut self, peers: Peers<'_>, epoch: Epoch) -> Option<PlayerId> {
         let rival = strongest(peers, |_, reign| Some(reign.term) != self.ended_term);
-        let Some(rival) = rival.filter(|&rival| rival > Side::count(peers, peers.me, epoch)) else {
+        let Some(rival) = rival.filter(|&rival| {
+            rival > Side::count(peers, peers.me, epoch, History::of(peers.session))
+        }) else {
             self.losing_since = None;
             return None;
         };

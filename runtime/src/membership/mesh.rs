@@ -9,10 +9,17 @@ use std::{
 use super::{links::Links, local_clock::Now, peers::Peers, role::Role, settings::Settings};
 use crate::{
     ids::{Contact, LocalTime, PlayerId},
-    replica::{LeaveReason, Presence},
+    replica::PlayerEntry,
 };
 
 const REDIAL: Duration = Duration::from_millis(500);
+const SLOWEST_REDIAL: Duration = Duration::from_secs(30);
+/// A player who has been lost for this many times some interval is dialled at that interval.
+const REDIALS_IN_AN_ABSENCE: u32 = 16;
+/// One member of a lost side leads to the rest, so only the latest are dialled.
+pub(super) const MAX_LOST_DIALLED: usize = 64;
+/// A player who was put out may not have heard, and be hosting. After this they are left in peace.
+const DIAL_EXPELLED_FOR: Duration = Duration::from_secs(5 * 60);
 const REINTRODUCE: Duration = Duration::from_secs(1);
 /// When the host changes, a player who was on our side is usually on it again within this time.
 const CATCH_UP: Duration = Duration::from_millis(300);
@@ -21,6 +28,9 @@ const IDLE_LINK: Duration = Duration::from_secs(3);
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
 /// A ticket or an introduction names the host, and this many in line.
 pub(super) const SUCCESSORS_NAMED: usize = 3;
+
+/// Players to keep a link to, each with how often to dial them.
+type Wanted = BTreeMap<PlayerId, Duration>;
 
 #[derive(Default)]
 pub(super) struct Mesh {
@@ -44,24 +54,20 @@ impl Mesh {
     }
 
     /// Keeps links to `wanted` from now on. Returns those who have one, or are due to be dialled.
-    pub(super) fn want(
-        &mut self,
-        mut wanted: BTreeSet<PlayerId>,
-        links: &mut Links,
-        now: LocalTime,
-    ) -> BTreeSet<PlayerId> {
-        self.wanted.retain(|player, _| wanted.contains(player));
+    pub(super) fn want(&mut self, mut wanted: Wanted, links: &mut Links, now: LocalTime) -> Wanted {
+        self.wanted.retain(|player, _| wanted.contains_key(player));
         for (player, peer) in links.peers_mut() {
-            peer.is_wanted = wanted.contains(&player);
+            peer.is_wanted = wanted.contains_key(&player);
             if peer.is_wanted || peer.status.as_ref().is_some_and(|status| status.wants_link) {
                 peer.last_wanted = now;
             }
         }
-        wanted.retain(|&player| {
+        wanted.retain(|&player, &mut redial| {
             let next_dial = self.wanted.entry(player).or_default();
+            *next_dial = (now + redial).min(*next_dial);
             let is_due = !links.has(player) && now >= *next_dial;
             if is_due {
-                *next_dial = now + REDIAL;
+                *next_dial = now + redial;
             }
             is_due || links.has(player)
         });
@@ -75,9 +81,9 @@ pub(super) fn wanted_players(
     host: Option<PlayerId>,
     leads: &[Contact],
     peers: Peers<'_>,
-) -> BTreeSet<PlayerId> {
+) -> Wanted {
     let session = peers.session;
-    let mut wanted: BTreeSet<PlayerId> = role.leader().into_iter().collect();
+    let mut wanted = BTreeSet::from_iter(role.leader());
     wanted.extend(session.heirs().iter().chain(session.next_hosts().first()));
     let looks_for_everyone = match role {
         Role::Joining | Role::Hosting(_) => true,
@@ -87,21 +93,30 @@ pub(super) fn wanted_players(
         }
         _ => false,
     };
+    let mut all = Wanted::new();
     if looks_for_everyone {
-        // The lost are dialled too: they may be the other side of a split.
-        let may_play = session
-            .players
-            .iter()
-            .filter(|(_, entry)| match &entry.presence {
-                Presence::Present => true,
-                Presence::Away { reason, .. } => *reason == LeaveReason::Lost,
-            });
-        wanted.extend(may_play.map(|(&player, _)| player));
+        wanted.extend(session.present().map(|(player, _)| player));
         wanted.extend(peers.links.introduced());
+        // The lost are dialled too: they may be the other side of a split.
+        for &(since, player) in session.roster.lost.iter().rev().take(MAX_LOST_DIALLED) {
+            let absence = peers.time - since;
+            if absence < DIAL_EXPELLED_FOR
+                || session
+                    .players
+                    .get(&player)
+                    .is_some_and(PlayerEntry::is_lost)
+            {
+                all.insert(
+                    player,
+                    (absence / REDIALS_IN_AN_ABSENCE).clamp(REDIAL, SLOWEST_REDIAL),
+                );
+            }
+        }
     }
     wanted.extend(leads.iter().map(Contact::player));
-    wanted.remove(&peers.me);
-    wanted
+    all.extend(wanted.into_iter().map(|player| (player, REDIAL)));
+    all.remove(&peers.me);
+    all
 }
 
 pub(super) fn close_spent_links(links: &mut Links, now: Now, settings: &Settings) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::status::Status;
+use super::status::{Status, SteppedDown};
 use crate::{
     codec::{CodecError, DecodeBudget, Limits, from_postcard},
     ids::{Contact, PlayerId, ProcessId},
@@ -55,7 +55,10 @@ pub(crate) enum Message<'a> {
     Status(Status),
     /// Players worth dialling.
     Introduction(Vec<Contact>),
-    Goodbye(DisconnectReason),
+    /// With the last term that the sender stopped hosting, since not everyone was sent its last frame.
+    Goodbye(DisconnectReason, Option<SteppedDown>),
+    /// To the host, behind all else that the sender has for it. The answer is [`Refusal::Dismissed`].
+    Leaving,
 }
 
 impl Message<'_> {
@@ -147,7 +150,12 @@ pub(crate) enum Refusal {
     Full,
     Expelled(LeaveReason),
     Replaced,
-    TooLarge { bytes: usize, limit: usize },
+    TooLarge {
+        bytes: usize,
+        limit: usize,
+    },
+    /// The host has taken the player off the roster, as it asked, and will not name it.
+    Dismissed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,6 +17,9 @@ pub enum Phase {
     HandingOver,
     /// The host is gone, and the players are choosing the next.
     Electing,
+    /// This player cannot go on without risking the game, and waits for the others. See
+    /// [`play_on`](crate::Driver::play_on).
+    Stranded,
     /// This player was chosen, and has yet to call [`become_host`](crate::Driver::become_host).
     Elected,
     /// Another player was chosen, and has yet to host or to be reconnected to.
@@ -61,6 +64,6 @@ pub struct Migration {
     pub pause: Duration,
     /// Ticks that were rolled back: those this machine had seen or, on the new host, any voter had.
     pub ticks_lost: u64,
-    /// Whether hidden and private fields were reset, because no heir was left to take over.
+    /// Whether hidden and private fields were reset, because a player who lacked them played on.
     pub hidden_state_lost: bool,
 }

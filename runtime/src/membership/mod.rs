@@ -48,7 +48,8 @@ pub(crate) use message::{DisconnectReason, Message, Packet, Payload, PayloadKind
 pub(crate) use node::Node;
 pub(crate) use peers::{Subscriber, SubscriptionId};
 pub(crate) use rare::{RarePath, RarePaths};
-pub(crate) use roster::{Arrival, Roster, RosterChange};
+
+pub(crate) use roster::{Arrival, MAX_ABSENT, Roster, RosterChange};
 pub(crate) use settings::{ANSWER_POLL, Settings};
 pub(crate) use status::is_plausible;
 #[cfg(test)]

@@ -10,7 +10,7 @@ use super::{
     status::Status,
 };
 use crate::{
-    ids::{Contact, LocalTime, PlayerId, ProcessId, Version},
+    ids::{Contact, GameTime, LocalTime, PlayerId, ProcessId, Version},
     replica::{LeaveReason, Presence, SessionState},
 };
 
@@ -19,6 +19,8 @@ use crate::{
 pub(crate) struct Peers<'a> {
     pub(super) me: PlayerId,
     pub(super) now: Now,
+    /// The same moment on the session's clock.
+    pub(super) time: GameTime,
     pub(super) settings: &'a Settings,
     pub(super) links: &'a Links,
     pub(super) session: &'a SessionState,
@@ -61,6 +63,19 @@ impl<'a> Peers<'a> {
             let status = peer.fresh_status(self.now.time, self.settings)?;
             let has_say = self.objection(player, peer.process).is_none();
             has_say.then_some((player, status))
+        })
+    }
+
+    /// Everyone who answers and counts in a merge. A kick or a ban makes no difference there: the
+    /// other side may not have it, and both must count alike.
+    pub(super) fn countable(self) -> impl Iterator<Item = (PlayerId, &'a Status)> {
+        self.links.peers().filter_map(move |(player, peer)| {
+            let status = peer.fresh_status(self.now.time, self.settings)?;
+            let is_barred = matches!(
+                self.objection(player, peer.process),
+                Some(Refusal::Replaced | Refusal::Expelled(LeaveReason::Misbehaved(_)))
+            );
+            (!is_barred).then_some((player, status))
         })
     }
 

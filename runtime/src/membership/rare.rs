@@ -19,12 +19,19 @@ rare_paths! {
     HostStalled,
     HostReturned,
     SuccessorFailed,
+    /// The successor left before this player heard from it, and named another.
+    SuccessorPassedOn,
     HandoverAbandoned,
     ElectedOutOfTurn,
     ElectedByMinority,
     ElectedPassedOver,
     FollowedOtherHost,
     MergeLost,
+    Stranded,
+    /// A whole machine that was stranded for too long hosted alone.
+    StrandedTimedOut,
+    /// A player who was leaving took the role, to pass it on.
+    HostedToLeave,
     SecretsLost,
     /// A player who was ahead of its new host, or on another side, was sent a snapshot.
     RolledBack,

@@ -5,11 +5,12 @@ use super::{
     follower::Follower,
     handover::{Handover, Linger},
     merge::Merge,
+    peers::SubscriptionId,
     status::{PeerRole, Subscription},
 };
 use crate::{
-    ids::{PlayerId, Term},
-    replica::SessionState,
+    ids::{LocalTime, PlayerId, Term},
+    replica::Replica,
 };
 
 pub(super) enum Role {
@@ -25,6 +26,13 @@ pub(super) enum Role {
 pub(super) struct Leader {
     pub(super) handover: Option<Handover>,
     pub(super) merge: Merge,
+}
+
+/// A client that waits to be dismissed, through any change of role.
+pub(super) struct Leaver {
+    pub(super) since: LocalTime,
+    /// The subscription under which it has told its host.
+    pub(super) told: Option<SubscriptionId>,
 }
 
 impl Role {
@@ -53,17 +61,18 @@ impl Role {
     pub(super) fn announce(
         &self,
         subscribe: impl Fn(PlayerId) -> Subscription,
-        session: &SessionState,
+        replica: &Replica,
     ) -> PeerRole {
         match self {
             Self::Joining => PeerRole::Joining,
             Self::Hosting(_) => PeerRole::Hosting,
             Self::Following(follower) => PeerRole::Following(subscribe(follower.host)),
             Self::Seeking(election) => {
-                let succession = session.succession.get(&());
+                let succession = replica.session.succession.get(&());
                 PeerRole::Seeking {
                     backing: subscribe(election.backing),
                     elected: election.won_at.is_some(),
+                    is_whole: election.is_whole,
                     passed_over: election.passed_over,
                     succession: succession.filter(|_| election.named.is_none()).cloned(),
                 }

@@ -7,9 +7,11 @@ use std::{
 
 use super::{
     links::Links,
+    mesh::MAX_LOST_DIALLED,
     message::Refusal,
     peers::Peers,
     rare::{RarePath, RarePaths},
+    settings::Settings,
     status::Status,
 };
 use crate::{
@@ -19,10 +21,12 @@ use crate::{
     },
 };
 
-/// A player's entry, and its last processed request, must outlast every request that may be sent again.
-const MIN_RECORD_LIFE: Duration = Duration::from_secs(60);
-/// The most records of absent players. Past this, the oldest go early.
-const MAX_ABSENT: usize = 1024;
+/// How long a lost player's place in a full game is held.
+const HOLD_PLACE_FOR: Duration = Duration::from_secs(60);
+/// The most absent players whose state is kept. Past this, the longest absent is forgotten.
+pub(crate) const MAX_ABSENT: usize = 4096;
+/// The most entries of players who are forgotten.
+const MAX_FORGOTTEN: usize = 4096;
 
 /// Something that the game's hooks should hear of. The replica already shows it.
 #[derive(Clone)]
@@ -80,6 +84,8 @@ pub(crate) struct Roster {
     last_heard: BTreeMap<PlayerId, LocalTime>,
     /// Players to put out at the next chance, which is never in the middle of a hook.
     expelled: BTreeMap<PlayerId, LeaveReason>,
+    /// Absent players to forget at the next chance, each with whoever gets their state.
+    doomed: BTreeMap<PlayerId, Option<PlayerId>>,
 }
 
 impl Roster {
@@ -87,8 +93,21 @@ impl Roster {
         self.expelled.insert(player, reason);
     }
 
-    pub(crate) fn has_expulsions(&self) -> bool {
-        !self.expelled.is_empty()
+    pub(crate) fn is_expelling(&self, player: PlayerId) -> bool {
+        self.expelled.contains_key(&player)
+    }
+
+    pub(crate) fn forget_soon(&mut self, player: PlayerId, heir: Option<PlayerId>) {
+        self.doomed.insert(player, heir);
+    }
+
+    pub(crate) fn poll_doomed(&mut self) -> Option<(PlayerId, Option<PlayerId>)> {
+        self.doomed.pop_first()
+    }
+
+    /// Whether the game has asked for a change that has yet to be made.
+    pub(crate) fn has_orders(&self) -> bool {
+        !(self.expelled.is_empty() && self.doomed.is_empty())
     }
 
     pub(crate) fn poll_expulsion(&mut self) -> Option<(PlayerId, LeaveReason)> {
@@ -103,14 +122,30 @@ impl Roster {
                 && peers.answering(player).is_some_and(asks)
         })?;
         let most = MAX_LISTED.min(session.current_rules().max_players as usize);
+        let recent = session
+            .roster
+            .lost
+            .iter()
+            .rev()
+            .take_while(|(since, _)| peers.time - *since < HOLD_PLACE_FOR);
+        let is_held = |other| {
+            other != player
+                && session
+                    .players
+                    .get(&other)
+                    .is_some_and(PlayerEntry::is_lost)
+        };
+        let held = recent.filter(|&&(_, other)| is_held(other)).count();
+        let has_left = peers.links.departure(player, peer.process) == Some(&LeaveReason::Left);
         let is_full = match session.players.get(&player) {
             Some(entry) if entry.is_present() => false,
             None if session.players.len() >= MAX_PLAYER_ENTRIES => true,
-            _ => session.present().count() >= most,
+            _ => session.present().count() + held >= most,
         };
         Some(
             match peers
                 .objection(player, peer.process)
+                .or(has_left.then_some(Refusal::Dismissed))
                 .or(is_full.then_some(Refusal::Full))
             {
                 Some(refusal) => Arrival::Refused(player, refusal),
@@ -129,7 +164,11 @@ impl Roster {
     ) -> Option<RosterChange> {
         let player = contact.player();
         let joined = replica.open_tick();
-        let players = &mut replica.session.players;
+        let returned = replica
+            .session
+            .keeps_state_of(player)
+            .then(|| replica.make_id());
+        let players = &replica.session.players;
         let order = players
             .iter()
             .map(|(_, entry)| entry.order.saturating_add(1))
@@ -150,6 +189,7 @@ impl Roster {
             presence: Presence::Present,
             order,
             joined,
+            returned,
             fit_to_host: true,
             permissions: kept.map_or_else(BTreeSet::new, |entry| entry.permissions.clone()),
             address: kept.and_then(|entry| entry.address.clone()),
@@ -160,7 +200,7 @@ impl Roster {
             None => {}
         }
         let change = RosterChange::between(player, old, Some(&entry));
-        players.set(player, entry);
+        replica.session.set_player(player, Some(entry));
         self.last_heard.insert(player, now);
         change
     }
@@ -201,61 +241,73 @@ impl Roster {
         session: &mut SessionState,
         since: GameTime,
     ) -> Option<RosterChange> {
+        // A player who was lost, and is then put out, must hear of it on coming back.
         let old = session
             .players
             .get(&player)
-            .filter(|old| old.is_present())?;
+            .filter(|old| old.is_present() || old.is_lost() && reason.is_expulsion())?;
         let entry = PlayerEntry {
             presence: Presence::Away {
                 since,
                 reason,
                 was_host,
-                state_kept: true,
+                state_kept: old.keeps_state(),
             },
             ..old.clone()
         };
         let change = RosterChange::between(player, Some(old), Some(&entry));
-        session.players.set(player, entry);
+        session.set_player(player, Some(entry));
         session.pings.remove(&player);
         self.last_heard.remove(&player);
         change
     }
 
-    /// Gives up on the next player whose time to rejoin is over, and drops records that are spent.
-    pub(crate) fn expire_next(session: &mut SessionState, now: GameTime) -> Option<PlayerId> {
-        let window = session.current_rules().rejoin_window;
-        let absent = session
-            .players
-            .iter()
-            .filter_map(|(&player, entry)| match entry.presence {
-                Presence::Away {
-                    since, state_kept, ..
-                } => Some((since, player, state_kept)),
-                Presence::Present => None,
-            });
-        let mut absent: Vec<_> = absent.collect();
-        absent.sort_unstable();
-        let excess = absent.len().saturating_sub(MAX_ABSENT);
-        for (index, (since, player, state_kept)) in absent.into_iter().enumerate() {
-            let age = if index < excess {
-                Duration::MAX
-            } else {
-                now - since
-            };
-            if state_kept && age >= window {
-                session.players.edit(&player, |entry| {
-                    if let Presence::Away { state_kept, .. } = &mut entry.presence {
-                        *state_kept = false;
-                    }
-                });
-                return Some(player);
-            }
-            if age >= window.max(MIN_RECORD_LIFE) {
-                session.players.remove(&player);
-                session.last_processed.remove(&player);
-            }
+    /// The next absent player whose time to rejoin is over, or for whom there is no room.
+    pub(crate) fn next_expiry(session: &SessionState, now: GameTime) -> Option<PlayerId> {
+        let (kept, window) = (&session.roster.kept, session.current_rules().rejoin_window);
+        let &(since, player) = kept.first()?;
+        (kept.len() > MAX_ABSENT || now - since >= window).then_some(player)
+    }
+
+    /// Records that an absent player's state is gone.
+    pub(crate) fn mark_forgotten(player: PlayerId, session: &mut SessionState) {
+        let mut entry = session.players.get(&player).cloned();
+        if let Some(Presence::Away { state_kept, .. }) =
+            entry.as_mut().map(|entry| &mut entry.presence)
+        {
+            *state_kept = false;
         }
-        None
+        session.set_player(player, entry);
+    }
+
+    /// Drops the entries of forgotten players, once no request of theirs can come again and they
+    /// are not being dialled.
+    pub(crate) fn drop_spent_entries(
+        session: &mut SessionState,
+        now: GameTime,
+        settings: &Settings,
+    ) {
+        let index = &session.roster;
+        let excess = index.forgotten.len().saturating_sub(MAX_FORGOTTEN);
+        let is_old = |&(place, &(since, _)): &(usize, &(GameTime, _))| {
+            place < excess || now - since >= settings.request_memory()
+        };
+        let is_dialled = |absentee| {
+            index
+                .lost
+                .iter()
+                .rev()
+                .take(MAX_LOST_DIALLED)
+                .any(|it| it == absentee)
+        };
+        let old = index.forgotten.iter().enumerate().take_while(is_old);
+        let spent = old
+            .filter(|&(_, absentee)| !is_dialled(absentee))
+            .map(|(_, &(_, player))| player);
+        for player in spent.collect::<Vec<_>>() {
+            session.set_player(player, None);
+            session.last_processed.remove(&player);
+        }
     }
 
     /// Copies what players say of themselves into their entries. `own` is what this one says.

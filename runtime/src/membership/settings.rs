@@ -25,6 +25,7 @@ pub(crate) struct Settings {
     pub(crate) minority_grace: Duration,
     pub(crate) claim_timeout: Duration,
     pub(crate) join_timeout: Duration,
+    pub(crate) stranded_timeout: Duration,
     pub(crate) rejoin_window: Duration,
     pub(crate) capture_interval: Duration,
     pub(crate) limits: Limits,
@@ -46,7 +47,8 @@ impl Default for Settings {
             minority_grace: Duration::from_secs(5),
             claim_timeout: Duration::from_secs(5),
             join_timeout: Duration::from_secs(8),
-            rejoin_window: Duration::from_secs(5 * 60),
+            stranded_timeout: Duration::from_secs(5 * 60),
+            rejoin_window: Duration::MAX,
             capture_interval: Duration::from_secs(1),
             limits: Limits::default(),
         }
@@ -67,11 +69,20 @@ impl Settings {
         (span.as_micros() * u128::from(self.tick_rate) / 1_000_000) as u64
     }
 
-    /// How long a sender keeps a request: through a crash's pause, and less than the minute for
-    /// which a request and a delivery are sure to be remembered.
+    /// How long a sender keeps a request, counting only the time in which it has a host.
     pub(crate) fn request_life(&self) -> Duration {
         let seconds = Duration::from_secs;
         (self.host_timeout + seconds(8)).clamp(seconds(10), seconds(50))
+    }
+
+    /// The same by the clock: through the longest wait for a host.
+    pub(crate) fn longest_request_life(&self) -> Duration {
+        self.stranded_timeout + self.stall_timeout + self.minority_grace + Duration::from_secs(60)
+    }
+
+    /// How long it is remembered that a request ran: for longer than it can be sent again.
+    pub(crate) fn request_memory(&self) -> Duration {
+        self.longest_request_life() + Duration::from_secs(10)
     }
 
     /// How often each link carries a status.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
-    replica::{MAX_LISTED, Succession},
+    replica::{PlayClock, SessionState, Succession},
 };
 
 /// No split is long enough for one side to have had this many more hosts.
@@ -22,12 +22,32 @@ pub(crate) struct Status {
     /// The sender's replica.
     pub(crate) version: Option<Version>,
     pub(crate) holds_secrets: bool,
+    /// From a host, what a merge goes by.
+    pub(crate) history: Option<History>,
     pub(crate) hears_you: bool,
     pub(crate) wants_link: bool,
     pub(crate) sent_at: LocalTime,
     /// The receiver's last `sent_at`, and how long ago it arrived.
     pub(crate) echo: Option<(LocalTime, Duration)>,
     pub(crate) clock: GameTime,
+}
+
+/// What a game has been through. Of two that have parted, it shows which kept more.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct History {
+    pub(crate) secret_losses: u32,
+    pub(crate) dynasty: u32,
+    pub(crate) clock: PlayClock,
+}
+
+impl History {
+    pub(super) fn of(session: &SessionState) -> Self {
+        Self {
+            secret_losses: session.current_rules().secret_losses,
+            dynasty: session.current_rules().dynasty,
+            clock: session.play_clock(),
+        }
+    }
 }
 
 /// The part of a status that everyone hears at once when it changes.
@@ -48,6 +68,8 @@ pub(crate) enum PeerRole {
         backing: Subscription,
         /// It has won, and waits for its game to take the role.
         elected: bool,
+        /// It holds the whole game, and so may host.
+        is_whole: bool,
         /// It won before, and its game did not act.
         passed_over: bool,
         /// Left out while it waits for a named successor, since there is nothing to choose.
@@ -69,8 +91,8 @@ pub(crate) struct Subscription {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SteppedDown {
     pub(crate) epoch: Epoch,
-    /// Whether a last frame is on its way. A status can overtake it.
-    pub(crate) handed_over: bool,
+    /// Whom it named, if a last frame is on its way. A status can overtake that.
+    pub(crate) successor: Option<PlayerId>,
 }
 
 impl Status {
@@ -94,7 +116,7 @@ impl Status {
     pub(super) fn lists_too_many(&self) -> bool {
         matches!(
             &self.claim.role,
-            PeerRole::Seeking { succession: Some(succession), .. } if succession.order.len() > MAX_LISTED
+            PeerRole::Seeking { succession: Some(succession), .. } if succession.is_overlong()
         )
     }
 

@@ -19,30 +19,42 @@ pub(crate) fn succession(
     handoff: Option<Handoff>,
     lag: impl Fn(PlayerId) -> Option<u64>,
 ) -> Succession {
-    let mut order = rank(peers, lag);
-    if let Some(handover) = handover {
-        return handover.succession(order, handoff.map(|to| to.successor), peers);
-    }
-    order.retain(|&player| player != peers.me);
-    // With migration off nobody will need the secrets, so nobody is sent them.
-    let migrates = peers.session.current_rules().migrate;
+    let Peers {
+        me,
+        settings,
+        session,
+        ..
+    } = peers;
+    let limit = settings.ticks_in(LAG_LIMIT).max(2);
+    let is_quiet = |&player: &PlayerId| player != me && lag(player).is_none_or(|lag| lag > limit);
+    let mut order = rank(peers, is_quiet);
+    let quiet = order.iter().copied().filter(is_quiet).collect();
+    let heir_count = match handover {
+        Some(handover) => handover.rerank(&mut order, handoff.map(|to| to.successor), peers),
+        None => {
+            order.retain(|&player| player != me);
+            // With migration off nobody will need the secrets, so nobody is sent them.
+            if session.current_rules().migrate {
+                settings.heirs
+            } else {
+                0
+            }
+        }
+    };
     Succession {
         order,
-        heir_count: if migrates { peers.settings.heirs } else { 0 },
+        heir_count,
+        quiet,
     }
 }
 
 /// Ranks everyone present, this host included.
-fn rank(peers: Peers<'_>, lag: impl Fn(PlayerId) -> Option<u64>) -> Vec<PlayerId> {
+fn rank(peers: Peers<'_>, is_quiet: impl Fn(&PlayerId) -> bool) -> Vec<PlayerId> {
     let Peers {
         settings, session, ..
     } = peers;
     let mut players = Player::all(session);
     settings.election.sort(&mut players, session.next_hosts());
-    let limit = settings.ticks_in(LAG_LIMIT).max(2);
-    players.sort_by_cached_key(|player| {
-        let is_behind = player.id() != peers.me && lag(player.id()).is_none_or(|lag| lag > limit);
-        (!player.is_fit_to_host(), is_behind)
-    });
+    players.sort_by_cached_key(|player| (!player.is_fit_to_host(), is_quiet(&player.id())));
     players.iter().map(Player::id).collect()
 }

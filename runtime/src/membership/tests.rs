@@ -33,7 +33,7 @@ impl Voter {
             me: player(me),
             replica: hosted(4),
             links: Links::new(contact(me)),
-            round: ElectionRound::new(loss, player(me), Now::at_millis(0).time),
+            round: ElectionRound::new(loss, player(me), true, Now::at_millis(0).time),
             heard: Vec::new(),
             millis: 0,
         }
@@ -69,6 +69,7 @@ impl Voter {
                     wants_link: true,
                     sent_at: now.time,
                     echo: None,
+                    history: None,
                     clock: GameTime::default(),
                 };
                 self.links
@@ -80,10 +81,12 @@ impl Voter {
                 version,
                 holds_secrets: self.me == player(1),
                 fit_to_host: true,
+                time: GameTime::default(),
             };
             let peers = Peers {
                 me: self.me,
                 now,
+                time: GameTime::default(),
                 settings: &Settings::default(),
                 links: &self.links,
                 session: &self.replica.session,
@@ -104,6 +107,7 @@ fn backs(candidate: u8) -> PeerRole {
             wants_frames: true,
         },
         elected: false,
+        is_whole: true,
         passed_over: false,
         succession: None,
     }
@@ -150,4 +154,12 @@ fn a_named_successor_is_backed_until_it_has_been_silent_for_the_host_timeout() {
     assert_eq!(voter.verdict_by(1900), None);
     assert_eq!(voter.round.backing, player(3));
     assert_eq!(voter.verdict_by(3000), Some((Verdict::Host, 2000)));
+}
+
+#[test]
+fn a_player_who_hears_nobody_is_stranded_and_hosts_only_after_five_minutes() {
+    let mut voter = Voter::after_crash(1);
+    assert_eq!(voter.verdict_by(300_000), None);
+    assert!(voter.round.is_stranded);
+    assert_eq!(voter.verdict_by(400_000), Some((Verdict::Host, 305_100)));
 }

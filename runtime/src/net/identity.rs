@@ -25,7 +25,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// A new identity, which lasts as long as the program keeps it.
+    /// A new identity, which lasts as long as the program keeps it: a throwaway, for a test or a bot.
     pub fn generate() -> Self {
         Self::from_secret(random_bytes())
     }
@@ -151,6 +151,9 @@ pub enum IdentityError {
         /// What the system said.
         cause: io::Error,
     },
+    /// No identity was given, and the user has no folder to keep the default one in.
+    #[error("this user has no data folder for the player's key: give `Config::identity` one")]
+    NoDataFolder,
     /// The file holds no key.
     #[error("the identity file {} is empty: delete it to start as a new player", path.display())]
     #[non_exhaustive]

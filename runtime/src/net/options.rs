@@ -1,6 +1,7 @@
 use std::net::SocketAddr;
 
 use super::Identity;
+use crate::ids::PlayerId;
 
 /// The relays through which players behind NAT find each other.
 ///
@@ -21,29 +22,30 @@ pub enum Relays {
     Public,
 }
 
+/// Where the built-in transport gets the player's key.
+#[cfg_attr(
+    not(feature = "quic"),
+    expect(dead_code, reason = "only QUIC reads it")
+)]
+pub(crate) enum KeySource {
+    Given(Identity),
+    /// The user's own for `game`. If they have several, one of `players` is best.
+    Kept {
+        game: String,
+        players: Vec<PlayerId>,
+    },
+}
+
 /// How to start the built-in transport.
-#[derive(Clone, Debug)]
 #[cfg_attr(
     not(feature = "quic"),
     expect(dead_code, reason = "only QUIC reads it")
 )]
 pub(crate) struct NetOptions {
-    pub(crate) identity: Identity,
     /// `None` is any free port, on every interface.
     pub(crate) bind: Option<SocketAddr>,
     pub(crate) relays: Relays,
     pub(crate) max_message_bytes: usize,
-}
-
-impl Default for NetOptions {
-    fn default() -> Self {
-        Self {
-            identity: Identity::generate(),
-            bind: None,
-            relays: Relays::None,
-            max_message_bytes: 64 << 20,
-        }
-    }
 }
 
 /// Why the network could not be started.
@@ -68,6 +70,9 @@ pub enum NetError {
     /// The crate was built without its `quic` feature, and the game gave no transport of its own.
     #[error("this build has no transport: turn on torchpass's `quic` feature, or supply your own")]
     NoTransport,
+    /// No [identity](crate::Config::identity) was given, and the default one could not be read or made.
+    #[error("{0}")]
+    DefaultIdentity(String),
     /// The system refused something else, such as a thread or a socket.
     #[error("the network could not be started: {0}")]
     System(String),

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Audience, CallBody, CallId, Delta, FieldKey, PendingCall, Replica, Secrets, TypeIndex,
+    Audience, CallBody, CallId, Delta, FieldKey, PendingCall, Removal, Replica, Secrets, TypeIndex,
     delta::{Chunk, Coding, ColumnDelta, RowsDelta},
-    map::{MAX_ENTRIES, ReplicatedMap},
     session::SessionEdits,
     slots::remove_sorted,
     table::RowChanges,
@@ -26,8 +25,14 @@ pub(crate) struct Changes {
     /// Without the rows that were just born.
     pub(crate) columns: Vec<ColumnChanges>,
     pub(crate) session: SessionEdits,
-    /// New calls for this player, in order, each with the request that led to it.
-    pub(crate) calls: Vec<(RequestId, CallBody)>,
+    /// New calls for this player, in order.
+    pub(crate) calls: Vec<Incoming>,
+}
+
+pub(crate) enum Incoming {
+    /// With the request that led to it.
+    Call(RequestId, CallBody),
+    Removal(CallId, Removal),
 }
 
 pub(crate) struct ColumnChanges {
@@ -84,13 +89,13 @@ impl Replica {
         }
         // The host may take this machine for an heir after a frame has made it drop its secrets.
         let is_former_heir = delta.secrets == Secrets::Changed && !self.holds_secrets;
-        if let Some(private_bodies) = chunk.private_bodies.take_if(|_| is_former_heir) {
-            chunk.own_bodies.extend(private_bodies.entries().cloned());
+        if let Some(secret) = chunk.secret.take_if(|_| is_former_heir) {
+            chunk
+                .own_bodies
+                .extend(secret.private_bodies.entries().cloned());
         }
-        if let Some(private_bodies) = &chunk.private_bodies {
-            self.session
-                .private_bodies
-                .check(private_bodies, MAX_ENTRIES)?;
+        if let Some(secret) = &chunk.secret {
+            self.session.secret.check_maps(secret)?;
         }
         self.charge_host(budget.spent() - spent_on_rows, limits)?;
 
@@ -126,10 +131,10 @@ impl Replica {
         if let Some(session) = chunk.session {
             changes.session = self.session.apply(*session, is_snapshot, tick);
         }
-        if let Some(private_bodies) = chunk.private_bodies {
+        if let Some(secret) = chunk.secret {
             self.session
-                .private_bodies
-                .apply(private_bodies, delta.secrets == Secrets::All, tick);
+                .secret
+                .apply_maps(*secret, delta.secrets == Secrets::All, tick);
         }
         changes.calls = self.incoming_calls(&changes.session, chunk.own_bodies, me);
         self.settle_secrets(delta.secrets, &changes.session, me);
@@ -268,7 +273,7 @@ impl Replica {
         edits: &SessionEdits,
         own: Vec<(CallId, CallBody)>,
         me: PlayerId,
-    ) -> Vec<(RequestId, CallBody)> {
+    ) -> Vec<Incoming> {
         if edits.calls.is_empty() {
             return Vec::new();
         }
@@ -281,15 +286,18 @@ impl Replica {
         new.filter_map(|id| {
             let pending = self.session.calls.get(id)?;
             let body = match pending {
+                PendingCall::Removal(removal) => {
+                    return Some(Incoming::Removal(*id, removal.clone()));
+                }
                 PendingCall::ToAll { call, .. } => CallBody::Call(call.clone()),
                 _ if !Audience::Player(me).sees(FieldAccess::Private, || pending.recipient()) => {
                     return None;
                 }
                 _ => own
                     .remove(id)
-                    .or_else(|| self.session.private_bodies.get(id).cloned())?,
+                    .or_else(|| self.session.secret.private_bodies.get(id).cloned())?,
             };
-            Some((pending.origin(), body))
+            Some(Incoming::Call(pending.origin()?, body))
         })
         .collect()
     }
@@ -302,7 +310,7 @@ impl Replica {
         }
         let was_heir = std::mem::take(&mut self.holds_secrets);
         if was_heir {
-            self.session.private_bodies = ReplicatedMap::default();
+            self.session.secret = Default::default();
         }
         for table in &mut self.tables {
             if !table.columns.iter().any(|column| column.is_secret()) {

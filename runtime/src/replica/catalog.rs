@@ -43,6 +43,9 @@ pub(crate) struct RpcIndex(pub(crate) usize);
 
 pub(crate) struct RpcInfo {
     pub(crate) name: &'static str,
+    pub(crate) aliases: &'static [&'static str],
+    /// Their names.
+    pub(crate) arguments: &'static [&'static str],
     /// Covers its arguments and where it runs.
     pub(crate) shape: u64,
 }

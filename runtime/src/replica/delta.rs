@@ -5,8 +5,7 @@ use serde_bytes::Bytes;
 
 use super::{
     Audience, CallBody, CallId, FieldKey, Replica, TypeIndex, is_secret,
-    map::MapDelta,
-    session::SessionDelta,
+    session::{SecretDelta, SessionDelta},
     slots::{ObjectList, SlotList},
     table::{Column, Table},
 };
@@ -45,7 +44,7 @@ pub(super) struct Chunk {
     pub(super) columns: Vec<ColumnDelta>,
     pub(super) session: Option<Box<SessionDelta>>,
     /// For an heir.
-    pub(super) private_bodies: Option<MapDelta<CallId, CallBody>>,
+    pub(super) secret: Option<Box<SecretDelta>>,
     /// For anyone else: the bodies of the calls to them.
     pub(super) own_bodies: Vec<(CallId, CallBody)>,
 }
@@ -55,7 +54,7 @@ impl Chunk {
         self.rows.is_empty()
             && self.columns.is_empty()
             && self.session.is_none()
-            && self.private_bodies.is_none()
+            && self.secret.is_none()
             && self.own_bodies.is_empty()
     }
 
@@ -70,7 +69,7 @@ impl Chunk {
             all.rows.extend(chunk.rows);
             all.columns.extend(chunk.columns);
             all.session = chunk.session.or(all.session);
-            all.private_bodies = chunk.private_bodies.or(all.private_bodies);
+            all.secret = chunk.secret.or(all.secret);
             all.own_bodies.extend(chunk.own_bodies);
         }
         Ok(all)
@@ -122,14 +121,12 @@ impl Replica {
             columns: self.columns(base, audience)?,
             ..Chunk::default()
         };
-        let bodies = &self.session.private_bodies;
+        let bodies = &self.session.secret.private_bodies;
         match audience {
             Audience::Anyone => {
                 (chunk.rows, chunk.session) = (self.rows(base), self.session.delta(base))
             }
-            Audience::Whole => {
-                chunk.private_bodies = bodies.any_since(base).then(|| bodies.delta(base))
-            }
+            Audience::Whole => chunk.secret = self.session.secret.delta(base),
             Audience::Player(_) => {
                 let calls = self.session.calls.since(base);
                 let own = calls
@@ -149,8 +146,12 @@ impl Replica {
     /// Whether the chunk of any one player could hold anything.
     pub(crate) fn has_private_changes(&self, base: Option<Tick>) -> bool {
         let mut columns = self.tables.iter().flat_map(|table| &table.columns);
-        self.session.private_bodies.any_since(base)
+        self.session.secret.private_bodies.any_since(base)
             || columns.any(|c| c.access == FieldAccess::Private && c.stamps.any_since(base))
+    }
+
+    pub(crate) fn has_level_changed_since(&self, base: Tick) -> bool {
+        self.session.level.any_since(Some(base))
     }
 
     fn rows(&self, base: Option<Tick>) -> Vec<RowsDelta> {

@@ -8,8 +8,11 @@ mod audience;
 mod catalog;
 mod delta;
 mod file;
+mod levels;
 mod map;
+mod play_clock;
 mod records;
+mod roster_index;
 mod session;
 mod slots;
 mod stamps;
@@ -21,15 +24,17 @@ mod writes;
 
 use std::{any::Any, collections::BTreeMap, sync::Arc};
 
-pub(crate) use apply::{Changes, ColumnChanges};
+pub(crate) use apply::{Changes, ColumnChanges, Incoming};
 pub(crate) use audience::{Audience, is_secret};
 pub use catalog::TypeIndex;
 pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
 pub(crate) use delta::{Delta, Secrets};
+pub(crate) use file::{Conversions, Loaded};
 pub use file::{Snapshot, SnapshotError};
+pub(crate) use play_clock::PlayClock;
 pub(crate) use records::{
-    CallBody, CallId, Invocation, LastProcessed, LevelVisit, Listing, Ownership, PendingCall,
-    PlayerEntry, Presence, Rules, Succession, Timer,
+    CallBody, CallId, Errand, Invocation, LastProcessed, LevelVisit, Listing, Ownership,
+    PendingCall, PlayerEntry, Presence, Removal, Rules, StoredLevel, StoredRow, Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use session::{MAX_LISTED, MAX_PLAYER_ENTRIES, SessionEdits, SessionState};
@@ -111,10 +116,20 @@ impl Replica {
 
     /// Whether the game has secrets that promoting this replica would lose.
     pub(crate) fn lacks_secrets(&self) -> bool {
-        !self.holds_secrets && self.has_secret_fields()
+        !self.holds_secrets && self.has_secrets()
     }
 
-    fn has_secret_fields(&self) -> bool {
+    /// Whether the game has anything that only hosts and heirs hold.
+    pub(crate) fn has_secrets(&self) -> bool {
+        self.has_secret_fields()
+            || self
+                .session
+                .timers
+                .iter()
+                .any(|(_, timer)| timer.has_secret_arguments())
+    }
+
+    pub(crate) fn has_secret_fields(&self) -> bool {
         self.catalog.all_fields().any(|key| {
             self.table(key.ty).columns[key.index()].is_secret()
                 && !self.catalog.field(key).is_vacant
@@ -135,7 +150,8 @@ impl Replica {
         self.tick().next()
     }
 
-    /// Makes this the host's replica for `term`. Secrets that it lacks are reset for everyone.
+    /// Makes this the host's replica for `term`. Secrets that it lacks are reset for everyone, and
+    /// timers whose arguments it lacks are dropped.
     pub(crate) fn promote(&mut self, term: Term) {
         self.version = Some(Version {
             term,
@@ -144,6 +160,15 @@ impl Replica {
         self.ids_made = 0;
         let tick = self.open_tick();
         self.session.open(tick);
+        if self.lacks_secrets() {
+            let session = &mut self.session;
+            session
+                .timers
+                .retain(|_, timer| !timer.has_secret_arguments());
+            session.rules.edit(&(), |rules| {
+                rules.secret_losses = rules.secret_losses.saturating_add(1)
+            });
+        }
         for table in &mut self.tables {
             table.gather_free_slots();
             if !self.holds_secrets {

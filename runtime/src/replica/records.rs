@@ -27,6 +27,11 @@ pub(crate) struct Rules {
     pub(crate) rejoin_window: Duration,
     /// A key made from the password and the game's secret.
     pub(crate) password: Option<[u8; 32]>,
+    /// How often the game has gone on without its secrets.
+    pub(crate) secret_losses: u32,
+    /// The nonce of the last term that was not handed its role. A later term of one dynasty has all
+    /// that an earlier one had.
+    pub(crate) dynasty: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +45,8 @@ pub(crate) struct PlayerEntry {
     pub(crate) order: u64,
     /// Calls from before this tick are not for this player.
     pub(crate) joined: Tick,
+    /// If they came back to their state, an id made at that moment, which tells old objects from new.
+    pub(crate) returned: Option<ObjectId>,
     pub(crate) fit_to_host: bool,
     pub(crate) permissions: BTreeSet<String>,
     pub(crate) address: Option<String>,
@@ -48,6 +55,16 @@ pub(crate) struct PlayerEntry {
 impl PlayerEntry {
     pub(crate) fn is_present(&self) -> bool {
         self.presence == Presence::Present
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        matches!(
+            self.presence,
+            Presence::Away {
+                reason: LeaveReason::Lost,
+                ..
+            }
+        )
     }
 
     pub(crate) fn keeps_state(&self) -> bool {
@@ -107,6 +124,8 @@ pub(crate) struct Succession {
     pub(crate) order: Vec<PlayerId>,
     /// How many at the front are sent hidden state.
     pub(crate) heir_count: usize,
+    /// Those in the order who are joining, or whom the host has stopped hearing.
+    pub(crate) quiet: Vec<PlayerId>,
 }
 
 impl Succession {
@@ -154,7 +173,7 @@ pub enum Orphan {
     ToAnotherPlayer,
     /// It stays, with no owner.
     Unowned,
-    /// It waits for its owner, and is despawned if they do not rejoin in time.
+    /// It waits for its owner, and is despawned if they are forgotten.
     Hold,
 }
 
@@ -171,6 +190,22 @@ pub(crate) struct LevelVisit {
     pub(crate) visit: ObjectId,
 }
 
+/// A level as the game left it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredLevel {
+    pub(crate) visit: ObjectId,
+    pub(crate) destroyed: Vec<ObjectId>,
+    pub(crate) owners: Vec<(ObjectId, Ownership)>,
+    pub(crate) rows: Vec<StoredRow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredRow {
+    pub(crate) ty: TypeIndex,
+    pub(crate) object: ObjectId,
+    pub(crate) fields: Packed,
+}
+
 /// One call of one RPC on one component.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Invocation {
@@ -184,6 +219,8 @@ pub(crate) struct Invocation {
 pub(crate) struct Timer {
     pub(crate) due: GameTime,
     pub(crate) call: Invocation,
+    /// For a player's call that a save caught on its way.
+    pub(crate) sender: Option<PlayerId>,
 }
 
 /// Calls are delivered in the order of their ids.
@@ -199,25 +236,52 @@ pub(crate) enum PendingCall {
         origin: RequestId,
         call: Invocation,
     },
-    /// Its body is in `SessionState::private_bodies`.
+    /// Its body is in `SecretState::private_bodies`.
     ToOne {
         origin: RequestId,
         recipient: PlayerId,
+        kind: Errand,
     },
+    /// Its place among the calls says which of them came before it.
+    Removal(Removal),
+}
+
+/// What a call to one player is, which decides what becomes of it if it cannot be delivered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Errand {
+    /// An `#[rpc(owner)]`. Its sender is told, and a save keeps it.
+    ToOwner,
+    /// The same, from a timer, which is set again.
+    Timer,
+    /// A call to chosen players, or word of a failure.
+    Message,
+}
+
+/// A component has gone, and an emptied row would not say all that a client's game needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Removal {
+    /// That of the term in which it went.
+    pub(crate) nonce: u32,
+    pub(crate) ty: TypeIndex,
+    pub(crate) object: ObjectId,
+    /// Its last public fields, if a hook or a call will see them.
+    pub(crate) fields: Option<Packed>,
 }
 
 impl PendingCall {
     /// The request that it carries, or whose failure it reports.
-    pub(crate) fn origin(&self) -> RequestId {
-        let (Self::ToAll { origin, .. } | Self::ToOne { origin, .. }) = self;
-        *origin
+    pub(crate) fn origin(&self) -> Option<RequestId> {
+        match *self {
+            Self::ToAll { origin, .. } | Self::ToOne { origin, .. } => Some(origin),
+            Self::Removal(_) => None,
+        }
     }
 
     /// Whose private body it has, unless it is for everyone.
     pub(crate) fn recipient(&self) -> Option<PlayerId> {
         match *self {
-            Self::ToAll { .. } => None,
             Self::ToOne { recipient, .. } => Some(recipient),
+            _ => None,
         }
     }
 }
@@ -247,10 +311,16 @@ pub enum RequestError {
     /// It is an `#[rpc(owner)]`, and the owner is away.
     #[error("the object's owner is away")]
     OwnerAway,
+    /// It was sent to chosen players, and this one is not in the game. The others were sent it.
+    #[error("a player whom it was for is away")]
+    PlayerAway(PlayerId),
+    /// The RPC says `from_host`, and the sender is not the host.
+    #[error("only the host may call it")]
+    NotHost,
     /// The arguments could not be encoded, or are over the limits.
     #[error("its arguments cannot be sent: {0}")]
     BadArguments(#[serde(deserialize_with = "printable_text")] String),
-    /// Too much was sent in the last ten seconds, so this was not.
+    /// Too many earlier calls are still waiting, so this was not sent.
     #[error("too many requests are waiting")]
     TooManyRequests,
     /// It may or may not have taken effect, and will not be sent again.

@@ -4,69 +4,90 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     map::{Edits, MAX_ENTRIES, MapDelta, ReplicatedMap},
+    play_clock::PlayClock,
     records::{
-        CallBody, CallId, LastProcessed, LevelVisit, Listing, Ownership, PendingCall, PlayerEntry,
-        Rules, Succession, Timer,
+        CallBody, CallId, Errand, LastProcessed, LevelVisit, Listing, Ownership, PendingCall,
+        PlayerEntry, Rules, StoredLevel, StoredRow, Succession, Timer,
     },
+    roster_index::RosterIndex,
 };
 use crate::{
     codec::CodecError,
-    ids::{ObjectId, PlayerId, ProcessId, Tick, TimerId, printable},
+    ids::{AssetPath, ObjectId, PlayerId, ProcessId, Tick, TimerId, printable},
     schema::Packed,
 };
 
-/// The most players, present or absent, that a session records. A host's work on them is quadratic.
-pub(crate) const MAX_PLAYER_ENTRIES: usize = 2048;
+/// The most players, present or absent, that a session records.
+pub(crate) const MAX_PLAYER_ENTRIES: usize = 1 << 14;
 /// The most players in a succession, and in the game at once.
 pub(crate) const MAX_LISTED: usize = 1024;
 
-/// Lists the public maps once, for the state, its delta and its edits.
-macro_rules! session {
-    ($($(#[$doc:meta])* $map:ident: $key:ty => $value:ty,)*) => {
+/// Lists some maps once, for the state that holds them, its delta and its edits.
+macro_rules! records {
+    (
+        $(#[$about:meta])*
+        $state:ident { $($(#[$extra_doc:meta])* $extra:ident: $extra_type:ty,)* }, $delta:ident, $edits:ident;
+        $($(#[$doc:meta])* $map:ident: $key:ty => $value:ty,)*
+    ) => {
+        $(#[$about])*
         #[derive(Default)]
-        pub(crate) struct SessionState {
+        pub(crate) struct $state {
             $($(#[$doc])* pub(crate) $map: ReplicatedMap<$key, $value>,)*
-            /// The bodies of calls to one player. It is a secret, so only hosts and heirs have it.
-            pub(crate) private_bodies: ReplicatedMap<CallId, CallBody>,
+            $($(#[$extra_doc])* pub(crate) $extra: $extra_type,)*
         }
 
         #[derive(Serialize, Deserialize)]
-        pub(super) struct SessionDelta {
-            $($map: MapDelta<$key, $value>,)*
+        pub(super) struct $delta {
+            $(pub(super) $map: MapDelta<$key, $value>,)*
         }
 
         #[derive(Default)]
         #[allow(dead_code, reason = "most maps need no reaction when they change")]
-        pub(crate) struct SessionEdits {
+        pub(crate) struct $edits {
             $(pub(crate) $map: Edits<$key, $value>,)*
         }
 
-        impl SessionState {
-            pub(super) fn open(&mut self, tick: Tick) {
+        impl $state {
+            fn open_maps(&mut self, tick: Tick) {
                 $(self.$map.open(tick);)*
-                self.private_bodies.open(tick);
             }
 
-            pub(super) fn delta(&self, base: Option<Tick>) -> Option<Box<SessionDelta>> {
+            pub(super) fn delta(&self, base: Option<Tick>) -> Option<Box<$delta>> {
                 ($(self.$map.any_since(base))||*)
-                    .then(|| Box::new(SessionDelta { $($map: self.$map.delta(base),)* }))
+                    .then(|| Box::new($delta { $($map: self.$map.delta(base),)* }))
             }
 
-            pub(super) fn check(&self, delta: &SessionDelta) -> Result<(), CodecError> {
+            pub(super) fn check_maps(&self, delta: &$delta) -> Result<(), CodecError> {
                 $(self.$map.check(&delta.$map, MAX_ENTRIES)?;)*
-                self.check_records(delta)
+                Ok(())
             }
 
-            pub(super) fn apply(&mut self, delta: SessionDelta, whole: bool, tick: Tick) -> SessionEdits {
-                SessionEdits { $($map: self.$map.apply(delta.$map, whole, tick),)* }
+            pub(super) fn apply_maps(&mut self, delta: $delta, whole: bool, tick: Tick) -> $edits {
+                $edits { $($map: self.$map.apply(delta.$map, whole, tick),)* }
             }
         }
     };
 }
 
-session! {
+records! {
+    /// The records that only hosts and heirs have.
+    SecretState {}, SecretDelta, SecretEdits;
+    /// The bodies of calls to one player, who is sent its own.
+    private_bodies: CallId => CallBody,
+    timer_arguments: TimerId => Packed,
+    /// The rows of stored levels again, where they have secret fields.
+    level_rows: AssetPath => Vec<StoredRow>,
+}
+
+records! {
+    /// The records that every player has.
+    SessionState {
+        secret: SecretState,
+        /// Of `players`, which must change presence through `set_player`.
+        roster: RosterIndex,
+    }, SessionDelta, SessionEdits;
     rules: () => Rules,
-    /// Players who are here, and those who left lately.
+    /// Players who are here, and those who have been.
     players: PlayerId => PlayerEntry,
     /// Round trips to the host, in milliseconds.
     pings: PlayerId => u16,
@@ -82,13 +103,33 @@ session! {
     /// The placed objects that were destroyed in this visit to the level, and a mark for each
     /// component that was taken off one.
     destroyed: ObjectId => (),
+    /// With their public fields only.
+    stored_levels: AssetPath => StoredLevel,
+    /// Without their arguments, if they take any.
     timers: TimerId => Timer,
+    clock: () => PlayClock,
     listing: () => Listing,
 }
 
 impl SessionState {
+    pub(super) fn open(&mut self, tick: Tick) {
+        self.open_maps(tick);
+        self.secret.open_maps(tick);
+    }
+
+    /// Applies a checked delta.
+    pub(super) fn apply(&mut self, delta: SessionDelta, whole: bool, tick: Tick) -> SessionEdits {
+        let edits = self.apply_maps(delta, whole, tick);
+        for (&player, old) in &edits.players {
+            self.roster
+                .replace(player, old.as_ref(), self.players.get(&player));
+        }
+        edits
+    }
+
     /// Refuses what no host writes, and what this machine would pass on or be slowed by as the next.
-    fn check_records(&self, delta: &SessionDelta) -> Result<(), CodecError> {
+    pub(super) fn check(&self, delta: &SessionDelta) -> Result<(), CodecError> {
+        self.check_maps(delta)?;
         let is_plain = |text: &String| printable(text) == *text;
         let is_sound = |(player, entry): &(PlayerId, PlayerEntry)| {
             entry.contact.player() == *player
@@ -100,7 +141,7 @@ impl SessionState {
             .players
             .check(&delta.players, MAX_PLAYER_ENTRIES)
             .is_err()
-            || successions.any(|(_, succession)| succession.order.len() > MAX_LISTED)
+            || successions.any(|(_, succession)| succession.is_overlong())
         {
             "it lists more players than a game can have"
         } else if !delta.players.entries().all(is_sound) {
@@ -135,10 +176,81 @@ impl SessionState {
 
     /// The players who are in the game now.
     pub(crate) fn present(&self) -> impl Iterator<Item = (PlayerId, &PlayerEntry)> {
-        self.players
-            .iter()
-            .filter(|(_, entry)| entry.is_present())
-            .map(|(&id, entry)| (id, entry))
+        let present = self.roster.present.iter();
+        present.filter_map(|player| Some((*player, self.players.get(player)?)))
+    }
+
+    pub(crate) fn set_player(&mut self, player: PlayerId, entry: Option<PlayerEntry>) {
+        self.roster
+            .replace(player, self.players.get(&player), entry.as_ref());
+        match entry {
+            Some(entry) => self.players.set(player, entry),
+            None => drop(self.players.remove(&player)),
+        }
+    }
+
+    pub(crate) fn play_clock(&self) -> PlayClock {
+        self.clock.get(&()).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn set_timer(&mut self, id: TimerId, mut timer: Timer) {
+        if timer.call.args != Packed::unit() {
+            self.secret
+                .timer_arguments
+                .set(id, std::mem::take(&mut timer.call.args));
+        }
+        self.timers.set(id, timer);
+    }
+
+    /// A timer with its arguments, if this machine has those.
+    pub(crate) fn timer(&self, id: TimerId) -> Option<Timer> {
+        let mut timer = self.timers.get(&id)?.clone();
+        if timer.has_secret_arguments() {
+            timer.call.args = self.secret.timer_arguments.get(&id)?.clone();
+        }
+        Some(timer)
+    }
+
+    pub(crate) fn remove_timer(&mut self, id: TimerId) -> Option<Timer> {
+        let timer = self.timer(id);
+        self.timers.remove(&id);
+        self.secret.timer_arguments.remove(&id);
+        timer
+    }
+
+    /// `whole` is the level's rows with their secrets.
+    pub(super) fn keep_level(
+        &mut self,
+        path: AssetPath,
+        level: StoredLevel,
+        whole: Vec<StoredRow>,
+    ) {
+        if whole != level.rows {
+            self.secret.level_rows.set(path.clone(), whole);
+        }
+        self.stored_levels.set(path, level);
+    }
+
+    /// Takes a stored level out, with all that this machine has of it.
+    pub(crate) fn take_level(&mut self, path: &AssetPath) -> Option<StoredLevel> {
+        let level = self.stored_levels.remove(path)?;
+        Some(match self.secret.level_rows.remove(path) {
+            Some(rows) => StoredLevel { rows, ..level },
+            None => level,
+        })
+    }
+
+    pub(crate) fn stored_objects(&self) -> impl Iterator<Item = ObjectId> {
+        let rows = self.stored_levels.iter().flat_map(|(_, level)| &level.rows);
+        rows.map(|row| row.object)
+    }
+
+    /// Whether a call to an owner may have yet to take effect.
+    pub(crate) fn has_call_on_its_way(&self) -> bool {
+        let mut calls = self.calls.iter();
+        calls.any(
+            |(_, call)| matches!(call, PendingCall::ToOne { kind, .. } if *kind != Errand::Message),
+        )
     }
 
     pub(crate) fn is_present(&self, player: PlayerId) -> bool {
@@ -180,5 +292,17 @@ impl SessionState {
 
     pub(crate) fn heirs(&self) -> &[PlayerId] {
         self.succession.get(&()).map_or(&[], Succession::heirs)
+    }
+}
+
+impl Succession {
+    pub(crate) fn is_overlong(&self) -> bool {
+        self.order.len().max(self.quiet.len()) > MAX_LISTED
+    }
+}
+
+impl Timer {
+    pub(super) fn has_secret_arguments(&self) -> bool {
+        self.call.args.cbor.is_empty()
     }
 }

@@ -32,11 +32,12 @@ pub(crate) fn hosted(players: u8) -> Replica {
             presence: Presence::Present,
             order: number.into(),
             joined: Tick::default(),
+            returned: None,
             fit_to_host: true,
             permissions: Default::default(),
             address: None,
         };
-        replica.session.players.set(player(number), entry);
+        replica.session.set_player(player(number), Some(entry));
     }
     let order = (1..players).map(player).collect();
     replica.session.succession.set(
@@ -44,6 +45,7 @@ pub(crate) fn hosted(players: u8) -> Replica {
         Succession {
             order,
             heir_count: 1,
+            quiet: Vec::new(),
         },
     );
     replica.seal(GameTime::default());

@@ -16,7 +16,7 @@ use crate::{
 pub(crate) struct OwnerWrites {
     pub(crate) number: u64,
     /// What the owner had seen. A host write made after this wins.
-    seen: Version,
+    pub(crate) seen: Version,
     columns: Vec<WrittenColumn>,
 }
 
@@ -89,6 +89,24 @@ impl PendingOwnerWrites {
         column.cells.grow(row.0.index() + 1);
         column.cells.capture(&[row], handles, &mut changed, old);
         !changed.is_empty()
+    }
+
+    /// Starts a cell again from the replica's, which may name objects that no live handle can yet.
+    pub(crate) fn copy_from(&mut self, replica: &Replica, key: FieldKey, slot: Slot) {
+        let mut bytes = Vec::new();
+        if let Some(column) = self.columns.get_mut(&key)
+            && replica
+                .table(key.ty)
+                .cells(key.index())
+                .encode(&[slot], &mut bytes)
+                .is_ok()
+            && let Ok(cell) = column
+                .cells
+                .decode(&bytes, 1, &mut DecodeBudget::unlimited())
+        {
+            column.cells.grow(slot.index() + 1);
+            column.cells.commit(&[Some(slot)], cell, &mut Vec::new());
+        }
     }
 
     /// Makes a live field equal its captured value, and says whether it had to write.

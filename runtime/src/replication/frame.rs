@@ -57,6 +57,8 @@ pub(crate) struct FrameAck {
     pub(super) epoch: Epoch,
     pub(super) tick: Tick,
     pub(super) holds_secrets: bool,
+    /// The host has taken every owner write that the client had made by then.
+    pub(super) is_settled: bool,
 }
 
 impl Payload for FrameAck {

@@ -80,12 +80,18 @@ impl FrameReceiver {
     }
 
     /// One acknowledgement for all the frames applied since the last.
-    pub(crate) fn poll_ack(&mut self, subscription: u32, replica: &Replica) -> Option<FrameAck> {
+    pub(crate) fn poll_ack(
+        &mut self,
+        subscription: u32,
+        is_settled: bool,
+        replica: &Replica,
+    ) -> Option<FrameAck> {
         let Version { term, tick } = replica
             .version()
             .filter(|_| mem::take(&mut self.owes_ack))?;
         Some(FrameAck {
             subscription,
+            is_settled,
             epoch: term.epoch,
             tick,
             holds_secrets: replica.holds_secrets(),

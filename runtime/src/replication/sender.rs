@@ -143,14 +143,22 @@ impl FrameSender {
         }
     }
 
-    pub(crate) fn handle_ack(&mut self, player: PlayerId, ack: FrameAck, ours: Version) {
+    /// Returns the tick, if the player has no write on its way that its calls may have led to.
+    pub(crate) fn handle_ack(
+        &mut self,
+        player: PlayerId,
+        ack: FrameAck,
+        ours: Version,
+    ) -> Option<Tick> {
         if let Some(client) = self.clients.get_mut(&player)
             && client.subscription.number == ack.subscription
             && ack.epoch == ours.term.epoch
             && ack.tick <= ours.tick
         {
             client.acknowledge(Some(ack.tick), true, ack.holds_secrets);
+            return ack.is_settled.then_some(ack.tick);
         }
+        None
     }
 
     /// The tick of `theirs`, if it is part of the history of `ours`.
@@ -213,7 +221,12 @@ impl FrameSender {
         let (tick, limit) = (replica.tick(), settings.limits.max_message_bytes);
         let max_span = settings.ticks_in(MAX_DATAGRAM_SPAN).max(2);
         for (&player, client) in self.clients.iter_mut().filter(|(_, it)| it.is_subscribed) {
-            if handoff.is_none() && !client.has_room(now, settings) {
+            // A host may block to load a level, so no later frame can be counted on to bring the news.
+            let is_vital = handoff.is_some()
+                || client
+                    .base
+                    .is_some_and(|base| replica.has_level_changed_since(base));
+            if !is_vital && !client.has_room(now, settings) {
                 rare.count(RarePath::SlowPlayerSkipped);
                 continue;
             }
@@ -242,7 +255,7 @@ impl FrameSender {
                 send(Delivery::Unreliable);
             }
             let is_recent = client.base.is_some_and(|base| tick.since(base) <= max_span);
-            if !(fits && is_recent && is_heir == was_heir && handoff.is_none()) {
+            if !(fits && is_recent && is_heir == was_heir && !is_vital) {
                 send(Delivery::Reliable);
                 client.in_flight.push_back(InFlight {
                     tick,

@@ -77,6 +77,7 @@ impl Host {
             subscription,
             epoch: ours.term.epoch,
             tick,
+            is_settled: true,
             holds_secrets: false,
         };
         self.sender.handle_ack(player(from), ack, ours);

@@ -1,27 +1,59 @@
 //! What this machine has acted on. After a rollback a request runs again on the new host, but what
 //! it leads to must not happen twice here.
 
-use super::recent::Recent;
-use crate::ids::{LocalTime, ProcessId, RequestId};
+use std::{collections::VecDeque, mem, time::Duration};
+
+use super::{recent::Recent, spec::RpcTarget};
+use crate::{
+    ids::{LocalTime, ProcessId, RequestId},
+    replica::CallId,
+};
+
+/// How many terms a record can outlive, at a generous guess.
+const TERMS_REMEMBERED: usize = 64;
+
+const OWNER_CALLS_REMEMBERED: usize = 1 << 14;
 
 pub(crate) struct Deliveries {
     process: ProcessId,
     calls: Recent<RequestId>,
+    /// A timer waits for an owner however long a split lasts, and may have fired on its side too.
+    owner_calls: Recent<RequestId>,
     failures: Recent<RequestId>,
+    /// The last removal of each recent term, by its nonce.
+    removals: VecDeque<(u32, CallId)>,
 }
 
 impl Deliveries {
-    pub(crate) fn new(process: ProcessId) -> Self {
+    pub(crate) fn new(process: ProcessId, memory: Duration) -> Self {
         Self {
             process,
-            calls: Recent::default(),
-            failures: Recent::default(),
+            calls: Recent::new(memory),
+            owner_calls: Recent::last(OWNER_CALLS_REMEMBERED),
+            failures: Recent::new(memory),
+            removals: VecDeque::new(),
         }
     }
 
     /// Says whether the call that `origin` led to is new to this machine.
-    pub(crate) fn handle_call(&mut self, origin: RequestId, now: LocalTime) -> bool {
+    pub(crate) fn handle_call(
+        &mut self,
+        origin: RequestId,
+        target: RpcTarget,
+        now: LocalTime,
+    ) -> bool {
         self.calls.insert(origin, now)
+            && (target != RpcTarget::Owner || self.owner_calls.insert(origin, now))
+    }
+
+    /// The same, for the record of a removal. Those of one term come in order.
+    pub(crate) fn handle_removal(&mut self, nonce: u32, id: CallId) -> bool {
+        if let Some((_, last)) = self.removals.iter_mut().find(|(known, _)| *known == nonce) {
+            return mem::replace(last, id.max(*last)) < id;
+        }
+        self.removals.truncate(TERMS_REMEMBERED);
+        self.removals.push_front((nonce, id));
+        true
     }
 
     /// The same, for word that `request` failed. One made by an earlier run of this player's

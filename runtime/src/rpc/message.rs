@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::RequestId,
+    ids::{PlayerId, RequestId},
     membership::{Payload, PayloadKind},
     replica::{Invocation, OwnerWrites, RequestError},
 };
@@ -19,8 +19,7 @@ pub(crate) struct RequestBatch {
 
 impl RequestBatch {
     pub(crate) fn has_arguments_over(&self, bytes: usize) -> bool {
-        let is_over =
-            |body: &_| matches!(body, RequestBody::Call(call) if call.args.size() > bytes);
+        let is_over = |body: &_| RequestBody::argument_bytes(body) > bytes;
         self.bodies.iter().any(is_over)
     }
 }
@@ -44,17 +43,33 @@ impl Payload for WriteAck {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum RequestBody {
     Call(Invocation),
+    /// An `#[rpc(all)]`, for these players only.
+    CallTo(Invocation, Vec<PlayerId>),
     /// An `#[rpc(owner)]` failed here, and whoever sent it should hear.
     Failure(RequestId, RequestError),
 }
 
 impl RequestBody {
-    /// About how much memory it holds.
-    pub(super) fn size(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::Call(call) => call.args.size(),
-                Self::Failure(..) => 2048,
+    pub(crate) fn call(&self) -> Option<&Invocation> {
+        match self {
+            Self::Call(call) | Self::CallTo(call, _) => Some(call),
+            Self::Failure(..) => None,
+        }
+    }
+
+    /// What its arguments take, once they are copied for each player whom it is sent to apart.
+    pub(crate) fn argument_bytes(&self) -> usize {
+        match self {
+            Self::Call(call) => call.args.size(),
+            Self::CallTo(call, players) => {
+                (call.args.size() + size_of::<PlayerId>()).saturating_mul(players.len().max(1))
             }
+            Self::Failure(..) => 0,
+        }
+    }
+
+    /// About how much memory it holds.
+    pub(crate) fn size(&self) -> usize {
+        size_of::<Self>() + self.call().map_or(2048, |_| self.argument_bytes())
     }
 }

@@ -2,6 +2,7 @@
 
 mod deliveries;
 mod inbox;
+mod logic;
 mod message;
 mod outbox;
 mod recent;
@@ -15,7 +16,8 @@ pub use spec::{RpcSpec, RpcTarget};
 
 pub(crate) use deliveries::Deliveries;
 pub(crate) use inbox::{Inbound, Inbox};
+pub(crate) use logic::{Cause, LogicCalls};
 pub(crate) use message::{RequestBatch, RequestBody, WriteAck};
-pub(crate) use outbox::CallOutbox;
+pub(crate) use outbox::{CallOutbox, Undelivered};
 pub(crate) use requests::RequestQueue;
 pub(crate) use timers::Timers;

@@ -1,33 +1,45 @@
 //! Calls and errors from the host to players. They wait in the replica until they have arrived, so
 //! they keep their order with state, and a new host delivers what the old one did not.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
-use super::recent::Recent;
+use super::{recent::Recent, requests::MAX_KEPT_BYTES};
 use crate::{
     codec::Limits,
-    ids::{LocalTime, PlayerId, RequestId, Tick},
+    ids::{LocalTime, ObjectId, PlayerId, RequestId, Tick},
     membership::{Now, Settings},
-    replica::{CallBody, CallId, PendingCall, Replica, RequestError, SessionState},
+    replica::{
+        CallBody, CallId, Errand, Invocation, PendingCall, Replica, RequestError, SessionState,
+        TypeIndex,
+    },
 };
 
 /// What a call takes in the replica, beside its arguments.
 const CALL_BYTES: usize = 256;
 /// How many players' shares all the waiting calls may take.
 const SHARES: usize = 4;
+/// With this many calls waiting, clients are no longer sent the last values of what is removed.
+const MAX_WAITING_FOR_REMOVALS: usize = 1 << 16;
+
 pub(crate) struct CallOutbox {
     host: PlayerId,
     enqueued: u64,
-    /// The calls of this term that have yet to reach everyone, oldest first.
+    /// The calls that have yet to reach everyone, oldest first.
     waiting: VecDeque<Waiting>,
     waiting_bytes: usize,
     bytes_by_sender: BTreeMap<PlayerId, usize>,
+    /// How many of them are on each component.
+    targets: BTreeMap<(TypeIndex, ObjectId), usize>,
+    /// The last tick whose calls each player has run, with their effects here.
+    settled: BTreeMap<PlayerId, Tick>,
     /// The calls that were passed to an owner, who alone may report that they failed.
     forwarded: Recent<(RequestId, PlayerId)>,
     /// Until then, a report may be of a call that the last host passed on.
     trusts_reports_until: LocalTime,
-    /// This host's own calls that were given up on.
-    unconfirmed: VecDeque<RequestId>,
+    undelivered: VecDeque<Undelivered>,
 }
 
 struct Waiting {
@@ -35,24 +47,45 @@ struct Waiting {
     since: LocalTime,
     sender: PlayerId,
     bytes: usize,
+    target: Option<(TypeIndex, ObjectId)>,
+}
+
+/// A call that its player will never take, and that the host must see to.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Undelivered {
+    /// The host answers for it, and should be told.
+    Own(RequestId),
+    /// It should be set again.
+    Timer(RequestId, Invocation),
+}
+
+/// The call that a waiting record carries, if this machine has it.
+fn invocation<'a>(pending: &'a PendingCall, body: Option<&'a CallBody>) -> Option<&'a Invocation> {
+    match (pending, body) {
+        (PendingCall::ToAll { call, .. }, _) | (_, Some(CallBody::Call(call))) => Some(call),
+        _ => None,
+    }
 }
 
 impl CallOutbox {
-    pub(crate) fn new(host: PlayerId) -> Self {
+    /// `memory` is how long after a call its owner may yet report a failure.
+    pub(crate) fn new(host: PlayerId, memory: Duration) -> Self {
         Self {
             host,
             enqueued: 0,
             waiting: VecDeque::new(),
             waiting_bytes: 0,
             bytes_by_sender: BTreeMap::new(),
-            forwarded: Recent::default(),
+            targets: BTreeMap::new(),
+            settled: BTreeMap::new(),
+            forwarded: Recent::new(memory),
             trusts_reports_until: LocalTime::default(),
-            unconfirmed: VecDeque::new(),
+            undelivered: VecDeque::new(),
         }
     }
 
-    pub(crate) fn poll_unconfirmed(&mut self) -> Option<RequestId> {
-        self.unconfirmed.pop_front()
+    pub(crate) fn poll_undelivered(&mut self) -> Option<Undelivered> {
+        self.undelivered.pop_front()
     }
 
     /// Whether `sender` must wait until its calls, or everyone's, have arrived.
@@ -60,6 +93,11 @@ impl CallOutbox {
         let share = limits.player_share();
         let own = self.bytes_by_sender.get(&sender);
         self.waiting_bytes >= SHARES * share || own.is_some_and(|&bytes| bytes >= share)
+    }
+
+    /// Whether there is no room even for the host's own calls, which cannot wait.
+    pub(crate) fn is_overflowing(&self, limits: &Limits) -> bool {
+        self.waiting_bytes >= SHARES * limits.player_share() + MAX_KEPT_BYTES
     }
 
     pub(crate) fn believes_failure(
@@ -71,6 +109,17 @@ impl CallOutbox {
         now < self.trusts_reports_until || self.forwarded.contains(&(request, from))
     }
 
+    /// Whether a call on this component has yet to reach someone.
+    pub(crate) fn has_call_on(&self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.targets.contains_key(&(ty, object))
+    }
+
+    /// `player` has run every call up to `tick`, and the owner writes that those made are here.
+    pub(crate) fn handle_settled(&mut self, player: PlayerId, tick: Tick) {
+        let settled = self.settled.entry(player).or_insert(tick);
+        *settled = tick.max(*settled);
+    }
+
     pub(crate) fn enqueue(
         &mut self,
         pending: PendingCall,
@@ -78,49 +127,73 @@ impl CallOutbox {
         replica: &mut Replica,
         now: LocalTime,
     ) {
+        if matches!(pending, PendingCall::Removal(_))
+            && replica.session.calls.len() >= MAX_WAITING_FOR_REMOVALS
+        {
+            return;
+        }
         self.enqueued += 1;
         let id = CallId {
             enqueued: replica.open_tick(),
             number: self.enqueued,
         };
         let bytes = CALL_BYTES
-            + match (&pending, &body) {
-                (PendingCall::ToAll { call, .. }, _) | (_, Some(CallBody::Call(call))) => {
-                    call.args.size()
-                }
+            + match (invocation(&pending, body.as_ref()), &body) {
+                (Some(call), _) => call.args.size(),
                 (_, Some(CallBody::Failure(_, error))) => error.to_string().len(),
-                (_, None) => 0,
+                _ => 0,
             };
-        if let (&PendingCall::ToOne { origin, recipient }, Some(CallBody::Call(_))) =
-            (&pending, &body)
-        {
+        self.track(id, &pending, body.as_ref(), bytes, now);
+        replica.session.calls.set(id, pending);
+        if let Some(body) = body {
+            replica.session.secret.private_bodies.set(id, body);
+        }
+    }
+
+    /// Counts a call against its sender's share.
+    fn track(
+        &mut self,
+        id: CallId,
+        pending: &PendingCall,
+        body: Option<&CallBody>,
+        bytes: usize,
+        now: LocalTime,
+    ) {
+        let Some(origin) = pending.origin() else {
+            return;
+        };
+        if let (Some(recipient), None | Some(CallBody::Call(_))) = (pending.recipient(), body) {
             self.forwarded.insert((origin, recipient), now);
         }
-        let sender = pending.origin().sender;
+        let target = invocation(pending, body).map(|call| (call.ty, call.object));
+        if let Some(target) = target {
+            *self.targets.entry(target).or_default() += 1;
+        }
         self.waiting_bytes += bytes;
-        *self.bytes_by_sender.entry(sender).or_default() += bytes;
+        *self.bytes_by_sender.entry(origin.sender).or_default() += bytes;
         self.waiting.push_back(Waiting {
             enqueued: id.enqueued,
             since: now,
-            sender,
+            sender: origin.sender,
             bytes,
+            target,
         });
-
-        let session = &mut replica.session;
-        session.calls.set(id, pending);
-        if let Some(body) = body {
-            session.private_bodies.set(id, body);
-        }
     }
 
     /// Takes charge of the last host's calls.
     pub(crate) fn take_over(&mut self, replica: &mut Replica, now: LocalTime, settings: &Settings) {
         self.trusts_reports_until = now + settings.request_life();
-        for (_, pending) in replica.session.calls.iter() {
-            if let PendingCall::ToOne { origin, recipient } = *pending {
-                self.forwarded.insert((origin, recipient), now);
-            }
+        for (id, pending) in replica.session.calls.iter() {
+            self.track(
+                *id,
+                pending,
+                replica.session.secret.private_bodies.get(id),
+                0,
+                now,
+            );
         }
+        // The host had the calls to itself in its last frame.
+        self.handle_settled(self.host, replica.tick());
         // A new host that was no heir lacks the private bodies.
         let me = self.host;
         self.give_up(replica, now, |_, recipient, body| {
@@ -129,16 +202,11 @@ impl CallOutbox {
     }
 
     /// Takes back the calls that wait for a player who will never read them now.
-    pub(crate) fn recall(
-        &mut self,
-        player: PlayerId,
-        acknowledged: Option<Tick>,
-        replica: &mut Replica,
-        now: LocalTime,
-    ) {
+    pub(crate) fn recall(&mut self, player: PlayerId, replica: &mut Replica, now: LocalTime) {
+        let settled = self.settled.remove(&player);
         self.give_up(replica, now, |enqueued, recipient, body| {
             recipient == player
-                && Some(enqueued) > acknowledged
+                && Some(enqueued) > settled
                 && matches!(body, Some(CallBody::Call(_)))
         });
     }
@@ -155,29 +223,69 @@ impl CallOutbox {
             .calls
             .iter()
             .filter_map(|(id, pending)| match *pending {
-                PendingCall::ToOne { origin, recipient }
-                    if is_lost(id.enqueued, recipient, session.private_bodies.get(id)) =>
+                PendingCall::ToOne {
+                    origin,
+                    recipient,
+                    kind,
+                } if is_lost(
+                    id.enqueued,
+                    recipient,
+                    session.secret.private_bodies.get(id),
+                ) =>
                 {
-                    Some((*id, origin))
+                    Some((*id, origin, kind))
                 }
                 _ => None,
             });
-        for (id, origin) in lost.collect::<Vec<_>>() {
+        for (id, origin, kind) in lost.collect::<Vec<_>>() {
             replica.session.calls.remove(&id);
-            replica.session.private_bodies.remove(&id);
             let recipient = origin.sender_or(self.host);
-            if recipient != self.host {
-                let body = CallBody::Failure(origin, RequestError::Unconfirmed);
-                self.enqueue(
-                    PendingCall::ToOne { origin, recipient },
-                    Some(body),
-                    replica,
-                    now,
-                );
-            } else {
-                self.unconfirmed.push_back(origin);
+            match replica.session.secret.private_bodies.remove(&id) {
+                Some(CallBody::Call(call)) if kind == Errand::Timer => {
+                    self.undelivered.push_back(Undelivered::Timer(origin, call))
+                }
+                _ if recipient == self.host => self.undelivered.push_back(Undelivered::Own(origin)),
+                _ => {
+                    let pending = PendingCall::ToOne {
+                        origin,
+                        recipient,
+                        kind: Errand::Message,
+                    };
+                    self.enqueue(
+                        pending,
+                        Some(CallBody::Failure(origin, RequestError::Unconfirmed)),
+                        replica,
+                        now,
+                    );
+                }
             }
         }
+    }
+
+    /// The calls to owners whose effects are not in the replica yet, for a save to keep.
+    pub(crate) fn on_their_way(&self, session: &SessionState) -> Vec<(RequestId, Invocation)> {
+        let unsettled = session.calls.iter().filter_map(|(id, pending)| {
+            let &PendingCall::ToOne {
+                origin,
+                recipient,
+                kind: Errand::ToOwner | Errand::Timer,
+            } = pending
+            else {
+                return None;
+            };
+            // One who has gone took it, or it would have been recalled.
+            let joined = session
+                .players
+                .get(&recipient)
+                .filter(|it| it.is_present())?
+                .joined;
+            let is_owed =
+                id.enqueued >= joined && Some(&id.enqueued) > self.settled.get(&recipient);
+            let call =
+                invocation(pending, session.secret.private_bodies.get(id)).filter(|_| is_owed)?;
+            Some((origin, call.clone()))
+        });
+        unsettled.collect()
     }
 
     /// Drops the calls that everyone has. Returns a player whose slowness is keeping a sender
@@ -185,21 +293,22 @@ impl CallOutbox {
     pub(crate) fn trim(
         &mut self,
         session: &mut SessionState,
-        acknowledged: impl Fn(PlayerId) -> Option<Tick>,
         now: Now,
         settings: &Settings,
     ) -> Option<PlayerId> {
-        if session.calls.len() == 0 && session.private_bodies.len() == 0 {
+        if session.calls.len() == 0
+            && session.secret.private_bodies.len() == 0
+            && self.waiting.is_empty()
+        {
             return None;
         }
         let others = session.present().filter(|&(player, _)| player != self.host);
         let first_needed = others.map(|(player, entry)| {
-            (
-                acknowledged(player)
-                    .map_or(Tick::default(), Tick::next)
-                    .max(entry.joined),
-                player,
-            )
+            let next = self
+                .settled
+                .get(&player)
+                .map_or(Tick::default(), |tick| tick.next());
+            (next.max(entry.joined), player)
         });
         let slowest = first_needed.min();
         let has_arrived = |enqueued: Tick| slowest.is_none_or(|(tick, _)| enqueued < tick);
@@ -207,18 +316,20 @@ impl CallOutbox {
             .calls
             .remove_first_while(|id| has_arrived(id.enqueued));
         session
+            .secret
             .private_bodies
             .remove_first_while(|id| has_arrived(id.enqueued));
-        while let Some(pending) = self
-            .waiting
-            .pop_front_if(|pending| has_arrived(pending.enqueued))
-        {
-            self.waiting_bytes -= pending.bytes;
+        while let Some(call) = self.waiting.pop_front_if(|call| has_arrived(call.enqueued)) {
+            self.waiting_bytes -= call.bytes;
             self.bytes_by_sender
-                .entry(pending.sender)
-                .and_modify(|bytes| *bytes -= pending.bytes);
+                .entry(call.sender)
+                .and_modify(|bytes| *bytes -= call.bytes);
+            if let Some(target) = call.target {
+                self.targets.entry(target).and_modify(|count| *count -= 1);
+            }
         }
         self.bytes_by_sender.retain(|_, bytes| *bytes > 0);
+        self.targets.retain(|_, count| *count > 0);
 
         let is_late = now.waited(self.waiting.front()?.since) >= settings.host_timeout;
         let is_full = |&sender: &PlayerId| self.is_full_for(sender, &settings.limits);

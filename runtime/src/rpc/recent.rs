@@ -5,26 +5,34 @@ use std::{
 
 use crate::ids::LocalTime;
 
-/// Longer than a call can wait in the replica, or its request be sent again.
-const REMEMBER_FOR: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: usize = 1 << 18;
 
 /// A set that forgets.
 pub(super) struct Recent<K> {
+    life: Duration,
+    capacity: usize,
     keys: BTreeSet<K>,
     by_age: VecDeque<(LocalTime, K)>,
 }
 
-impl<K> Default for Recent<K> {
-    fn default() -> Self {
+impl<K: Ord + Copy> Recent<K> {
+    pub(super) fn new(life: Duration) -> Self {
         Self {
+            life,
+            capacity: MAX_REMEMBERED,
             keys: BTreeSet::new(),
             by_age: VecDeque::new(),
         }
     }
-}
 
-impl<K: Ord + Copy> Recent<K> {
+    /// One that keeps the last `capacity` keys, however old.
+    pub(super) fn last(capacity: usize) -> Self {
+        Self {
+            capacity,
+            ..Self::new(Duration::MAX)
+        }
+    }
+
     pub(super) fn contains(&self, key: &K) -> bool {
         self.keys.contains(key)
     }
@@ -32,7 +40,7 @@ impl<K: Ord + Copy> Recent<K> {
     /// Says whether `key` is new.
     pub(super) fn insert(&mut self, key: K, now: LocalTime) -> bool {
         while let Some(&(at, oldest)) = self.by_age.front()
-            && (now - at > REMEMBER_FOR || self.by_age.len() >= MAX_REMEMBERED)
+            && (now - at > self.life || self.by_age.len() >= self.capacity)
         {
             self.keys.remove(&oldest);
             self.by_age.pop_front();

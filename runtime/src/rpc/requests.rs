@@ -8,17 +8,27 @@ use crate::{
     codec::Limits,
     ids::{LocalTime, PlayerId, ProcessId, RequestId},
     membership::{RarePath, RarePaths, Settings},
-    replica::SessionState,
+    replica::{LastProcessed, SessionState},
 };
 
-const MAX_KEPT_BYTES: usize = 16 << 20;
+/// The most that a machine's waiting calls may take.
+pub(super) const MAX_KEPT_BYTES: usize = 16 << 20;
 const RESEND_AFTER: Duration = Duration::from_secs(1);
+/// A longer gap between reviews is a freeze, in which no host could have been reached.
+const MAX_REVIEW_GAP: Duration = Duration::from_secs(1);
 const MAX_REPORTS: u64 = 1 << 16;
+
+#[derive(Clone, Copy, Default)]
+struct Clocks {
+    local: LocalTime,
+    /// It runs only while there is a host to send to.
+    served: Duration,
+}
 
 struct Kept {
     /// Set by the next review. The clock stands still between updates, and a request made at the
     /// end of a long load must not seem as old as the load.
-    made_at: Option<LocalTime>,
+    made_at: Option<Clocks>,
     body: RequestBody,
 }
 
@@ -34,6 +44,7 @@ pub(crate) struct RequestQueue {
     sent: u64,
     last_progress: LocalTime,
     unqueued: u64,
+    reviewed: Clocks,
     /// Those that may or may not have run, and will not be sent again.
     unconfirmed: VecDeque<u64>,
 }
@@ -50,6 +61,7 @@ impl RequestQueue {
             sent: 0,
             last_progress: LocalTime::default(),
             unqueued: 0,
+            reviewed: Clocks::default(),
             unconfirmed: VecDeque::new(),
         }
     }
@@ -100,7 +112,18 @@ impl RequestQueue {
     }
 
     /// Reads how far the host has come, and gives up on the later requests that are too old to send.
-    pub(crate) fn review(&mut self, session: &SessionState, now: LocalTime, settings: &Settings) {
+    pub(crate) fn review(
+        &mut self,
+        session: &SessionState,
+        now: LocalTime,
+        has_host: bool,
+        settings: &Settings,
+    ) {
+        if has_host {
+            self.reviewed.served += (now - self.reviewed.local).min(MAX_REVIEW_GAP);
+        }
+        self.reviewed.local = now;
+        let reviewed = self.reviewed;
         let processed = session
             .last_processed(self.me, self.process)
             .min(self.newest());
@@ -113,9 +136,12 @@ impl RequestQueue {
             .iter_mut()
             .rev()
             .take_while(|kept| kept.made_at.is_none());
-        new.for_each(|kept| kept.made_at = Some(now));
+        new.for_each(|kept| kept.made_at = Some(reviewed));
         let known = self.forgotten.max(processed);
-        let is_old = |made_at| now - made_at >= settings.request_life();
+        let is_old = |made_at: Clocks| {
+            reviewed.served - made_at.served >= settings.request_life()
+                || now - made_at.local >= settings.longest_request_life()
+        };
         while self
             .kept
             .front()
@@ -143,6 +169,35 @@ impl RequestQueue {
             rare.count(RarePath::RequestsResent);
         }
         self.sent = 0;
+    }
+
+    pub(crate) fn has_unsent(&self) -> bool {
+        self.sent.max(self.confirmed).max(self.forgotten) < self.newest()
+    }
+
+    /// On the host, its own requests that have yet to run. They are recorded as processed.
+    pub(crate) fn take_unprocessed(
+        &self,
+        session: &mut SessionState,
+    ) -> Vec<(RequestId, RequestBody)> {
+        let processed = session
+            .last_processed(self.me, self.process)
+            .max(self.forgotten);
+        if processed >= self.newest() {
+            return Vec::new();
+        }
+        session.last_processed.set(
+            self.me,
+            LastProcessed {
+                process: self.process,
+                number: self.newest(),
+            },
+        );
+        let waiting = self.kept.range((processed - self.forgotten) as usize..);
+        waiting
+            .zip(processed + 1..)
+            .map(|(kept, number)| (self.id(number), kept.body.clone()))
+            .collect()
     }
 
     /// The requests to send now.

@@ -22,10 +22,16 @@ pub enum RpcTarget {
 pub struct RpcSpec {
     /// The method's name.
     pub name: &'static str,
+    /// The names that saved timers may know it by.
+    pub aliases: &'static [&'static str],
+    /// The names of its arguments.
+    pub arguments: &'static [&'static str],
     /// Where it runs.
     pub target: RpcTarget,
     /// Whether players other than the owner may call it.
     pub anyone: bool,
+    /// Whether only the host and its timers may call it.
+    pub from_host: bool,
     /// What its sender must have been granted.
     pub permission: Option<&'static str>,
 }
@@ -39,6 +45,9 @@ impl RpcSpec {
         host: PlayerId,
         session: &SessionState,
     ) -> Result<(), RequestError> {
+        if self.from_host && sender != host {
+            return Err(RequestError::NotHost);
+        }
         let is_outsider = session.owner(object).is_some_and(|owner| owner != sender);
         if is_outsider && sender != host && !self.anyone {
             return Err(RequestError::NotOwner);

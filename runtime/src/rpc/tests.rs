@@ -1,13 +1,15 @@
 //! The queues of calls, each on its own.
 
+use std::time::Duration;
+
 use super::*;
 use crate::{
     codec::Limits,
     ids::{GameTime, LocalTime, ObjectId, PlayerId, RequestId, Tick, TimerId},
     membership::{Now, RarePaths, Settings},
     replica::{
-        CallBody, Invocation, LastProcessed, PendingCall, Replica, RequestError, RpcIndex, Timer,
-        TypeIndex,
+        CallBody, Errand, Invocation, LastProcessed, PendingCall, Replica, RequestError, RpcIndex,
+        Timer, TypeIndex,
         tests::{PROCESS, hosted, player},
     },
     schema::Packed,
@@ -22,7 +24,7 @@ fn call() -> Invocation {
         object: ObjectId::SYSTEM,
         ty: TypeIndex::at(0),
         rpc: RpcIndex(0),
-        args: Packed::default(),
+        args: Packed::unit(),
     }
 }
 
@@ -52,7 +54,7 @@ fn sends(queue: &mut RequestQueue, processed: u64, millis: u64) -> Option<(u64, 
             number: processed,
         },
     );
-    queue.review(&session, at(millis), &Settings::default());
+    queue.review(&session, at(millis), true, &Settings::default());
     let batch = queue.poll_batch(at(millis), &Limits::default(), &RarePaths::default())?;
     Some((batch.first, batch.bodies.len()))
 }
@@ -78,10 +80,21 @@ fn confirmed_requests_are_sent_again_to_a_host_that_lacks_them() {
 }
 
 #[test]
+fn requests_do_not_age_while_there_is_no_host() {
+    let (mut queue, session) = (queue_of(2), hosted(2).session);
+    for second in 0..180 {
+        queue.review(&session, at(second * 1000), false, &Settings::default());
+    }
+    assert_eq!(sends(&mut queue, 0, 180_000), Some((1, 2)));
+}
+
+#[test]
 fn a_rollback_past_requests_too_old_to_send_reports_each() {
     let mut queue = queue_of(3);
     sends(&mut queue, 0, 0);
-    sends(&mut queue, 3, 60_000);
+    for second in 1..=60 {
+        sends(&mut queue, 3, second * 1000);
+    }
     assert_eq!(queue.poll_unconfirmed(), None);
 
     assert_eq!(sends(&mut queue, 1, 60_100), None);
@@ -118,7 +131,7 @@ fn runs(
 
 #[test]
 fn the_inbox_skips_repeats_and_leaves_no_gap_that_the_sender_could_fill() {
-    let (mut replica, outbox) = (hosted(2), CallOutbox::new(player(0)));
+    let (mut replica, outbox) = (hosted(2), CallOutbox::new(player(0), Duration::MAX));
     let mut runs = |batch| runs(&mut replica, &outbox, &Limits::default(), batch);
     assert_eq!(runs((0, 1, 2)), [1, 2]);
     assert_eq!(runs((0, 2, 2)), [3]);
@@ -126,14 +139,10 @@ fn the_inbox_skips_repeats_and_leaves_no_gap_that_the_sender_could_fill() {
     assert_eq!(runs((5, 6, 1)), [6]);
 }
 
-fn trim(
-    outbox: &mut CallOutbox,
-    replica: &mut Replica,
-    acknowledged: impl Fn(PlayerId) -> Option<Tick>,
-) {
+fn trim(outbox: &mut CallOutbox, replica: &mut Replica, settled: (PlayerId, Tick)) {
+    outbox.handle_settled(settled.0, settled.1);
     outbox.trim(
         &mut replica.session,
-        acknowledged,
         Now::at_millis(0),
         &Settings::default(),
     );
@@ -141,7 +150,7 @@ fn trim(
 
 #[test]
 fn a_sender_whose_calls_fill_its_share_waits_until_everyone_has_them() {
-    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0)));
+    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0), Duration::MAX));
     let limits = Limits {
         max_message_bytes: 64 << 10,
         ..Limits::default()
@@ -155,31 +164,34 @@ fn a_sender_whose_calls_fill_its_share_waits_until_everyone_has_them() {
     }
     let sent = replica.seal(GameTime::default()).tick;
 
-    trim(&mut outbox, &mut replica, |it| {
-        (it == player(1)).then_some(sent)
-    });
+    trim(&mut outbox, &mut replica, (player(1), sent));
     assert_eq!(runs(&mut replica, &outbox, &limits, (0, 1, 1)), [0; 0]);
 
-    trim(&mut outbox, &mut replica, |_| Some(sent));
+    trim(&mut outbox, &mut replica, (player(2), sent));
     assert_eq!(replica.session.calls.len(), 0);
     assert_eq!(runs(&mut replica, &outbox, &limits, (0, 1, 1)), [1]);
 }
 
 #[test]
 fn a_call_to_a_player_who_left_without_it_is_reported_to_its_sender() {
-    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0)));
+    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0), Duration::MAX));
     for origin in [request(0, 1), request(1, 1)] {
         let pending = PendingCall::ToOne {
             origin,
             recipient: player(2),
+            kind: Errand::ToOwner,
         };
         outbox.enqueue(pending, Some(CallBody::Call(call())), &mut replica, at(0));
     }
-    outbox.recall(player(2), None, &mut replica, at(0));
+    outbox.recall(player(2), &mut replica, at(0));
 
-    assert_eq!(outbox.poll_unconfirmed(), Some(request(0, 1)));
+    assert_eq!(
+        outbox.poll_undelivered(),
+        Some(Undelivered::Own(request(0, 1)))
+    );
     let waiting: Vec<_> = replica
         .session
+        .secret
         .private_bodies
         .iter()
         .map(|(_, body)| body)
@@ -201,6 +213,7 @@ fn a_new_host_finds_the_timers_that_are_due_earliest_first() {
             Timer {
                 due: GameTime(due),
                 call: call(),
+                sender: None,
             },
             &mut replica.session,
         );

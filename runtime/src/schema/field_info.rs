@@ -1,11 +1,13 @@
 //! One synced field, described at run time.
 
-use std::fmt;
+use std::{any::Any, fmt};
 
-use super::{Cells, FieldAccess, FieldSpec};
+use super::{Cells, FieldAccess, FieldSpec, Handles};
+use crate::ids::Slot;
 
 pub struct FieldInfo {
     pub(crate) name: String,
+    pub(super) aliases: &'static [&'static str],
     pub(crate) access: FieldAccess,
     /// Whether its values may hold handles.
     pub(crate) has_refs: bool,
@@ -21,6 +23,7 @@ impl FieldInfo {
     pub(super) fn new(spec: &FieldSpec, has_refs: bool, shape: u64, empty: Box<dyn Cells>) -> Self {
         Self {
             name: spec.name.into(),
+            aliases: spec.aliases,
             access: spec.access,
             has_refs,
             is_vacant: false,
@@ -31,6 +34,20 @@ impl FieldInfo {
 
     pub(crate) fn new_cells(&self) -> Box<dyn Cells> {
         self.empty.new_empty()
+    }
+
+    /// A column whose only cell is this field of `live`.
+    pub(super) fn one_cell(&self, live: &dyn Any, handles: &Handles) -> Box<dyn Cells> {
+        let mut cells = self.new_cells();
+        cells.grow(1);
+        cells.capture(&[(Slot(0), live)], handles, &mut Vec::new(), None);
+        cells
+    }
+
+    /// Copies this field from one live value to another.
+    pub(crate) fn copy(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
+        self.one_cell(from, handles)
+            .restore(Slot(0), to, handles, None);
     }
 }
 

@@ -2,8 +2,11 @@
 
 use std::{any::Any, borrow::Cow};
 
-use super::{FieldInfo, Fields, Handles, Migratable, cells};
-use crate::ids::Slot;
+use super::{FieldInfo, Fields, Handles, Migratable, Packed, RowReader, RowWriter, cells};
+use crate::{
+    codec::{CodecError, DecodeBudget},
+    ids::Slot,
+};
 
 #[derive(Debug)]
 pub(crate) struct TypeInfo {
@@ -13,38 +16,74 @@ pub(crate) struct TypeInfo {
     pub(crate) fields: Vec<FieldInfo>,
     /// The size of the live value, in bytes.
     pub(crate) size: usize,
+    /// Its `fields` are then only the parts that it writes into.
+    is_by_hand: bool,
 }
 
 impl TypeInfo {
     pub(crate) fn of<T: Migratable>() -> Self {
-        let fields = match T::__FIELDS {
+        let mut fields = match T::__FIELDS {
             Some(list) => Fields::describe(list, &T::default() as &dyn Any),
             None => cells::by_hand::fields::<T>(),
         };
-        Self::new(T::stable_name(), T::aliases(), fields, size_of::<T>())
-    }
-
-    fn new(
-        name: Cow<'_, str>,
-        aliases: Vec<Cow<'_, str>>,
-        mut fields: Vec<FieldInfo>,
-        size: usize,
-    ) -> Self {
         fields.sort_by(|a, b| a.name.cmp(&b.name));
         Self {
-            name: name.into_owned(),
-            aliases: aliases.into_iter().map(Cow::into_owned).collect(),
+            name: T::stable_name().into_owned(),
+            aliases: T::aliases().into_iter().map(Cow::into_owned).collect(),
             fields,
-            size,
+            size: size_of::<T>(),
+            is_by_hand: T::__FIELDS.is_none(),
         }
+    }
+
+    /// What the field that was saved as `saved` is called now, if it may still be there.
+    pub(crate) fn field_name<'a>(&'a self, saved: &'a str) -> Option<&'a str> {
+        if self.is_by_hand || self.fields.iter().any(|field| field.name == saved) {
+            return Some(saved);
+        }
+        let renamed = self
+            .fields
+            .iter()
+            .find(|field| field.aliases.contains(&saved))?;
+        Some(&renamed.name)
     }
 
     /// Copies the synced fields from one value of this type to another.
     pub(crate) fn copy_synced(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
-        for mut cells in self.fields.iter().map(FieldInfo::new_cells) {
-            cells.grow(1);
-            cells.capture(&[(Slot(0), from)], handles, &mut Vec::new(), None);
-            cells.restore(Slot(0), to, handles, None);
+        for field in &self.fields {
+            field.copy(from, to, handles);
         }
+    }
+
+    /// The `wanted` fields of a live value, by name.
+    pub(crate) fn pack(
+        &self,
+        live: &dyn Any,
+        wanted: impl Fn(&FieldInfo) -> bool,
+        handles: &Handles,
+    ) -> Result<Packed, CodecError> {
+        let mut row = RowWriter::default();
+        for field in self.fields.iter().filter(|field| wanted(field)) {
+            field.one_cell(live, handles).save(Slot(0), &mut row)?;
+        }
+        Ok(row.finish())
+    }
+
+    /// Writes the `wanted` fields of what [`pack`](Self::pack) made into a live value.
+    pub(crate) fn unpack(
+        &self,
+        packed: &Packed,
+        live: &mut dyn Any,
+        wanted: impl Fn(&FieldInfo) -> bool,
+        handles: &Handles,
+        budget: DecodeBudget,
+    ) -> Result<(), CodecError> {
+        let mut row = RowReader::new(&packed.cbor, &packed.objects, budget)?;
+        for field in self.fields.iter().filter(|field| wanted(field)) {
+            let mut cell = field.one_cell(live, handles);
+            cell.load(Slot(0), &mut row);
+            cell.restore(Slot(0), live, handles, None);
+        }
+        row.finish().map(drop)
     }
 }

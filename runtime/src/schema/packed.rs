@@ -43,6 +43,14 @@ impl Packed {
         Ok(value)
     }
 
+    /// The arguments of an RPC that takes none.
+    pub(crate) fn unit() -> Self {
+        Self {
+            objects: Vec::new(),
+            cbor: cbor::to_vec(&()).expect("a unit is null"),
+        }
+    }
+
     /// The bytes that it holds.
     pub(crate) fn size(&self) -> usize {
         self.cbor.len() + size_of_val(self.objects.as_slice())

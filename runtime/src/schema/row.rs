@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use super::{
-    SnapshotReader,
+    Packed, SnapshotReader,
     refs::ObjectList,
     snapshot::{split_entries, write_entry},
 };
@@ -34,8 +34,11 @@ impl RowWriter {
     }
 
     /// The fields as a CBOR map, and the objects.
-    pub(crate) fn finish(self) -> (Vec<u8>, Vec<ObjectId>) {
-        (cbor::map_of(self.count, &self.entries), self.objects.into())
+    pub(crate) fn finish(self) -> Packed {
+        Packed {
+            cbor: cbor::map_of(self.count, &self.entries),
+            objects: self.objects.into(),
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use crate::{
     codec::Limits,
     lobby::Lobby,
     membership::{Election, Settings},
-    net::{Identity, NetError, NetOptions, Relays, Transport},
-    replica::SnapshotError,
+    net::{Identity, KeySource, NetError, NetOptions, Relays, Transport},
+    replica::{Snapshot, SnapshotError},
 };
 
 pub(super) const PLAYER_LIMITS: RangeInclusive<u32> = 1..=256;
@@ -30,6 +30,15 @@ pub enum StartError {
     DuplicateName {
         /// The name.
         name: String,
+    },
+    /// [`Game::convert`](crate::Game::convert) was given a path that names nothing in the game.
+    #[error(
+        "`Game::convert` names `{path}`, which is no `Type.field` or `Type.rpc.argument` of this game"
+    )]
+    #[non_exhaustive]
+    UnknownConversion {
+        /// The path.
+        path: String,
     },
     /// The network could not be opened.
     #[error(transparent)]
@@ -153,7 +162,14 @@ impl Config {
         self
     }
 
-    /// How long a player's state waits for them to come back. The default is 5 minutes.
+    /// How long a [stranded](crate::Event::Stranded) player waits. Then it hosts if it holds the whole
+    /// game, and otherwise ends. The default is 5 minutes.
+    pub fn stranded_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.stranded_timeout = timeout;
+        self
+    }
+
+    /// How long a player's state waits for them to come back. By default there is no limit.
     pub fn rejoin_window(mut self, window: Duration) -> Self {
         self.settings.rejoin_window = window;
         self
@@ -171,7 +187,8 @@ impl Config {
         self
     }
 
-    /// This player's key. By default each session has a fresh one, and so is a new player.
+    /// This player's key. By default it is one that is kept for this game in the user's data folder,
+    /// and the next free one for a second program. [`Identity::generate`] makes a throwaway.
     pub fn identity(mut self, identity: Identity) -> Self {
         self.identity = Some(identity);
         self
@@ -203,7 +220,8 @@ impl Config {
         self
     }
 
-    /// Plays over the game's own transport. `identity`, `bind` and `relays` are then unused.
+    /// Plays over the game's own transport, which says who the player is. `identity` is then refused,
+    /// and `bind` and `relays` are unused.
     pub fn transport(mut self, transport: impl Transport) -> Self {
         self.transport = Some(Box::new(transport));
         self
@@ -235,6 +253,11 @@ impl Config {
             "max_players",
             "from 1 to 256",
         )?;
+        require(
+            self.identity.is_none() || self.transport.is_none(),
+            "identity",
+            "left unset with `Config::transport`, which has a key of its own",
+        )?;
         require(s.heirs <= 256, "heirs", "at most 256")?;
         let Limits {
             max_message_bytes,
@@ -242,7 +265,8 @@ impl Config {
             max_memory_bytes,
         } = s.limits;
         require(
-            max_message_bytes.min(max_memory_bytes) >= 64 << 10 && (16..=1024).contains(&max_depth),
+            max_message_bytes.min(max_memory_bytes) >= 64 << 10
+                && (16..=Limits::DEEPEST).contains(&max_depth),
             "limits",
             "at least 64 KiB in both sizes, and from 16 to 1,024 in depth",
         )?;
@@ -253,6 +277,7 @@ impl Config {
             ("minority_grace", s.minority_grace),
             ("claim_timeout", s.claim_timeout),
             ("join_timeout", s.join_timeout),
+            ("stranded_timeout", s.stranded_timeout),
         ];
         timeouts.into_iter().try_for_each(|(setting, timeout)| {
             let is_sane = (Duration::from_millis(100)..=MAX_TIMEOUT).contains(&timeout);
@@ -260,16 +285,29 @@ impl Config {
         })
     }
 
-    pub(super) fn open_transport(&mut self) -> Result<Box<dyn Transport>, NetError> {
+    pub(super) fn open_transport(
+        &mut self,
+        game: &str,
+        saved: Option<&Snapshot>,
+    ) -> Result<Box<dyn Transport>, NetError> {
         if let Some(transport) = self.transport.take() {
             return Ok(transport);
         }
-        crate::net::open(NetOptions {
-            identity: self.identity.take().unwrap_or_else(Identity::generate),
-            bind: self.bind,
-            relays: std::mem::take(&mut self.relays),
-            max_message_bytes: self.settings.limits.max_message_bytes,
-        })
+        let key = match self.identity.take() {
+            Some(identity) => KeySource::Given(identity),
+            None => KeySource::Kept {
+                game: game.to_owned(),
+                players: saved.map(Snapshot::players).unwrap_or_default(),
+            },
+        };
+        crate::net::open(
+            key,
+            NetOptions {
+                bind: self.bind,
+                relays: std::mem::take(&mut self.relays),
+                max_message_bytes: self.settings.limits.max_message_bytes,
+            },
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{any::Any, mem};
 
 use super::{
-    context::{Context, HookRunner},
+    context::Context,
     hooks::{Hook, MigratableHooks},
     methods::{Declared, Rpc, StartTask},
     objects::{PendingHook, downcast},
@@ -96,6 +96,7 @@ impl Dispatcher {
                 self.run_spawn_hook(cx, ty, object);
                 cx.world.end_catch_up();
             }
+            PendingHook::Call(_) => unreachable!("only a host queues calls, and it routes them"),
             PendingHook::Despawn(ty, object, mut value) => {
                 (self.code(ty).run_hook)(
                     &mut *value,
@@ -120,6 +121,16 @@ impl Dispatcher {
         }
     }
 
+    /// Runs the spawn hook of a component that is in no store.
+    pub(super) fn run_detached_spawn_hook(
+        &self,
+        cx: &mut Context<'_>,
+        ty: TypeIndex,
+        value: &mut dyn Any,
+    ) {
+        (self.code(ty).run_hook)(value, cx, &Hook::Spawn {});
+    }
+
     fn run_spawn_hook(&self, cx: &mut Context<'_>, ty: TypeIndex, object: ObjectId) {
         if cx.world.store.get(ty, object).is_some() {
             return self.run_hook(cx, ty, object, &Hook::Spawn {});
@@ -133,19 +144,25 @@ impl Dispatcher {
             .find(|&(it, _)| it == (ty, object));
         if let Some((_, place)) = its_despawn {
             with_despawned(&mut cx.scoped(object, cx.sender()), place, |value, cx| {
-                (self.code(ty).run_hook)(value, cx, &Hook::Spawn {});
+                self.run_detached_spawn_hook(cx, ty, value);
             });
         }
     }
 
-    /// Runs an RPC's body on its live component.
+    /// Runs an RPC's body on its component: the live one, or that which has `despawned` and waits at
+    /// this place in the queue.
     pub(super) fn run_call(
         &self,
         cx: &mut Context<'_>,
         sender: PlayerId,
         rpc: &Rpc,
         call: &Invocation,
+        despawned: Option<usize>,
     ) -> Result<(), RequestError> {
+        if let Some(place) = despawned {
+            let run = |value: &mut dyn Any, cx: &mut Context<'_>| rpc.run(value, cx, &call.args);
+            return with_despawned(&mut cx.scoped(call.object, sender), place, run);
+        }
         let mut outcome = Err(RequestError::NoTarget);
         (self.code(call.ty).lend)(
             &mut cx.scoped(call.object, sender),
@@ -158,18 +175,8 @@ impl Dispatcher {
     }
 }
 
-impl HookRunner for Dispatcher {
-    fn run_pending(&self, cx: &mut Context<'_>) {
-        let hold = cx.world.objects.hooks.hold();
-        while let Some(pending) = cx.world.objects.hooks.pop() {
-            self.run(&mut cx.scoped(ObjectId::NULL, cx.me()), pending);
-        }
-        cx.world.objects.hooks.release(hold);
-    }
-}
-
 /// Lends `f` a component that waits for its despawn hook, at `place` in a queue that is held.
-pub(super) fn with_despawned<R>(
+fn with_despawned<R>(
     cx: &mut Context<'_>,
     place: usize,
     f: impl FnOnce(&mut dyn Any, &mut Context<'_>) -> R,

@@ -23,6 +23,10 @@ pub enum EndReason {
     /// A manual migration was left unfinished for too long.
     #[error("no new host took over in time")]
     NoHost,
+    /// This player was stranded without the game's hidden state, and nobody who has it came back
+    /// within [`stranded_timeout`](crate::Config::stranded_timeout).
+    #[error("nobody who holds the whole game came back")]
+    StateLost,
     /// The host kicked this player, for this reason.
     #[error("you were kicked: {0}")]
     Kicked(String),
@@ -80,6 +84,7 @@ impl EndReason {
             Exit::HostLeft => Self::HostLeft,
             Exit::HostLost => Self::HostLost,
             Exit::NoHost => Self::NoHost,
+            Exit::StateLost => Self::StateLost,
             Exit::Unreachable => Self::Unreachable,
             Exit::JoinTimedOut => Self::JoinTimedOut,
             Exit::Refused(refusal) => Self::from_refusal(refusal, ours),
@@ -106,6 +111,7 @@ impl EndReason {
                 Mismatch::Schema(difference) => Self::OtherBuild(difference),
             },
             Refusal::Full => Self::Full,
+            Refusal::Dismissed => Self::Left,
             Refusal::Expelled(LeaveReason::Kicked(why)) => Self::Kicked(why),
             Refusal::Expelled(LeaveReason::Banned(why)) => Self::Banned(why),
             Refusal::Expelled(LeaveReason::Misbehaved(how)) => Self::Misbehaved(how),

@@ -5,7 +5,7 @@ use crate::{
     ids::{AssetPath, ObjectId, PlayerId, RequestId, Tick},
     lobby::RoomEvent,
     membership::{Phase, Ticket},
-    replica::{LeaveReason, RequestError},
+    replica::{LeaveReason, RequestError, Snapshot},
 };
 
 /// Something that happened, returned by [`Session::update`](crate::Session::update) in order.
@@ -54,6 +54,19 @@ pub enum Event {
         /// Whether they were the host.
         was_host: bool,
     },
+    /// An absent player's state was dropped, or given to another. The twin of `on_player_forgotten`.
+    #[non_exhaustive]
+    PlayerForgotten {
+        /// Who.
+        player: PlayerId,
+    },
+    /// The host keeps the state of as many absent players as it can. When one more leaves, the
+    /// longest absent is forgotten, unless the game [forgets](crate::Context::forget_player) another.
+    #[non_exhaustive]
+    AbsentLimitReached {
+        /// The longest absent.
+        next: PlayerId,
+    },
     /// A component appeared. The twin of `on_spawn`.
     #[non_exhaustive]
     Spawned {
@@ -84,6 +97,14 @@ pub enum Event {
     LevelChanged {
         /// The level.
         level: AssetPath,
+    },
+    /// A new host has rolled the game back to before its first level. Unload the one that is shown.
+    LevelCleared,
+    /// The host [paused](crate::Context::set_paused) the game's clock, or started it again.
+    #[non_exhaustive]
+    PauseChanged {
+        /// Whether it stands still now.
+        is_paused: bool,
     },
     /// The host set a [variable](crate::Context::variable).
     #[non_exhaustive]
@@ -122,6 +143,20 @@ pub enum Event {
     },
     /// This machine is no longer the host. The twin of `on_lost_host`.
     LostHost,
+    /// This player has lost the host, and waits for the others to come back. Its calls and owner
+    /// writes are kept. Show that, and offer to [`play_on`](crate::Driver::play_on).
+    #[non_exhaustive]
+    Stranded {
+        /// Whether this machine holds the whole game, so that playing on would lose no hidden state.
+        is_whole: bool,
+    },
+    /// This machine hosted one side of a split, and the other side's game goes on in its place. It
+    /// comes before [`Event::LostHost`].
+    #[non_exhaustive]
+    PlayDropped {
+        /// This side's game as it ended, to save or to take things from.
+        snapshot: Snapshot,
+    },
     /// The next host was chosen. In [manual mode](crate::Config::manual_migration) the game must
     /// act on it. It comes again if that player is passed over.
     #[non_exhaustive]

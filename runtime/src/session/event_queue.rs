@@ -7,7 +7,7 @@ use super::event::Event;
 use crate::{
     ids::{ObjectId, PlayerId, RequestId},
     membership::RosterChange,
-    replica::{Replica, RequestError, SessionEdits, SessionState},
+    replica::{PlayClock, PlayerEntry, Replica, RequestError, SessionEdits, SessionState},
 };
 
 #[derive(Default)]
@@ -36,13 +36,21 @@ impl EventQueue {
     }
 
     pub(crate) fn level_changed(&mut self, session: &SessionState) {
-        if let Some(visit) = session.level.get(&()) {
-            // A game that loaded the earlier level now would place its objects in the later one.
-            self.0
-                .retain(|earlier| !matches!(earlier, Event::LevelChanged { .. }));
-            self.push(Event::LevelChanged {
+        // A game that loaded the earlier level now would place its objects in the later one.
+        self.0
+            .retain(|earlier| !matches!(earlier, Event::LevelChanged { .. }));
+        self.push(match session.level.get(&()) {
+            Some(visit) => Event::LevelChanged {
                 level: visit.path.clone(),
-            });
+            },
+            None => Event::LevelCleared,
+        });
+    }
+
+    pub(crate) fn clock_changed(&mut self, old: PlayClock, session: &SessionState) {
+        let is_paused = session.play_clock().is_paused();
+        if is_paused != old.is_paused() {
+            self.push(Event::PauseChanged { is_paused });
         }
     }
 
@@ -92,11 +100,18 @@ impl EventQueue {
             {
                 self.roster_changed(change);
             }
+            if old.as_ref().is_some_and(PlayerEntry::keeps_state) && !session.keeps_state_of(player)
+            {
+                self.push(Event::PlayerForgotten { player });
+            }
         }
         for (&object, old) in &edits.owners {
             if replica.has_object(object) {
                 self.owner_changed(object, old.map(|old| old.owner), session);
             }
+        }
+        for old in edits.clock.values() {
+            self.clock_changed(old.unwrap_or_default(), session);
         }
         for name in edits.variables.keys() {
             self.variable_changed(name);

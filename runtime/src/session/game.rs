@@ -1,5 +1,7 @@
 use std::{any::TypeId, fmt};
 
+use serde::{Serialize, de::DeserializeOwned};
+
 use super::{
     config::StartError,
     dispatch::{Dispatcher, TypeCode},
@@ -9,7 +11,7 @@ use super::{
 };
 use crate::{
     engine::new_storage,
-    replica::{Catalog, RpcInfo},
+    replica::{Catalog, Conversions, RpcInfo},
     schema::{FieldAccess, Migratable, TypeInfo},
 };
 
@@ -22,6 +24,7 @@ pub struct Game {
     pub(super) name: String,
     pub(super) version: String,
     types: Vec<Registration>,
+    pub(super) conversions: Conversions,
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +44,26 @@ struct Described {
     code: TypeCode,
 }
 
+impl Described {
+    /// Whether `path` names one of its fields, or an argument of one of its RPCs.
+    fn has_path(&self, path: &str) -> bool {
+        let rest = path
+            .strip_prefix(&self.info.name)
+            .and_then(|rest| rest.strip_prefix('.'));
+        rest.is_some_and(|rest| match rest.split_once('.') {
+            Some((name, argument))
+                if self
+                    .rpcs
+                    .iter()
+                    .any(|rpc| rpc.name == name && rpc.arguments.contains(&argument)) =>
+            {
+                true
+            }
+            _ => self.info.field_name(rest) == Some(rest),
+        })
+    }
+}
+
 impl Registration {
     fn describe<T: Migratable + MigratableHooks>(&self) -> Described {
         let mut info = TypeInfo::of::<T>();
@@ -52,6 +75,8 @@ impl Registration {
         let declared = Methods::<T>::collect(&info);
         let describe = |rpc: &Rpc| RpcInfo {
             name: rpc.spec.name,
+            aliases: rpc.spec.aliases,
+            arguments: rpc.spec.arguments,
             shape: rpc.shape,
         };
         Described {
@@ -80,6 +105,7 @@ impl Game {
             name: name.into(),
             version: version.into(),
             types: Vec::new(),
+            conversions: Conversions::default(),
         }
     }
 
@@ -103,6 +129,23 @@ impl Game {
         self
     }
 
+    /// Says how to load a saved value that no longer fits its type, such as an array that has grown.
+    ///
+    /// `path` is `Type.field`, or `Type.rpc.argument` for a timer, with today's names.
+    /// `convert` is used only if the value is no `New`, and is an `Old`. Call this once for each old type.
+    pub fn convert<Old, New>(
+        mut self,
+        path: &str,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self
+    where
+        Old: DeserializeOwned,
+        New: Serialize + DeserializeOwned,
+    {
+        self.conversions.add(path.to_owned(), convert);
+        self
+    }
+
     /// Makes `#[sync(owner)]` of every public field, in a type that the game cannot annotate.
     #[doc(hidden)]
     pub fn owner_written<T: Migratable + MigratableHooks>(mut self) -> Self {
@@ -120,6 +163,12 @@ impl Game {
         {
             return Err(StartError::DuplicateName {
                 name: twin.info.name.clone(),
+            });
+        }
+        let is_known = |path: &&str| all.iter().any(|it| it.has_path(path));
+        if let Some(path) = self.conversions.paths().find(|path| !is_known(path)) {
+            return Err(StartError::UnknownConversion {
+                path: path.to_owned(),
             });
         }
         let parts = all

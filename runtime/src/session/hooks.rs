@@ -51,7 +51,8 @@ hooks! {
     /// On the first host, once ever: not after a migration, nor when a saved game is loaded.
     SessionStart => fn on_session_start();
 
-    /// On the host, each tick. `dt` is the time since the last, and at most a quarter second.
+    /// On the host, each tick. `dt` is the time since the last: at most a quarter second, and zero
+    /// in a [pause](Context::set_paused).
     HostUpdate => fn on_host_update(dt: Duration as Duration);
 
     /// On the host, when a new player is in and has their state. The first host is one too.
@@ -64,8 +65,12 @@ hooks! {
         was_host: bool as bool
     );
 
-    /// On the host, in place of `on_player_joined`, when a player is back in time for their state.
+    /// On the host, in place of `on_player_joined`, when a player is back to their state.
     PlayerRestored => fn on_player_restored(player: PlayerId as PlayerId);
+
+    /// On the host, just before an absent player's state is dropped: the game has asked for that,
+    /// their [`rejoin_window`](crate::Config::rejoin_window) is over, or 4,096 others have left since.
+    PlayerForgotten => fn on_player_forgotten(player: PlayerId as PlayerId);
 
     /// On the host, before a handover's last frame, before a save, and every
     /// [`capture_interval`](crate::Config::capture_interval). Copy state that is kept elsewhere,
@@ -79,7 +84,7 @@ hooks! {
     BecameHost => fn on_became_host(previous: PlayerId as PlayerId);
 
     /// On every machine, when the component appears there. Off the host, the synced fields are
-    /// already the host's, and whatever this writes to them is undone.
+    /// already the host's, and whatever this writes to them is undone, except to one's own owner fields.
     Spawn => fn on_spawn();
 
     /// On every machine, when the component has been removed.

@@ -3,6 +3,7 @@
 //! The [`Driver`] runs a `HostLoop` or a `ClientLoop`. They move values between the live structs and
 //! the replica, and build a [`Context`] whenever the game's code is to run.
 
+mod capture;
 mod client;
 mod config;
 mod context;
@@ -17,7 +18,10 @@ mod host;
 mod marks;
 mod methods;
 mod objects;
+mod pending;
 mod room;
+mod routing;
+mod saving;
 mod signature;
 mod standalone;
 mod state;
@@ -27,6 +31,7 @@ mod tests;
 
 pub use config::{Config, StartError};
 pub use context::Context;
+pub(crate) use driver::EXIT_PATIENCE;
 pub use driver::{Driver, FieldStats, PlayerStats, Stats};
 pub use ending::EndReason;
 pub use event::Event;

@@ -23,16 +23,16 @@ use crate::{
 /// blocks, and all game code runs on the thread that calls. The methods that watch and steer the
 /// session, such as [`ticket`](Driver::ticket) and [`leave`](Driver::leave), are its [`Driver`]'s.
 ///
-/// Dropping a session leaves the game. A host hands over first, and waits a bounded time for its
-/// last frame to get out.
+/// Dropping a session leaves the game. It blocks until the others have what they need of this
+/// machine, which takes a round trip, or a few seconds if they do not answer.
 pub struct Session {
     driver: Driver,
     store: DenseStore,
 }
 
 impl Session {
-    fn new(game: &Game, config: Config) -> Result<Self, StartError> {
-        let driver = Driver::new(game, config)?;
+    fn new(game: &Game, config: Config, saved: Option<&Snapshot>) -> Result<Self, StartError> {
+        let driver = Driver::new(game, config, saved)?;
         Ok(Self {
             store: driver.new_store(),
             driver,
@@ -45,7 +45,7 @@ impl Session {
     ///
     /// If a setting is out of range, two types share a name, or the network cannot be opened.
     pub fn host(game: Game, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config)?;
+        let mut session = Self::new(&game, config, None)?;
         session.driver.start_hosting(&mut session.store);
         Ok(session)
     }
@@ -56,7 +56,7 @@ impl Session {
     ///
     /// As for [`host`](Self::host).
     pub fn join(game: Game, ticket: &Ticket, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config)?;
+        let mut session = Self::new(&game, config, None)?;
         session.driver.start_joining(ticket);
         Ok(session)
     }
@@ -68,7 +68,7 @@ impl Session {
     ///
     /// If `config` has no lobby, and as for [`host`](Self::host).
     pub fn join_room(game: Game, code: &RoomCode, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config)?;
+        let mut session = Self::new(&game, config, None)?;
         session.start_joining_room(code)?;
         Ok(session)
     }
@@ -76,27 +76,38 @@ impl Session {
     /// Takes a snapshot of the whole game, to [save](Snapshot::save).
     ///
     /// The host runs `on_before_capture` first, and includes all that it has written since the last
-    /// tick. A client saves the last tick that it has, without hidden and private fields.
+    /// tick. A client saves the last tick that it has.
     ///
     /// # Errors
     ///
-    /// If this player has no state yet, or a value cannot be encoded.
+    /// If this player has no state yet, or the snapshot would not load. On a client, also if it would
+    /// not be whole: the game has hidden state, or a call is on its way to an owner.
     pub fn capture(&mut self) -> Result<Snapshot, SnapshotError> {
         self.driver.capture_store(&mut self.store)
+    }
+
+    /// Like [`capture`](Self::capture), but a client leaves out what only the host can save. Keep such
+    /// a snapshot apart from whole ones.
+    ///
+    /// # Errors
+    ///
+    /// If this player has no state yet, or the snapshot would not load.
+    pub fn capture_partial(&mut self) -> Result<Snapshot, SnapshotError> {
+        self.driver.capture_partial_store(&mut self.store)
     }
 
     /// Hosts a saved game as a new session, with a new ticket.
     ///
     /// `on_spawn` and then `on_after_restore` have run by the time this returns. The first update
     /// gives an [`Event::Loaded`], which lists what this build had no place for. The game's other
-    /// players are away, and have [`Config::rejoin_window`] to come back to their state.
+    /// players are away, and their state waits for them.
     ///
     /// # Errors
     ///
     /// As for [`host`](Self::host), and if another game made the snapshot or a value in it does not
     /// fit its type. None of the game's hooks has run then.
     pub fn host_saved(game: Game, snapshot: &Snapshot, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config)?;
+        let mut session = Self::new(&game, config, Some(snapshot))?;
         session
             .driver
             .start_hosting_saved(snapshot, &mut session.store)?;

@@ -1,7 +1,9 @@
 //! What a session keeps whether it hosts or not, and how a loop borrows it.
 
+use std::time::Duration;
+
 use super::{
-    context::{Context, Job},
+    context::{Caller, Context, Job},
     dispatch::Dispatcher,
     ending::EndReason,
     event_queue::EventQueue,
@@ -9,11 +11,15 @@ use super::{
 };
 use crate::{
     engine::Store,
-    ids::{LocalTime, PlayerId, ProcessId, RequestId},
+    ids::{GameTime, ObjectId, RequestId},
     membership::Node,
-    replica::{Replica, RequestError},
+    replica::{Invocation, Replica},
     rpc::{Deliveries, RequestQueue},
 };
+
+/// News of a pause comes late, and the game's clock waits for it to be right rather than go back.
+/// One that has run this far ahead missed the pause in an outage, and would fire timers early.
+const MAX_CLOCK_HOLD: Duration = Duration::from_secs(1);
 
 pub(super) struct State {
     pub(super) replica: Replica,
@@ -22,18 +28,25 @@ pub(super) struct State {
     pub(super) requests: RequestQueue,
     pub(super) deliveries: Deliveries,
     pub(super) local_tasks: Vec<RunningTask<Job>>,
+    /// What the game's clock last read.
+    now: GameTime,
+    /// For a save after this machine's term: its calls that were then on their way to owners.
+    pub(super) last_calls: Vec<(RequestId, Invocation)>,
     /// Why the game has ended, until the game is told.
     pub(super) ending: Option<EndReason>,
 }
 
 impl State {
-    pub(super) fn new(types: &Types, me: PlayerId, process: ProcessId) -> Self {
+    pub(super) fn new(types: &Types, node: &Node) -> Self {
+        let (me, process) = (node.me(), node.process());
         Self {
             replica: Replica::new(types.catalog().clone()),
             objects: Objects::new(types),
             events: EventQueue::default(),
             requests: RequestQueue::new(me, process),
-            deliveries: Deliveries::new(process),
+            deliveries: Deliveries::new(process, node.settings().request_memory()),
+            now: GameTime::default(),
+            last_calls: Vec::new(),
             local_tasks: Vec::new(),
             ending: None,
         }
@@ -46,16 +59,35 @@ impl State {
         }
     }
 
-    /// Tells the game that one of its requests failed, unless it has heard.
-    pub(super) fn report_failure(
-        &mut self,
-        request: RequestId,
-        error: RequestError,
-        now: LocalTime,
-    ) {
-        if self.deliveries.handle_failure(request, now) {
-            self.events.request_failed(request, error);
+    /// The game's clock.
+    pub(super) fn now(&mut self, node: &Node) -> GameTime {
+        self.now = self.now.max(self.read_clock(node));
+        self.now
+    }
+
+    /// Sets the game's clock back, if it has run on through a pause. Call it once all news is in.
+    pub(super) fn review_clock(&mut self, node: &Node) {
+        let reading = self.read_clock(node);
+        if self.now - reading > MAX_CLOCK_HOLD {
+            self.now = reading;
         }
+    }
+
+    fn read_clock(&self, node: &Node) -> GameTime {
+        self.replica
+            .session
+            .play_clock()
+            .game_time(node.game_time())
+    }
+
+    pub(super) fn review_requests(&mut self, node: &Node) {
+        let has_host = node.is_host() || node.upstream().is_some();
+        self.requests.review(
+            &self.replica.session,
+            node.now().time,
+            has_host,
+            node.settings(),
+        );
     }
 }
 
@@ -69,7 +101,7 @@ pub(super) struct Shared<'a> {
 }
 
 impl<'a> Shared<'a> {
-    /// A context for the game's code, as a host's if its `controls` are given.
+    /// A context for the game's logic, as a host's if its `controls` are given.
     pub(super) fn context<'s>(&'s mut self, controls: Option<&'s mut HostControls>) -> Context<'s> {
         let shared = Shared {
             types: self.types,
@@ -78,15 +110,21 @@ impl<'a> Shared<'a> {
             state: self.state,
             store: self.store,
         };
-        shared.into_context(controls)
+        shared.into_context(controls, Caller::Logic)
     }
 
-    pub(super) fn into_context(self, controls: Option<&'a mut HostControls>) -> Context<'a> {
+    pub(super) fn into_context(
+        self,
+        controls: Option<&'a mut HostControls>,
+        caller: Caller,
+    ) -> Context<'a> {
+        let now = self.state.now(self.node);
         let State {
             replica,
             objects,
             events,
             requests,
+            deliveries,
             local_tasks,
             ..
         } = self.state;
@@ -99,6 +137,17 @@ impl<'a> Shared<'a> {
             events,
             controls,
         };
-        Context::new(world, self.node, requests, local_tasks, self.code)
+        Context {
+            sender: world.me,
+            this: ObjectId::NULL,
+            world,
+            node: self.node,
+            requests,
+            deliveries,
+            local_tasks,
+            runner: self.code,
+            caller,
+            now,
+        }
     }
 }

@@ -12,10 +12,7 @@ use super::{
     context::{Context, Job},
     objects::{JobQueue, lock},
 };
-use crate::{
-    ids::{Ref, TimeUntil},
-    schema::Migratable,
-};
+use crate::{ids::Ref, schema::Migratable};
 
 /// How a task started by [`Context::spawn_task`] reaches the game.
 #[derive(Clone)]
@@ -65,10 +62,8 @@ impl Task {
 
     /// Waits on the shared clock.
     pub async fn sleep(&self, duration: Duration) {
-        let due = self
-            .with(move |cx| TimeUntil::after(cx.now(), duration))
-            .await;
-        self.until(move |cx| due.is_due(cx.now())).await;
+        let is_over = self.with(move |cx| cx.countdown(duration)).await;
+        self.until(is_over).await;
     }
 }
 
@@ -113,7 +108,7 @@ impl<T: Migratable> HostTask<T> {
     }
 
     /// Waits on the shared clock. The next host starts this wait afresh; to carry one over, keep a
-    /// [`TimeUntil`] in a synced field and use [`until`](Self::until).
+    /// [`TimeUntil`](crate::TimeUntil) in a synced field and use [`until`](Self::until).
     pub async fn sleep(&self, duration: Duration) {
         self.task.sleep(duration).await;
     }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     ids::PlayerId,
     membership::{Phase, Ticket},
-    session::{Config, Context, Event, Game, Session},
+    session::{Config, Context, EXIT_PATIENCE, Event, Game, Session},
 };
 
 /// Real [`Session`]s on a simulated [`Network`], so that a test is a short story.
@@ -49,6 +49,8 @@ pub struct Cluster {
     game: Box<dyn Fn() -> Game>,
     config: Box<dyn Fn() -> Config>,
     pub(super) machines: Vec<Machine>,
+    /// The sessions of programs that have quit and are waiting to be let go, each with its deadline.
+    exiting: Vec<(Session, Duration)>,
     /// From the sessions that are gone.
     rare_paths: BTreeMap<String, u64>,
 }
@@ -64,6 +66,7 @@ impl Cluster {
             game: Box::new(game),
             config: Box::new(Config::default),
             machines: Vec::new(),
+            exiting: Vec::new(),
             rare_paths: BTreeMap::new(),
         }
     }
@@ -216,10 +219,30 @@ impl Cluster {
         self.session(player).leave();
     }
 
-    /// Drops a player's session, as a program that exits does.
+    /// Drops a player's session, as a program that exits does. No time passes: the wait that a real drop
+    /// blocks for goes on out of sight.
     #[track_caller]
     pub fn quit(&mut self, player: PlayerId) {
-        drop(self.take_session(player));
+        if let Some(mut session) = self.machine(player).session.take() {
+            session.begin_exit();
+            self.exiting.push((session, self.now() + EXIT_PATIENCE));
+            self.update_exiting();
+        }
+    }
+
+    pub(super) fn update_exiting(&mut self) {
+        let now = self.now();
+        self.exiting.retain_mut(|(session, deadline)| {
+            if now >= *deadline {
+                session.end_exit();
+            }
+            session.update();
+            let has_ended = session.phase() == Phase::Ended;
+            if has_ended {
+                add_rare_paths(session, &mut self.rare_paths);
+            }
+            !has_ended
+        });
     }
 
     /// Kills a player's program. Nobody is told, and no more of its code runs.
@@ -233,7 +256,13 @@ impl Cluster {
 
     #[track_caller]
     fn take_session(&mut self, player: PlayerId) -> Option<Session> {
-        let session = self.machine(player).session.take()?;
+        let exiting = self
+            .exiting
+            .extract_if(.., |(session, _)| session.me() == player)
+            .next();
+        let session = exiting
+            .map(|(session, _)| session)
+            .or(self.machine(player).session.take())?;
         add_rare_paths(&session, &mut self.rare_paths);
         Some(session)
     }
@@ -394,7 +423,9 @@ impl Drop for Cluster {
             .machines
             .drain(..)
             .filter_map(|machine| machine.session);
-        sessions.for_each(Session::discard);
+        sessions
+            .chain(self.exiting.drain(..).map(|(session, _)| session))
+            .for_each(Session::discard);
     }
 }
 

@@ -33,6 +33,7 @@ struct Entry {
 type Readers = (FieldAccess, Option<PlayerId>);
 
 const EVERYONE: Readers = (FieldAccess::Public, None);
+const HEIRS: Readers = (FieldAccess::Hidden, None);
 
 /// The first place where a machine does not hold what it should.
 pub(super) struct Difference {
@@ -89,9 +90,18 @@ impl Dump {
         map: &str,
         records: impl Iterator<Item = (K, V)>,
     ) {
+        self.add_map_for(EVERYONE, map, records);
+    }
+
+    fn add_map_for<K: fmt::Debug, V: fmt::Debug>(
+        &mut self,
+        readers: Readers,
+        map: &str,
+        records: impl Iterator<Item = (K, V)>,
+    ) {
         for (key, value) in records {
             let (name, text) = (format!("{map}[{key:?}]"), format!("{value:?}"));
-            self.add(ObjectId::SYSTEM, name, text, EVERYONE);
+            self.add(ObjectId::SYSTEM, name, text, readers);
         }
     }
 }
@@ -145,6 +155,14 @@ impl Session {
         dump.add_map("level", session.level.iter());
         dump.add_map("destroyed", session.destroyed.iter());
         dump.add_map("timers", session.timers.iter());
+        dump.add_map("stored_levels", session.stored_levels.iter());
+        dump.add_map("clock", session.clock.iter());
+        dump.add_map_for(
+            HEIRS,
+            "timer_arguments",
+            session.secret.timer_arguments.iter(),
+        );
+        dump.add_map_for(HEIRS, "level_rows", session.secret.level_rows.iter());
         dump
     }
 

@@ -66,12 +66,15 @@ impl Cluster {
         let next = running.min_by_key(|machine| machine.next_frame);
         let Some(machine) = next.filter(|machine| machine.next_frame <= deadline) else {
             self.network.advance(deadline.saturating_sub(now));
+            self.update_exiting();
             return None;
         };
         let due = machine.next_frame.max(now);
         machine.next_frame = due + machine.frame;
         self.network.advance(due - now);
         machine.events.extend(machine.session.as_mut()?.update());
-        Some(machine.player)
+        let player = machine.player;
+        self.update_exiting();
+        Some(player)
     }
 }

@@ -1,12 +1,13 @@
 //! How cost grows and how long a migration takes, each beside its limit. See docs/performance.md.
 //!
-//! `cargo bench --bench limits [-- growth|memory|migration|processes]`
+//! `cargo bench --bench limits [-- growth|records|memory|migration|processes]`
 
 mod growth;
 mod memory;
 mod migration;
 #[cfg(feature = "sockets")]
 mod processes;
+mod records;
 mod report;
 #[path = "../rig/mod.rs"]
 mod rig;
@@ -21,6 +22,7 @@ type Section = (&'static str, fn(&mut Report));
 
 const SECTIONS: &[Section] = &[
     ("growth", growth::measure),
+    ("records", records::measure),
     ("memory", memory::measure),
     ("migration", migration::measure),
     #[cfg(feature = "sockets")]

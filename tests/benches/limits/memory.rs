@@ -1,12 +1,12 @@
 //! The heap: against a plain `Vec` of the units, and through a long game.
 
-use std::alloc::System;
+use std::{alloc::System, time::Duration};
 
 use cap::Cap;
 
 use crate::{
     report::Report,
-    rig::{Party, Sessions, Unit, Workload, join, tick},
+    rig::{Party, Sessions, Unit, Workload, config, join, tick},
 };
 
 #[global_allocator]
@@ -60,7 +60,8 @@ fn heap_of<T>(value: T) -> f64 {
 /// and a player every few seconds. Each is a stranger, and makes a request.
 fn long_game() -> Vec<f64> {
     let mut workload = Workload::new(100, 0);
-    let mut party = Sessions::new();
+    // By default the strangers would be kept, up to their own bound.
+    let mut party = Sessions::with(config().rejoin_window(Duration::from_secs(300)));
     party.spawn(&workload.units);
     join(&mut party, 3, workload.units.len());
     let mut peaks = vec![0.0; 10];

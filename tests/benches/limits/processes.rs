@@ -131,7 +131,9 @@ impl Drop for Process {
 
 /// One player's whole life.
 pub fn play(role: &str) {
-    let config = config().bind(([127, 0, 0, 1], 0).into());
+    let config = config()
+        .identity(torchpass::Identity::generate())
+        .bind(([127, 0, 0, 1], 0).into());
     let session = match role.parse::<usize>() {
         Ok(_) => Session::host(game(), config),
         Err(_) => Session::join(game(), &role.parse().expect("it is a ticket"), config),

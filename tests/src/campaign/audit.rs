@@ -4,8 +4,8 @@ use torchpass::{Phase, RequestError, prelude::*};
 
 use super::{
     ensure,
-    game::Bank,
-    journal::{self, Errand, Journal, Process, Step},
+    game::{Bank, Purse, Vase},
+    journal::{self, Deed, Errand, Journal, Process, Step},
     view::{Holds, View, check_secrets},
 };
 
@@ -27,6 +27,50 @@ pub(super) fn note_call(me: PlayerId, sender: usize, number: usize, may_repeat: 
     });
 }
 
+pub(super) fn note_deed(me: PlayerId, deed: usize) {
+    journal::with(|journal| {
+        let bit = 1 << journal.number(me);
+        let Deed { kind, ran_on, .. } = &mut journal.deeds[deed];
+        ensure!(
+            3,
+            *ran_on & bit == 0,
+            "{me:.8} ran deed {deed}, a {kind:?}, twice"
+        );
+        *ran_on |= bit;
+    });
+}
+
+/// Records the tick that this machine has made in its last update, and says whether there was one.
+pub(super) fn record_tick(cx: &Context) -> bool {
+    let (me, bank) = (cx.me(), Bank::of(cx));
+    if !journal::with(|journal| std::mem::take(&mut journal.process(me).is_ticking)) {
+        return false;
+    }
+    let is_stocked = cx.iter::<Vase>().all(|(_, vase)| vase.stock == 1);
+    ensure!(
+        2,
+        is_stocked,
+        "{me:.8} hosts a vase that was not stocked once"
+    );
+    let view = View::of(bank, cx);
+    journal::with(|journal| {
+        if let Some((to, serial)) = journal.process(me).transferred.take() {
+            let found = cx
+                .get(Ref::<Purse>::player(to))
+                .map(|purse| purse.hand_serial);
+            ensure!(5, found == Some(serial), "{to:.8} was not given the state");
+        }
+        let reign = &mut journal.reigns[bank.reign];
+        ensure!(
+            6,
+            reign.next_tick() == cx.tick().get(),
+            "{me:.8} skipped a tick"
+        );
+        reign.record(view);
+    });
+    true
+}
+
 /// Checks that a machine shows exactly a tick that a host made, and none before the last it showed.
 fn check_tick(bank: &Bank, cx: &Context) {
     let (view, me, tick) = (View::of(bank, cx), cx.me(), cx.tick().get());
@@ -45,7 +89,20 @@ fn check_tick(bank: &Bank, cx: &Context) {
                 reign.host
             );
         }
-        let before = journal.process(me).shown.replace(shown);
+        ensure!(
+            9,
+            !journal.unwelcome.contains(&me),
+            "{me:.8} was sent the game, though a hook refused it"
+        );
+        let process = journal.process(me);
+        let gave_in = process.was_heir && bank.secret_losses > process.secret_losses;
+        ensure!(
+            8,
+            !gave_in,
+            "{me:.8} held the secrets, and followed a host who had lost them"
+        );
+        process.secret_losses = bank.secret_losses;
+        let before = process.shown.replace(shown);
         let went_back = before.is_some_and(|before| before.0 == shown.0 && before.1 > tick);
         ensure!(
             2,
@@ -76,6 +133,15 @@ pub(super) fn check_takeover(bank: &Bank, cx: &Context, lost_secrets: bool) {
             !(lost_secrets && was_heir),
             "the heir {me:.8} took over without the secrets"
         );
+        let was_asked = journal.process(me).plays_on;
+        ensure!(
+            8,
+            was_asked || !lost_secrets,
+            "{me:.8} reset the secrets unasked"
+        );
+        if lost_secrets {
+            journal.process(me).secret_losses += 1;
+        }
         if journal.is_gentle {
             let last = journal.reigns[bank.reign].next_tick() - 1;
             let is_whole = bank.reign == journal.reigns.len() - 1 && tick == last;
@@ -85,26 +151,25 @@ pub(super) fn check_takeover(bank: &Bank, cx: &Context, lost_secrets: bool) {
                 "{me:.8} took over at tick {tick}, and the host made {last}"
             );
         }
-        // Only a successor that left can cost the secrets, and a handover cut short is a crash.
-        journal.is_gentle &= !lost_secrets;
     });
 }
 
-pub(super) fn check_update(session: &mut Session, events: &[Event]) {
+/// `now` is the true time.
+pub(super) fn check_update(session: &mut Session, events: &[Event], now: Duration) {
     let me = session.me();
     let reign_before = journal::with(|journal| journal.process(me).shown.map(|(reign, _)| reign));
     let has_changed_host = journal::with(|journal| {
         events
             .iter()
-            .for_each(|event| check_event(journal, me, event));
+            .for_each(|event| check_event(journal, me, event, now));
         check_steps(journal.process(me), events)
     });
-    let is_heir = session.is_host() || session.heirs().contains(&me);
+    let is_listed = session.heirs().contains(&me);
     if session.phase() == Phase::Ended {
         return;
     }
     let Some(cx) = session.cx() else { return };
-    let bank = cx.get(Ref::<Bank>::system()).expect("systems stay");
+    let bank = Bank::of(&cx);
     if events
         .iter()
         .any(|event| matches!(event, Event::Ticked { .. }))
@@ -135,7 +200,8 @@ pub(super) fn check_update(session: &mut Session, events: &[Event]) {
             process.reign.is_some() == cx.is_host(),
             "{me:.8} changed role with no hook"
         );
-        ensure!(7, cx.now() >= process.now, "the clock of {me:.8} went back");
+        let (setback, frame) = (process.now - cx.now(), now - process.updated_at);
+        process.updated_at = now;
         let came_back = std::mem::take(&mut process.has_rolled_back);
         ensure!(
             5,
@@ -143,17 +209,32 @@ pub(super) fn check_update(session: &mut Session, events: &[Event]) {
             !came_back || has_changed_host || reign_before != Some(bank.reign),
             "an object came back on {me:.8}, with no rollback"
         );
-        (process.now, process.was_heir) = (cx.now(), is_heir);
+        (process.now, process.was_heir) = (cx.now(), is_listed || maker == me);
+        if !setback.is_zero() {
+            let missed_a_pause = journal.has_paused
+                && !journal.is_gentle
+                && setback + frame > Duration::from_millis(990);
+            ensure!(
+                7,
+                missed_a_pause,
+                "the clock of {me:.8} went back by {setback:?}"
+            );
+            journal.count("excused: a clock went back to a pause that it had missed");
+        }
     });
 }
 
-fn check_event(journal: &mut Journal, me: PlayerId, event: &Event) {
-    let is_gentle = journal.is_gentle;
+fn check_event(journal: &mut Journal, me: PlayerId, event: &Event, now: Duration) {
+    let (is_gentle, was_put_out) = (journal.is_gentle, journal.put_out.contains(&me));
     let process = journal.process(me);
     match event {
         Event::RequestFailed { request, error, .. } => {
             let request = process.requests.iter_mut().find(|sent| sent.id == *request);
-            let request = request.expect("only what was sent can fail");
+            let Some(request) = request else {
+                let is_gift = *error == RequestError::Unconfirmed && process.secret_losses > 0;
+                ensure!(3, is_gift, "a call that {me:.8} never sent failed: {error}");
+                return journal.count("excused: a timer's call on its way went with the secrets");
+            };
             match (error, request.errand) {
                 (RequestError::Unconfirmed, _) if !is_gentle => request.was_unconfirmed = true,
                 (RequestError::Rejected(_), Errand::Refused) => {
@@ -163,7 +244,8 @@ fn check_event(journal: &mut Journal, me: PlayerId, event: &Event) {
                 (
                     RequestError::Unconfirmed | RequestError::OwnerAway | RequestError::NoTarget,
                     Errand::Nudge(_),
-                ) => {
+                )
+                | (RequestError::Unconfirmed | RequestError::PlayerAway(_), Errand::Whisper(_)) => {
                     request.was_undeliverable = true;
                 }
                 (error, errand) => panic!("promise 3: a {errand:?} of {me:.8} failed: {error}"),
@@ -173,14 +255,22 @@ fn check_event(journal: &mut Journal, me: PlayerId, event: &Event) {
             let is_due = match reason {
                 EndReason::Left | EndReason::Aborted(_) => process.is_leaving,
                 EndReason::Unreachable | EndReason::Lobby(_) => process.shown.is_none(),
+                EndReason::Kicked(_) | EndReason::Banned(_) => was_put_out,
+                EndReason::StateLost => process.stranded_at.is_some() && !process.was_heir,
                 _ => false,
             };
             ensure!(4, is_due, "the game ended for {me:.8}: {reason}");
-            // A handover that its successor cuts short is a crash.
-            journal.is_gentle &= !process.is_elected;
         }
-        Event::HostElected { is_local, .. } => process.is_elected = *is_local,
-        Event::BecameHost { .. } => process.is_elected = false,
+        Event::Stranded { is_whole, .. } => {
+            ensure!(1, !is_gentle, "{me:.8} was stranded, though nobody crashed");
+            ensure!(
+                8,
+                *is_whole == process.was_heir,
+                "{me:.8} was told wrongly whether it is whole"
+            );
+            process.stranded_at.get_or_insert(now);
+        }
+        Event::Ticked { .. } => (process.stranded_at, process.plays_on) = (None, false),
         Event::CallIgnored { call, why, .. } => panic!("`{call}` was ignored on {me:.8}: {why}"),
         _ => {}
     }

@@ -1,10 +1,13 @@
 //! Everything that the storm can do.
 
-use torchpass::{Phase, prelude::*, sim::Cluster};
+use torchpass::{prelude::*, sim::Cluster};
 
 use super::{
+    departures::{Departure, stayers},
+    game::Bank,
     journal,
     plan::{Plan, chance, pick},
+    players, saves,
     trial::Director,
 };
 
@@ -24,8 +27,9 @@ macro_rules! faults {
 }
 
 faults! {
-    gentle: Join, Leave, HandOver, Unfit, FairWeather;
-    rough: Crash, Quit, Restart, Freeze, Hang, Resume, Cut, CutOneWay, Split, Isolate, Heal,
+    gentle: Join, Leave, Quit, ChainOfLeaves, HandOver, Unfit, FairWeather, Kick, Ban, Unban,
+        Unwelcome, Forget, Transfer, Pause, Save;
+    rough: Crash, PlayOn, Restart, Freeze, Hang, Resume, Cut, CutOneWay, Split, Isolate, Heal,
         FoulWeather, FoulPath, FalseAlarm, Dither, Abort, LobbyTrouble;
 }
 
@@ -61,13 +65,16 @@ impl Director {
 
     /// Whether the game would go on without `victim`.
     fn can_spare(cluster: &mut Cluster, victim: PlayerId) -> Option<()> {
-        let players = cluster.players();
-        let stays = |&player: &PlayerId| {
-            player != victim
-                && cluster.session(player).phase() != Phase::Joining
-                && !journal::with(|journal| journal.process(player).is_leaving)
-        };
-        players.iter().any(stays).then_some(())
+        stayers(cluster)
+            .iter()
+            .any(|&player| player != victim)
+            .then_some(())
+    }
+
+    /// The game of `player`, if it hosts and its loop is running.
+    fn host_cx<'a>(&self, cluster: &'a mut Cluster, player: PlayerId) -> Option<Context<'a>> {
+        let cx = cluster.session(player).cx()?;
+        (cx.is_host() && !self.stopped.contains(&player)).then_some(cx)
     }
 
     /// `None` if the fault does not apply just now.
@@ -85,10 +92,66 @@ impl Director {
         let say_goodbye = || journal::with(|journal| journal.process(victim).is_leaving = true);
         match fault {
             Fault::Join => has_room.and_then(|()| self.join(cluster, None, other).map(drop))?,
-            Fault::Leave => {
+            Fault::Leave | Fault::Quit => {
                 is_awake.and(Self::can_spare(cluster, victim))?;
-                say_goodbye();
-                cluster.leave(victim);
+                let how = if fault == Fault::Leave {
+                    Departure::Leave
+                } else {
+                    Departure::Exit
+                };
+                self.depart(victim, cluster.now(), how);
+                self.follow_departure(cluster, victim);
+            }
+            Fault::ChainOfLeaves => self.depart_in_a_chain(cluster)?,
+            Fault::Kick | Fault::Ban => {
+                Self::can_spare(cluster, other).filter(|()| other != victim)?;
+                let mut cx = self.host_cx(cluster, victim)?;
+                journal::with(|journal| journal.put_out.insert(other));
+                if fault == Fault::Kick {
+                    cx.kick(other, "lagging")
+                } else {
+                    cx.ban(other, "cheating")
+                }
+            }
+            Fault::Unban => {
+                let player = journal::with(|journal| self.rng.choice(&journal.put_out).copied())?;
+                self.host_cx(cluster, victim)?.unban(player);
+            }
+            Fault::Unwelcome => {
+                let player = has_room.and_then(|()| self.join(cluster, None, other))?;
+                journal::with(|journal| {
+                    journal.unwelcome.insert(player);
+                    journal.put_out.insert(player);
+                });
+            }
+            Fault::Forget => {
+                let mut cx = self.host_cx(cluster, victim)?;
+                let absent = self.rng.choice(cx.absent_players())?;
+                journal::with(|journal| journal.to_forget.insert(absent));
+                cx.forget_player(absent);
+            }
+            Fault::Transfer => {
+                let absent = self
+                    .rng
+                    .choice(self.host_cx(cluster, victim)?.absent_players())?;
+                journal::with(|journal| journal.process(victim).transfer = Some((absent, other)));
+            }
+            Fault::Pause => {
+                let now = cluster.now();
+                let mut cx = self.host_cx(cluster, victim)?;
+                journal::with(|journal| journal.has_paused = true);
+                cx.with(Ref::system(), |bank: &mut Bank, cx| {
+                    bank.toggle_pause(cx, now)
+                });
+            }
+            Fault::Save => is_awake.and_then(|()| saves::check_save(cluster.session(victim)))?,
+            Fault::PlayOn => {
+                let mut awake = cluster.players();
+                awake.retain(|player| !self.stopped.contains(player));
+                self.rng.shuffle(&mut awake);
+                awake
+                    .into_iter()
+                    .find_map(|player| players::play_on(cluster.session(player)))?;
             }
             Fault::HandOver => {
                 let to = self.rng.bool().then_some(other);
@@ -101,10 +164,6 @@ impl Director {
             Fault::Crash => {
                 Self::can_spare(cluster, victim)?;
                 self.crash(cluster, victim);
-            }
-            Fault::Quit => {
-                is_awake.and(Self::can_spare(cluster, victim))?;
-                self.quit(cluster, victim);
             }
             Fault::Restart => {
                 let gone = self

@@ -8,7 +8,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use torchpass::{GameTime, ObjectId, PlayerId, RequestId};
+use torchpass::{Context, GameTime, ObjectId, PlayerId, RequestId};
 
 use super::view::View;
 
@@ -25,31 +25,52 @@ pub(super) fn with<R>(f: impl FnOnce(&mut Journal) -> R) -> R {
     JOURNAL.with_borrow_mut(f)
 }
 
+#[derive(Default)]
 pub(super) struct Journal {
     /// For the game's own choices.
     pub(super) rng: Rng,
     pub(super) is_gentle: bool,
+    pub(super) is_stormy: bool,
+    pub(super) travels: bool,
+    pub(super) has_rejoin_window: bool,
+    /// While a save is loaded to be looked at, and once no more ticks are recorded.
+    pub(super) is_closed: bool,
+
     pub(super) story: Option<Vec<String>>,
     pub(super) reigns: Vec<Reign>,
     pub(super) processes: Vec<Process>,
-    latest: BTreeMap<PlayerId, usize>,
+    /// Each player's first process, and its latest.
+    numbers: BTreeMap<PlayerId, (usize, usize)>,
+    pub(super) deeds: Vec<Deed>,
     pub(super) spawned: BTreeSet<ObjectId>,
     /// By serial.
     pub(super) secret_holders: Vec<ObjectId>,
-    pub(super) secrets_seen: u64,
+    pub(super) sprites_made: u64,
+    /// Those whom any host has been told to kick or ban.
+    pub(super) put_out: BTreeSet<PlayerId>,
+    /// Those whom every host's join hook turns away.
+    pub(super) unwelcome: BTreeSet<PlayerId>,
+    /// Those whom any host has been told to forget.
+    pub(super) to_forget: BTreeSet<PlayerId>,
+    pub(super) has_paused: bool,
+    /// What was seen, and each check that was skipped.
+    pub(super) counts: BTreeMap<&'static str, u64>,
 }
 
 /// One host's time in the role.
 pub(super) struct Reign {
     pub(super) host: PlayerId,
+    /// The reign that it took over from.
+    parent: Option<usize>,
     first_tick: u64,
     ticks: Vec<View>,
 }
 
 impl Reign {
-    pub(super) fn new(host: PlayerId, first_tick: u64) -> Self {
+    pub(super) fn new(host: PlayerId, parent: Option<usize>, first_tick: u64) -> Self {
         Self {
             host,
+            parent,
             first_tick,
             ticks: Vec::new(),
         }
@@ -77,7 +98,7 @@ pub(super) enum Step {
     LostHost,
 }
 
-/// The three kinds of RPC.
+/// The kinds of call that a player makes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Errand {
     Pay,
@@ -85,6 +106,27 @@ pub(super) enum Errand {
     /// To the owner, who was this process.
     Nudge(usize),
     Shout,
+    /// To this process alone.
+    Whisper(usize),
+}
+
+/// A call that a host's logic made, for other machines to run.
+pub(super) struct Deed {
+    pub(super) kind: DeedKind,
+    pub(super) reign: usize,
+    pub(super) tick: u64,
+    /// The processes in the roster at the time, as bits.
+    pub(super) audience: u128,
+    /// Those that ran it, as bits.
+    pub(super) ran_on: u128,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum DeedKind {
+    /// To everyone, on an object that goes in the same tick.
+    Flash,
+    /// To this player, by a timer.
+    Gift(PlayerId),
 }
 
 pub(super) struct Request {
@@ -111,8 +153,25 @@ pub(super) struct Process {
     pub(super) reign: Option<usize>,
     /// The last reign and tick that it showed.
     pub(super) shown: Option<(usize, u64)>,
+    /// It hosted that tick or was one of its heirs.
     pub(super) was_heir: bool,
+    /// As of that tick.
+    pub(super) secret_losses: u32,
+    /// It has made a tick in this update.
+    pub(super) is_ticking: bool,
+    /// Whose state it is to give to whom, in its next tick.
+    pub(super) transfer: Option<(PlayerId, PlayerId)>,
+    /// Who must have been given a hand with this serial, in this tick.
+    pub(super) transferred: Option<(PlayerId, u32)>,
+    /// When it will have loaded the level.
+    pub(super) loads_at: Option<Duration>,
+    /// When it was first stranded since its last tick.
+    pub(super) stranded_at: Option<Duration>,
+    /// Its game has chosen to play on since its last tick.
+    pub(super) plays_on: bool,
     pub(super) now: GameTime,
+    /// The true time of that reading.
+    pub(super) updated_at: Duration,
     pub(super) objects: BTreeSet<ObjectId>,
     pub(super) despawned: BTreeSet<ObjectId>,
     pub(super) has_rolled_back: bool,
@@ -121,27 +180,24 @@ pub(super) struct Process {
     pub(super) steps_written: u32,
     pub(super) local_beats: u32,
     pub(super) is_leaving: bool,
-    /// It was chosen to host, and has yet to.
-    pub(super) is_elected: bool,
 }
 
 impl Journal {
     fn new(seed: u64, tells_story: bool) -> Self {
         Self {
             rng: Rng::with_seed(!seed),
-            is_gentle: false,
             story: tells_story.then(Vec::new),
-            reigns: Vec::new(),
-            processes: Vec::new(),
-            latest: BTreeMap::new(),
-            spawned: BTreeSet::new(),
-            secret_holders: Vec::new(),
-            secrets_seen: 0,
+            ..Self::default()
         }
     }
 
+    pub(super) fn count(&mut self, what: &'static str) {
+        *self.counts.entry(what).or_default() += 1;
+    }
+
     pub(super) fn add_process(&mut self, player: PlayerId) {
-        self.latest.insert(player, self.processes.len());
+        let number = self.processes.len();
+        self.numbers.entry(player).or_insert((number, number)).1 = number;
         self.processes.push(Process {
             player,
             ..Process::default()
@@ -153,7 +209,31 @@ impl Journal {
         if self.processes.is_empty() {
             self.add_process(player);
         }
-        self.latest[&player]
+        self.numbers[&player].1
+    }
+
+    /// A bit that stands for a player, through all its processes.
+    pub(super) fn member_bit(&self, player: PlayerId) -> u128 {
+        1 << self.numbers[&player].0
+    }
+
+    /// The processes in the roster of `cx`, as bits.
+    pub(super) fn audience(&mut self, cx: &Context) -> u128 {
+        // A roster may list a player whose latest process has yet to get in.
+        let is_in = |player| self.process(player).shown.map(|_| 1 << self.number(player));
+        cx.players()
+            .map(|player| player.id())
+            .filter_map(is_in)
+            .sum()
+    }
+
+    /// Whether the game of the reign `last` went through `tick` of `reign`.
+    pub(super) fn descends_from(&self, last: usize, reign: usize, tick: u64) -> bool {
+        let (mut at, mut end) = (Some(last), u64::MAX);
+        while let Some(later) = at.filter(|&at| at != reign).map(|at| &self.reigns[at]) {
+            (at, end) = (later.parent, end.min(later.first_tick));
+        }
+        at.is_some() && tick < end
     }
 
     pub(super) fn process(&mut self, player: PlayerId) -> &mut Process {

@@ -1,13 +1,17 @@
 //! The simulation campaign. One seed picks a game's players, settings and faults. Each promise is
 //! checked as it plays, and then the network heals and the game must come back together.
 
+mod absence;
+mod accounts;
 mod audit;
+mod departures;
 mod faults;
 mod game;
 mod journal;
 mod plan;
 mod players;
 mod recovery;
+mod saves;
 mod secrets;
 mod tally;
 mod trial;

@@ -30,7 +30,12 @@ pub(super) struct Plan {
     pub(super) heirs: usize,
     policy: Policy,
     pub(super) is_manual: bool,
-    rejoin_window: Duration,
+    pub(super) rejoin_window: Option<Duration>,
+    pub(super) stranded_timeout: Duration,
+    /// Whether the game goes from level to level.
+    pub(super) travels: bool,
+    /// How long one player is cut off for, once the game has come through the storm.
+    pub(super) absence: Option<Duration>,
     pub(super) lobby: Option<Capabilities>,
 }
 
@@ -85,7 +90,15 @@ impl Plan {
                 ],
             ),
             is_manual: chance(rng, 0.2),
-            rejoin_window: Duration::from_secs(pick(rng, &[1, 300, 300])),
+            rejoin_window: chance(rng, 0.2).then_some(Duration::from_secs(1)),
+            stranded_timeout: Duration::from_secs(pick(rng, &[3, 300, 300])),
+            travels: chance(rng, 0.4),
+            absence: match rng.u32(..1000) {
+                _ if is_gentle || players > 8 => None,
+                0..6 => Some(Duration::from_secs(rng.u64(180..400))),
+                6..50 => Some(Duration::from_secs(rng.u64(5..40))),
+                _ => None,
+            },
             lobby: chance(rng, 0.15).then(|| capabilities(rng)),
         }
     }
@@ -97,7 +110,7 @@ impl Plan {
             Policy::LowestPing => Election::lowest_ping(),
             Policy::NewestFirst => Election::by_key(|player| -(player.join_order() as i64)),
         };
-        Config::default()
+        let config = Config::default()
             .tick_rate(self.tick_rate)
             .heirs(self.heirs)
             .election(election)
@@ -108,9 +121,13 @@ impl Plan {
             .player_timeout(seconds(10) / self.haste)
             .minority_grace(seconds(5))
             .claim_timeout(seconds(5) / self.haste)
-            .rejoin_window(self.rejoin_window)
-            // The game records each tick from this hook.
-            .capture_interval(Duration::ZERO)
+            .stranded_timeout(self.stranded_timeout)
+            // The game gives a player's state away in this hook.
+            .capture_interval(Duration::ZERO);
+        match self.rejoin_window {
+            Some(window) => config.rejoin_window(window),
+            None => config,
+        }
     }
 
     /// The longest that a player may go without a host, whoever else it can or cannot reach.

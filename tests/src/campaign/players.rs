@@ -3,14 +3,14 @@
 use torchpass::{Phase, prelude::*};
 
 use super::{
-    game::{BEAT, Bank, Purse, Tag},
+    game::{BEAT, Bank, Purse, Tag, load_level},
     journal::{self, Errand, Request},
-    plan::{chance, pick},
+    plan::{chance, millis, pick},
     trial::Director,
 };
 
-/// A receipt is one bit of a `u64`, and the last request comes after the storm.
-const MAX_REQUESTS: usize = 63;
+/// A receipt is one bit of a `u64`, and the last few requests come after the storm.
+const MAX_REQUESTS: usize = 60;
 
 /// Makes what a migration must leave alone.
 pub(super) fn settle_in(cx: &mut Context) {
@@ -34,21 +34,14 @@ pub(super) fn send(cx: &mut Context, errand: Errand) {
     journal::with(|journal| {
         let sender = journal.number(cx.me());
         let number = journal.processes[sender].requests.len();
-        // A roster may list a player whose latest process has yet to get in.
-        let is_in = |player| {
-            journal
-                .process(player)
-                .shown
-                .map(|_| 1 << journal.number(player))
-        };
-        let audience = cx
-            .players()
-            .map(|player| player.id())
-            .filter_map(is_in)
-            .sum();
+        let audience = journal.audience(cx);
         let id = match errand {
             Errand::Pay | Errand::Refused => cx.send(Ref::system(), Bank::pay(sender, number)),
             Errand::Shout => cx.send(Ref::system(), Bank::shout(sender, number)),
+            Errand::Whisper(to) => {
+                let to = journal.processes[to].player;
+                cx.send_to([to], Ref::system(), Bank::whisper(sender, number, to))
+            }
             Errand::Nudge(owner) => {
                 let purse = Ref::player(journal.processes[owner].player);
                 cx.send(purse, Purse::nudge(sender, number))
@@ -100,15 +93,41 @@ impl Director {
                 Errand::Refused,
                 Errand::Shout,
                 Errand::Nudge(owner),
+                Errand::Whisper(owner),
             ];
             send(cx, pick(rng, &errands));
+        }
+    }
+
+    /// Loads each level after a while, so that any machine may be the first to.
+    pub(super) fn follow_level(&mut self, cx: &mut Context, events: &[Event], now: Duration) {
+        let is_loaded = journal::with(|journal| {
+            let loads_at = &mut journal.process(cx.me()).loads_at;
+            for event in events {
+                match event {
+                    Event::LevelChanged { .. } if self.rng.bool() => *loads_at = Some(now),
+                    Event::LevelChanged { .. } => {
+                        *loads_at = Some(now + millis(&mut self.rng, 1500))
+                    }
+                    Event::LevelCleared => *loads_at = None,
+                    _ => {}
+                }
+            }
+            loads_at.take_if(|at| *at <= now).is_some()
+        });
+        if is_loaded {
+            load_level(cx);
         }
     }
 
     /// In manual mode, takes the next step of a migration when it suits this player.
     pub(super) fn steer(&mut self, session: &mut Session) {
         let is_dithering = self.ditherers.contains(&session.me());
-        if session.migration().is_none() || is_dithering || !chance(&mut self.rng, 0.3) {
+        if session.migration().is_none()
+            || session.phase() == Phase::Stranded
+            || is_dithering
+            || !chance(&mut self.rng, 0.3)
+        {
             return;
         }
         let stepped = match session.phase() {
@@ -121,4 +140,11 @@ impl Director {
         };
         stepped.expect("each step is taken in its phase");
     }
+}
+
+/// Has a stranded player stop waiting.
+pub(super) fn play_on(session: &mut Session) -> Option<()> {
+    session.play_on().ok()?;
+    journal::with(|journal| journal.process(session.me()).plays_on = true);
+    Some(())
 }

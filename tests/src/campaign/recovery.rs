@@ -3,9 +3,10 @@
 use torchpass::{MigrationReason, Phase, prelude::*};
 
 use super::{
+    accounts::{Accounts, Calls},
     ensure,
-    game::{Bank, Purse},
-    journal::{self, Errand, Journal, Request},
+    game::Bank,
+    journal::{self, Errand},
     plan::{Plan, chance},
     players,
     trial::Trial,
@@ -13,6 +14,8 @@ use super::{
 
 /// Time for a stall, a minority's grace and a dead player's seat to run out, one after another.
 const TO_SETTLE: Duration = Duration::from_secs(30);
+/// The slowest that a lost player is dialled.
+const TO_REDIAL: Duration = Duration::from_secs(30);
 const TO_PROGRESS: Duration = Duration::from_secs(10);
 const GLANCE: Duration = Duration::from_millis(100);
 /// Between players, once they have settled.
@@ -20,28 +23,41 @@ const MAX_CLOCK_SPREAD: Duration = Duration::from_millis(500);
 /// From the true time. Each new host's clock may be off by the delay of its worst path.
 const MAX_CLOCK_ERROR: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Calls {
-    ToTheLiving,
-    All,
-}
-
 impl Trial {
     pub(super) fn recover(&mut self) {
         self.calm();
         // A timeout that the storm had all but run out would otherwise pass for peace.
         self.run_for(GLANCE * 2);
         self.settle();
+        if self.cluster.players().is_empty() {
+            return journal::with(|journal| {
+                ensure!(
+                    1,
+                    !journal.is_gentle,
+                    "nobody is left, though nobody crashed"
+                );
+                journal.count("skipped: the recovery, since nobody was left");
+            });
+        }
         if chance(&mut self.director.rng, 0.15) {
             self.welcome_newcomer();
+        }
+        if let Some(length) = self.director.plan.absence
+            && self.make_progress().is_ok()
+        {
+            self.sit_out_an_absence(length);
         }
         let host = self.cluster.current_host();
         let mut progress = self.make_progress();
         // The storm's last timeout can split a game that seemed settled. The losers' writes are lost.
         if progress.is_err() && self.has_lost_a_merge(host) {
+            journal::with(|journal| {
+                journal.count("excused: a late merge, so the last calls were made again")
+            });
             progress = self.make_progress();
         }
-        progress.unwrap_or_else(|why| panic!("{why}"));
+        let notes = progress.unwrap_or_else(|why| panic!("{why}"));
+        journal::with(|journal| notes.into_iter().for_each(|note| journal.count(note)));
         self.check_clocks();
         self.check_room();
         // Nobody steers from here on, and a lobby that cannot promote may yet ask for a handover.
@@ -49,14 +65,27 @@ impl Trial {
             is_manual, lobby, ..
         } = self.director.plan;
         if !is_manual || lobby.is_none_or(|can| can.promote) {
-            self.cluster.assert_agreement();
+            self.check_agreement();
+        } else {
+            journal::with(|journal| {
+                journal.count(
+                    "skipped: the replicas' agreement, since a lobby may start a manual migration",
+                )
+            });
         }
     }
 
-    fn calm(&mut self) {
+    /// The simulator's own comparison runs no game loop, so the journal can follow no further.
+    fn check_agreement(&mut self) {
+        journal::with(|journal| journal.is_closed = true);
+        self.cluster.assert_agreement();
+    }
+
+    pub(super) fn calm(&mut self) {
         let Self { cluster, director } = self;
         director.tell(cluster, format_args!("the storm is over"));
-        director.is_stormy = false;
+        (director.is_stormy, director.is_busy) = (false, false);
+        journal::with(|journal| journal.is_stormy = false);
         director.ditherers.clear();
         std::mem::take(&mut director.stopped)
             .into_iter()
@@ -69,11 +98,11 @@ impl Trial {
     }
 
     /// Runs until `check` finds nothing wrong, and returns its last complaint if time runs out.
-    fn wait(
+    fn wait<T>(
         &mut self,
         limit: Duration,
-        mut check: impl FnMut(&mut Self) -> Result<(), String>,
-    ) -> Result<(), String> {
+        mut check: impl FnMut(&mut Self) -> Result<T, String>,
+    ) -> Result<T, String> {
         let deadline = self.cluster.now() + limit;
         loop {
             match check(self) {
@@ -83,18 +112,44 @@ impl Trial {
         }
     }
 
-    fn settle(&mut self) {
-        while let Err(why) = self.wait(TO_SETTLE, Self::is_settled) {
-            ensure!(
-                4,
-                self.end_a_side_of_strangers(),
-                "after {TO_SETTLE:?}, {why}"
-            );
+    /// Runs until everyone who is left plays under one host.
+    pub(super) fn settle(&mut self) {
+        let limit = TO_SETTLE
+            + self
+                .director
+                .plan
+                .absence
+                .map_or(Duration::ZERO, |_| TO_REDIAL);
+        while let Err(why) = self.wait(limit, Self::is_settled) {
+            let is_mended = self.play_on_if_all_must_wait() || self.end_a_side_of_strangers();
+            ensure!(4, is_mended, "after {limit:?}, {why}");
         }
+    }
+
+    /// With no host, all wait if none holds the whole game, or one does and is alone. Their games must decide.
+    fn play_on_if_all_must_wait(&mut self) -> bool {
+        let players = self.cluster.players();
+        let is_whole =
+            |&player: &PlayerId| journal::with(|journal| journal.process(player).was_heir);
+        let mut seated = players.clone();
+        seated.retain(|&player| self.cluster.session(player).phase() != Phase::Joining);
+        let why = match seated[..] {
+            _ if !self.cluster.hosts().is_empty() => return false,
+            [only] if is_whole(&only) => "steered: the last player, who was whole, played on",
+            _ if !seated.iter().any(is_whole) => "steered: nobody whole was left, so one played on",
+            _ => return false,
+        };
+        journal::with(|journal| journal.count(why));
+        seated
+            .into_iter()
+            .any(|player| players::play_on(self.cluster.session(player)).is_some())
     }
 
     fn is_settled(&mut self) -> Result<(), String> {
         let (players, hosts) = (self.cluster.players(), self.cluster.hosts());
+        if players.is_empty() {
+            return Ok(());
+        }
         let [host] = hosts[..] else {
             return Err(format!("there are {} hosts", hosts.len()));
         };
@@ -130,32 +185,28 @@ impl Trial {
     /// Two sides that have never met each other's members cannot find each other without a lobby.
     /// If that is all that is wrong, this ends one of them.
     fn end_a_side_of_strangers(&mut self) -> bool {
-        let (players, hosts) = (self.cluster.players(), self.cluster.hosts());
-        let bit = |player| journal::with(|journal| 1u128 << journal.number(player));
-        let sides: Vec<(Vec<PlayerId>, u128)> = (hosts.iter())
-            .map(|&host| {
-                let cx = self.cluster.cx(host);
-                let members = players
-                    .iter()
-                    .copied()
-                    .filter(|&player| cx.player(player).is_some());
-                (members.collect(), bank(&cx).acquaintances)
-            })
-            .collect();
-        let knows = |known: u128, members: &[PlayerId]| {
-            members.iter().any(|&player| known & bit(player) != 0)
+        let mut players = self.cluster.players();
+        players.retain(|&player| self.cluster.session(player).phase() != Phase::Joining);
+        let known = Vec::from_iter(
+            players
+                .iter()
+                .map(|&player| Bank::of(&self.cluster.cx(player)).acquaintances),
+        );
+        let knows = |a: usize, b: usize| {
+            journal::with(|journal| known[a] >> journal.number(players[b]) & 1 == 1)
         };
-        let [(members, known), others @ ..] = &sides[..] else {
-            return false;
-        };
-        let are_strangers = others
-            .iter()
-            .all(|(theirs, they_know)| !knows(*known, theirs) && !knows(*they_know, members));
-        if others.is_empty() || !are_strangers {
+        let mut side = vec![0];
+        while let Some(next) = (0..players.len()).find(|&next| {
+            !side.contains(&next) && side.iter().any(|&it| knows(it, next) || knows(next, it))
+        }) {
+            side.push(next);
+        }
+        if side.len() >= players.len() {
             return false;
         }
-        for &player in members {
-            self.director.crash(&mut self.cluster, player);
+        journal::with(|journal| journal.count("removed: a side that had never met the rest"));
+        for member in side {
+            self.director.crash(&mut self.cluster, players[member]);
         }
         true
     }
@@ -177,10 +228,20 @@ impl Trial {
     }
 
     /// Everyone pays and walks once more, and all of it must reach everyone.
-    fn make_progress(&mut self) -> Result<(), String> {
+    fn make_progress(&mut self) -> Result<Vec<&'static str>, String> {
+        // A host's write, as in a transfer, wins over any that an owner made before seeing it.
+        let tick = self.cluster.cx(self.cluster.current_host()).tick();
+        self.wait(TO_PROGRESS, |trial| {
+            trial.is_settled()?;
+            let mut players = trial.cluster.players().into_iter();
+            let is_seen = players.all(|player| trial.cluster.cx(player).tick() > tick);
+            is_seen
+                .then_some(())
+                .ok_or_else(|| "promise 4: ticks do not arrive".to_owned())
+        })?;
         let players = self.cluster.players();
         let host = self.cluster.current_host();
-        let beats = bank(&self.cluster.cx(host)).beats;
+        let beats = Bank::of(&self.cluster.cx(host)).beats;
         let local_beats = |player| journal::with(|journal| journal.process(player).local_beats);
         let before: Vec<u32> = players.iter().map(|&player| local_beats(player)).collect();
         for &player in &players {
@@ -189,9 +250,10 @@ impl Trial {
             players::walk(&mut cx);
         }
         self.wait(TO_PROGRESS, |trial| {
+            trial.end_any_pause();
             trial.account_for_all(Calls::ToTheLiving)?;
             let cx = trial.cluster.cx(trial.cluster.current_host());
-            if bank(&cx).beats <= beats {
+            if Bank::of(&cx).beats <= beats {
                 return Err("promise 4: the host's task does not run".to_owned());
             }
             if players
@@ -207,30 +269,36 @@ impl Trial {
         self.wait(TO_SETTLE, |trial| trial.account_for_all(Calls::All))
     }
 
+    fn end_any_pause(&mut self) {
+        let now = self.cluster.now();
+        for host in self.cluster.hosts() {
+            let mut cx = self.cluster.cx(host);
+            if cx.is_paused() {
+                cx.with(Ref::system(), |bank: &mut Bank, cx| {
+                    bank.toggle_pause(cx, now)
+                });
+            }
+        }
+    }
+
     fn has_lost_a_merge(&mut self, host: PlayerId) -> bool {
         let last = self.cluster.session(host).last_migration();
         last.is_some_and(|it| it.reason == MigrationReason::Merged && it.previous_host == host)
             && !self.cluster.session(host).is_host()
     }
 
-    fn account_for_all(&mut self, calls: Calls) -> Result<(), String> {
+    fn account_for_all(&mut self, calls: Calls) -> Result<Vec<&'static str>, String> {
         self.is_settled()
             .map_err(|why| format!("promise 4: after settling, {why}"))?;
         let players = self.cluster.players();
         let cx = self.cluster.cx(self.cluster.current_host());
-        journal::with(|journal| {
-            let account = |&player: &PlayerId| account_for(player, &players, calls, &cx, journal);
-            players.iter().try_for_each(account)
-        })
+        journal::with(|journal| Accounts::check(&cx, &players, journal, calls))
     }
 
     fn check_clocks(&mut self) {
-        let (true_time, players) = (self.cluster.now(), self.cluster.players());
-        let hosts = self
-            .cluster
-            .cx(self.cluster.current_host())
-            .now()
-            .as_duration();
+        let (now, players) = (self.cluster.now(), self.cluster.players());
+        let cx = self.cluster.cx(self.cluster.current_host());
+        let (hosts, true_time) = (cx.now().as_duration(), now - Bank::of(&cx).pauses.0);
         let is_true = hosts.abs_diff(true_time) < MAX_CLOCK_ERROR;
         ensure!(
             7,
@@ -269,63 +337,4 @@ impl Trial {
         });
         outcome.unwrap_or_else(|why| panic!("the lobby does not match the game: {why}"));
     }
-}
-
-fn bank<'a>(cx: &'a Context) -> &'a Bank {
-    cx.get(Ref::system()).expect("systems stay")
-}
-
-/// Checks, on the host, that all that `player` sent has had its effect or was reported.
-fn account_for(
-    player: PlayerId,
-    players: &[PlayerId],
-    calls: Calls,
-    cx: &Context,
-    journal: &mut Journal,
-) -> Result<(), String> {
-    // Calls are owed only to those who never lost their seat, on any side of any split.
-    let numbers: Vec<usize> = players
-        .iter()
-        .map(|&player| journal.number(player))
-        .collect();
-    let is_steady = |&&number: &&usize| journal.processes[number].seat_changes == 1;
-    let steady: u128 = numbers
-        .iter()
-        .filter(is_steady)
-        .map(|number| 1 << number)
-        .sum();
-    let sender = journal.number(player);
-    let process = &journal.processes[sender];
-    let may_miss_news = steady >> sender & 1 == 0;
-
-    let is_done = |number: usize, request: &Request| {
-        let has_receipt = bank(cx).has_receipt(sender, number);
-        let owed = request.audience & steady & !request.ran_on;
-        match request.errand {
-            _ if request.was_unconfirmed => number + 1 < process.requests.len(),
-            Errand::Pay => has_receipt,
-            Errand::Refused => has_receipt && (request.was_refused || may_miss_news),
-            Errand::Shout => has_receipt && owed == 0,
-            Errand::Nudge(owner) if calls == Calls::ToTheLiving && !numbers.contains(&owner) => {
-                true
-            }
-            Errand::Nudge(_) => request.ran_on != 0 || request.was_undeliverable || may_miss_news,
-        }
-    };
-    let mut requests = process.requests.iter().enumerate();
-    if let Some((number, request)) = requests.find(|&(number, request)| !is_done(number, request)) {
-        let errand = request.errand;
-        return Err(format!(
-            "promise 3: request {number} of {player:.8}, a {errand:?}, was lost without a word"
-        ));
-    }
-    let steps = cx
-        .get(Ref::<Purse>::player(player))
-        .map(|purse| purse.steps);
-    if steps != Some(process.steps_written) {
-        return Err(format!(
-            "promise 4: the host lacks the last owner write of {player:.8}"
-        ));
-    }
-    Ok(())
 }

@@ -44,7 +44,7 @@ pub(super) fn is_for_heirs(
         is_for_heirs |= !rows
             .iter()
             .any(|row| row.object == holder && row.owner == Some(to));
-        journal.secrets_seen += 1;
+        journal.count("seen: secrets on the wire");
     }
     is_for_heirs
 }

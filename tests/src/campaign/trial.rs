@@ -9,13 +9,24 @@ use fastrand::Rng;
 use torchpass::{Phase, lobby::MemoryService, prelude::*, sim::Cluster};
 
 use super::{
-    Tally, audit, ensure,
+    Tally, audit,
+    departures::Departure,
+    ensure,
     faults::Fault,
     game::game,
     journal,
     plan::{Plan, chance, millis, pick},
-    players, secrets,
+    players, saves, secrets,
 };
+
+/// What the checks must have had the chance to see, in a long run.
+const SIGHTS: [&str; 5] = [
+    "seen: absences",
+    "seen: deeds accounted for",
+    "seen: saves loaded",
+    "seen: secrets on the wire",
+    "seen: transfers",
+];
 
 pub(super) struct Trial {
     pub(super) cluster: Cluster,
@@ -28,12 +39,16 @@ pub(super) struct Director {
     pub(super) rng: Rng,
     pub(super) lobby: Option<MemoryService>,
     pub(super) is_stormy: bool,
+    /// Whether the players make calls and walk about.
+    pub(super) is_busy: bool,
     everyone: BTreeSet<PlayerId>,
     /// Frozen or hung.
     pub(super) stopped: BTreeSet<PlayerId>,
     pub(super) gone: BTreeSet<PlayerId>,
     /// Players whose games do not act on a manual migration.
     pub(super) ditherers: BTreeSet<PlayerId>,
+    /// What each who is going will do next, and when.
+    pub(super) departures: BTreeMap<PlayerId, (Duration, Departure)>,
     pub(super) faults_struck: BTreeMap<Fault, u64>,
     pub(super) last_fault: Duration,
 }
@@ -42,12 +57,18 @@ impl Trial {
     pub(super) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let plan = Plan::draw(&mut rng);
-        journal::with(|journal| journal.is_gentle = plan.is_gentle);
+        journal::with(|journal| {
+            (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
+            (journal.travels, journal.has_rejoin_window) =
+                (plan.travels, plan.rejoin_window.is_some());
+        });
         let director = Director {
             lobby: plan.lobby.map(MemoryService::new),
             plan,
             rng,
             is_stormy: true,
+            is_busy: true,
+            departures: BTreeMap::new(),
             everyone: BTreeSet::new(),
             stopped: BTreeSet::new(),
             gone: BTreeSet::new(),
@@ -76,7 +97,13 @@ impl Trial {
                 "seen: host changes".to_owned(),
                 journal.reigns.len() as u64 - 1,
             );
-            counts.insert("seen: secrets on the wire".to_owned(), journal.secrets_seen);
+            counts.extend(SIGHTS.map(|name| (name.to_owned(), 0)));
+            counts.extend(
+                journal
+                    .counts
+                    .iter()
+                    .map(|(&name, &count)| (name.to_owned(), count)),
+            );
         });
         Tally {
             seeds: 1,
@@ -103,7 +130,9 @@ impl Trial {
         for _ in 1..self.director.plan.players {
             let gap = millis(&mut self.director.rng, 60);
             self.run_for(gap);
-            self.director.join(&mut self.cluster, None, host);
+            // An ambush may have sent the host away already.
+            let friend = self.cluster.players()[0];
+            self.director.join(&mut self.cluster, None, friend);
         }
         // Sometimes the storm breaks while they are still arriving.
         let wait = millis(&mut self.director.rng, 1200);
@@ -190,19 +219,8 @@ impl Director {
         }
         cluster.crash(player);
         self.stopped.remove(&player);
+        self.departures.remove(&player);
         self.gone.insert(player);
-    }
-
-    pub(super) fn quit(&mut self, cluster: &mut Cluster, player: PlayerId) {
-        cluster.quit(player);
-        self.gone.insert(player);
-        // Its last heirs cannot be asked for, but they are few.
-        let holders = self.secret_recipients(cluster, player).len();
-        ensure!(
-            8,
-            holders <= self.plan.heirs.max(2),
-            "{player:.8} left its secrets to {holders} players"
-        );
     }
 
     /// The rest of one player's frame.
@@ -211,12 +229,28 @@ impl Director {
         for event in events.iter().filter(|event| is_notable(event)) {
             self.tell(cluster, format_args!("    {player:.8}: {event:?}"));
         }
-        audit::check_update(cluster.session(player), &events);
-        if events.contains(&Event::BeforeCapture) {
+        let now = cluster.now();
+        if cluster
+            .session(player)
+            .cx()
+            .is_some_and(|cx| audit::record_tick(&cx))
+        {
             self.check_wire(cluster, player);
         }
-        if matches!(events.last(), Some(Event::Ended { .. })) {
-            return self.quit(cluster, player);
+        audit::check_update(cluster.session(player), &events, now);
+        for event in &events {
+            match event {
+                Event::PlayDropped { snapshot, .. } => {
+                    saves::check_dropped_play(snapshot, &cluster.cx(player))
+                }
+                Event::Ended { .. } => {
+                    cluster.quit(player);
+                    self.departures.remove(&player);
+                    self.gone.insert(player);
+                    return;
+                }
+                _ => {}
+            }
         }
 
         self.check_election_ends(cluster, player);
@@ -228,7 +262,8 @@ impl Director {
             if events.contains(&Event::Joined) {
                 players::settle_in(&mut cx);
             }
-            if self.is_stormy {
+            self.follow_level(&mut cx, &events, now);
+            if self.is_busy {
                 self.play_frame(&mut cx);
             }
         }
@@ -239,13 +274,28 @@ impl Director {
         if is_exposed && chance(&mut self.rng, self.plan.ambush) {
             self.strike(cluster, player);
         }
+        self.follow_departure(cluster, player);
     }
 
     /// Even while the network stays broken, nobody may wait for ever.
     fn check_election_ends(&self, cluster: &mut Cluster, player: PlayerId) {
-        let calm = cluster.now() - self.last_fault;
+        let now = cluster.now();
+        let calm = now - self.last_fault;
         let session = cluster.session(player);
+        let stranded_at = journal::with(|journal| journal.process(player).stranded_at);
+        if let Some(since) =
+            stranded_at.filter(|_| session.phase() == Phase::Stranded && !self.plan.is_manual)
+        {
+            let limit =
+                self.plan.stranded_timeout + self.plan.longest_election(self.everyone.len());
+            ensure!(
+                4,
+                (now - since).min(calm) < limit,
+                "{player:.8} has been stranded for too long"
+            );
+        }
         if self.is_stormy
+            && stranded_at.is_none()
             && !self.plan.is_manual
             && session.phase() == Phase::Electing
             && let Some(migration) = session.migration()
@@ -298,6 +348,7 @@ fn is_notable(event: &Event) -> bool {
         event,
         Event::Ticked { .. }
             | Event::BeforeCapture
+            | Event::PlayDropped { .. }
             | Event::AfterRestore
             | Event::Spawned { .. }
             | Event::Despawned { .. }

@@ -4,8 +4,8 @@ use torchpass::{Context, ObjectId, PlayerId};
 
 use super::{
     ensure,
-    game::{Bank, COINS, Purse, Tag},
-    secrets,
+    game::{Bank, COINS, Purse, Tag, Vase, level_number},
+    journal, secrets,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +15,12 @@ pub(super) struct View {
     deck_serial: u32,
     alarms: u32,
     beats: u32,
+    shouts: u32,
+    wages: u32,
+    wounds: u32,
+    level: Option<usize>,
+    vases: u64,
+    is_paused: bool,
     /// Sums, since the whole of each would be slow to keep for every tick.
     receipts: u64,
     roster: u64,
@@ -30,6 +36,7 @@ pub(super) struct Row {
     steps: u32,
     hand_serial: u32,
     friend: ObjectId,
+    rival: Option<ObjectId>,
     tag: Option<u32>,
 }
 
@@ -38,7 +45,7 @@ impl View {
         let row = |(purse, value): (torchpass::Ref<Purse>, &Purse)| {
             ensure!(
                 5,
-                value.was_greeted,
+                value.sprite.is_some(),
                 "{purse:?} lost its plain field, or had no spawn hook"
             );
             Row {
@@ -49,6 +56,14 @@ impl View {
                 steps: value.steps,
                 hand_serial: value.hand_serial,
                 friend: value.friend.id(),
+                rival: value.rival.map(|sprite| {
+                    let rival = cx
+                        .iter::<Purse>()
+                        .find(|(_, other)| other.sprite == Some(sprite));
+                    let (rival, _) = rival
+                        .expect("promise 2: a handle stands for one of this machine's objects");
+                    rival.id()
+                }),
                 tag: cx.get(purse.sibling::<Tag>()).map(|tag| tag.number),
             }
         };
@@ -61,7 +76,17 @@ impl View {
             "{:.8} sees {coins} coins of {COINS}",
             cx.me()
         );
+        check_ledgers(bank, cx, &rows);
+        let vases = cx.iter::<Vase>().filter(|(_, vase)| vase.stock > 0);
         Self {
+            shouts: bank.shouts,
+            wages: bank.wages_paid,
+            wounds: bank.wounds,
+            level: level_number(cx),
+            vases: vases
+                .map(|(_, vase)| u64::from(vase.prize_serial).pow(2))
+                .sum(),
+            is_paused: cx.is_paused(),
             reign: bank.reign,
             bank_coins: bank.coins,
             deck_serial: bank.deck_serial,
@@ -73,6 +98,15 @@ impl View {
                 .flat_map(|(&sender, &bits)| [sender as u64, bits])),
             roster: sum(cx.players().map(|player| player.join_order())),
             rows,
+        }
+    }
+
+    /// As it should be once saved and loaded, when everyone is away and the clock runs.
+    pub(super) fn saved(self) -> Self {
+        Self {
+            roster: 0,
+            is_paused: false,
+            ..self
         }
     }
 
@@ -98,6 +132,28 @@ impl View {
     }
 }
 
+/// Checks the sums that hold in every whole tick.
+fn check_ledgers(bank: &Bank, cx: &Context, rows: &[Row]) {
+    let me = cx.me();
+    let owed = (bank.wages_due, bank.wounds);
+    let done = (bank.wages_paid, bank.wounds_dressed);
+    ensure!(
+        3,
+        owed == done,
+        "on {me:.8}, the host's own calls came to {done:?}, not {owed:?}"
+    );
+    let players = rows.iter().filter_map(|row| row.object.player());
+    let members: u128 =
+        journal::with(|journal| players.map(|player| journal.member_bit(player)).sum());
+    ensure!(
+        5,
+        members == bank.members,
+        "{me:.8} has the state of {members:b}, not {:b}",
+        bank.members
+    );
+    bank.check_level(cx);
+}
+
 fn sum(numbers: impl Iterator<Item = u64>) -> u64 {
     numbers.fold(0, |sum, number| {
         (sum.rotate_left(5) ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -121,6 +177,16 @@ pub(super) fn check_secrets(bank: &Bank, cx: &Context, holds: Holds) {
         found == expected,
         "{me:.8} shows deck {found:?}, not {expected:?}"
     );
+    for (vase, value) in cx.iter::<Vase>() {
+        let is_kept = value.stock > 0 && value.secret_losses == bank.secret_losses;
+        let expected = (holds == Holds::All && is_kept).then_some(value.prize_serial);
+        let found = secrets::serial(&value.prize);
+        ensure!(
+            8,
+            found == expected,
+            "{me:.8} shows {found:?} in {vase:?}, not {expected:?}"
+        );
+    }
     for (purse, value) in cx.iter::<Purse>() {
         let is_shown = holds == Holds::All || holds == Holds::Own && cx.owner(purse) == Some(me);
         let (found, expected) = (

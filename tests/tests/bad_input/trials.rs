@@ -267,7 +267,7 @@ pub fn real_saved_games() -> Vec<Vec<u8>> {
     let mut table = Table::new();
     let header = MAGIC_AND_FORMAT.len() + size_of::<u64>() + blake3::OUT_LEN;
     let body = |player| {
-        let snapshot = table.cluster.session(player).capture().unwrap();
+        let snapshot = table.cluster.session(player).capture_partial().unwrap();
         snapshot.as_bytes()[header..].to_vec()
     };
     [table.host, table.other].map(body).into()

@@ -72,10 +72,10 @@ fn a_missing_file_is_named() {
 #[test]
 fn a_newer_format_asks_for_an_update() {
     let mut bytes = FORMAT_1.to_vec();
-    bytes[8] = 2;
+    bytes[8] = 3;
     assert_eq!(
         open(&bytes).unwrap_err().to_string(),
-        "the saved game has format 2, and this build reads up to 1: update the game"
+        "the saved game has format 3, and this build reads up to 2: update the game"
     );
 }
 

@@ -219,7 +219,7 @@ fn a_type_that_hides_nothing_has_no_hidden_state_to_lack() {
         let [_, client] = cluster.start();
         cluster
             .session(client)
-            .capture()
+            .capture_partial()
             .unwrap()
             .lacks_hidden_state()
     });

@@ -1,4 +1,4 @@
-//! Format 1 is for ever: `saved-game-1.save` must always load, and is never made again.
+//! Each format is for ever: its file in `golden` must always load, and is never made again.
 
 use std::collections::HashMap;
 
@@ -12,6 +12,8 @@ use crate::{
 };
 
 pub const FORMAT_1: &[u8] = include_bytes!("../../golden/saved-game-1.save");
+
+const FORMAT_2: &[u8] = include_bytes!("../../golden/saved-game-2.save");
 
 #[derive(Serialize, Deserialize, Clone, PartialEq, Debug)]
 enum Shape {
@@ -80,9 +82,27 @@ fn format_1_loads_with_everything_in_it() {
     assert_eq!(read(&mut cluster, host, |it: &Quest| it.bells_rung), 3);
 }
 
+#[test]
+fn format_2_loads_with_what_it_added() {
+    let snapshot = Snapshot::from_bytes(FORMAT_2).unwrap();
+    let (mut cluster, host) = load(game, &snapshot);
+    assert!(skipped(&cluster, host).is_empty());
+    assert!(
+        snapshot.lacks_hidden_state() && !cluster.events(host).contains(&Event::HiddenStateLost)
+    );
+    assert_eq!(cluster.cx(host).level(), Some(&"dungeon".into()));
+
+    cluster.cx(host).enter_level("castle".into());
+    cluster.run_for(Duration::from_millis(1100));
+    let cx = &mut cluster.cx(host);
+    assert_eq!(cx.get(cx.placed("gate")), Some(&Prop { health: 4 }));
+    assert_eq!(cx.place("vase", Prop::default()), None);
+    assert_eq!(cx.get(Ref::<Quest>::system()).unwrap().bells_rung, 8);
+}
+
 /// Only the epoch and the player who loaded it are new, so those parts are left out.
 #[test]
-fn format_1_is_written_as_it_always_was() {
+fn format_2_is_written_as_it_always_was() {
     use ciborium::Value;
 
     fn parts(file: &[u8]) -> Vec<(Value, Value)> {
@@ -95,14 +115,14 @@ fn format_1_is_written_as_it_always_was() {
         parts.extend(components.unwrap().1.clone().into_map().unwrap());
         parts
     }
-    let golden = Snapshot::from_bytes(FORMAT_1).unwrap();
+    let golden = Snapshot::from_bytes(FORMAT_2).unwrap();
     let mut cluster = Cluster::new(99, game);
     let start = |config| Session::host_saved(game(), &golden, config);
     let host = cluster.launch(Config::default(), start).unwrap();
     let again = cluster.session(host).capture().unwrap();
-    assert_eq!(again.as_bytes()[..12], FORMAT_1[..12]);
+    assert_eq!(again.as_bytes()[..12], FORMAT_2[..12]);
 
-    let (then, now) = (parts(FORMAT_1), parts(again.as_bytes()));
+    let (then, now) = (parts(FORMAT_2), parts(again.as_bytes()));
     assert_eq!(then.len(), now.len());
     for ((name, then), (new_name, now)) in then.into_iter().zip(now) {
         assert_eq!(name, new_name);

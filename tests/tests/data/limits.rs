@@ -147,13 +147,23 @@ fn a_file_nested_fifty_thousand_deep_is_refused() {
 
 #[test]
 fn the_limits_can_be_raised() {
-    let snapshot = saved(game_of::<Light>, |cx| {
-        cx.get_mut(Ref::<Light>::system()).unwrap().nest = nest(80);
-    });
-    assert!(refusal(game_of::<Light>, &snapshot).contains("max_depth"));
-
     let mut limits = Limits::default();
     limits.max_depth = 200;
+    let mut cluster = Cluster::new(1, game_of::<Light>);
+    let [strict, lax] = [Limits::default(), limits]
+        .map(|limits| cluster.host_with(game_of::<Light>(), Config::default().limits(limits)));
+    let [refused, snapshot] = [strict, lax].map(|host| {
+        cluster
+            .cx(host)
+            .get_mut(Ref::<Light>::system())
+            .unwrap()
+            .nest = nest(80);
+        cluster.session(host).capture()
+    });
+    assert!(refused.unwrap_err().to_string().contains("max_depth"));
+    let snapshot = snapshot.unwrap();
+    assert!(refusal(game_of::<Light>, &snapshot).contains("max_depth"));
+
     let config = Config::default().limits(limits);
     let (mut cluster, host) = try_load(game_of::<Light>, config, &snapshot).unwrap();
     assert!(read(&mut cluster, host, |it: &Light| it.nest == nest(80)));

@@ -6,10 +6,13 @@
 mod bad_files;
 mod by_hand;
 mod collections;
+mod conversions;
+mod crowds;
 mod evolution;
 mod fields;
 mod golden;
 mod handles;
+mod level_handles;
 mod limits;
 mod moving_floats;
 mod random_worlds;
@@ -17,3 +20,4 @@ mod rows;
 mod saved_games;
 mod shapes;
 mod support;
+mod whole_saves;

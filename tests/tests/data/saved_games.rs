@@ -232,7 +232,7 @@ fn hidden_state_is_in_a_hosts_snapshot_and_a_clients_says_that_it_is_not() {
     settle(&mut cluster);
 
     for (player, traitor) in [(host, Some(heir)), (heir, None)] {
-        let snapshot = cluster.session(player).capture().unwrap();
+        let snapshot = cluster.session(player).capture_partial().unwrap();
         let snapshot = Snapshot::from_bytes(snapshot.as_bytes()).unwrap();
         assert_eq!(snapshot.lacks_hidden_state(), traitor.is_none());
 

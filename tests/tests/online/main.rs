@@ -1,5 +1,7 @@
 //! Identities, lobbies and relays. The tests that need `nats-server` on the PATH are `--ignored`.
 
+#[cfg(all(feature = "sockets", unix))]
+mod default_identity;
 #[cfg(feature = "sockets")]
 mod direct;
 #[cfg(feature = "sockets")]

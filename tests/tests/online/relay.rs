@@ -32,7 +32,9 @@ impl Relay {
 
 /// A player with no UDP socket at all, and so no direct path.
 fn relay_only(url: &str) -> Config {
-    Config::default().relays(Relays::OwnOnly(vec![url.into()]))
+    Config::default()
+        .identity(torchpass::Identity::generate())
+        .relays(Relays::OwnOnly(vec![url.into()]))
 }
 
 fn relay_or_direct(url: &str) -> Config {

@@ -19,7 +19,9 @@ pub fn until(mut done: impl FnMut() -> bool) {
 }
 
 pub fn on_loopback() -> Config {
-    Config::default().bind(([127, 0, 0, 1], 0).into())
+    Config::default()
+        .identity(torchpass::Identity::generate())
+        .bind(([127, 0, 0, 1], 0).into())
 }
 
 /// Updates every player until `done`, and returns all their events. None may drop out.

@@ -298,7 +298,7 @@ fn a_timers_failure_on_its_owner_reaches_the_host() {
 fn an_owners_error_that_is_lost_with_the_host_is_reported_to_the_caller() {
     let mut cluster = town();
     cluster.set_config(|| Config::default().heirs(0));
-    let [h, _, caller, owner] = cluster.start();
+    let [h, a, caller, owner] = cluster.start();
     let pawn = cluster.spawn_owned(1, owner, Orphan::Hold);
     cluster.settle();
 
@@ -306,6 +306,7 @@ fn an_owners_error_that_is_lost_with_the_host_is_reported_to_the_caller() {
     cluster.cx(caller).send(pawn, Thing::whisper(String::new()));
     cluster.run_for(millis(400));
     cluster.crash(h);
+    cluster.play_on(a);
     cluster.await_successor(h);
 
     assert_eq!(cluster.failures(caller), [RequestError::Unconfirmed]);

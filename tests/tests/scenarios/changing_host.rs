@@ -435,7 +435,7 @@ fn the_last_state_can_be_read_and_saved_after_the_game_has_ended() {
     cluster.ending(a);
 
     assert_eq!(cluster.coins(a), 8);
-    let saved = cluster.session(a).capture().unwrap();
+    let saved = cluster.session(a).capture_partial().unwrap();
     let load = |config| Session::host_saved(game(), &saved, config);
     let next = cluster.launch(Config::default(), load).unwrap();
     assert_eq!(cluster.coins(next), 8);

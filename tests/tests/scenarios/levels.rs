@@ -42,11 +42,12 @@ fn placed_and_spawned_objects_are_neither_doubled_nor_reloaded() {
         cluster.cx(b).each(|thing: &mut Thing, _| thing.paint = 9);
 
         cluster.migrate(going);
-        // Each time it is cut off it hosts alone, and so needs a snapshot to come back.
         let j = cluster.join();
+        cluster.settle();
+        // Each time it plays on alone, and so needs a snapshot to come back.
         for _ in 0..2 {
             cluster.network().isolate(b);
-            cluster.run_until(|cluster| cluster.session(b).is_host());
+            cluster.play_on(b);
             cluster.network().heal();
             cluster.settle();
         }

@@ -112,6 +112,8 @@ fn bans_the_password_and_the_player_limit_hold_on_the_new_host() {
             let guesser = cluster.join_with(game(), &ticket, config);
             assert_eq!(cluster.ending(guesser), EndReason::WrongPassword);
         }
+        // A host that crashed has its place held for a minute.
+        cluster.idle_for(secs(60));
         cluster.join();
         let fourth = cluster.join_with(game(), &ticket, with_password());
         assert_eq!(cluster.ending(fourth), EndReason::Full);

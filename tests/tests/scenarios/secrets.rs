@@ -116,7 +116,7 @@ fn a_private_field_follows_its_objects_owner() {
 }
 
 #[test]
-fn with_no_heir_left_secrets_reset_and_the_new_host_is_told_first() {
+fn playing_on_with_no_heir_left_resets_secrets_and_the_new_host_is_told_first() {
     let mut cluster = town();
     cluster.set_config(|| Config::default().heirs(1));
     let [h, a, b, c, _] = cluster.start();
@@ -127,6 +127,7 @@ fn with_no_heir_left_secrets_reset_and_the_new_host_is_told_first() {
 
     cluster.crash(a);
     cluster.crash(h);
+    cluster.play_on(b);
     assert_eq!(cluster.await_successor(h), b);
 
     let glimpse = cluster.glimpse(b, &Seen::BecameHost(h));

@@ -2,7 +2,7 @@
 
 use torchpass::{prelude::*, sim::Cluster};
 
-use crate::story::*;
+use crate::{farm, story::*};
 
 #[derive(Migratable, Default)]
 struct Pawn {
@@ -72,4 +72,25 @@ fn a_spawn_hook_does_not_reset_another_component_for_a_player_who_returns() {
     cluster.settle();
 
     assert_eq!(cluster.read(h, Ref::player(a), |pawn: &Pawn| pawn.cell), 9);
+}
+
+#[test]
+fn what_an_owner_writes_in_a_spawn_hook_is_synced_if_the_object_is_new() {
+    each_link(farm::game, |mut cluster| {
+        let [h, a] = cluster.gather();
+        let hat =
+            |cluster: &mut Cluster| cluster.read(h, Ref::player(a), |it: &farm::Farmer| it.hat);
+        assert_eq!(hat(&mut cluster), farm::OWN_HAT);
+
+        cluster.edit(a, Ref::player(a), |it: &mut farm::Farmer| it.hat = 1);
+        cluster.settle();
+        cluster.restart(a);
+        cluster.settle();
+        assert_eq!(hat(&mut cluster), 1);
+
+        // The host spawns a pet for whoever returns, which is in the same snapshot.
+        let cx = cluster.cx(h);
+        let collars: Vec<u8> = cx.iter::<farm::Pet>().map(|(_, pet)| pet.collar).collect();
+        assert_eq!(collars, [farm::OWN_HAT]);
+    });
 }

@@ -5,10 +5,11 @@ use crate::{story::*, town::*};
 #[test]
 fn of_two_claimants_one_hosts_and_nothing_the_other_wrote_stays() {
     let mut cluster = town();
-    let [h, a, b] = cluster.start();
+    let [h, a, b] = cluster.gather();
     cluster.network().cut(a, b);
     cluster.crash(h);
-    cluster.run_until(|cluster| cluster.hosts().len() == 2);
+    cluster.play_on(a);
+    cluster.play_on(b);
     for (claimant, value) in [(a, 1), (b, 2)] {
         cluster.cx(claimant).spawn(Thing::worth(value));
         cluster.edit(claimant, TOWN, |town| {
@@ -106,17 +107,93 @@ fn when_a_split_heals_the_larger_side_wins_and_recent_requests_carry_over() {
 }
 
 #[test]
-fn two_players_who_lose_each_other_both_play_on_and_the_later_host_wins() {
+fn an_idle_guests_outage_costs_the_host_none_of_its_play() {
+    each_link(game, |mut cluster| {
+        let [h, a] = cluster.gather();
+        cluster.network().isolate(a);
+        for _ in 0..180 {
+            cluster.cx(h).send(TOWN, Town::add_coins(1));
+            cluster.idle_for(secs(1));
+        }
+        assert_eq!(cluster.hosts(), [h, a]);
+
+        cluster.network().heal();
+        cluster.settle();
+        assert_eq!((cluster.current_host(), cluster.coins(a)), (h, 180));
+    });
+}
+
+#[test]
+fn a_host_whose_lid_was_shut_yields_to_the_guest_who_played_on() {
+    each_link(game, |mut cluster| {
+        let [h, a] = cluster.gather();
+        cluster.freeze(h);
+        cluster.run_until(|cluster| cluster.session(a).is_host());
+        cluster.edit(a, TOWN, |town| town.coins = 7);
+        cluster.idle_for(secs(30));
+
+        cluster.resume(h);
+        cluster.settle();
+        assert_eq!((cluster.current_host(), cluster.coins(h)), (a, 7));
+    });
+}
+
+#[test]
+fn the_loser_of_a_merge_is_handed_the_play_that_was_dropped() {
     let mut cluster = town();
-    let [h, a] = cluster.start();
-    cluster.network().cut(h, a);
-    cluster.run_for(secs(4));
-    assert_eq!(cluster.hosts(), [h, a]);
+    let [h, _, b] = cluster.gather();
+    cluster.network().isolate(b);
+    cluster.play_on(b);
+    cluster.edit(b, TOWN, |town| {
+        (town.coins, town.secret) = (9, "alone".into())
+    });
+    cluster.network().heal();
+    cluster.settle();
+    assert_eq!((cluster.current_host(), cluster.coins(b)), (h, 0));
+
+    let dropped = cluster
+        .take_events(b)
+        .into_iter()
+        .find_map(|event| match event {
+            Event::PlayDropped { snapshot, .. } => Some(snapshot),
+            _ => None,
+        });
+    let load = |config| Session::host_saved(game(), &dropped.unwrap(), config);
+    let later = cluster.launch(Config::default(), load).unwrap();
+    assert_eq!(
+        cluster.read(later, TOWN, |town| (town.coins, town.secret.clone())),
+        (9, "alone".into())
+    );
+}
+
+#[test]
+fn a_whole_side_beats_a_larger_one_that_played_on_without_the_secrets() {
+    each_link(game, |mut cluster| {
+        cluster.set_config(|| Config::default().heirs(1));
+        let [h, a, b, c, d] = cluster.gather();
+        cluster.edit(h, TOWN, |town| town.secret = "kept".into());
+        cluster.network().split(&[h, a], &[b, c, d]);
+        cluster.play_on(b);
+        cluster.run_until(|cluster| cluster.cx(d).host() == b);
+
+        cluster.network().heal();
+        cluster.settle();
+        assert_eq!(cluster.current_host(), h);
+        assert_eq!(cluster.read(h, TOWN, |town| town.secret.clone()), "kept");
+    });
+}
+
+#[test]
+fn sides_that_were_apart_for_an_hour_become_one_game() {
+    let mut cluster = town();
+    let [h, _, b] = cluster.gather();
+    cluster.network().isolate(b);
+    cluster.idle_for(secs(3600));
+    assert_eq!(cluster.hosts(), [h, b]);
 
     cluster.network().heal();
     cluster.assert_progress();
-
-    assert_eq!(cluster.current_host(), a);
+    assert_eq!(cluster.current_host(), h);
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! The words that the stories are told in.
 
-use torchpass::{RequestError, prelude::*, sim::Cluster};
+use torchpass::{
+    Phase, RequestError,
+    prelude::*,
+    sim::{Cluster, Conditions},
+};
 
 use crate::town::{Glimpse, Seen, TOWN, Thing, Town, game};
 
@@ -42,7 +46,33 @@ pub fn each_way(story: impl Fn(Going)) {
     }
 }
 
+/// Tells a story on a perfect network, and on a few home connections.
+pub fn each_link(game: fn() -> Game, story: impl Fn(Cluster)) {
+    let home = Conditions::default()
+        .latency(millis(40))
+        .jitter(millis(30))
+        .loss(0.05);
+    for (seed, conditions) in [(1, Conditions::default()), (2, home), (3, home)] {
+        let cluster = Cluster::new(seed, game);
+        cluster.network().set_conditions(conditions);
+        story(cluster);
+    }
+}
+
+/// The same, for each way of going.
+pub fn each_link_and_way(game: fn() -> Game, story: impl Fn(Cluster, Going)) {
+    each_way(|going| each_link(game, |cluster| story(cluster, going)));
+}
+
 pub trait Story {
+    /// Starts a game, and waits until the host has ranked everyone.
+    fn gather<const PLAYERS: usize>(&mut self) -> [PlayerId; PLAYERS];
+    fn await_stranded(&mut self, player: PlayerId);
+    /// Waits until a player is stranded, and has it host.
+    fn play_on(&mut self, player: PlayerId);
+    /// Lets a long time pass, with few updates.
+    fn idle_for(&mut self, time: Duration);
+    fn count_events(&self, player: PlayerId, wanted: impl Fn(&Event) -> bool) -> usize;
     fn go(&mut self, player: PlayerId, going: Going);
     /// Lets everything arrive, has the host go, and returns the next once all agree.
     fn migrate(&mut self, going: Going) -> PlayerId;
@@ -86,6 +116,40 @@ fn end_reason(events: &[Event]) -> Option<EndReason> {
 }
 
 impl Story for Cluster {
+    fn gather<const PLAYERS: usize>(&mut self) -> [PlayerId; PLAYERS] {
+        let players = self.start();
+        self.settle();
+        players
+    }
+
+    fn await_stranded(&mut self, player: PlayerId) {
+        self.run_until(|cluster| cluster.session(player).phase() == Phase::Stranded);
+    }
+
+    fn play_on(&mut self, player: PlayerId) {
+        self.await_stranded(player);
+        self.session(player).play_on().unwrap();
+        self.run_until(|cluster| cluster.session(player).is_host());
+    }
+
+    fn idle_for(&mut self, time: Duration) {
+        let players = self.players();
+        players
+            .iter()
+            .for_each(|&player| self.set_frame_rate(player, 4));
+        self.run_for(time);
+        players
+            .iter()
+            .for_each(|&player| self.set_frame_rate(player, 60));
+    }
+
+    fn count_events(&self, player: PlayerId, wanted: impl Fn(&Event) -> bool) -> usize {
+        self.events(player)
+            .iter()
+            .filter(|event| wanted(event))
+            .count()
+    }
+
     fn go(&mut self, player: PlayerId, going: Going) {
         match going {
             Going::Leaves => self.leave(player),

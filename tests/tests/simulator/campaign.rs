@@ -31,10 +31,7 @@ fn a_seed_tells_the_same_story_every_time() {
 
 #[test]
 fn seeds_that_once_failed_keep_every_promise() {
-    for seed in [
-        4_224, 6_833, 8_894, 11_175, 11_720, 23_804, 59_022, 71_960, 76_785, 86_479, 88_285,
-        86_027, 86_430, 88_289, 89_727, 92_213, 96_738,
-    ] {
+    for seed in [1_490, 4_669, 5_461, 13_503, 23_843, 32_007, 35_075] {
         assert_pass(seed..seed + 1);
     }
 }

@@ -45,6 +45,11 @@ pub(crate) fn map_of(count: usize, entries: &[u8]) -> Vec<u8> {
     map
 }
 
+/// The start of an array, which `count` encoded values follow.
+pub(crate) fn array_of(count: usize) -> Vec<u8> {
+    write::encoded(Header::Array(Some(count)))
+}
+
 /// The keys and values of one well-formed map.
 pub(crate) fn entries_of(map: &[u8]) -> Result<&[u8], CodecError> {
     let mut reader = Reader::new(map);

@@ -1,5 +1,6 @@
 //! One player's place in the game: the parts of membership, and what the session asks of them.
 
+mod leave;
 mod receive;
 mod roles;
 mod steer;
@@ -21,9 +22,9 @@ use super::{
     message::Message,
     peers::Peers,
     rare::RarePaths,
-    role::Role,
+    role::{Leaver, Role},
     settings::{ANSWER_POLL, Settings},
-    status::{Claim, SteppedDown, Subscription},
+    status::{Claim, History, SteppedDown, Subscription},
     ticket::Ticket,
 };
 use crate::{
@@ -51,6 +52,7 @@ pub(crate) struct Node {
     host: Option<PlayerId>,
     highest_epoch: Epoch,
     stepped_down: Option<SteppedDown>,
+    leaving: Option<Leaver>,
     events: VecDeque<ProtocolEvent>,
     rare: RarePaths,
 }
@@ -81,6 +83,7 @@ impl Node {
             host: None,
             highest_epoch: Epoch::default(),
             stepped_down: None,
+            leaving: None,
             events: VecDeque::new(),
             rare: RarePaths::default(),
         }
@@ -95,7 +98,7 @@ impl Node {
     }
 
     pub(crate) fn is_fit_to_host(&self) -> bool {
-        self.fit_to_host
+        self.fit_to_host && self.leaving.is_none()
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -106,6 +109,7 @@ impl Node {
         self.clock.now()
     }
 
+    /// The session's clock, which does not stop for a pause.
     pub(crate) fn game_time(&self) -> GameTime {
         self.game_clock.now()
     }
@@ -130,6 +134,7 @@ impl Node {
         Peers {
             me: self.me,
             now: self.now(),
+            time: self.game_time(),
             settings: &self.settings,
             links: &self.links,
             session,
@@ -196,8 +201,8 @@ impl Node {
         let claim = Claim {
             role: self
                 .role
-                .announce(|leader| self.heartbeat.subscribe(leader), &replica.session),
-            fit_to_host: self.fit_to_host,
+                .announce(|leader| self.heartbeat.subscribe(leader), replica),
+            fit_to_host: self.is_fit_to_host(),
             stepped_down: self.stepped_down,
         };
         let now = self.now();
@@ -211,6 +216,7 @@ impl Node {
             claim,
             version: replica.version(),
             holds_secrets: replica.holds_secrets(),
+            history: self.is_host().then(|| History::of(&replica.session)),
             clock: self.game_time(),
         };
         self.heartbeat
@@ -222,7 +228,11 @@ impl Node {
         close_spent_links(&mut self.links, now, &self.settings);
 
         let wanted = wanted_players(&self.role, self.host, self.leads(), self.peers(session));
-        for player in self.mesh.want(wanted, &mut self.links, now.time) {
+        for player in self
+            .mesh
+            .want(wanted, &mut self.links, now.time)
+            .into_keys()
+        {
             let lead = || self.leads().iter().find(|lead| lead.player() == player);
             if self.links.has(player) {
                 self.send_hello(player, replica);
@@ -246,10 +256,11 @@ impl Node {
     pub(crate) fn poll_timeout(&self) -> LocalTime {
         let (now, heartbeat) = (self.now(), self.heartbeat.poll_timeout());
         heartbeat.min(match &self.role {
-            Role::Following(follower) if follower.in_step => {
+            Role::Following(follower) if follower.in_step && self.leaving.is_none() => {
                 follower.poll_timeout(now, &self.settings)
             }
             Role::Hosting(leader) if leader.handover.is_none() => heartbeat,
+            Role::Seeking(election) if election.is_stranded && !election.plays_on => heartbeat,
             // Each step of a join, an election or a handover waits on another player.
             _ => now.time + ANSWER_POLL,
         })

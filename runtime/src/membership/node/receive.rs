@@ -58,9 +58,12 @@ impl Node {
                 Ok(Message::Status(status)) => self.handle_status(from, status, replica.version()),
                 Ok(Message::Introduction(contacts)) => self.handle_introduction(from, contacts),
                 Ok(Message::Refusal(refusal)) => self.handle_refusal(from, refusal),
-                Ok(Message::Goodbye(reason)) => {
-                    self.links.note_departure(from, reason.into(), now);
-                    self.links.close(from);
+                // Anyone else may have named the sender already.
+                Ok(Message::Leaving) if self.is_host() => {
+                    self.links.note_departure(from, LeaveReason::Left, now)
+                }
+                Ok(Message::Goodbye(reason, stepped_down)) => {
+                    self.links.handle_goodbye(from, reason, stepped_down, now)
                 }
                 Ok(_) => {}
                 Err(error) => self.drop_offender(from, &format!("a bad message: {error}")),
@@ -127,13 +130,14 @@ impl Node {
 
     /// Only the host can put a player out, but anyone in the game can turn a joiner away.
     fn handle_refusal(&mut self, from: PlayerId, refusal: Refusal) {
+        let status = self.links.peer(from).and_then(|peer| peer.status.as_ref());
+        let is_hosting = status.and_then(Status::reign).is_some();
+        let is_host = self.role.follows(from) || self.role.leader() == Some(from) && is_hosting;
         self.links.close(from);
         match (&mut self.join, refusal) {
             (Some(join), Refusal::OtherSession) => join.drop_lead(from),
             (None, Refusal::OtherSession) => {}
-            (join, refusal) if join.is_some() || self.role.follows(from) => {
-                self.exit(Exit::Refused(refusal))
-            }
+            (join, refusal) if join.is_some() || is_host => self.exit(Exit::Refused(refusal)),
             _ => {}
         }
     }

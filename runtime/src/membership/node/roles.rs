@@ -1,5 +1,7 @@
 //! The moves from role to role.
 
+use std::sync::Arc;
+
 use super::{Node, random};
 use crate::{
     ids::{Epoch, GameTime, PlayerId, SessionId, Term, Version},
@@ -12,7 +14,7 @@ use crate::{
         handshake::JoinSecret,
         merge::strongest,
         message::DisconnectReason,
-        migration::MigrationReason,
+        migration::{MigrationReason, Phase},
         peers::Peers,
         rare::{RarePath, RarePaths},
         role::Role,
@@ -42,20 +44,23 @@ impl Node {
     }
 
     /// Starts a new game. Returns its first term, and the rules for every host to keep.
-    pub(crate) fn found(&mut self) -> (Term, Rules) {
+    pub(crate) fn found(&mut self, secret_losses: u32) -> (Term, Rules) {
         let secret = JoinSecret {
             session: SessionId::from_random(random(&mut self.entropy)),
             secret: Secret(random(&mut self.entropy)),
         };
         (self.secret, self.join) = (Some(secret), None);
         self.role = Role::hosting(None);
+        let term = self.open_term();
         let rules = Rules {
             migrate: self.settings.migrate,
             max_players: self.settings.max_players,
             rejoin_window: self.settings.rejoin_window,
             password: secret.password_key(&self.settings),
+            secret_losses,
+            dynasty: term.nonce,
         };
-        (self.open_term(), rules)
+        (term, rules)
     }
 
     /// Acts on the time, and on all that has been heard.
@@ -63,7 +68,8 @@ impl Node {
         let own = Standing {
             version: replica.version(),
             holds_secrets: replica.holds_secrets(),
-            fit_to_host: self.fit_to_host,
+            fit_to_host: self.is_fit_to_host(),
+            time: replica.time(),
         };
         let (now, has_ticket) = (self.now(), self.secret.is_some());
         if let Some(join) = &mut self.join
@@ -71,8 +77,15 @@ impl Node {
         {
             return self.exit(exit);
         }
+        let was_stranded = self.phase() == Phase::Stranded;
+        if was_stranded {
+            self.migration.handle_stranded(now.time);
+        }
         if self.migration.is_overdue(now, &self.settings) {
             return self.exit(Exit::NoHost);
+        }
+        if let Role::Leaving(linger) = &mut self.role {
+            linger.resend(&mut self.links);
         }
         if let (Role::Following(follower), peers, _) = self.split(&replica.session)
             && let Some(loss) = follower.poll_loss(peers)
@@ -89,23 +102,31 @@ impl Node {
             {
                 Some(Verdict::Follow(host, epoch)) => self.follow(host, epoch),
                 Some(Verdict::Host) if self.migration.may_host() => self.promote(replica),
+                Some(Verdict::GiveUp) => self.exit(Exit::StateLost),
                 _ => {}
             },
             (Role::Leaving(linger), peers, _) if linger.is_over(peers) => self.exit(Exit::Left),
             _ => {}
+        }
+        if !was_stranded && self.phase() == Phase::Stranded {
+            self.rare.count(RarePath::Stranded);
+            self.events.push_back(ProtocolEvent::Stranded {
+                is_whole: !replica.lacks_secrets(),
+            });
         }
         self.note_leader();
         self.announce_progress();
     }
 
     /// The role, beside what it decides by.
-    fn split<'a>(
+    pub(super) fn split<'a>(
         &'a mut self,
         session: &'a SessionState,
     ) -> (&'a mut Role, Peers<'a>, &'a RarePaths) {
         let peers = Peers {
             me: self.me,
             now: self.now(),
+            time: self.game_time(),
             settings: &self.settings,
             links: &self.links,
             session,
@@ -149,46 +170,51 @@ impl Node {
         self.lose_host(Loss::by_handoff(host, handoff), replica);
     }
 
-    /// The host has sent a tick, with its handover this far along. This is the only moment at which
+    /// The host has sent a tick, with its term this far along. This is the only moment at which
     /// it stops hosting, so its replica is always a whole tick when it does.
     pub(crate) fn handle_tick_sent(
         &mut self,
         last: Version,
         progress: Progress,
+        successors_frame: Option<Arc<[u8]>>,
         replica: &Replica,
     ) {
         self.migration.handle_tick(self.now().time);
-        let (Role::Hosting(leader), peers, rare) = self.split(&replica.session) else {
-            return;
-        };
-        let host = peers.me;
+        let host = self.me;
         match progress {
-            Progress::Ready(handoff) => {
-                self.step_down(last, Loss::by_handoff(host, handoff), replica)
-            }
+            Progress::Ready(handoff) => self.step_down(
+                last,
+                Loss::by_handoff(host, handoff),
+                successors_frame,
+                replica,
+            ),
             Progress::Unsucceeded => self.exit(Exit::Left),
-            Progress::Playing | Progress::Failed => {
-                let Some(winner) = leader.merge.poll_winner(peers, last.term.epoch) else {
-                    return;
-                };
-                rare.count(RarePath::MergeLost);
-                if leader.handover.as_ref().is_some_and(Handover::is_leaving) {
+            Progress::Playing | Progress::Failed => {}
+            Progress::Yielding(winner) => {
+                self.rare.count(RarePath::MergeLost);
+                if self.handover().is_some_and(Handover::is_leaving) {
                     return self.exit(Exit::Left);
                 }
                 let loss = Loss {
                     named: Some(winner),
                     ..Loss::of(host, MigrationReason::Merged)
                 };
-                self.step_down(last, loss, replica);
+                self.step_down(last, loss, None, replica);
             }
         }
     }
 
-    fn step_down(&mut self, last: Version, loss: Loss, replica: &Replica) {
+    fn step_down(
+        &mut self,
+        last: Version,
+        loss: Loss,
+        frame: Option<Arc<[u8]>>,
+        replica: &Replica,
+    ) {
         let epoch = last.term.epoch;
         self.stepped_down = Some(SteppedDown {
             epoch,
-            handed_over: loss.handoff.is_some(),
+            successor: loss.handoff.map(|handoff| handoff.successor),
         });
         self.events.push_back(ProtocolEvent::Demoted);
         match loss.handoff {
@@ -197,7 +223,13 @@ impl Node {
                 host_stays: false,
             }) => {
                 tracing::info!(new = %successor, %epoch, "handed over and leaving");
-                self.set_role(Role::Leaving(Linger::new(last, self.now().time)));
+                self.set_role(Role::Leaving(Linger::new(
+                    last,
+                    successor,
+                    frame,
+                    &self.links,
+                    self.now().time,
+                )));
             }
             _ => self.lose_host(loss, replica),
         }
@@ -239,7 +271,12 @@ impl Node {
         let now = self.now().time;
         self.migration
             .begin(loss.reason, previous, now, self.settings.manual);
-        self.set_role(Role::Seeking(ElectionRound::new(loss, self.me, now)));
+        self.set_role(Role::Seeking(ElectionRound::new(
+            loss,
+            self.me,
+            !replica.lacks_secrets(),
+            now,
+        )));
     }
 
     fn open_term(&mut self) -> Term {
@@ -276,6 +313,9 @@ impl Node {
             self.rare.count(RarePath::SecretsLost);
         }
 
+        if self.leaving.is_some() {
+            self.rare.count(RarePath::HostedToLeave);
+        }
         let term = self.open_term();
         self.finish_migration(
             term,
@@ -292,6 +332,7 @@ impl Node {
             },
             departure,
             previous,
+            was_named: handoff.is_some_and(|handoff| handoff.successor == self.me),
         }));
         self.set_role(Role::hosting(handoff.map(|_| parent.term)));
     }
@@ -307,7 +348,7 @@ impl Node {
         if self.has_ended() {
             return false;
         }
-        self.links.shut_down(reason);
+        self.links.shut_down(reason, self.stepped_down);
         self.migration.cancel();
         self.join = None;
         self.set_role(Role::Ended);

@@ -5,8 +5,8 @@ use crate::{
     ids::{Contact, PlayerId, Term},
     membership::{
         control::{ControlError, MigrationControl},
-        event::{Exit, ProtocolEvent, Rollback},
-        handover::{Handover, Urgency},
+        event::{ProtocolEvent, Rollback},
+        handover::Handover,
         migration::Phase,
         rare::RarePath,
         role::Role,
@@ -21,6 +21,7 @@ impl Node {
             _ if self.join.is_some() => Phase::Joining,
             Role::Hosting(leader) if leader.handover.is_some() => Phase::HandingOver,
             Role::Leaving(_) => Phase::HandingOver,
+            Role::Seeking(election) if election.is_stranded => Phase::Stranded,
             Role::Seeking(_) => match self.elected() {
                 Some(player) if player == self.me => Phase::Elected,
                 Some(_) => Phase::WaitingForHost,
@@ -130,15 +131,23 @@ impl Node {
         }
     }
 
-    pub(crate) fn leave(&mut self, urgency: Urgency, replica: &Replica) {
+    /// Has a stranded player host, in the next update.
+    pub(crate) fn play_on(&mut self) -> Result<(), ControlError> {
         match &mut self.role {
-            Role::Hosting(leader) if replica.session.current_rules().migrate => {
-                let (begun, now) = (leader.handover.take(), self.clock.now().time);
-                leader.handover = Some(Handover::leaving(begun, urgency, replica.tick(), now));
-            }
-            Role::Leaving(_) if urgency == Urgency::Graceful => {}
-            _ => self.exit(Exit::Left),
+            Role::Seeking(election) if election.is_stranded => election.plays_on = true,
+            _ => return Err(ControlError::NotStranded),
         }
+        self.migration.run()
+    }
+
+    /// The host to yield to, if this one has lost a merge.
+    pub(crate) fn poll_merge(&mut self, replica: &Replica) -> Option<PlayerId> {
+        let (Role::Hosting(leader), peers, _) = self.split(&replica.session) else {
+            return None;
+        };
+        leader
+            .merge
+            .poll_winner(peers, replica.version()?.term.epoch)
     }
 
     pub(crate) fn set_fit_to_host(&mut self, fit: bool) {

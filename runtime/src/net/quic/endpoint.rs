@@ -10,7 +10,7 @@ use iroh::{
 
 use crate::{
     ids::printable,
-    net::{NetError, NetOptions, Relays},
+    net::{Identity, NetError, NetOptions, Relays},
 };
 
 pub(super) const ALPN: &[u8] = b"torchpass/1";
@@ -39,7 +39,11 @@ fn parse(text: &str) -> Result<RelayUrl, NetError> {
         .ok_or_else(|| NetError::BadRelayUrl(printable(text)))
 }
 
-pub(super) async fn bind(options: &NetOptions, relays: &[RelayUrl]) -> Result<Endpoint, NetError> {
+pub(super) async fn bind(
+    identity: &Identity,
+    options: &NetOptions,
+    relays: &[RelayUrl],
+) -> Result<Endpoint, NetError> {
     // Without this, names that the system cannot resolve go to public DNS servers.
     let resolver = DnsResolver::builder()
         .with_system_defaults()
@@ -52,7 +56,7 @@ pub(super) async fn bind(options: &NetOptions, relays: &[RelayUrl]) -> Result<En
     };
 
     let mut builder = Endpoint::builder(presets::Minimal)
-        .secret_key(SecretKey::from_bytes(options.identity.secret()))
+        .secret_key(SecretKey::from_bytes(identity.secret()))
         .alpns(vec![ALPN.to_vec()])
         .transport_config(transport_config())
         .clear_address_lookup()

@@ -28,7 +28,7 @@ use self::{
     switchboard::Switchboard,
     wiring::{KeepAlive, Report, Wiring},
 };
-use super::{NetError, NetOptions, Transport, TransportEvent};
+use super::{Identity, NetError, NetOptions, Transport, TransportEvent, keyring::KeyClaim};
 use crate::{
     ids::{Contact, PlayerId},
     membership::Delivery,
@@ -38,6 +38,8 @@ const MAX_QUEUED_DIALS: usize = 1024;
 
 pub(super) struct QuicTransport {
     contact: Contact,
+    /// Given up on shutting down, so that the next session in this program is the same player.
+    claim: Option<KeyClaim>,
     /// The links as the game knows them, so that a message meant for one never travels on its
     /// replacement.
     links: BTreeMap<PlayerId, Link>,
@@ -51,8 +53,12 @@ pub(super) struct QuicTransport {
 }
 
 impl QuicTransport {
-    pub(super) fn open(options: NetOptions) -> Result<Self, NetError> {
-        let key = options.identity.key();
+    pub(super) fn open(
+        identity: Identity,
+        claim: Option<KeyClaim>,
+        options: NetOptions,
+    ) -> Result<Self, NetError> {
+        let key = identity.key();
         let (dials, dials_in) = async_mpsc::channel(MAX_QUEUED_DIALS);
         let (reports_out, reports) = mpsc::channel();
         let (keep_alive, keep_alive_in) = watch::channel(None);
@@ -67,7 +73,7 @@ impl QuicTransport {
         let (bound, outcome) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("torchpass-net".into())
-            .spawn(move || run(&options, wiring, &bound))
+            .spawn(move || run(&identity, &options, wiring, &bound))
             .map_err(|error| NetError::System(error.to_string()))?;
         let stopped = || NetError::System("its thread stopped".into());
         outcome.recv().map_err(|_| stopped())??;
@@ -75,6 +81,7 @@ impl QuicTransport {
         let contact = Contact::new(key, route.borrow_and_update().clone());
         Ok(Self {
             contact,
+            claim,
             links: BTreeMap::new(),
             dials: Some(dials),
             reports,
@@ -91,14 +98,19 @@ impl QuicTransport {
 }
 
 /// The network thread.
-fn run(options: &NetOptions, wiring: Wiring, bound: &mpsc::Sender<Result<(), NetError>>) {
+fn run(
+    identity: &Identity,
+    options: &NetOptions,
+    wiring: Wiring,
+    bound: &mpsc::Sender<Result<(), NetError>>,
+) {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = match builder.enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => return drop(bound.send(Err(NetError::System(error.to_string())))),
     };
     runtime.block_on(async {
-        match Switchboard::bind(options, wiring).await {
+        match Switchboard::bind(identity, options, wiring).await {
             Ok(switchboard) => {
                 let _ = bound.send(Ok(()));
                 switchboard.run().await;
@@ -167,7 +179,7 @@ impl Transport for QuicTransport {
 
     fn shut_down(&mut self) {
         self.links.clear();
-        self.dials = None;
+        (self.dials, self.claim) = (None, None);
     }
 
     fn keep_alive(&mut self, message: Arc<[u8]>, interval: Duration) {

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     ids::{Contact, PlayerId},
-    net::{NetError, NetOptions},
+    net::{Identity, NetError, NetOptions},
 };
 
 const MAX_DIALS: usize = 512;
@@ -66,9 +66,13 @@ pub(super) struct Switchboard {
 }
 
 impl Switchboard {
-    pub(super) async fn bind(options: &NetOptions, wiring: Wiring) -> Result<Self, NetError> {
+    pub(super) async fn bind(
+        identity: &Identity,
+        options: &NetOptions,
+        wiring: Wiring,
+    ) -> Result<Self, NetError> {
         let relays = endpoint::relay_urls(&options.relays)?;
-        let endpoint = endpoint::bind(options, &relays).await?;
+        let endpoint = endpoint::bind(identity, options, &relays).await?;
         let mut address = endpoint.watch_addr();
         if address.get().is_empty() && !endpoint.bound_sockets().is_empty() {
             let _ = timeout(SHORT_WAIT, address.updated()).await;

@@ -28,7 +28,7 @@ fn options() -> NetOptions {
     NetOptions {
         bind: Some(SocketAddr::from(([127, 0, 0, 1], 0))),
         max_message_bytes: 8 * MEGABYTE,
-        ..NetOptions::default()
+        relays: Relays::None,
     }
 }
 
@@ -38,9 +38,13 @@ impl End {
     }
 
     fn with(options: NetOptions) -> Self {
+        Self::of(Identity::generate(), options)
+    }
+
+    fn of(identity: Identity, options: NetOptions) -> Self {
         Self {
-            id: options.identity.player(),
-            net: QuicTransport::open(options).unwrap(),
+            id: identity.player(),
+            net: QuicTransport::open(identity, None, options).unwrap(),
             connects: 0,
             disconnects: 0,
             messages: Vec::new(),
@@ -129,7 +133,12 @@ fn a_message_over_the_limit_closes_the_link() {
 
 #[test]
 fn players_who_bind_nothing_find_each_other() {
-    let [mut a, mut b] = [(); 2].map(|()| End::with(NetOptions::default()));
+    let [mut a, mut b] = [(); 2].map(|()| {
+        End::with(NetOptions {
+            bind: None,
+            ..options()
+        })
+    });
     connect(&mut a, &mut b);
     b.send(a.id, b"found");
     until(|| a.has(b"found"));
@@ -157,12 +166,7 @@ fn a_restarted_player_takes_over_its_link() {
     let mut identities = [Identity::generate(), Identity::generate()];
     for _ in 0..2 {
         identities.reverse();
-        let start = |identity: &Identity| {
-            End::with(NetOptions {
-                identity: identity.clone(),
-                ..options()
-            })
-        };
+        let start = |identity: &Identity| End::of(identity.clone(), options());
         let (mut host, mut before) = (start(&identities[0]), start(&identities[1]));
         befriend(&mut before, &mut host);
 
@@ -178,12 +182,7 @@ fn a_restarted_player_takes_over_its_link() {
 #[test]
 fn a_dial_to_an_old_route_does_not_hold_up_the_new_one() {
     let identity = Identity::generate();
-    let start = || {
-        End::with(NetOptions {
-            identity: identity.clone(),
-            ..options()
-        })
-    };
+    let start = || End::of(identity.clone(), options());
     let old_route = start().net.contact();
     let (mut caller, mut moved) = (End::new(), start());
     caller.net.dial(&old_route);
@@ -317,7 +316,7 @@ fn a_port_is_refused_while_in_use_and_free_after_a_drop() {
         ..options()
     };
     assert_eq!(
-        QuicTransport::open(there()).err(),
+        QuicTransport::open(Identity::generate(), None, there()).err(),
         Some(NetError::PortInUse(address))
     );
     drop(socket);
@@ -330,10 +329,14 @@ fn a_port_is_refused_while_in_use_and_free_after_a_drop() {
 fn a_bad_list_of_relays_is_named() {
     let error = |urls: &[&str]| {
         let relays = Relays::Own(urls.iter().map(|&url| url.into()).collect());
-        QuicTransport::open(NetOptions {
-            relays,
-            ..options()
-        })
+        QuicTransport::open(
+            Identity::generate(),
+            None,
+            NetOptions {
+                relays,
+                ..options()
+            },
+        )
         .err()
     };
     assert_eq!(error(&[]), Some(NetError::NoRelays));

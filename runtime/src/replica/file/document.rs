@@ -1,4 +1,6 @@
-//! The body of a saved game, format 1. These names are for ever, so the types are not the replica's.
+//! The body of a saved game. These names are for ever, so the types are not the replica's.
+//!
+//! Format 2 only adds to format 1, so a default for each addition is all the migration there is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     codec::cbor::Raw,
     ids::{AssetPath, Epoch, GameTime, ObjectId, PlayerId, TimerId},
-    replica::Orphan,
+    replica::{Orphan, Ownership},
     schema::Packed,
 };
 
@@ -24,14 +26,20 @@ pub(super) struct About {
     pub(super) time: GameTime,
     /// Later hosts count on from here, so that they make no id that is in the file.
     pub(super) epoch: Epoch,
+    /// Whether hidden state is missing from this file, or was lost earlier in the game.
     pub(super) lacks_hidden_state: bool,
+    /// Whether it was lost earlier, and this file has all that there has been since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) was_played_on: bool,
 }
+
+pub(super) type Components<'a> = BTreeMap<&'a str, Vec<Component<'a>>>;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct State<'a> {
     /// By the name of their type.
     #[serde(borrow)]
-    pub(super) components: BTreeMap<&'a str, Vec<Component<'a>>>,
+    pub(super) components: Components<'a>,
     pub(super) owners: Vec<SavedOwner>,
     pub(super) players: Vec<Player>,
     /// With the reason.
@@ -40,6 +48,23 @@ pub(super) struct State<'a> {
     pub(super) level: Option<SavedLevel>,
     pub(super) destroyed: Vec<ObjectId>,
     pub(super) timers: Vec<Timer<'a>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) stored_levels: Vec<SavedStoredLevel<'a>>,
+}
+
+/// Only the players of a [`State`].
+#[derive(Deserialize)]
+pub(super) struct Cast {
+    pub(super) players: Vec<Player>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedStoredLevel<'a> {
+    pub(super) level: SavedLevel,
+    #[serde(borrow)]
+    pub(super) components: Components<'a>,
+    pub(super) owners: Vec<SavedOwner>,
+    pub(super) destroyed: Vec<ObjectId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,11 +85,11 @@ pub(super) struct Value<'a> {
     refs: Vec<ObjectId>,
 }
 
-impl<'a> From<&'a Packed> for Value<'a> {
-    fn from(packed: &'a Packed) -> Self {
+impl From<Packed> for Value<'_> {
+    fn from(packed: Packed) -> Self {
         Self {
-            value: Raw(packed.cbor.as_slice().into()),
-            refs: packed.objects.clone(),
+            value: Raw(packed.cbor.into()),
+            refs: packed.objects,
         }
     }
 }
@@ -83,6 +108,28 @@ pub(super) struct SavedOwner {
     pub(super) object: ObjectId,
     pub(super) owner: PlayerId,
     pub(super) orphan: Orphan,
+}
+
+impl From<(ObjectId, Ownership)> for SavedOwner {
+    fn from((object, Ownership { owner, orphan }): (ObjectId, Ownership)) -> Self {
+        Self {
+            object,
+            owner,
+            orphan,
+        }
+    }
+}
+
+impl From<SavedOwner> for (ObjectId, Ownership) {
+    fn from(
+        SavedOwner {
+            object,
+            owner,
+            orphan,
+        }: SavedOwner,
+    ) -> Self {
+        (object, Ownership { owner, orphan })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,4 +154,9 @@ pub(super) struct Timer<'a> {
     pub(super) rpc: &'a str,
     #[serde(borrow)]
     pub(super) arguments: Value<'a>,
+    /// Those of the arguments. Format 1 has none.
+    #[serde(default, borrow)]
+    pub(super) names: Option<Vec<&'a str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) sender: Option<PlayerId>,
 }

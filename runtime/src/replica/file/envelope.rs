@@ -42,7 +42,7 @@ fn parse(mut file: &[u8]) -> Result<(usize, [u8; blake3::OUT_LEN], &[u8]), Snaps
     }
     take::<{ MAGIC.len() }>(&mut file)?;
     match u32::from_le_bytes(take(&mut file)?) {
-        FORMAT => {}
+        1..=FORMAT => {}
         0 => return Err(SnapshotError::corrupt("it names no format")),
         format => return Err(SnapshotError::NewerFormat { format }),
     }

@@ -70,6 +70,15 @@ pub enum SnapshotError {
         /// The field, and what is wrong with it.
         cause: String,
     },
+    /// Only the host holds this game's hidden state where it can be saved.
+    #[error(
+        "a save made here would lack the game's hidden state: let the host save, or ask for `capture_partial`"
+    )]
+    Partial,
+    /// This is a client, and a call to an object's owner has yet to take effect. Only the host can
+    /// save that. Try again in a moment.
+    #[error("a call is on its way to a player, and only the host can save it: try again")]
+    CallOnItsWay,
     /// This player has yet to join, or its game panicked.
     #[error("there is no game to save")]
     NoGame,

@@ -3,19 +3,18 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
-    Snapshot, SnapshotError, budget,
-    document::{self, About, Component, Document, Player, State},
-    envelope,
+    Conversions, Snapshot, SnapshotError, budget,
+    document::{self, About, Components, Document, Player, SavedStoredLevel, State},
 };
 use crate::{
     codec::{CodecError, DecodeBudget, Limits, cbor},
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
-        Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_PLAYER_ENTRIES, Ownership,
-        PlayerEntry, Presence, Replica, RpcIndex, Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES,
-        map::MAX_ENTRIES,
+        Audience, Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_PLAYER_ENTRIES,
+        PlayerEntry, Presence, Replica, RpcIndex, RpcInfo, Rules, StoredLevel, Timer, TypeIndex,
+        apply::ROW_OVERHEAD_BYTES, map::MAX_ENTRIES,
     },
-    schema::RowReader,
+    schema::Packed,
 };
 
 /// More than this is skipped without being listed.
@@ -36,11 +35,12 @@ impl Snapshot {
     pub(crate) fn load(
         &self,
         catalog: &Arc<Catalog>,
+        conversions: &Conversions,
         limits: &Limits,
     ) -> Result<Loaded, SnapshotError> {
         let About {
             game, time, epoch, ..
-        } = &self.about;
+        } = &*self.about;
         if *game != catalog.manifest().game {
             return Err(SnapshotError::OtherGame { game: self.game() });
         }
@@ -53,10 +53,11 @@ impl Snapshot {
             replica: Replica::new(Arc::clone(catalog)),
             changes: Changes::default(),
             skipped: BTreeSet::new(),
-            budget: budget(limits),
+            budget: budget(limits, self.body()),
+            conversions,
         };
-        let body = &self.file[envelope::HEADER_BYTES..];
-        let Document { state, .. } = cbor::decode(body, &mut loader.budget)
+
+        let Document { state, .. } = cbor::decode(self.body(), &mut loader.budget)
             .map_err(|cause| SnapshotError::bad_value("the saved game", cause))?;
 
         let replica = &mut loader.replica;
@@ -71,6 +72,14 @@ impl Snapshot {
         replica.time = *time;
         replica.holds_secrets = true;
         replica.session.open(replica.open_tick());
+        let secret_losses = self.lacks_hidden_state().into();
+        replica.session.rules.set(
+            (),
+            Rules {
+                secret_losses,
+                ..Rules::default()
+            },
+        );
         loader.state(state)?;
         Ok(Loaded {
             replica: loader.replica,
@@ -80,14 +89,15 @@ impl Snapshot {
     }
 }
 
-struct Loader {
+struct Loader<'a> {
+    conversions: &'a Conversions,
     replica: Replica,
     changes: Changes,
     skipped: BTreeSet<String>,
     budget: DecodeBudget,
 }
 
-impl Loader {
+impl Loader<'_> {
     fn skip(&mut self, path: &str) {
         if self.skipped.len() < MAX_SKIPPED {
             self.skipped.insert(printable(path));
@@ -119,6 +129,7 @@ impl Loader {
             level,
             destroyed,
             timers,
+            stored_levels,
         } = state;
         let maps = [
             owners.len(),
@@ -126,6 +137,7 @@ impl Loader {
             variables.len(),
             destroyed.len(),
             timers.len(),
+            stored_levels.len(),
         ];
         // The player who hosts it may need an entry of their own.
         if players.len() >= MAX_PLAYER_ENTRIES || maps.into_iter().any(|len| len > MAX_ENTRIES) {
@@ -133,36 +145,23 @@ impl Loader {
                 "it has more records than a game can",
             ));
         }
-        for (name, components) in components {
-            let Some(ty) = self.find_type(name) else {
-                self.skip(name);
-                continue;
-            };
-            for component in components {
-                self.component(ty, name, &component)
-                    .map_err(|cause| SnapshotError::bad_value(name, cause))?;
-            }
+        for level in stored_levels {
+            self.stored_level(level)?;
         }
-        timers.into_iter().for_each(|timer| self.timer(timer));
+        self.components(components)?;
+        timers.into_iter().try_for_each(|timer| self.timer(timer))?;
 
         let replica = &mut self.replica;
-        for document::SavedOwner {
-            object,
-            owner,
-            orphan,
-        } in owners
-        {
+        for (object, ownership) in owners.into_iter().map(Into::into) {
             if replica.has_object(object) {
-                replica
-                    .session
-                    .owners
-                    .set(object, Ownership { owner, orphan });
+                replica.session.owners.set(object, ownership);
             }
         }
         let session = &mut replica.session;
-        for player in players {
-            let entry = absent_entry(player, replica.time);
-            session.players.set(entry.contact.player(), entry);
+        // A microsecond apart, so that the longest absent is still the first to be forgotten.
+        for (before, player) in (0..).zip(players.into_iter().rev()) {
+            let entry = absent_entry(player, GameTime(replica.time.0.saturating_sub(before)));
+            session.set_player(entry.contact.player(), Some(entry));
         }
         for (player, reason) in bans {
             session.bans.set(player, printable(reason));
@@ -179,53 +178,114 @@ impl Loader {
         Ok(())
     }
 
+    fn components(&mut self, all: Components<'_>) -> Result<(), SnapshotError> {
+        for (name, components) in all {
+            let Some(ty) = self.find_type(name) else {
+                self.skip(name);
+                continue;
+            };
+            for component in components {
+                self.component(ty, name, &component)
+                    .map_err(|cause| SnapshotError::bad_value(name, cause))?;
+            }
+        }
+        Ok(())
+    }
+
     fn component(
         &mut self,
         ty: TypeIndex,
         name: &str,
-        saved: &Component<'_>,
+        saved: &document::Component<'_>,
     ) -> Result<(), CodecError> {
-        let replica = &mut self.replica;
-        if saved.object.is_null() || replica.table(ty).slot(saved.object).is_some() {
-            return Err(CodecError::new("a value has no object to itself"));
-        }
-        self.budget
-            .spend(2 * replica.catalog.type_info(ty).size + ROW_OVERHEAD_BYTES)?;
-        let tick = replica.open_tick();
-        let slot = replica.tables[ty.index()].add_rows(&[saved.object], tick)[0];
+        let info = self.replica.catalog.type_info(ty);
+        self.budget.spend(2 * info.size + ROW_OVERHEAD_BYTES)?;
+        let fields = self
+            .conversions
+            .fields(info, &saved.fields.0, self.budget)?;
+        let (slot, skipped) =
+            self.replica
+                .unpack_row(ty, saved.object, (&fields, &saved.refs), &mut self.budget)?;
         self.changes.rows.entry(ty).or_default().born.push(slot);
-
-        let mut row = RowReader::new(&saved.fields.0, &saved.refs, self.budget)?;
-        for column in &mut replica.tables[ty.index()].columns {
-            column.cells.set_tick(tick);
-            column.cells.load(slot, &mut row);
-        }
-        for field in row.skipped() {
+        for field in skipped {
             self.skip(&format!("{name}.{field}"));
         }
-        self.budget = row.finish()?;
         Ok(())
     }
 
-    fn timer(&mut self, saved: document::Timer<'_>) {
-        let found = self.find_type(saved.component).and_then(|ty| {
-            let rpcs = self.replica.catalog.rpcs(ty);
-            Some((ty, rpcs.iter().position(|rpc| rpc.name == saved.rpc)?))
-        });
-        let Some((ty, rpc)) = found else {
-            return self.skip(&format!("{}.{}()", saved.component, saved.rpc));
+    /// Loads a stored level and packs it again, so that what does not fit this build shows now.
+    fn stored_level(&mut self, saved: SavedStoredLevel<'_>) -> Result<(), SnapshotError> {
+        let mut scratch = Loader {
+            replica: Replica::new(self.replica.catalog.clone()),
+            changes: Changes::default(),
+            skipped: std::mem::take(&mut self.skipped),
+            ..*self
         };
+        scratch.components(saved.components)?;
+        (self.budget, self.skipped) = (scratch.budget, scratch.skipped);
+        let pack = |audience| {
+            scratch
+                .replica
+                .pack_placed(audience)
+                .map_err(SnapshotError::malformed)
+        };
+        let owners = saved
+            .owners
+            .into_iter()
+            .filter(|it| scratch.replica.has_object(it.object));
+        let level = StoredLevel {
+            visit: saved.level.visit,
+            destroyed: saved.destroyed,
+            owners: owners.map(Into::into).collect(),
+            rows: pack(Audience::Anyone)?,
+        };
+        self.replica
+            .session
+            .keep_level(saved.level.path, level, pack(Audience::Whole)?);
+        Ok(())
+    }
+
+    fn timer(&mut self, saved: document::Timer<'_>) -> Result<(), SnapshotError> {
+        let catalog = self.replica.catalog.clone();
+        let found = self.find_type(saved.component).and_then(|ty| {
+            let find = |is_it: &dyn Fn(&RpcInfo) -> bool| catalog.rpcs(ty).iter().position(is_it);
+            let renamed = || find(&|rpc| rpc.aliases.contains(&saved.rpc));
+            Some((ty, find(&|rpc| rpc.name == saved.rpc).or_else(renamed)?))
+        });
+        let Some((ty, index)) = found else {
+            self.skip(&format!("{}.{}()", saved.component, saved.rpc));
+            return Ok(());
+        };
+        let (name, rpc) = (&catalog.type_info(ty).name, &catalog.rpcs(ty)[index]);
+        let mut args = Packed::from(saved.arguments);
+        let (path, arguments) = (
+            format!("{name}.{}", rpc.name),
+            (&args.cbor[..], saved.names.as_deref()),
+        );
+        let fitted = self
+            .conversions
+            .arguments(&path, arguments, rpc.arguments, self.budget);
+        let failed = |cause: CodecError| {
+            SnapshotError::bad_value(name, cause.in_field(&format!("{}()", rpc.name)))
+        };
+        let (cbor, skipped) = fitted.map_err(failed)?;
+        args.cbor = cbor;
+        skipped.iter().for_each(|path| self.skip(path));
         let call = Invocation {
             object: saved.object,
             ty,
-            rpc: RpcIndex(rpc),
-            args: saved.arguments.into(),
+            rpc: RpcIndex(index),
+            args,
         };
-        let timer = Timer {
-            due: saved.due,
-            call,
-        };
-        self.replica.session.timers.set(saved.id, timer);
+        self.replica.session.set_timer(
+            saved.id,
+            Timer {
+                due: saved.due,
+                call,
+                sender: saved.sender,
+            },
+        );
+        Ok(())
     }
 }
 
@@ -243,6 +303,7 @@ fn absent_entry(player: Player, since: GameTime) -> PlayerEntry {
         },
         order: 0,
         joined: Tick::default(),
+        returned: None,
         fit_to_host: true,
         permissions: player.permissions,
         address: None,

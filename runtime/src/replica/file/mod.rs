@@ -1,5 +1,6 @@
 //! Saved games.
 
+mod convert;
 mod document;
 mod envelope;
 mod error;
@@ -12,15 +13,23 @@ use std::{
     fs::File,
     io::{self, Read, Write},
     path::Path,
+    sync::Arc,
 };
 
-use self::document::{About, Document};
+use self::document::{About, Cast, Document};
 use crate::{
     codec::{DecodeBudget, Limits, cbor},
-    ids::{GameTime, printable},
+    ids::{GameTime, PlayerId, PlayerKey, printable},
 };
 
 pub use error::SnapshotError;
+
+pub(crate) use convert::Conversions;
+pub(crate) use load::Loaded;
+
+/// What each byte of a file adds to the memory that it may decode to. A row takes less in a file
+/// than in memory, and a game that grew past the limits in play must still load.
+const MEMORY_PER_FILE_BYTE: usize = 8;
 
 /// A whole game at one tick, to host from later.
 ///
@@ -28,8 +37,8 @@ pub use error::SnapshotError;
 /// nor its password, but it does hold hidden state, unencrypted.
 #[derive(Clone)]
 pub struct Snapshot {
-    about: About,
-    file: Vec<u8>,
+    about: Arc<About>,
+    file: Arc<Vec<u8>>,
 }
 
 impl Snapshot {
@@ -66,10 +75,11 @@ impl Snapshot {
         let file = bytes.into();
         let body = envelope::open(&file)?;
         let document: Document<serde::de::IgnoredAny> =
-            cbor::decode(body, &mut budget(&Limits::default()))
-                .map_err(SnapshotError::malformed)?;
-        let about = document.about;
-        Ok(Self { about, file })
+            cbor::decode(body, &mut envelope_budget(body)).map_err(SnapshotError::malformed)?;
+        Ok(Self {
+            about: Arc::new(document.about),
+            file: Arc::new(file),
+        })
     }
 
     /// Writes a file that only its owner can read. Whatever happens, `path` holds either what it did
@@ -106,11 +116,41 @@ impl Snapshot {
         self.about.time
     }
 
-    /// Whether the game's hidden and private fields are missing, because a client took it.
+    /// Whether hidden state is missing: it is [partial](crate::Session::capture_partial), or its game
+    /// once [played on](crate::Driver::play_on) without that state or was loaded from such a save.
     pub fn lacks_hidden_state(&self) -> bool {
         self.about.lacks_hidden_state
     }
+
+    /// Whether hidden state is lost in loading this very file.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.about.lacks_hidden_state && !self.about.was_played_on
+    }
+
+    /// The players whose state it holds. None, if it is malformed: loading it will say how.
+    pub(crate) fn players(&self) -> Vec<PlayerId> {
+        let document =
+            cbor::decode::<Document<Cast>>(self.body(), &mut envelope_budget(self.body()));
+        let players = document
+            .into_iter()
+            .flat_map(|document| document.state.players);
+        players
+            .map(|player| PlayerKey::from_bytes(player.key).player())
+            .collect()
+    }
+
+    fn body(&self) -> &[u8] {
+        &self.file[envelope::HEADER_BYTES..]
+    }
 }
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        self.file == other.file
+    }
+}
+
+impl Eq for Snapshot {}
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -122,11 +162,25 @@ impl fmt::Debug for Snapshot {
 }
 
 /// The envelope has a size limit of its own.
-fn budget(limits: &Limits) -> DecodeBudget {
+fn budget(limits: &Limits, body: &[u8]) -> DecodeBudget {
     DecodeBudget::new(&Limits {
         max_message_bytes: usize::MAX,
+        max_memory_bytes: limits
+            .max_memory_bytes
+            .saturating_add(MEMORY_PER_FILE_BYTE * body.len()),
         ..*limits
     })
+}
+
+/// For reading past the game's values, which are as deep as any game's limits allow.
+fn envelope_budget(body: &[u8]) -> DecodeBudget {
+    budget(
+        &Limits {
+            max_depth: Limits::DEEPEST,
+            ..Limits::default()
+        },
+        body,
+    )
 }
 
 fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -1,76 +1,91 @@
 //! From a replica to a snapshot.
 
+use std::sync::Arc;
+
 use super::{
     Snapshot, SnapshotError,
-    document::{About, Component, Document, Player, SavedLevel, SavedOwner, State, Timer},
+    document::{
+        self, About, Component, Components, Document, Player, SavedLevel, SavedStoredLevel, State,
+    },
     envelope,
 };
 use crate::{
-    codec::{
-        CodecError,
-        cbor::{self, Raw},
-    },
-    ids::{Epoch, GameTime, ObjectId, Slot},
-    replica::{Audience, Presence, Replica, TypeIndex},
-    schema::RowWriter,
+    codec::cbor::{self, Raw},
+    ids::{Epoch, GameTime, ObjectId, TimerId},
+    replica::{Audience, Replica, StoredRow, Timer, TypeIndex},
+    schema::Packed,
 };
 
 impl Replica {
-    /// Saves the replica as it is. `epoch` is the highest that this machine has seen.
+    /// Saves what `audience` sees of the replica. `epoch` is the highest that this machine has seen.
+    /// The calls in `undelivered` become timers that are due.
     pub(crate) fn snapshot(
         &self,
         time: GameTime,
         epoch: Epoch,
         audience: Audience,
+        undelivered: Vec<(TimerId, Timer)>,
     ) -> Result<Snapshot, SnapshotError> {
         let manifest = self.catalog.manifest();
+        let is_partial = audience != Audience::Whole && self.has_secrets();
+        let was_played_on = !is_partial && self.session.current_rules().secret_losses > 0;
         let about = About {
             game: manifest.game.clone(),
             version: manifest.version.clone(),
             time,
             epoch,
-            lacks_hidden_state: audience != Audience::Whole && self.has_secret_fields(),
+            lacks_hidden_state: is_partial || was_played_on,
+            was_played_on,
         };
-        let state = self.state(audience)?;
+        let mut state = self.state(audience)?;
+        state.timers.extend(
+            undelivered
+                .into_iter()
+                .filter_map(|(id, timer)| self.saved_timer(id, timer)),
+        );
         let document = Document { about, state };
         let body = cbor::to_vec(&document).map_err(SnapshotError::malformed)?;
         Ok(Snapshot {
-            about: document.about,
-            file: envelope::seal(&body)?,
+            about: Arc::new(document.about),
+            file: Arc::new(envelope::seal(&body)?),
         })
     }
 
     fn state(&self, audience: Audience) -> Result<State<'_>, SnapshotError> {
         let session = &self.session;
-        let components = self.catalog.type_indices().filter_map(|ty| {
-            let name = self.catalog.type_info(ty).name.as_str();
-            match self.components(ty, audience) {
-                Ok(components) if components.is_empty() => None,
-                Ok(components) => Some(Ok((name, components))),
-                Err(cause) => Some(Err(SnapshotError::bad_value(name, cause))),
+        let mut components = Components::new();
+        for ty in self.catalog.type_indices() {
+            for (slot, object) in self.table(ty).rows() {
+                let fields = self.pack_row(ty, slot, audience);
+                let name = &self.catalog.type_info(ty).name;
+                let fields = fields.map_err(|cause| SnapshotError::bad_value(name, cause))?;
+                self.add_component(&mut components, ty, object, fields);
             }
-        });
-        let owners = session
-            .owners
-            .iter()
-            .map(|(&object, ownership)| SavedOwner {
-                object,
-                owner: ownership.owner,
-                orphan: ownership.orphan,
-            });
+        }
         let level = session.level.get(&()).map(|level| SavedLevel {
             path: level.path.clone(),
             visit: level.visit,
         });
-        let bans = session.bans.iter();
-        let variables = session.variables.iter();
+        let timers = session.timers.iter();
+        let timers = timers
+            .filter(|(_, timer)| audience == Audience::Whole || !timer.has_secret_arguments());
         Ok(State {
-            components: components.collect::<Result<_, _>>()?,
-            owners: owners.collect(),
+            components,
+            owners: session
+                .owners
+                .iter()
+                .map(|(&object, &it)| (object, it).into())
+                .collect(),
             players: self.players().collect(),
-            bans: bans.map(|(&player, why)| (player, why.as_str())).collect(),
-            variables: variables
-                .map(|(name, it)| (name.as_str(), it.into()))
+            bans: session
+                .bans
+                .iter()
+                .map(|(&player, why)| (player, why.as_str()))
+                .collect(),
+            variables: session
+                .variables
+                .iter()
+                .map(|(name, it)| (name.as_str(), it.clone().into()))
                 .collect(),
             level,
             destroyed: session
@@ -78,58 +93,86 @@ impl Replica {
                 .iter()
                 .map(|(&object, ())| object)
                 .collect(),
-            timers: self.timers().collect(),
+            timers: timers
+                .filter_map(|(&id, _)| self.saved_timer(id, session.timer(id)?))
+                .collect(),
+            stored_levels: self.stored_levels(audience).collect(),
         })
     }
 
-    fn components(
-        &self,
+    fn add_component<'a>(
+        &'a self,
+        all: &mut Components<'a>,
         ty: TypeIndex,
-        audience: Audience,
-    ) -> Result<Vec<Component<'_>>, CodecError> {
-        let table = self.table(ty);
-        let component = |(slot, object): (Slot, ObjectId)| {
-            let mut row = RowWriter::default();
-            for column in &table.columns {
-                if audience.sees(column.access, || None) {
-                    column.cells.save(slot, &mut row)?;
-                }
-            }
-            let (fields, refs) = row.finish();
-            let fields = Raw(fields.into());
-            Ok(Component {
+        object: ObjectId,
+        fields: Packed,
+    ) {
+        if let Some(info) = self.catalog.types().get(ty.index()) {
+            let component = Component {
                 object,
-                fields,
-                refs,
-            })
-        };
-        table.rows().map(component).collect()
+                fields: Raw(fields.cbor.into()),
+                refs: fields.objects,
+            };
+            all.entry(&info.name).or_default().push(component);
+        }
     }
 
-    /// Those whose state the game still holds. Their addresses stay out of the file.
-    fn players(&self) -> impl Iterator<Item = Player> {
-        let players = self.session.players.iter().map(|(_, entry)| entry);
-        let kept = players.filter(|entry| match entry.presence {
-            Presence::Present => true,
-            Presence::Away { state_kept, .. } => state_kept,
-        });
-        kept.map(|entry| Player {
-            key: *entry.contact.key().as_bytes(),
-            permissions: entry.permissions.clone(),
+    fn stored_levels(&self, audience: Audience) -> impl Iterator<Item = SavedStoredLevel<'_>> {
+        self.session.stored_levels.iter().map(move |(path, level)| {
+            let whole = self
+                .session
+                .secret
+                .level_rows
+                .get(path)
+                .filter(|_| audience == Audience::Whole);
+            let mut components = Components::new();
+            for StoredRow { ty, object, fields } in whole.unwrap_or(&level.rows).clone() {
+                self.add_component(&mut components, ty, object, fields);
+            }
+            SavedStoredLevel {
+                level: SavedLevel {
+                    path: path.clone(),
+                    visit: level.visit,
+                },
+                components,
+                owners: level.owners.iter().map(|&owned| owned.into()).collect(),
+                destroyed: level.destroyed.clone(),
+            }
         })
     }
 
-    fn timers(&self) -> impl Iterator<Item = Timer<'_>> {
-        self.session.timers.iter().filter_map(|(&id, timer)| {
-            let call = &timer.call;
-            Some(Timer {
-                id,
-                due: timer.due,
-                object: call.object,
-                rpc: self.catalog.rpcs(call.ty).get(call.rpc.0)?.name,
-                component: &self.catalog.type_info(call.ty).name,
-                arguments: (&call.args).into(),
+    /// Those whose state the game still holds, longest absent first. Their addresses stay out of
+    /// the file.
+    fn players(&self) -> impl Iterator<Item = Player> {
+        let session = &self.session;
+        let absent = session
+            .roster
+            .kept
+            .iter()
+            .filter_map(|(_, player)| session.players.get(player));
+        absent
+            .chain(session.present().map(|(_, entry)| entry))
+            .map(|entry| Player {
+                key: *entry.contact.key().as_bytes(),
+                permissions: entry.permissions.clone(),
             })
+    }
+
+    fn saved_timer(
+        &self,
+        id: TimerId,
+        Timer { due, call, sender }: Timer,
+    ) -> Option<document::Timer<'_>> {
+        let rpc = self.catalog.rpcs(call.ty).get(call.rpc.0)?;
+        Some(document::Timer {
+            id,
+            due,
+            object: call.object,
+            rpc: rpc.name,
+            component: &self.catalog.type_info(call.ty).name,
+            arguments: call.args.into(),
+            names: Some(rpc.arguments.to_vec()),
+            sender,
         })
     }
 }

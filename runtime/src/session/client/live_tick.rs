@@ -1,21 +1,32 @@
 //! Makes one tick of the replica live on a client.
 
-use super::{local_edits::LocalEdits, owner_writer::OwnerWriter};
+use super::{departures::Departures, local_edits::LocalEdits, owner_writer::OwnerWriter};
 use crate::{
-    ids::Slot,
+    ids::{ObjectId, Slot},
     replica::{Changes, ColumnChanges, FieldKey, SessionEdits, TypeIndex, remove_sorted},
     schema::FieldAccess,
     session::{
         context::Context,
         dispatch::Dispatcher,
-        objects::{HookKind, Notify, PendingHook},
+        objects::{HookKind, Notify, PendingHook, World},
     },
 };
 
-/// For each type, the new rows that needed a component. The others were placed.
+/// For each type, some of its new rows.
 type Made = Vec<(TypeIndex, Vec<Slot>)>;
 
+/// Where a tick has come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    FirstSnapshot,
+    SameHost,
+    NewHost,
+    SavedGame,
+}
+
 pub(super) struct LiveTick<'a> {
+    pub(super) source: Source,
+    pub(super) departures: Departures,
     pub(super) code: &'a Dispatcher,
     pub(super) cx: Context<'a>,
     pub(super) owner_writer: &'a mut OwnerWriter,
@@ -23,15 +34,29 @@ pub(super) struct LiveTick<'a> {
 }
 
 impl LiveTick<'_> {
-    /// Writes all that changed into the live structs, and runs none of the game's code.
-    pub(super) fn restore(&mut self, changes: &Changes, is_new_host: bool) -> Made {
-        let made = self.add_and_remove(changes);
-        for ((&ty, rows), (_, made)) in changes.rows.iter().zip(&made) {
+    /// Writes all that changed into the live structs, and runs none of the game's code. Returns
+    /// the rows whose spawn hooks are due.
+    pub(super) fn restore(&mut self, changes: &Changes) -> Made {
+        let mut made = self.add_and_remove(changes);
+        for ((&ty, rows), (_, made)) in changes.rows.iter().zip(&mut made) {
             self.fill_rows(ty, made);
             let mut placed = rows.born.clone();
             remove_sorted(&mut placed, made);
             for &slot in placed.iter().chain(&rows.moved) {
                 self.restore_row(ty, slot);
+            }
+            let World {
+                replica, objects, ..
+            } = &mut self.cx.world;
+            let object = |slot| replica.table(ty).object(slot);
+            made.extend(
+                placed
+                    .into_iter()
+                    .filter(|&slot| objects.placed.dismiss_early(ty, object(slot))),
+            );
+            // One that takes another's place spawns after that has gone.
+            if !self.departures.is_empty() {
+                made.retain(|&slot| !self.departures.is_expected(ty, object(slot)));
             }
         }
         for column in &changes.columns {
@@ -43,7 +68,7 @@ impl LiveTick<'_> {
             self.restore_column(column, is_sure);
         }
         self.follow_owners(&changes.session);
-        if is_new_host {
+        if self.source == Source::NewHost {
             self.local_edits.revert(&mut self.cx.world);
         }
         self.owner_writer.rewrite_holders(&mut self.cx.world);
@@ -55,7 +80,7 @@ impl LiveTick<'_> {
         if !changes.session.level.is_empty() {
             world.objects.placed.begin_visit();
         }
-        let mut made = Made::new();
+        let (mut made, departing) = (Made::new(), self.departures.live(world));
         for (&ty, rows) in &changes.rows {
             if !rows.moved.is_empty() {
                 world.store.forget_slots(ty);
@@ -65,6 +90,10 @@ impl LiveTick<'_> {
             made.push((ty, slots));
         }
         // Removals come after, so that an object whose components were swapped is never gone.
+        for (ty, object) in departing {
+            self.set_aside(ty, object);
+        }
+        let world = &mut self.cx.world;
         for (&ty, rows) in &changes.rows {
             for &object in &rows.gone {
                 self.local_edits.forget(ty, object);
@@ -73,6 +102,19 @@ impl LiveTick<'_> {
         }
         world.remove_ruled_out(&changes.session);
         made
+    }
+
+    /// Takes out a component that has gone, and puts in any that has taken its place.
+    fn set_aside(&mut self, ty: TypeIndex, object: ObjectId) {
+        self.departures.set_aside((ty, object), &mut self.cx);
+        let world = &mut self.cx.world;
+        match world.replica.table(ty).slot(object) {
+            Some(slot) => {
+                world.insert_missing(ty, &[slot]);
+                self.restore_row(ty, slot);
+            }
+            None => world.forget_if_gone(object),
+        }
     }
 
     /// Gives components that were just made their values.
@@ -144,13 +186,15 @@ impl LiveTick<'_> {
             }
         }
         for &(ty, ref slots) in made.iter().filter(|_| has_run_hooks) {
-            slots.iter().for_each(|&slot| self.restore_row(ty, slot));
+            slots
+                .iter()
+                .for_each(|&slot| self.undo_spawn_writes(ty, slot));
         }
         self.owner_writer.rewrite_holders(&mut self.cx.world);
     }
 
     /// Says whether the type has one.
-    fn run_spawn_hook(&mut self, ty: TypeIndex, slot: Slot) -> bool {
+    pub(super) fn run_spawn_hook(&mut self, ty: TypeIndex, slot: Slot) -> bool {
         let world = &mut self.cx.world;
         let object = world.replica.table(ty).object(slot);
         if world.objects.placed.hold_for_level(ty, object, world.types)
@@ -162,9 +206,35 @@ impl LiveTick<'_> {
         let has_run = self.cx.world.objects.hooks.may_have(ty, HookKind::Spawn);
         if has_run {
             // At once too, so that the next hook reads the host's values.
-            self.restore_row(ty, slot);
+            self.undo_spawn_writes(ty, slot);
         }
         has_run
+    }
+
+    /// An owner's writes to its owner fields stand, unless they would replace what it left there.
+    fn undo_spawn_writes(&mut self, ty: TypeIndex, slot: Slot) {
+        let world = &mut self.cx.world;
+        let object = world.replica.table(ty).object(slot);
+        let is_new = || match self.source {
+            Source::SavedGame => false,
+            Source::FirstSnapshot => {
+                let returned = world
+                    .replica
+                    .session
+                    .players
+                    .get(&world.me)
+                    .and_then(|entry| entry.returned);
+                returned.is_none_or(|returned| object.is_spawned_after(returned))
+            }
+            Source::SameHost | Source::NewHost => true,
+        };
+        if world.is_mine(object) && is_new() {
+            world
+                .restorer()
+                .restore_fields(ty, slot, |access| access != FieldAccess::Owner);
+        } else {
+            self.restore_row(ty, slot);
+        }
     }
 
     pub(super) fn run_change_hooks(&mut self) {

@@ -1,14 +1,15 @@
 //! Playing under another machine: following its ticks, and sending it requests and owner writes.
 
 mod calls;
+mod departures;
 mod live_tick;
 mod local_edits;
 mod owner_writer;
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use self::{
-    calls::run_calls, live_tick::LiveTick, local_edits::LocalEdits, owner_writer::OwnerWriter,
+    departures::Departures, live_tick::LiveTick, local_edits::LocalEdits, owner_writer::OwnerWriter,
 };
 use super::{
     context::Context,
@@ -28,6 +29,8 @@ use crate::{
 
 /// However fast the game updates, it sends the host no more often than this.
 const MIN_SEND_GAP: Duration = Duration::from_millis(2);
+
+pub(super) use live_tick::Source;
 
 pub(super) struct ClientLoop {
     receiver: FrameReceiver,
@@ -161,9 +164,7 @@ impl ClientLoop {
             };
         let resumed = node.handle_tick_applied(applied.tick);
         if resumed {
-            state
-                .requests
-                .review(&state.replica.session, node.now().time, node.settings());
+            state.review_requests(node);
             state.requests.rewind(node.rare_paths());
         }
         if let Some(handoff) = frame.handoff {
@@ -184,7 +185,12 @@ impl ClientLoop {
         if previous_host.is_none() {
             shared.state.events.push(Event::Joined);
         }
-        let edits = self.make_live(changes, replaced.is_some(), shared);
+        let source = match previous_host {
+            None => Source::FirstSnapshot,
+            Some(previous) if previous == new => Source::SameHost,
+            Some(_) => Source::NewHost,
+        };
+        let edits = self.make_live(changes, source, shared);
 
         let mut cx = shared.context(None);
         if received.resumed {
@@ -204,22 +210,26 @@ impl ClientLoop {
     /// Brings the live structs to the replica's tick. No hook runs until all of it is live.
     pub(super) fn make_live(
         &mut self,
-        changes: Changes,
-        is_new_host: bool,
+        mut changes: Changes,
+        source: Source,
         shared: &mut Shared<'_>,
     ) -> SessionEdits {
         let hold = shared.state.objects.hooks.hold();
+        let mut incoming = mem::take(&mut changes.calls);
+        let departures = Departures::expect(&mut incoming, &mut shared.state.deliveries);
         let mut tick = LiveTick {
+            source,
+            departures,
             code: shared.code,
             cx: shared.context(None),
             owner_writer: &mut self.owner_writer,
             local_edits: &mut self.local_edits,
         };
-        let made = tick.restore(&changes, is_new_host);
+        let made = tick.restore(&changes);
         tick.run_spawn_hooks(&made);
         tick.run_change_hooks();
         // Before the despawn hooks, so that a call can still reach a component that has gone.
-        run_calls(changes.calls, shared);
+        tick.run_calls(incoming, &changes);
         shared.state.objects.hooks.release(hold);
         shared.context(None).run_pending_hooks();
         changes.session
@@ -230,7 +240,11 @@ impl ClientLoop {
     pub(super) fn send(&mut self, is_leaving: bool, shared: &mut Shared<'_>) {
         let now = shared.node.now().time;
         if let Some(to) = shared.node.upstream()
-            && let Some(ack) = self.receiver.poll_ack(to.number, &shared.state.replica)
+            && let Some(ack) = self.receiver.poll_ack(
+                to.number,
+                self.owner_writer.pending().is_empty(),
+                &shared.state.replica,
+            )
         {
             shared
                 .node
@@ -242,10 +256,12 @@ impl ClientLoop {
         }
         self.collect_writes(&mut shared.context(None));
         let (node, state) = (&mut *shared.node, &mut *shared.state);
-        state
-            .requests
-            .review(&state.replica.session, now, node.settings());
-        let Some(host) = node.upstream().map(|to| to.leader) else {
+        state.review_requests(node);
+        let Some(host) = node
+            .upstream()
+            .filter(|_| !node.has_asked_to_leave())
+            .map(|to| to.leader)
+        else {
             return;
         };
         let batch = state
@@ -259,9 +275,10 @@ impl ClientLoop {
                 Ok(None) => {}
                 Ok(Some(writes)) => {
                     let message = writes.encode();
-                    let delivery = match batch {
-                        Some(_) => Delivery::Reliable,
-                        None => Delivery::quickest(&message),
+                    let delivery = if batch.is_some() || is_leaving {
+                        Delivery::Reliable
+                    } else {
+                        Delivery::quickest(&message)
                     };
                     node.links_mut().send(host, delivery, message);
                 }
@@ -272,6 +289,9 @@ impl ClientLoop {
             node.links_mut()
                 .send(host, Delivery::Reliable, batch.encode());
             self.next_send = now + MIN_SEND_GAP;
+        }
+        if is_leaving && !state.requests.has_unsent() {
+            node.ask_to_leave();
         }
     }
 }

@@ -100,7 +100,11 @@ impl OwnerWriter {
 
     /// Takes the live value as the host's, so that nothing of this cell is left to send.
     pub(super) fn restart(&mut self, key: FieldKey, slot: Slot, world: &mut World<'_>) {
-        self.capture(key, slot, Notify::No, world);
+        if world.types.catalog().field(key).has_refs {
+            self.pending.copy_from(world.replica, key, slot);
+        } else {
+            self.capture(key, slot, Notify::No, world);
+        }
         self.pending.withdraw(key, slot);
     }
 

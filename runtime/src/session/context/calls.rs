@@ -1,40 +1,117 @@
 //! Things to run later or elsewhere: RPCs, timers and local tasks.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
-use super::Context;
+use super::{Caller, Context};
 use crate::{
-    ids::{Ref, RequestId, TimeUntil, TimerId},
+    codec::Limits,
+    ids::{PlayerId, Ref, RequestId, TimerId},
     replica::{Invocation, RequestError, RpcIndex, Timer},
-    rpc::RequestBody,
+    rpc::{Cause, RequestBody},
     schema::Migratable,
-    session::{methods::Call, objects::RunningTask, task::Task},
+    session::{
+        methods::Call,
+        objects::{OwnCall, PendingHook, RunningTask},
+        task::Task,
+    },
 };
 
 impl Context<'_> {
-    /// Sends an RPC. It is queued, on the host too, and runs in the order sent.
+    /// Sends an RPC. Calls run in the order sent, and never while anything is lent.
     ///
-    /// It takes effect exactly once, whatever happens to the host, unless this player leaves or
-    /// gets an [`Event::RequestFailed`] with the id that this returns.
+    /// A player's call takes effect exactly once, whatever happens to the host, unless this player
+    /// leaves or gets an [`Event::RequestFailed`] with the id that this returns. One that the host
+    /// makes in a hook, an RPC or a host task is part of its tick, and is kept or lost with that.
     #[track_caller]
     pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
-        if !self.require(!self.node.has_ended(), "send", "the game has ended") {
+        let body = self.invocation(to, call).map(RequestBody::Call);
+        self.submit("send", body)
+    }
+
+    /// Sends an `#[rpc(all)]` to these players alone, as for team chat. Its body runs on the host only
+    /// if that is one of them, and what it writes to synced fields is undone everywhere.
+    ///
+    /// The host passes it on, and its heirs hold it until it arrives. Nobody else is sent it.
+    #[track_caller]
+    pub fn send_to<T: Migratable>(
+        &mut self,
+        players: impl IntoIterator<Item = PlayerId>,
+        to: Ref<T>,
+        call: Call<T>,
+    ) -> RequestId {
+        let players = Vec::from_iter(BTreeSet::from_iter(players));
+        let body = self
+            .invocation(to, call)
+            .map(|call| RequestBody::CallTo(call, players));
+        self.submit("send_to", body)
+    }
+
+    fn submit(
+        &mut self,
+        method: &'static str,
+        body: Result<RequestBody, RequestError>,
+    ) -> RequestId {
+        if !self.require(!self.node.has_ended(), method, "the game has ended") {
             return self.requests.unqueued_id();
         }
-        let queued = self.invocation(to, call).and_then(|call| {
-            self.requests
-                .push(RequestBody::Call(call))
-                .ok_or(RequestError::TooManyRequests)
-        });
-        queued.unwrap_or_else(|error| {
-            let request = self.requests.unqueued_id();
+        body.and_then(|body| self.enqueue(body))
+            .unwrap_or_else(|error| {
+                let request = self.requests.unqueued_id();
+                self.world.events.request_failed(request, error);
+                request
+            })
+    }
+
+    fn enqueue(&mut self, body: RequestBody) -> Result<RequestId, RequestError> {
+        check_size(body.argument_bytes(), self.limits())?;
+        let is_of_tick = self.caller == Caller::Logic && self.is_host();
+        let Some(controls) = self.world.controls.as_mut().filter(|_| is_of_tick) else {
+            return self
+                .requests
+                .push(body)
+                .ok_or(RequestError::TooManyRequests);
+        };
+        let id = controls
+            .logic_calls
+            .admit(&body)
+            .ok_or(RequestError::TooManyRequests)?;
+        self.queue_own_call(id, body);
+        Ok(id.request)
+    }
+
+    fn queue_own_call(&mut self, id: Cause, body: RequestBody) {
+        let owner = body.call().and_then(|call| self.owner(call.object));
+        self.world
+            .objects
+            .hooks
+            .push(PendingHook::Call(Box::new(OwnCall { id, body, owner })));
+    }
+
+    /// On the host, puts its player's waiting requests ahead of a removal that the same code makes.
+    pub(in crate::session) fn queue_own_requests(&mut self) {
+        if self.caller == Caller::Player && self.is_host() {
+            for (request, body) in self
+                .requests
+                .take_unprocessed(&mut self.world.replica.session)
+            {
+                self.queue_own_call(Cause::first(request), body);
+            }
+        }
+    }
+
+    /// Tells the game that one of its requests failed, unless it has heard.
+    pub(in crate::session) fn report_failure(&mut self, request: RequestId, error: RequestError) {
+        if self
+            .deliveries
+            .handle_failure(request, self.node.now().time)
+        {
             self.world.events.request_failed(request, error);
-            request
-        })
+        }
     }
 
     /// Sends an RPC after a delay, from whoever hosts then. The timer is state: it survives, and
-    /// fires once. Every machine holds its arguments, so keep secrets out of them. Host only.
+    /// fires once. Its arguments are hidden state. An `#[rpc(owner)]` waits for an owner who is away.
+    /// Host only.
     #[track_caller]
     pub fn send_after<T: Migratable>(
         &mut self,
@@ -46,9 +123,15 @@ impl Context<'_> {
         match (self.controls("send_after"), call) {
             (Some((controls, replica)), Ok(call)) => {
                 let timer = TimerId(replica.make_id());
-                controls
-                    .timers
-                    .set(timer, Timer { due, call }, &mut replica.session);
+                controls.timers.set(
+                    timer,
+                    Timer {
+                        due,
+                        call,
+                        sender: None,
+                    },
+                    &mut replica.session,
+                );
                 timer
             }
             (Some(_), Err(_)) => {
@@ -72,9 +155,9 @@ impl Context<'_> {
     /// Runs `f` after a delay, on this machine only. No other host will run it: for that, use
     /// [`send_after`](Self::send_after).
     pub fn invoke(&mut self, delay: Duration, f: impl FnOnce(&mut Context<'_>) + Send + 'static) {
-        let due = TimeUntil::after(self.now(), delay);
+        let is_over = self.countdown(delay);
         self.spawn_task(move |task| async move {
-            task.until(move |cx| due.is_due(cx.now())).await;
+            task.until(is_over).await;
             task.with(f).await;
         });
     }
@@ -109,11 +192,7 @@ impl Context<'_> {
         }
         let args = (call.pack)(&self.world.objects.handles);
         let args = args.map_err(|error| RequestError::BadArguments(error.to_string()))?;
-        let limit = self.limits().max_argument_bytes();
-        if args.size() > limit {
-            let why = format!("they take {} bytes, and the limit is {limit}", args.size());
-            return Err(RequestError::BadArguments(why));
-        }
+        check_size(args.size(), self.limits())?;
         Ok(Invocation {
             object: to.id(),
             ty,
@@ -121,4 +200,14 @@ impl Context<'_> {
             args,
         })
     }
+}
+
+fn check_size(bytes: usize, limits: &Limits) -> Result<(), RequestError> {
+    let limit = limits.max_argument_bytes();
+    if bytes > limit {
+        return Err(RequestError::BadArguments(format!(
+            "they take {bytes} bytes, and the limit is {limit}"
+        )));
+    }
+    Ok(())
 }

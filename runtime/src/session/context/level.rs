@@ -12,12 +12,22 @@ impl Context<'_> {
         self.session().level.get(&()).map(|level| &level.path)
     }
 
-    /// Starts a new visit to a level, even the same one. Placed objects go, spawned ones stay, and
-    /// everyone gets an [`Event::LevelChanged`]. Host only.
+    /// Starts a level afresh, even the same one. Placed objects go, spawned ones stay, and everyone
+    /// gets an [`Event::LevelChanged`]. Host only.
     pub fn set_level(&mut self, level: AssetPath) {
         if self.require_host("set_level") {
+            self.queue_own_requests();
+            self.run_pending_hooks();
             self.world.set_level(level);
             self.run_pending_hooks();
+        }
+    }
+
+    /// Goes to a level as it was left, or afresh the first time, and keeps this one to come back to.
+    /// It happens at the end of the tick, so wait for [`Event::LevelChanged`] to load. Host only.
+    pub fn enter_level(&mut self, level: AssetPath) {
+        if let Some((controls, _)) = self.controls("enter_level") {
+            controls.next_level = Some(level);
         }
     }
 
@@ -26,7 +36,7 @@ impl Context<'_> {
     /// visit, or taken this component off it.
     ///
     /// `value` supplies the plain fields. Its synced fields count only if the host has none yet.
-    /// `on_spawn` waits for this call, even if the host's state has come first.
+    /// `on_spawn` runs once both this machine and the host have placed it.
     #[track_caller]
     pub fn place<T: Migratable>(&mut self, name: &str, value: T) -> Option<Ref<T>> {
         let object = self.placed::<T>(name).id();

@@ -1,7 +1,7 @@
 //! The one way to state. Each file here is one group of its methods.
 
 mod calls;
-
+mod clock;
 mod lending;
 mod level;
 mod objects;
@@ -18,7 +18,7 @@ use crate::{
     ids::{Epoch, GameTime, ObjectId, PlayerId, Ref, Tick},
     membership::{Migration, Node},
     replica::{Replica, SessionState, TypeIndex},
-    rpc::RequestQueue,
+    rpc::{Deliveries, RequestQueue},
     schema::{Handles, Migratable},
 };
 
@@ -34,12 +34,24 @@ use crate::{
 /// [`each`](Self::each): `None` would read as "despawned".
 pub struct Context<'a> {
     pub(super) world: World<'a>,
-    node: &'a Node,
-    requests: &'a mut RequestQueue,
-    local_tasks: &'a mut Vec<RunningTask<Job>>,
-    runner: &'a dyn HookRunner,
-    this: ObjectId,
-    sender: PlayerId,
+    pub(super) node: &'a Node,
+    pub(super) requests: &'a mut RequestQueue,
+    pub(super) deliveries: &'a mut Deliveries,
+    pub(super) local_tasks: &'a mut Vec<RunningTask<Job>>,
+    pub(super) runner: &'a dyn HookRunner,
+    pub(super) caller: Caller,
+    pub(super) now: GameTime,
+    pub(super) this: ObjectId,
+    pub(super) sender: PlayerId,
+}
+
+/// Whose code holds a context, which on the host decides what its calls are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Caller {
+    /// The main loop, or a local task. Its calls are requests, which outlast any host.
+    Player,
+    /// A hook, an RPC or a host task. Its calls are part of the tick.
+    Logic,
 }
 
 /// What a task leaves to be done between two polls. It says whether it has finished.
@@ -50,35 +62,21 @@ pub(super) trait HookRunner {
     fn run_pending(&self, cx: &mut Context<'_>);
 }
 
-impl<'a> Context<'a> {
-    pub(super) fn new(
-        world: World<'a>,
-        node: &'a Node,
-        requests: &'a mut RequestQueue,
-        local_tasks: &'a mut Vec<RunningTask<Job>>,
-        runner: &'a dyn HookRunner,
-    ) -> Self {
-        Self {
-            sender: world.me,
-            this: ObjectId::NULL,
-            world,
-            node,
-            requests,
-            local_tasks,
-            runner,
-        }
-    }
-
+impl Context<'_> {
     /// A context for code that runs on `this`, at the request of `sender`.
     pub(super) fn scoped(&mut self, this: ObjectId, sender: PlayerId) -> Context<'_> {
-        let cx = Context::new(
-            self.world.reborrow(),
-            self.node,
-            self.requests,
-            self.local_tasks,
-            self.runner,
-        );
-        Context { this, sender, ..cx }
+        Context {
+            world: self.world.reborrow(),
+            node: self.node,
+            requests: self.requests,
+            deliveries: self.deliveries,
+            local_tasks: self.local_tasks,
+            runner: self.runner,
+            caller: self.caller,
+            now: self.now,
+            this,
+            sender,
+        }
     }
 
     /// Runs the queued hooks, unless they must wait for a loan or for the rest of a tick.
@@ -89,11 +87,19 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Makes a change on the host, and runs its hooks as a client would. No hook may be waiting.
+    pub(super) fn as_client(&mut self, change: impl FnOnce(&mut Self)) {
+        self.world.objects.placed.begin_catch_up();
+        change(self);
+        self.run_pending_hooks();
+        self.world.end_catch_up();
+    }
+
     pub(super) fn limits(&self) -> &Limits {
         &self.node.settings().limits
     }
 
-    fn session(&self) -> &SessionState {
+    pub(super) fn session(&self) -> &SessionState {
         &self.world.replica.session
     }
 
@@ -105,7 +111,7 @@ impl<'a> Context<'a> {
         allowed
     }
 
-    fn ignore(&mut self, call: &'static str, why: &'static str) {
+    pub(super) fn ignore(&mut self, call: &'static str, why: &'static str) {
         tracing::warn!("`Context::{call}` was ignored: {why}");
         self.world.events.push(Event::CallIgnored { call, why });
     }
@@ -184,12 +190,6 @@ impl<'a> Context<'a> {
     /// Whether this machine is the host.
     pub fn is_host(&self) -> bool {
         self.world.is_host()
-    }
-
-    /// The shared clock. It stands still within an update, never goes back, and counts through a
-    /// migration.
-    pub fn now(&self) -> GameTime {
-        self.node.game_time()
     }
 
     /// The last whole tick that this machine made or applied.

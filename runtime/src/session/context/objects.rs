@@ -127,6 +127,10 @@ impl Context<'_> {
     }
 
     fn take_off(&mut self, object: ObjectId, types: impl IntoIterator<Item = TypeIndex>) -> bool {
+        if !object.is_local() {
+            self.queue_own_requests();
+            self.run_pending_hooks();
+        }
         let was_there = self.world.remove(object, types);
         self.run_pending_hooks();
         was_there

@@ -14,8 +14,7 @@ use crate::{
 impl Context<'_> {
     /// Everyone in the game, longest connected first.
     ///
-    /// The state of a player who has left stays for the
-    /// [`rejoin_window`](crate::Config::rejoin_window), so [`iter`](Self::iter) may find more.
+    /// The state of a player who has left stays, so [`iter`](Self::iter) may find more.
     pub fn players(&self) -> impl ExactSizeIterator<Item = Player<'_>> {
         Player::all(self.session()).into_iter()
     }
@@ -23,6 +22,45 @@ impl Context<'_> {
     /// One player, if they are in the game.
     pub fn player(&self, player: PlayerId) -> Option<Player<'_>> {
         Player::find(self.session(), player)
+    }
+
+    /// Those who have left and whose state waits for them, longest absent first.
+    pub fn absent_players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
+        self.session().roster.kept.iter().map(|&(_, player)| player)
+    }
+
+    /// Drops an absent player's state and held objects, within a tick. If they come back, they are
+    /// new. Host only.
+    pub fn forget_player(&mut self, player: PlayerId) {
+        self.forget_soon(player, None, "forget_player");
+    }
+
+    /// Gives an absent player's state, objects and timers to another player, within a tick, as for a
+    /// friend who has lost their key. That player's own state is replaced. Host only.
+    pub fn transfer_player(&mut self, from: PlayerId, to: PlayerId) {
+        let is_known = to != from && self.session().keeps_state_of(to);
+        if self.require(
+            is_known,
+            "transfer_player",
+            "the game has no such other player",
+        ) {
+            self.forget_soon(from, Some(to), "transfer_player");
+        }
+    }
+
+    fn forget_soon(&mut self, player: PlayerId, heir: Option<PlayerId>, call: &'static str) {
+        let (is_known, is_present) = (
+            self.session().keeps_state_of(player),
+            self.session().is_present(player),
+        );
+        let Some((controls, _)) = self.controls(call) else {
+            return;
+        };
+        if is_known && (!is_present || controls.roster.is_expelling(player)) {
+            controls.roster.forget_soon(player, heir);
+        } else {
+            self.ignore(call, "that is no absent player");
+        }
     }
 
     /// Puts a player out within a tick, and tells them why. They may join again. Host only.
@@ -45,7 +83,8 @@ impl Context<'_> {
     }
 
     fn expel(&mut self, player: PlayerId, reason: LeaveReason) {
-        if self.session().is_present(player)
+        let entry = self.session().players.get(&player);
+        if entry.is_some_and(|entry| entry.is_present() || entry.is_lost())
             && let Some(controls) = &mut self.world.controls
         {
             controls.roster.expel(player, reason);

@@ -1,15 +1,19 @@
 //! The calls through which a world is driven: our own, or that of an engine which keeps the live
 //! structs itself.
 
-use std::any::{Any, TypeId};
+use std::{
+    any::{Any, TypeId},
+    thread,
+    time::Duration,
+};
 
 use super::{Driver, side::Side};
 use crate::{
     engine::Store,
     ids::{LocalTime, ObjectId},
-    membership::{Message, Node, Ticket, Urgency},
+    membership::{ANSWER_POLL, Message, Node, Ticket, Urgency},
     net::random_bytes,
-    replica::TypeIndex,
+    replica::{Snapshot, TypeIndex},
     schema::Handles,
     session::{
         client::ClientLoop,
@@ -24,6 +28,9 @@ use crate::{
     },
 };
 
+/// How long a program that is exiting waits to be let go.
+pub(crate) const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+
 /// Ends the session if an update does not finish, so that its half-made tick is never sent.
 struct EndOnPanic<'a>(Option<&'a mut Driver>);
 
@@ -37,11 +44,15 @@ impl Drop for EndOnPanic<'_> {
 
 #[doc(hidden)]
 impl Driver {
-    /// A driver that is in no game yet.
-    pub fn new(game: &Game, mut config: Config) -> Result<Self, StartError> {
+    /// A driver that is in no game yet. `saved` is the one that it is about to host, if any.
+    pub fn new(
+        game: &Game,
+        mut config: Config,
+        saved: Option<&Snapshot>,
+    ) -> Result<Self, StartError> {
         config.check()?;
         let (types, code) = game.build()?;
-        let mut transport = config.open_transport()?;
+        let mut transport = config.open_transport(&game.name, saved)?;
         transport.keep_alive(Message::KeepAlive.encode(), 2 * config.settings.heartbeat());
         let seed = match config.seed {
             Some(seed) => seed.to_le_bytes().to_vec(),
@@ -51,13 +62,15 @@ impl Driver {
         let node = Node::new(transport.contact(), config.settings, &seed, now);
         Ok(Self {
             room: RoomKeeper::new(config.lobby, node.me(), config.is_listed),
-            state: State::new(&types, node.me(), node.process()),
+            state: State::new(&types, &node),
             side: Side::client(ClientLoop::new(&types, None, 0)),
             types,
             code,
             transport,
             node,
+            conversions: game.conversions.clone(),
             leaving: None,
+            abort_reason: None,
             has_panicked: false,
             reported: Default::default(),
             counters: Default::default(),
@@ -100,6 +113,9 @@ impl Driver {
         added: Vec<(TypeIndex, ObjectId)>,
     ) {
         if let Some(mut cx) = self.context(store) {
+            if !removed.is_empty() {
+                cx.queue_own_requests();
+            }
             cx.world.absorb(removed, added);
             cx.run_pending_hooks();
         }
@@ -149,15 +165,35 @@ impl Driver {
         &self.state.objects.handles
     }
 
-    /// Leaves within one last update, handing over if this is the host. While the thread is
-    /// panicking it is a crash instead, since the state may be half written.
+    /// Starts to leave as a program does that is exiting.
+    pub fn begin_exit(&mut self) {
+        self.leaving = Some(Urgency::AtOnce);
+    }
+
+    /// Leaves without waiting any longer for the others.
+    pub fn end_exit(&mut self) {
+        self.state.end(&mut self.node, EndReason::Left);
+    }
+
+    /// Leaves, and blocks until the others have what they need, usually for a round trip. While the
+    /// thread is panicking it is a crash instead, since the state may be half written.
     pub fn finish(&mut self, store: &mut dyn Store) -> Vec<Event> {
-        if std::thread::panicking() {
+        if thread::panicking() {
             self.crash();
             return Vec::new();
         }
-        self.leaving = Some(Urgency::AtOnce);
-        self.drive(store)
+        self.begin_exit();
+        let (deadline, mut events) = (self.transport.now() + EXIT_PATIENCE, self.drive(store));
+        while !self.node.has_ended() {
+            let before = self.transport.now();
+            thread::sleep(ANSWER_POLL);
+            // A simulated clock does not move for a sleep.
+            if self.transport.now() == before || before >= deadline {
+                self.end_exit();
+            }
+            events.extend(self.drive(store));
+        }
+        events
     }
 }
 
@@ -171,7 +207,8 @@ impl Driver {
         &'a mut self,
         store: &'a mut dyn Store,
     ) -> (&'a mut HostLoop, ClientLoop, Shared<'a>) {
-        let ((term, rules), listing) = (self.node.found(), self.room.first_listing());
+        let secret_losses = self.state.replica.session.current_rules().secret_losses;
+        let ((term, rules), listing) = (self.node.found(secret_losses), self.room.first_listing());
         let (side, mut shared) = self.lend(store);
         let (host, client) = side.promote(term, None, &mut shared);
         let session = &mut shared.state.replica.session;

@@ -13,7 +13,7 @@ use std::{fmt, mem, time::Duration};
 
 use self::side::Side;
 use super::{
-    context::Context,
+    context::{Caller, Context},
     dispatch::Dispatcher,
     ending::EndReason,
     event::Event,
@@ -27,9 +27,10 @@ use crate::{
     ids::{LocalTime, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Urgency},
     net::Transport,
-    replica::{FieldKey, Replica},
+    replica::{Conversions, FieldKey, Replica},
 };
 
+pub(crate) use engine::EXIT_PATIENCE;
 pub use stats::{FieldStats, PlayerStats, Stats};
 
 /// All of a session but its live structs: the part that watches and steers it.
@@ -38,12 +39,15 @@ pub use stats::{FieldStats, PlayerStats, Stats};
 pub struct Driver {
     types: Types,
     code: Dispatcher,
+    conversions: Conversions,
     transport: Box<dyn Transport>,
     node: Node,
     state: State,
     side: Side,
     room: RoomKeeper,
     leaving: Option<Urgency>,
+    /// Why a migration was aborted, by a player who must pass the game on before it goes.
+    abort_reason: Option<String>,
     has_panicked: bool,
     reported: Reported,
     counters: Counters,
@@ -86,7 +90,7 @@ impl Driver {
 
     fn enter<'a>(&'a mut self, store: &'a mut dyn Store) -> Context<'a> {
         let (side, shared) = self.lend(store);
-        shared.into_context(side.controls())
+        shared.into_context(side.controls(), Caller::Player)
     }
 
     /// The first half of an update. False if the game had ended before.
@@ -106,6 +110,7 @@ impl Driver {
             }
         }
         self.receive(store);
+        self.state.review_clock(&self.node);
         self.node.handle_timeout(&self.state.replica);
         self.settle(store);
         if self.is_in_game() {

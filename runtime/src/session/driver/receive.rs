@@ -128,8 +128,13 @@ impl Driver {
             self.state.events.push(Event::PhaseChanged { phase });
         }
         if let Some(reason) = self.state.ending.take() {
+            let aborted = self
+                .abort_reason
+                .take()
+                .filter(|_| reason == EndReason::Left);
+            let reason = aborted.map_or(reason, EndReason::Aborted);
             tracing::debug!("the game ended: {reason}");
-            self.side.demote(&self.types);
+            self.side.demote(&self.types, &mut self.state);
             self.state.local_tasks.clear();
             self.room.leave(self.node.me(), &self.state.replica);
             self.state.events.push(Event::Ended { reason });
@@ -172,13 +177,14 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
             let (host, client) = side.promote(promotion.term, Some(promotion.takeover), shared);
             host.take_over(client, promotion, shared);
         }
-        ProtocolEvent::Demoted => side.demote(shared.types).step_down(shared),
+        ProtocolEvent::Demoted => side.demote(shared.types, state).step_down(shared),
         ProtocolEvent::HostElected(elected) => {
             let is_local = elected == shared.node.me();
             state.events.push(Event::HostElected { elected, is_local });
         }
         ProtocolEvent::HostReady(host) => state.events.push(Event::HostReady { host }),
         ProtocolEvent::HandoverFailed => state.events.push(Event::HandoverFailed),
+        ProtocolEvent::Stranded { is_whole } => state.events.push(Event::Stranded { is_whole }),
         ProtocolEvent::Relinked => state.requests.rewind(shared.node.rare_paths()),
         ProtocolEvent::Dropped(player) => {
             if let Side::Host(host) = side {

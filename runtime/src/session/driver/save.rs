@@ -1,12 +1,17 @@
 //! Saving a game, and hosting from a saved one.
 
+use std::mem;
+
 use super::{Driver, side::Side};
 use crate::{
-    codec::{CodecError, Limits},
     engine::Store,
-    replica::{Audience, Replica, Snapshot, SnapshotError, Timer},
-    schema::Handles,
-    session::{dispatch::Dispatcher, event::Event},
+    replica::{Audience, Snapshot, SnapshotError},
+    session::{
+        client::Source,
+        event::Event,
+        saving::{load_snapshot, take_snapshot},
+        state::State,
+    },
 };
 
 /// The seam for an engine that keeps the live structs itself.
@@ -14,26 +19,60 @@ use crate::{
 impl Driver {
     /// See [`Session::capture`](crate::Session::capture).
     pub fn capture_store(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
+        let is_playing = self.is_in_game();
+        let replica = &self.state.replica;
+        if self.has_state() && !self.holds_own_tick() {
+            if replica.has_secrets() {
+                return Err(SnapshotError::Partial);
+            } else if is_playing && replica.session.has_call_on_its_way() {
+                return Err(SnapshotError::CallOnItsWay);
+            }
+        }
+        self.capture_partial_store(store)
+    }
+
+    /// See [`Session::capture_partial`](crate::Session::capture_partial).
+    pub fn capture_partial_store(
+        &mut self,
+        store: &mut dyn Store,
+    ) -> Result<Snapshot, SnapshotError> {
         if !self.has_state() {
             return Err(SnapshotError::NoGame);
         }
-        let time = match self.lend(store) {
+        let is_whole = self.holds_own_tick();
+        match self.lend(store) {
             (Side::Host(host), mut shared) => {
+                host.run_inbound(&mut shared);
+                host.change_level(&mut shared);
                 host.before_capture(&mut shared);
                 host.capture(&mut shared);
-                shared.node.game_time()
+                let calls = host.calls_on_their_way(&shared.state.replica.session);
+                take_snapshot(
+                    shared.state.now(shared.node),
+                    Audience::Whole,
+                    calls,
+                    &shared,
+                )
             }
-            (Side::Client(_), shared) => shared.state.replica.time(),
-        };
-        let replica = &self.state.replica;
-        // A host whose game has just ended still has its secrets.
-        let is_whole = replica.host() == Some(self.me()) && replica.holds_secrets();
-        let audience = if is_whole {
-            Audience::Whole
-        } else {
-            Audience::Anyone
-        };
-        replica.snapshot(time, self.node.highest_epoch(), audience)
+            (Side::Client(_), shared) => {
+                let State {
+                    replica,
+                    last_calls,
+                    ..
+                } = &*shared.state;
+                let time = replica.session.play_clock().game_time(replica.time());
+                if is_whole {
+                    take_snapshot(time, Audience::Whole, last_calls.clone(), &shared)
+                } else {
+                    take_snapshot(time, Audience::Anyone, Vec::new(), &shared)
+                }
+            }
+        }
+    }
+
+    /// A host whose term has just ended still has all that it had.
+    fn holds_own_tick(&self) -> bool {
+        self.state.replica.host() == Some(self.me()) && self.state.replica.holds_secrets()
     }
 
     /// See [`Session::host_saved`](crate::Session::host_saved).
@@ -42,8 +81,8 @@ impl Driver {
         snapshot: &Snapshot,
         store: &mut dyn Store,
     ) -> Result<(), SnapshotError> {
-        let loaded = snapshot.load(self.types.catalog(), &self.node.settings().limits)?;
-        check_timers(&loaded.replica, &self.code, &self.node.settings().limits)?;
+        let conversions = mem::take(&mut self.conversions);
+        let loaded = load_snapshot(snapshot, &conversions, &self.lend(store).1)?;
         let skipped = loaded.skipped;
         if !skipped.is_empty() {
             tracing::warn!(?skipped, "the saved game has more than this build knows");
@@ -56,29 +95,10 @@ impl Driver {
         // It is joined and then taken over, so that the hooks see what they would in a migration. A
         // spawn hook, for one, does not act as the host a second time.
         if let (Side::Client(client), mut shared) = self.lend(store) {
-            client.make_live(loaded.changes, false, &mut shared);
+            client.make_live(loaded.changes, Source::SavedGame, &mut shared);
         }
         let (host, client, mut shared) = self.found(store);
-        host.start_saved_game(client, snapshot.lacks_hidden_state(), &mut shared);
+        host.start_saved_game(client, snapshot.is_partial(), &mut shared);
         Ok(())
     }
-}
-
-/// Refuses now a timer that would fail when it fires.
-fn check_timers(
-    replica: &Replica,
-    code: &Dispatcher,
-    limits: &Limits,
-) -> Result<(), SnapshotError> {
-    for (_, Timer { call, .. }) in replica.session.timers.iter() {
-        let Some(rpc) = code.rpc(call) else {
-            continue;
-        };
-        rpc.check(&call.args, &Handles::default(), limits)
-            .map_err(|error| {
-                let cause = CodecError::new(error).in_field(&format!("{}()", rpc.spec.name));
-                SnapshotError::bad_value(&replica.catalog().type_info(call.ty).name, cause)
-            })?;
-    }
-    Ok(())
 }

@@ -3,13 +3,14 @@
 use std::mem;
 
 use crate::{
-    ids::Term,
+    ids::{Term, Version},
     membership::Takeover,
+    replica::CallId,
     session::{
         client::ClientLoop,
         host::HostLoop,
         objects::{HostControls, Types},
-        state::Shared,
+        state::{Shared, State},
     },
 };
 
@@ -50,12 +51,21 @@ impl Side {
     }
 
     /// Stops hosting, if this machine does.
-    pub(super) fn demote(&mut self, types: &Types) -> &mut ClientLoop {
+    pub(super) fn demote(&mut self, types: &Types, state: &mut State) -> &mut ClientLoop {
         match self {
             Self::Client(client) => client,
             Self::Host(host) => {
+                state.last_calls = host.calls_on_their_way(&state.replica.session);
+                let Version { term, tick } = state.replica.version().unwrap_or_default();
+                state.deliveries.handle_removal(
+                    term.nonce,
+                    CallId {
+                        enqueued: tick,
+                        number: u64::MAX,
+                    },
+                );
                 *self = Self::client(host.successor_loop(types));
-                self.demote(types)
+                self.demote(types, state)
             }
         }
     }

@@ -33,7 +33,7 @@ impl Driver {
     /// milliseconds during a join or a migration.
     pub fn next_update_in(&self) -> Duration {
         let has_ended = self.node.has_ended();
-        let must_leave = self.leaving.is_some() && !has_ended && self.phase() != Phase::HandingOver;
+        let must_leave = self.leaving.is_some() && !has_ended && !self.node.is_leaving();
         if must_leave || self.state.ending.is_some() {
             return Duration::ZERO;
         } else if has_ended {
@@ -80,7 +80,8 @@ impl Driver {
     }
 
     /// Starts to leave. A host hands over first, to the player named in a
-    /// [`hand_over`](Self::hand_over) that is under way if there is one. Go on updating until
+    /// [`hand_over`](Self::hand_over) that is under way if there is one. A client waits until
+    /// the host has its last writes and calls. Go on updating until
     /// [`Event::Ended`](crate::Event::Ended).
     pub fn leave(&mut self) {
         self.leaving = self.leaving.max(Some(Urgency::Graceful));
@@ -95,6 +96,18 @@ impl Driver {
     /// If this is not the host, or there is nobody to take over.
     pub fn hand_over(&mut self, to: Option<PlayerId>) -> Result<(), ControlError> {
         self.node.hand_over(to, &self.state.replica)
+    }
+
+    /// Has a [stranded](crate::Event::Stranded) player stop waiting, and host in the next update.
+    ///
+    /// If this machine is not whole, hidden state is lost, and every later save of this game says
+    /// so. If the others come back, one side's play since now is dropped.
+    ///
+    /// # Errors
+    ///
+    /// If this player is not stranded.
+    pub fn play_on(&mut self) -> Result<(), ControlError> {
+        self.node.play_on()
     }
 
     /// Says whether this player should host. One who should not, such as a phone on a poor link,
@@ -142,15 +155,21 @@ impl Driver {
         self.node.migration_mut().run()
     }
 
-    /// Gives up on this migration and leaves the game. The other players go on without this one.
+    /// Gives up on this migration and leaves the game. The other players go on without this one,
+    /// which first passes on any hidden state that they lack.
     ///
     /// # Errors
     ///
     /// If no migration is under way.
     pub fn abort_migration(&mut self, reason: &str) -> Result<(), ControlError> {
         self.node.migration().check_migrating()?;
-        self.state
-            .end(&mut self.node, EndReason::Aborted(printable(reason)));
+        if self.node.is_needed(&self.state.replica) {
+            self.abort_reason = Some(printable(reason));
+            self.leave();
+        } else {
+            self.state
+                .end(&mut self.node, EndReason::Aborted(printable(reason)));
+        }
         Ok(())
     }
 

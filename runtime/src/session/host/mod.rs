@@ -1,37 +1,46 @@
 //! One term of hosting.
 
-mod capture;
+mod absentees;
+mod calls;
+mod level;
+mod loaded_owners;
 mod pacer;
 mod players;
-mod router;
 mod takeover;
 mod tasks;
 
-use self::{capture::capture_all, pacer::Pacer, router::Router, tasks::HostTasks};
+use std::{mem, sync::Arc, time::Duration};
+
+use self::{level::enter_level, loaded_owners::LoadedOwners, pacer::Pacer, tasks::HostTasks};
 use super::{
+    capture::capture_all,
     client::ClientLoop,
     context::Context,
     ending::EndReason,
     event::Event,
     hooks::Hook,
     objects::{HostControls, Types},
+    saving::take_snapshot,
     state::Shared,
 };
 use crate::{
     codec::CodecError,
-    ids::{LocalTime, PlayerId},
-    membership::{Delivery, Handoff, Node, Payload, Progress, Roster, Subscriber, Takeover},
-    replica::{Replica, SessionState},
+    ids::{LocalTime, PlayerId, RequestId},
+    membership::{Delivery, Handoff, Node, Payload, Progress, Subscriber, Takeover},
+    replica::{Audience, Invocation, Replica, SessionState},
     replication::{FrameAck, FrameSender, Transmit},
-    rpc::{Inbox, Timers},
+    rpc::Inbox,
 };
 
 pub(super) struct HostLoop {
     controls: HostControls,
     sender: FrameSender,
-    router: Router,
+    inbox: Inbox,
     tasks: HostTasks,
     pacer: Pacer,
+    /// Those who have joined for the first time in this tick.
+    newcomers: Vec<PlayerId>,
+    loaded_owners: LoadedOwners,
     /// Kept for when this player is a client again, since a host ignores a number that it has seen.
     owner_writes_sent: u64,
 }
@@ -44,13 +53,15 @@ impl HostLoop {
         replica: &Replica,
     ) -> Self {
         Self {
-            controls: HostControls {
-                roster: Roster::default(),
-                timers: Timers::new(&replica.session),
-                new_tasks: Vec::new(),
-            },
+            controls: HostControls::new(
+                replica.version().unwrap_or_default().term,
+                &replica.session,
+                node.settings(),
+            ),
             sender: FrameSender::new(takeover),
-            router: Router::new(node.me()),
+            inbox: Inbox::default(),
+            newcomers: Vec::new(),
+            loaded_owners: LoadedOwners::new(&replica.session),
             tasks: HostTasks::default(),
             pacer: Pacer::new(node.now().time),
             owner_writes_sent,
@@ -71,8 +82,12 @@ impl HostLoop {
     }
 
     pub(super) fn handle_ack(&mut self, player: PlayerId, ack: FrameAck, replica: &Replica) {
-        self.sender
-            .handle_ack(player, ack, replica.version().unwrap_or_default());
+        if let Some(settled) =
+            self.sender
+                .handle_ack(player, ack, replica.version().unwrap_or_default())
+        {
+            self.controls.outbox.handle_settled(player, settled);
+        }
     }
 
     pub(super) fn poll_timeout(&self, now: LocalTime) -> LocalTime {
@@ -80,12 +95,14 @@ impl HostLoop {
     }
 
     pub(super) fn inbox(&mut self) -> &mut Inbox {
-        &mut self.router.inbox
+        &mut self.inbox
     }
 
-    #[cfg(test)]
-    pub(super) fn outbox(&mut self) -> &mut crate::rpc::CallOutbox {
-        &mut self.router.outbox
+    pub(super) fn calls_on_their_way(
+        &self,
+        session: &SessionState,
+    ) -> Vec<(RequestId, Invocation)> {
+        self.controls.outbox.on_their_way(session)
     }
 
     fn context<'a>(&'a mut self, shared: &'a mut Shared<'_>) -> Context<'a> {
@@ -100,62 +117,107 @@ impl HostLoop {
         let now = node.now().time;
         let is_waiting = |it: Subscriber| !self.sender.has_client(it.player);
         self.pacer.is_tick_due(now, node.settings())
+            || self.controls.has_changed_level
             || node.handover().is_some_and(|handover| handover.is_urgent())
             || self.pacer.is_eager(now) && node.peers(session).subscribers().any(is_waiting)
     }
 
     /// Makes one tick, and sends it.
     pub(super) fn tick(&mut self, shared: &mut Shared<'_>) {
-        let since_last = shared.node.game_time() - shared.state.replica.time();
-        let dt = self
-            .pacer
-            .begin_tick(since_last, shared.node.now().time, shared.node.settings());
+        let dt = self.begin_tick(shared.node, &mut shared.state.replica);
 
         self.admit_players(shared);
         // Before departures, so that a player's last requests count.
-        self.router.run_inbound(shared, &mut self.controls);
+        self.run_inbound(shared);
         self.remove_players(shared);
-        self.router.fire_timers(shared, &mut self.controls);
+        self.free_loaded_objects(shared);
+        self.fire_timers(shared);
         self.broadcast(&Hook::HostUpdate { dt }, shared);
         self.tasks.poll(shared, &mut self.controls);
-        self.router.run_inbound(shared, &mut self.controls);
+        self.run_inbound(shared);
 
         let progress = loop {
             self.read_subscriptions(shared.node, &shared.state.replica);
-            let progress = self.handover_progress(shared.node, &shared.state.replica.session);
-            if let Progress::Failed = progress {
-                shared.node.abandon_handover();
-                self.pacer.hurry_review();
-            }
+            let progress = self.term_progress(shared.node, &shared.state.replica);
             let (now, settings) = (shared.node.game_time(), shared.node.settings());
-            if progress.handoff().is_some() || self.pacer.is_capture_due(now) {
+            if progress.is_last() || self.pacer.is_capture_due(now) {
                 self.pacer.begin_capture(now, settings);
                 self.before_capture(shared);
             }
             self.capture(shared);
             // A kick is no part of the state, and may be of the player who was to host next.
-            if !self.controls.roster.has_expulsions() {
+            if !self.controls.roster.has_orders() {
                 break progress;
             }
             self.remove_players(shared);
         };
+        self.change_level(shared);
 
         self.review_players(progress.handoff(), shared.node, &mut shared.state.replica);
         let version = shared.state.replica.seal(shared.node.game_time());
-        match self.send_frames(progress.handoff(), shared.node, &shared.state.replica) {
-            Ok(()) => shared
-                .node
-                .handle_tick_sent(version, progress, &shared.state.replica),
+        let sent = self.send_frames(progress.handoff(), shared.node, &shared.state.replica);
+        self.end_tick(progress, shared);
+        match sent {
+            Ok(last_frame) => {
+                shared
+                    .node
+                    .handle_tick_sent(version, progress, last_frame, &shared.state.replica)
+            }
             Err(error) => shared
                 .state
                 .end(shared.node, EndReason::BadState(error.to_string())),
         }
-        shared
-            .state
-            .events
-            .push(Event::Ticked { tick: version.tick });
-        self.router
-            .report_unconfirmed(shared.node.process(), &mut shared.state.events);
+    }
+
+    /// Returns the step that the game is told of.
+    fn begin_tick(&mut self, node: &Node, replica: &mut Replica) -> Duration {
+        let (since_last, clock) = (
+            node.game_time() - replica.time(),
+            replica.session.play_clock(),
+        );
+        if Pacer::is_stall(since_last, node.settings()) {
+            replica.session.clock.set((), clock.with_stall(since_last));
+        }
+        let dt = self
+            .pacer
+            .begin_tick(since_last, node.now().time, node.settings());
+        if clock.is_paused() {
+            Duration::ZERO
+        } else {
+            dt
+        }
+    }
+
+    /// Enters the level that the game has asked for, if it has. All else must have been captured.
+    pub(super) fn change_level(&mut self, shared: &mut Shared<'_>) {
+        if let Some(path) = self.controls.next_level.take() {
+            self.before_capture(shared);
+            self.capture(shared);
+            enter_level(path, &mut self.context(shared));
+            self.capture(shared);
+        }
+    }
+
+    /// Tells the game of a tick that has been sent.
+    fn end_tick(&mut self, progress: Progress, shared: &mut Shared<'_>) {
+        self.newcomers.clear();
+        self.controls.logic_calls.end_tick();
+        let state = &mut *shared.state;
+        if mem::take(&mut self.controls.has_changed_level) {
+            state.events.level_changed(&state.replica.session);
+        }
+        state.events.push(Event::Ticked {
+            tick: state.replica.tick(),
+        });
+        if let Progress::Yielding(_) = progress {
+            let calls = self.calls_on_their_way(&state.replica.session);
+            match take_snapshot(state.now(shared.node), Audience::Whole, calls, shared) {
+                Ok(snapshot) => shared.state.events.push(Event::PlayDropped { snapshot }),
+                Err(error) => {
+                    tracing::error!("the play that a merge dropped cannot be saved: {error}")
+                }
+            }
+        }
     }
 
     fn read_subscriptions(&mut self, node: &Node, replica: &Replica) {
@@ -165,12 +227,22 @@ impl HostLoop {
             .handle_subscribers(subscribers, ours, node.now().time, node.rare_paths());
     }
 
-    fn handover_progress(&self, node: &Node, session: &SessionState) -> Progress {
-        node.handover().map_or(Progress::Playing, |handover| {
-            handover.progress(node.peers(session), |player| {
-                self.sender.acknowledged_whole(player)
-            })
-        })
+    /// Whether this tick ends the term, by a handover or a merge.
+    fn term_progress(&mut self, node: &mut Node, replica: &Replica) -> Progress {
+        let whole_at = |player| self.sender.acknowledged_whole(player);
+        let handover = node
+            .handover()
+            .map(|handover| handover.progress(node.peers(&replica.session), whole_at));
+        match handover {
+            Some(Progress::Failed) => {
+                node.abandon_handover();
+                self.pacer.hurry_review();
+            }
+            Some(progress) if progress.is_last() => return progress,
+            _ => {}
+        }
+        node.poll_merge(replica)
+            .map_or(Progress::Playing, Progress::Yielding)
     }
 
     pub(super) fn before_capture(&mut self, shared: &mut Shared<'_>) {
@@ -183,29 +255,35 @@ impl HostLoop {
         capture_all(&mut self.context(shared));
     }
 
+    /// Returns the successor's, if this is the last tick.
     fn send_frames(
         &mut self,
         handoff: Option<Handoff>,
         node: &mut Node,
         replica: &Replica,
-    ) -> Result<(), CodecError> {
-        let now = node.now().time;
+    ) -> Result<Option<Arc<[u8]>>, CodecError> {
+        let (now, mut last_frame) = (node.now().time, None);
         self.sender
             .handle_tick(replica, handoff, now, node.settings(), node.rare_paths())?;
         while let Some(transmit) = self.sender.poll_transmit() {
             match transmit {
-                Transmit::Frame(to, delivery, frame) => node.links_mut().send(to, delivery, frame),
+                Transmit::Frame(to, delivery, frame) => {
+                    if handoff.is_some_and(|handoff| handoff.successor == to) {
+                        last_frame = Some(frame.clone());
+                    }
+                    node.links_mut().send(to, delivery, frame)
+                }
                 Transmit::Refuse(player, refusal) => node.links_mut().refuse(player, refusal),
             }
         }
         if self.pacer.take_write_acks(now, node.settings()) {
-            while let Some((player, process, ack)) = self.router.inbox.poll_write_ack() {
+            while let Some((player, process, ack)) = self.inbox.poll_write_ack() {
                 if node.links().leads_to(player, process) {
                     node.links_mut()
                         .send(player, Delivery::Unreliable, ack.encode());
                 }
             }
         }
-        Ok(())
+        Ok(last_frame)
     }
 }

@@ -60,6 +60,11 @@ impl Pacer {
         since_last.min(MAX_STEP.max(interval))
     }
 
+    /// Whether this long between two ticks means that nobody was playing.
+    pub(super) fn is_stall(since_last: Duration, settings: &Settings) -> bool {
+        since_last > MAX_STEP.max(2 * settings.tick_interval())
+    }
+
     pub(super) fn is_capture_due(&self, now: GameTime) -> bool {
         now >= self.next_capture
     }

@@ -1,11 +1,16 @@
 //! The players' comings and goings, and the hooks that hear of them.
 
-use super::HostLoop;
+use super::{HostLoop, absentees::orphan_objects_of};
 use crate::{
     ids::{Contact, PlayerId, ProcessId},
-    membership::{Arrival, Handoff, Node, Refusal, Roster, RosterChange, succession},
+    membership::{Arrival, Handoff, MAX_ABSENT, Node, Refusal, Roster, RosterChange, succession},
     replica::{LeaveReason, Replica},
-    session::{context::Context, hooks::Hook, state::Shared},
+    session::{
+        context::Context,
+        event::Event,
+        hooks::Hook,
+        state::{Shared, State},
+    },
 };
 
 impl HostLoop {
@@ -37,7 +42,7 @@ impl HostLoop {
             .add(contact, process, &mut shared.state.replica, now, rare)
     }
 
-    /// Removes those who were put out, said goodbye or fell silent, and forgets the long absent.
+    /// Removes those who were put out, said goodbye or fell silent, and forgets absent ones.
     pub(super) fn remove_players(&mut self, shared: &mut Shared<'_>) {
         loop {
             let (node, session) = (&mut *shared.node, &mut shared.state.replica.session);
@@ -52,13 +57,19 @@ impl HostLoop {
             } else if let Some((player, reason)) =
                 self.controls.roster.poll_departure(node.peers(session))
             {
+                let process = session.players.get(&player).map(|entry| entry.process);
+                if reason == LeaveReason::Left
+                    && process.is_some_and(|process| node.links().leads_to(player, process))
+                {
+                    node.links_mut().refuse(player, Refusal::Dismissed);
+                }
                 self.remove_player(player, reason, false, shared);
-            } else if self.pacer.is_review_due(node.now().time)
-                && let Some(player) = Roster::expire_next(session, node.game_time())
-            {
-                let mut cx = self.context(shared);
-                orphan_objects_of(player, &mut cx);
-                cx.despawn(player);
+            } else if let Some((player, heir)) = self.next_forgotten(node, session) {
+                let was_over = session.roster.kept.len() > MAX_ABSENT;
+                self.forget_player(player, heir, shared);
+                if was_over {
+                    warn_of_absent_limit(shared.state);
+                }
             } else {
                 return;
             }
@@ -73,10 +84,17 @@ impl HostLoop {
         shared: &mut Shared<'_>,
     ) {
         let (session, now) = (&mut shared.state.replica.session, shared.node.game_time());
+        let is_turned_away = reason.is_expulsion() && self.newcomers.contains(&player);
         let change = self
             .controls
             .roster
             .remove(player, reason, was_host, session, now);
+        if is_turned_away {
+            // With state to come back to, they would get past the hook that refused them.
+            self.controls.roster.forget_soon(player, None);
+        } else {
+            warn_of_absent_limit(shared.state);
+        }
         self.follow_roster(change, shared);
     }
 
@@ -87,11 +105,13 @@ impl HostLoop {
         self.pacer.hurry_review();
         let hook = match change {
             RosterChange::Joined(player) => {
+                self.newcomers.push(player);
                 add_player_state(player, &mut self.context(shared));
                 Hook::PlayerJoined { player }
             }
             RosterChange::Restored(player) => {
                 self.recall_calls_to(player, shared);
+                self.controls.timers.wake_all();
                 Hook::PlayerRestored { player }
             }
             RosterChange::Left {
@@ -101,7 +121,7 @@ impl HostLoop {
             } => {
                 self.recall_calls_to(player, shared);
                 self.sender.forget(player);
-                self.router.inbox.forget(player);
+                self.inbox.forget(player);
                 Hook::PlayerLeft {
                     player,
                     reason,
@@ -118,10 +138,10 @@ impl HostLoop {
 
     /// For a run of a player's program that has left or been replaced.
     fn recall_calls_to(&mut self, player: PlayerId, shared: &mut Shared<'_>) {
-        let (acknowledged, now) = (self.sender.acknowledged(player), shared.node.now().time);
-        self.router
+        self.controls
             .outbox
-            .recall(player, acknowledged, &mut shared.state.replica, now);
+            .recall(player, &mut shared.state.replica, shared.node.now().time);
+        self.follow_up_undelivered(shared);
     }
 
     /// Brings the replica's account of the players up to date, before a tick is sealed.
@@ -132,11 +152,11 @@ impl HostLoop {
         replica: &mut Replica,
     ) {
         let (now, settings) = (node.now(), node.settings());
-        let acknowledged = |player| self.sender.acknowledged(player);
-        if let Some(slow) =
-            self.router
-                .outbox
-                .trim(&mut replica.session, acknowledged, now, settings)
+
+        if let Some(slow) = self
+            .controls
+            .outbox
+            .trim(&mut replica.session, now, settings)
         {
             self.controls.roster.expel(slow, LeaveReason::Lost);
         }
@@ -146,6 +166,7 @@ impl HostLoop {
         if !self.pacer.take_review(now.time) {
             return;
         }
+        Roster::drop_spent_entries(&mut replica.session, node.game_time(), settings);
         if self.pacer.take_pings(now.time) {
             Roster::publish_pings(node.links(), &mut replica.session);
         }
@@ -160,19 +181,16 @@ impl HostLoop {
     }
 }
 
+/// Tells the game who goes next, if there is no room for one more absent player.
+pub(super) fn warn_of_absent_limit(state: &mut State) {
+    let kept = &state.replica.session.roster.kept;
+    if let Some(&(_, next)) = kept.first().filter(|_| kept.len() == MAX_ABSENT) {
+        state.events.push(Event::AbsentLimitReached { next });
+    }
+}
+
 pub(super) fn add_player_state(player: PlayerId, cx: &mut Context<'_>) {
     cx.world
         .insert_defaults(player.into(), |entry| entry.is_player_state);
     cx.run_pending_hooks();
-}
-
-fn orphan_objects_of(player: PlayerId, cx: &mut Context<'_>) {
-    for object in cx.world.replica.session.owned_by(player) {
-        // A hook set off by an earlier one may have given it away.
-        let ownership = cx.world.replica.session.owners.get(&object);
-        if let Some(&ownership) = ownership.filter(|held| held.owner == player) {
-            cx.world.orphan(object, ownership);
-            cx.run_pending_hooks();
-        }
-    }
 }

@@ -1,12 +1,15 @@
 //! The three ways in which a term begins: a new game, a saved one, and a migration.
 
-use super::{HostLoop, capture::capture, players::add_player_state};
+use super::{
+    HostLoop,
+    players::{add_player_state, warn_of_absent_limit},
+};
 use crate::{
     ids::ObjectId,
     membership::{Promotion, RosterChange},
     session::{
-        client::ClientLoop, context::Context, event::Event, hooks::Hook, objects::Notify,
-        state::Shared,
+        capture::capture, client::ClientLoop, context::Context, event::Event, hooks::Hook,
+        objects::Notify, state::Shared,
     },
 };
 
@@ -42,9 +45,12 @@ impl HostLoop {
         for player in players.collect::<Vec<_>>() {
             add_player_state(player, &mut cx);
         }
-        cx.world.events.level_changed(&cx.world.replica.session);
+        if cx.level().is_some() {
+            cx.world.events.level_changed(&cx.world.replica.session);
+        }
         self.resume_game(shared);
         self.follow_roster(joined, shared);
+        warn_of_absent_limit(shared.state);
     }
 
     /// Takes over from the host whom `client` followed.
@@ -55,10 +61,17 @@ impl HostLoop {
         shared: &mut Shared<'_>,
     ) {
         let (node, state) = (&*shared.node, &mut *shared.state);
-        self.router
+        self.controls
             .outbox
             .take_over(&mut state.replica, node.now().time, node.settings());
         state.requests.rewind(node.rare_paths());
+        if !promotion.was_named {
+            state
+                .replica
+                .session
+                .rules
+                .edit(&(), |rules| rules.dynasty = promotion.term.nonce);
+        }
         self.adopt_live_structs(client, promotion.takeover.secrets_lost, shared);
         self.resume_game(shared);
 
@@ -68,8 +81,7 @@ impl HostLoop {
         if let Some(reason) = promotion.departure {
             self.remove_player(previous, reason, true, shared);
         }
-        self.router
-            .report_unconfirmed(shared.node.process(), &mut shared.state.events);
+        self.follow_up_undelivered(shared);
     }
 
     fn add_own_player(&mut self, shared: &mut Shared<'_>) -> Option<RosterChange> {
@@ -116,6 +128,9 @@ impl HostLoop {
         }
         shared.state.events.push(Event::AfterRestore);
         self.broadcast(&Hook::AfterRestore {}, shared);
+        let mut cx = self.context(shared);
+        cx.world.spawn_early_placed();
+        cx.run_pending_hooks();
     }
 }
 

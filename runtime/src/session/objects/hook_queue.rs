@@ -1,11 +1,16 @@
 //! The hooks that wait to run, and the loans that they wait for.
 
-use std::{any::Any, collections::VecDeque, mem};
+use std::{
+    any::Any,
+    collections::{BTreeSet, VecDeque},
+    mem,
+};
 
 use super::types::{TypeEntry, Types};
 use crate::{
-    ids::ObjectId,
+    ids::{ObjectId, PlayerId},
     replica::{FieldKey, OldValue, TypeIndex},
+    rpc::{Cause, RequestBody},
 };
 
 #[derive(Clone, Copy)]
@@ -15,6 +20,7 @@ pub(crate) enum HookKind {
     PlayerJoined,
     PlayerLeft,
     PlayerRestored,
+    PlayerForgotten,
     BeforeCapture,
     AfterRestore,
     BecameHost,
@@ -31,6 +37,15 @@ pub(crate) enum PendingHook {
     LateSpawn(TypeIndex, ObjectId),
     Despawn(TypeIndex, ObjectId, Box<dyn Any + Send>),
     Change(FieldKey, ObjectId, OldValue),
+    Call(Box<OwnCall>),
+}
+
+/// A call that the host has made, which runs in its place among the hooks.
+pub(crate) struct OwnCall {
+    pub(crate) id: Cause,
+    pub(crate) body: RequestBody,
+    /// Its object's, when it was sent. The object may have gone by the time that it runs.
+    pub(crate) owner: Option<PlayerId>,
 }
 
 /// A component whose value is out on loan, with a default in its place.
@@ -63,6 +78,10 @@ pub(crate) struct Hold {
 
 pub(crate) struct HookQueue {
     pending: VecDeque<PendingHook>,
+    popped: usize,
+    calls_waiting: usize,
+    /// The despawn hooks that wait behind a call, each with how many hooks came before it.
+    despawned_behind_calls: BTreeSet<(TypeIndex, ObjectId, usize)>,
     /// Innermost last.
     loans: Vec<Loan>,
     is_held: bool,
@@ -76,6 +95,9 @@ impl HookQueue {
         let bits = |(_, entry): (_, &TypeEntry)| if entry.has_hooks { u16::MAX } else { 0 };
         Self {
             pending: VecDeque::new(),
+            popped: 0,
+            calls_waiting: 0,
+            despawned_behind_calls: BTreeSet::new(),
             loans: Vec::new(),
             is_held: false,
             overridden: types.iter().map(bits).collect(),
@@ -93,12 +115,43 @@ impl HookQueue {
 
     /// Returns its place in the queue.
     pub(crate) fn push(&mut self, hook: PendingHook) -> usize {
+        let place = self.pending.len();
+        match hook {
+            PendingHook::Call(_) => self.calls_waiting += 1,
+            PendingHook::Despawn(ty, object, _) if self.has_calls() => {
+                self.despawned_behind_calls
+                    .insert((ty, object, self.popped + place));
+            }
+            _ => {}
+        }
         self.pending.push_back(hook);
-        self.pending.len() - 1
+        place
     }
 
     pub(crate) fn pop(&mut self) -> Option<PendingHook> {
-        self.pending.pop_front()
+        let hook = self.pending.pop_front()?;
+        match hook {
+            PendingHook::Call(_) => self.calls_waiting -= 1,
+            PendingHook::Despawn(ty, object, _) => {
+                self.despawned_behind_calls
+                    .remove(&(ty, object, self.popped));
+            }
+            _ => {}
+        }
+        self.popped += 1;
+        Some(hook)
+    }
+
+    pub(crate) fn has_calls(&self) -> bool {
+        self.calls_waiting > 0
+    }
+
+    /// The place of a component that was removed after the call that has just been taken was sent.
+    pub(crate) fn despawned_since_call(&self, ty: TypeIndex, object: ObjectId) -> Option<usize> {
+        let mut its = self
+            .despawned_behind_calls
+            .range((ty, object, 0)..=(ty, object, usize::MAX));
+        its.next().map(|&(.., before)| before - self.popped)
     }
 
     /// Takes the `on_change` methods out, and leaves the rest in order.

@@ -1,32 +1,77 @@
 //! Visits to levels, and the host's word on which of their objects exist.
 
-use std::{any::Any, collections::BTreeSet};
+use std::any::Any;
 
 use super::world::{Objects, World};
 use crate::{
-    ids::{AssetPath, ObjectId},
+    ids::{AssetPath, ObjectId, Slot},
     replica::{LevelVisit, SessionEdits, TypeIndex},
 };
 
 impl World<'_> {
     /// On the host, starts a new visit to a level.
     pub(crate) fn set_level(&mut self, path: AssetPath) {
+        self.remove_placed();
+        self.end_visit();
+        self.replica.session.take_level(&path);
+        let visit = self.replica.make_id();
+        self.replica
+            .session
+            .level
+            .set((), LevelVisit { path, visit });
+    }
+
+    pub(crate) fn remove_placed(&mut self) {
         for object in self.placed_objects() {
             self.remove_object(object);
         }
+    }
+
+    /// On the host, drops all that is recorded of a level whose objects have been removed.
+    pub(crate) fn end_visit(&mut self) {
         self.objects.placed.begin_visit();
         // Their rows go now, or the next capture would list them as destroyed in the new visit.
-        for ty in self.types.indices() {
-            let rows = self.replica.table(ty).rows().map(|(_, object)| object);
-            for object in rows.filter(|object| object.is_placed()).collect::<Vec<_>>() {
-                self.replica.remove_row(ty, object);
-            }
+        for (ty, _, object) in Vec::from_iter(self.replica.placed_rows()) {
+            self.replica.remove_row(ty, object);
         }
-        let visit = self.replica.make_id();
         let session = &mut self.replica.session;
         session.destroyed.retain(|_, _| false);
-        session.level.set((), LevelVisit { path, visit });
-        self.events.level_changed(session);
+        session.owners.retain(|object, _| !object.is_placed());
+        if let Some(controls) = &mut self.controls {
+            controls.timers.wake_all();
+            (controls.next_level, controls.has_changed_level) = (None, true);
+        }
+    }
+
+    /// On the host, makes the rows of a level that it has come back to live, for the game to place.
+    pub(crate) fn revive(&mut self, rows: &[(TypeIndex, Slot)]) {
+        for &(ty, slot) in rows {
+            self.insert_missing(ty, &[slot]);
+        }
+        for &(ty, slot) in rows {
+            let object = self.replica.table(ty).object(slot);
+            self.restorer().restore_fields(ty, slot, |_| true);
+            self.objects.placed.hold_for_level(ty, object, self.types);
+            self.start_tasks(ty, object);
+        }
+    }
+
+    /// On a new host, spawns what its game has placed and no host has.
+    pub(crate) fn spawn_early_placed(&mut self) {
+        for (ty, object) in self.objects.placed.early() {
+            self.objects.placed.dismiss_early(ty, object);
+            self.touch(ty, object);
+            self.announce_spawn(ty, object);
+        }
+        // A rollback takes away what the last host placed late.
+        for (ty, object) in self.objects.placed.spares() {
+            if !self.is_ruled_out(ty, object)
+                && self.store.get(ty, object).is_none()
+                && let Some(mut spare) = self.objects.placed.take_spare(ty, object)
+            {
+                self.insert(ty, object, &mut *spare);
+            }
+        }
     }
 
     fn placed_objects(&self) -> Vec<ObjectId> {
@@ -50,6 +95,11 @@ impl World<'_> {
         } else if self.is_ruled_out(ty, object) {
             self.objects.placed.keep_spare(ty, object, value);
             return false;
+        } else if self.controls.is_none() {
+            self.store
+                .insert(ty, object, Some(&mut *value), &mut self.objects.handles);
+            self.objects.placed.hold_for_host(ty, object);
+            return true;
         }
         self.insert(ty, object, &mut *value);
         self.announce_placeholder(ty, object);
@@ -69,8 +119,14 @@ impl World<'_> {
     #[inline]
     pub(crate) fn note_borrow(&mut self, ty: TypeIndex, object: ObjectId) {
         let Objects {
-            placed, handles, ..
+            placed,
+            handles,
+            borrows,
+            ..
         } = &mut *self.objects;
+        if let Some(borrows) = borrows {
+            borrows.push((ty, object));
+        }
         if placed.is_catching_up()
             && let Some(live) = self.store.get(ty, object).filter(|_| !object.is_local())
         {
@@ -85,7 +141,7 @@ impl World<'_> {
         }
     }
 
-    /// Undoes a late spawn hook's writes to synced fields: the first host has done that part.
+    /// Undoes the writes to synced fields of code that a host ran as a client would.
     pub(crate) fn end_catch_up(&mut self) {
         for ((ty, object), before) in self.objects.placed.end_catch_up() {
             if let Some(live) = self.store.get_mut(ty, object) {
@@ -132,10 +188,8 @@ impl World<'_> {
         if edits.destroyed.is_empty() {
             return;
         }
-        let live = self.objects.placed.live();
-        let unsent = live.filter(|&(ty, object)| self.replica.table(ty).slot(object).is_none());
-        for (ty, object) in BTreeSet::from_iter(unsent) {
-            if self.was_taken_off(ty, object) {
+        for (ty, object) in self.objects.placed.early() {
+            if self.replica.table(ty).slot(object).is_none() && self.was_taken_off(ty, object) {
                 self.remove(object, [ty]);
             }
         }

@@ -1,5 +1,6 @@
 //! The game's objects on this machine. Nothing here runs the game's code: hooks are only queued.
 
+mod controls;
 mod hook_queue;
 mod level;
 mod placed;
@@ -8,8 +9,9 @@ mod tasks;
 mod types;
 mod world;
 
-pub(super) use hook_queue::{HookKind, LoanEnd, PendingHook};
+pub(super) use controls::HostControls;
+pub(super) use hook_queue::{HookKind, LoanEnd, OwnCall, PendingHook};
 pub(super) use restore::Notify;
 pub(super) use tasks::{JobQueue, RunningTask, TaskFuture, lock};
 pub(super) use types::{TypeEntry, Types, downcast};
-pub(super) use world::{HostControls, Objects, World};
+pub(super) use world::{Objects, World};

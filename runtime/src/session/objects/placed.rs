@@ -1,7 +1,11 @@
 //! Placed components, whose state comes from the host and whose plain fields come from the level.
 //! Either may come first.
 
-use std::{any::Any, collections::BTreeMap, mem};
+use std::{
+    any::Any,
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
 
 use foldhash::{HashMap, HashSet};
 
@@ -17,9 +21,12 @@ pub(crate) struct PlacedObjects {
     placed: HashMap<(TypeIndex, ObjectId), Option<Box<dyn Any + Send>>>,
     /// Live components that came before their object was placed, and have not been announced.
     placeholders: HashSet<(TypeIndex, ObjectId)>,
+    /// Live components that a client placed before any host did, and that have not been announced:
+    /// a spawn hook runs once on a machine, and this one may yet have to do the host's part.
+    early: BTreeSet<(TypeIndex, ObjectId)>,
     /// Objects that were placed over a placeholder since the last update, and may have others.
     just_placed: Vec<ObjectId>,
-    /// While a late spawn hook runs, the synced fields of all that it has borrowed, as they were.
+    /// While a host runs code as a client would, the synced fields of all that it has borrowed, as they were.
     borrowed: Option<Backups>,
 }
 
@@ -56,10 +63,28 @@ impl PlacedObjects {
             .then(|| self.placed.get_mut(&(ty, object))?.take())?
     }
 
-    /// The components that the game has placed, and that are live.
-    pub(super) fn live(&self) -> impl Iterator<Item = (TypeIndex, ObjectId)> {
-        let live = self.placed.iter().filter(|(_, spare)| spare.is_none());
-        live.map(|(&component, _)| component)
+    /// The components that the game has placed, and that are not live.
+    pub(super) fn spares(&self) -> BTreeSet<(TypeIndex, ObjectId)> {
+        let spares = self.placed.iter().filter(|(_, spare)| spare.is_some());
+        spares.map(|(&component, _)| component).collect()
+    }
+
+    pub(super) fn hold_for_host(&mut self, ty: TypeIndex, object: ObjectId) {
+        self.early.insert((ty, object));
+    }
+
+    pub(super) fn early(&self) -> Vec<(TypeIndex, ObjectId)> {
+        self.early.iter().copied().collect()
+    }
+
+    /// Says whether it was waiting for the host.
+    pub(crate) fn dismiss_early(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.early.remove(&(ty, object))
+    }
+
+    /// Says whether it was waiting for either.
+    pub(crate) fn dismiss_unannounced(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.dismiss_early(ty, object) | self.dismiss_placeholder(ty, object)
     }
 
     pub(super) fn take_just_placed(&mut self) -> Vec<ObjectId> {

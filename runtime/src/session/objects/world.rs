@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 
 use super::{
+    controls::HostControls,
     hook_queue::{HookKind, HookQueue, PendingHook},
     placed::PlacedObjects,
     restore::Restorer,
@@ -11,9 +12,8 @@ use super::{
 use crate::{
     engine::{Rows, Store},
     ids::{ObjectId, PlayerId, Slot},
-    membership::{Player, Roster},
+    membership::Player,
     replica::{Audience, Orphan, Ownership, Replica, TypeIndex},
-    rpc::Timers,
     schema::Handles,
     session::{event::Event, event_queue::EventQueue},
 };
@@ -23,6 +23,8 @@ pub(crate) struct Objects {
     pub(crate) handles: Handles,
     pub(crate) hooks: HookQueue,
     pub(crate) placed: PlacedObjects,
+    /// While it is set, all that the game borrows to write to.
+    pub(crate) borrows: Option<Vec<(TypeIndex, ObjectId)>>,
     locals_made: u64,
 }
 
@@ -32,6 +34,7 @@ impl Objects {
             handles: Handles::default(),
             hooks: HookQueue::new(types),
             placed: PlacedObjects::default(),
+            borrows: None,
             locals_made: 0,
         }
     }
@@ -40,14 +43,6 @@ impl Objects {
         self.locals_made += 1;
         ObjectId::local(self.locals_made)
     }
-}
-
-/// The parts of a host that the game's calls reach. To hold them is to be the host.
-pub(crate) struct HostControls {
-    pub(crate) roster: Roster,
-    pub(crate) timers: Timers,
-    /// The components whose host tasks have yet to start.
-    pub(crate) new_tasks: Vec<(TypeIndex, ObjectId)>,
 }
 
 /// The live structs, beside the replica that they stand for.
@@ -137,9 +132,14 @@ impl World<'_> {
         let is_new = self.store.get(ty, object).is_none();
         self.store
             .insert(ty, object, Some(value), &mut self.objects.handles);
-        if is_new {
-            self.announce_spawn(ty, object);
+        if !is_new {
+            return;
         }
+        if self.controls.is_some() && self.replica.table(ty).slot(object).is_some() {
+            // It is no change to the one that was removed in this tick, so it gets a row of its own.
+            self.replica.remove_row(ty, object);
+        }
+        self.announce_spawn(ty, object);
     }
 
     /// Adds the components that a game does not ask for by name: systems, or a player's state.
@@ -175,6 +175,19 @@ impl World<'_> {
         made
     }
 
+    /// Copies a component's synced fields from one object to another, if both have it.
+    pub(crate) fn copy_synced(&mut self, ty: TypeIndex, from: ObjectId, to: ObjectId) {
+        let (info, handles) = (self.types.catalog().type_info(ty), &self.objects.handles);
+        let mut between = (self.types.get(ty).new_default)();
+        let Some(source) = self.store.get(ty, from) else {
+            return;
+        };
+        info.copy_synced(source, &mut *between, handles);
+        if let Some(target) = self.store.get_mut(ty, to) {
+            info.copy_synced(&*between, target, handles);
+        }
+    }
+
     pub(crate) fn remove_object(&mut self, object: ObjectId) -> bool {
         self.remove(object, self.types.indices())
     }
@@ -207,7 +220,8 @@ impl World<'_> {
     ) {
         let objects: Vec<ObjectId> = removed.iter().map(|&(_, object, _)| object).collect();
         for (ty, object, mut value) in removed {
-            if self.objects.hooks.may_have(ty, HookKind::Despawn) {
+            if self.objects.hooks.may_have(ty, HookKind::Despawn) || self.objects.hooks.has_calls()
+            {
                 self.restorer().restore_detached(ty, object, &mut *value);
             }
             self.announce_despawn(ty, object, value);
@@ -226,6 +240,7 @@ impl World<'_> {
             return;
         }
         self.objects.handles.unbind(object);
+        self.wake_timers(object);
         if self.is_host() {
             self.replica.session.owners.remove(&object);
             if object.is_placed() {
@@ -235,10 +250,14 @@ impl World<'_> {
     }
 
     /// Queues the event, hook and host tasks of a component that is new to the store.
-    fn announce_spawn(&mut self, ty: TypeIndex, object: ObjectId) {
+    pub(super) fn announce_spawn(&mut self, ty: TypeIndex, object: ObjectId) {
         if self.emit_spawned(ty, object) {
             self.objects.hooks.push(PendingHook::Spawn(ty, object));
         }
+        self.start_tasks(ty, object);
+    }
+
+    pub(crate) fn start_tasks(&mut self, ty: TypeIndex, object: ObjectId) {
         let starts_tasks = self.types.get(ty).has_host_tasks && self.is_host();
         if let Some(controls) = self.controls.as_mut().filter(|_| starts_tasks) {
             controls.new_tasks.push((ty, object));
@@ -260,8 +279,13 @@ impl World<'_> {
         self.objects.hooks.may_have(ty, HookKind::Spawn)
     }
 
-    /// Queues the event and hook of a component that has left the store, unless it was a
-    /// client's placeholder. Returns the hook's place in the queue.
+    pub(crate) fn emit_despawned(&mut self, ty: TypeIndex, object: ObjectId) {
+        let component = self.types.get(ty).name.clone();
+        self.events.push(Event::Despawned { object, component });
+    }
+
+    /// Queues the event and hook of a component that has left the store, unless a
+    /// client's game never heard of it. Returns the hook's place in the queue.
     fn announce_despawn(
         &mut self,
         ty: TypeIndex,
@@ -271,12 +295,12 @@ impl World<'_> {
         if self.is_host() {
             // The host's part of a despawn is done here or nowhere.
             self.announce_placeholder(ty, object);
-        } else if self.objects.placed.dismiss_placeholder(ty, object) {
+        } else if self.objects.placed.dismiss_unannounced(ty, object) {
             self.store.give_back(ty, object, &mut *value);
+            self.objects.placed.keep_spare(ty, object, value);
             return None;
         }
-        let component = self.types.get(ty).name.clone();
-        self.events.push(Event::Despawned { object, component });
+        self.emit_despawned(ty, object);
         Some(
             self.objects
                 .hooks
@@ -287,8 +311,16 @@ impl World<'_> {
     pub(crate) fn set_owner(&mut self, object: ObjectId, to: Option<Ownership>) {
         let old = self.replica.session.owner(object);
         self.replica.set_owner(object, to);
+        self.wake_timers(object);
         self.events
             .owner_changed(object, old, &self.replica.session);
+    }
+
+    /// Has the timers that waited for an object's owner tried again.
+    fn wake_timers(&mut self, object: ObjectId) {
+        if let Some(controls) = &mut self.controls {
+            controls.timers.wake(object);
+        }
     }
 
     /// Carries out the policy of an object whose owner is not in the game.

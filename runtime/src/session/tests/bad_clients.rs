@@ -135,9 +135,14 @@ fn an_absurd_epoch_tick_time_or_succession_drops_the_client() {
         |status| {
             status.claim.role = PeerRole::Seeking {
                 passed_over: false,
+                is_whole: true,
                 backing: status.subscription().unwrap(),
                 elected: true,
-                succession: Some(forge((vec![PlayerId::default(); 2000], 2usize))),
+                succession: Some(forge((
+                    vec![PlayerId::default(); 2000],
+                    2usize,
+                    [(); 0].as_slice(),
+                ))),
             }
         },
     ];

@@ -2,7 +2,10 @@ use super::*;
 use crate::{
     Config, Limits,
     ids::{Contact, ObjectId, PlayerKey, Tick},
-    replica::{Delta, Invocation, PendingCall, RpcIndex, Secrets, SessionState, TypeIndex},
+    replica::{
+        Delta, Invocation, MAX_PLAYER_ENTRIES, PendingCall, RpcIndex, Secrets, SessionState,
+        TypeIndex,
+    },
     replication::Frame,
     schema::Packed,
 };
@@ -70,7 +73,7 @@ fn short_frames_that_are_a_lot_of_work_are_spread_over_updates() {
 #[test]
 fn records_that_no_host_writes_never_reach_a_replica() {
     fn add_crowd(session: &mut SessionState, host: PlayerId) {
-        for number in 0..3000u32 {
+        for number in 0..MAX_PLAYER_ENTRIES {
             let mut entry = session.players.get(&host).unwrap().clone();
             let key = PlayerKey::from_bytes(blake3::hash(&number.to_le_bytes()).into());
             entry.contact = Contact::new(key, Vec::new());
@@ -121,7 +124,10 @@ fn a_host_cannot_run_a_hosts_rpc_on_a_client() {
         origin: state.requests.unqueued_id(),
         call,
     };
-    (hosting.outbox()).enqueue(pending, None, &mut state.replica, Default::default());
+    hosting
+        .controls()
+        .outbox
+        .enqueue(pending, None, &mut state.replica, Default::default());
     cluster.assert_agreement();
     assert_eq!(
         cart(&mut cluster, client, client, |cart| cart.rewards_run),

@@ -2,13 +2,13 @@
 
 use std::any::Any;
 
+use super::{
+    context::Context,
+    objects::{Notify, Objects, PendingHook, World},
+};
 use crate::{
     ids::{ObjectId, Slot},
     replica::TypeIndex,
-    session::{
-        context::Context,
-        objects::{Notify, Objects, PendingHook, World},
-    },
 };
 
 /// How many `on_change` methods may set each other off in a row. The last one's writes set off none.

@@ -1,0 +1,59 @@
+//! One guest is cut off for a long time, while the rest play on. That must cost nobody anything.
+
+use torchpass::{Phase, prelude::*};
+
+use super::{ensure, game::Bank, journal, trial::Trial};
+
+impl Trial {
+    pub(super) fn sit_out_an_absence(&mut self, length: Duration) {
+        let host = self.cluster.current_host();
+        let mut guests = self.cluster.players();
+        guests.retain(|&player| player != host);
+        let Some(guest) = self.director.rng.choice(guests) else {
+            return;
+        };
+        self.director.tell(
+            &self.cluster,
+            format_args!("{guest:.8} is away for {length:?}"),
+        );
+        // A lobby would choose its own host, as it is meant to.
+        if let Some(service) = &self.director.lobby {
+            service.cut(guest);
+        }
+        self.cluster.network().isolate(guest);
+        self.director.is_busy = true;
+        self.run_for(length);
+
+        let host = self.cluster.hosts().into_iter().find(|&host| host != guest);
+        let cx = self
+            .cluster
+            .cx(host.expect("promise 4: the others have a host"));
+        let (reign, tick, host) = (Bank::of(&cx).reign, cx.tick().get(), cx.me());
+        let has_ended = !self.cluster.players().contains(&guest);
+        let has_waited = !has_ended && self.cluster.session(guest).phase() == Phase::Stranded;
+        if has_ended {
+            self.director.join(&mut self.cluster, Some(guest), host);
+        }
+        self.calm();
+        self.settle();
+
+        let cx = self.cluster.cx(self.cluster.current_host());
+        ensure!(
+            4,
+            cx.player(guest).is_some(),
+            "{guest:.8} did not get back in"
+        );
+        journal::with(|journal| {
+            let is_kept = journal.descends_from(Bank::of(&cx).reign, reign, tick);
+            ensure!(
+                2,
+                is_kept,
+                "the absence of {guest:.8} cost the others their play"
+            );
+            journal.count("seen: absences");
+            if has_waited {
+                journal.count("seen: absences spent stranded");
+            }
+        });
+    }
+}

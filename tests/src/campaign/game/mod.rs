@@ -1,0 +1,42 @@
+//! A game with one of everything that must survive. Its hooks report to the journal.
+
+mod bank;
+mod hooks;
+mod purse;
+mod spark;
+mod stir;
+mod vase;
+
+use torchpass::prelude::*;
+
+pub(super) use bank::Bank;
+pub(super) use purse::{Purse, Tag};
+pub(super) use vase::{Vase, level_number, load_level};
+
+use super::{journal, secrets};
+
+pub(super) const COINS: u32 = 1000;
+pub(super) const BEAT: Duration = Duration::from_millis(400);
+
+pub(super) fn game() -> Game {
+    Game::new("campaign", "1")
+        .system::<Bank>()
+        .player::<Purse>()
+        .component::<Tag>()
+        .component::<spark::Spark>()
+        .component::<Vase>()
+}
+
+/// A new secret for `holder`, with its serial.
+fn deal(holder: ObjectId) -> (String, u32) {
+    journal::with(|journal| {
+        let serial = journal.secret_holders.len() as u32;
+        journal.secret_holders.push(holder);
+        (secrets::text(serial), serial)
+    })
+}
+
+/// Whether the hooks that run now are no part of the story.
+fn is_off_the_record() -> bool {
+    journal::with(|journal| journal.is_closed)
+}

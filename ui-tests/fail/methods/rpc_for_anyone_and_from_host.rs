@@ -1,0 +1,12 @@
+use torchpass::prelude::*;
+
+#[derive(Migratable, Default)]
+struct Round;
+
+#[torchpass::methods]
+impl Round {
+    #[rpc(host, anyone, from_host)]
+    fn claim(&mut self, _: &mut Context) {}
+}
+
+fn main() {}
