@@ -40,9 +40,9 @@ impl News {
     /// What to tell a player who is stranded.
     pub fn stranded(&self) -> &'static str {
         if self.is_whole {
-            "You have lost touch with the others. Nothing is lost while you wait. p plays on without them."
+            "You have lost touch with the others. Nothing is lost while you wait.\np plays on without them."
         } else {
-            "Nobody in reach has the whole game. Nothing is lost while you wait. p plays on, with every bag emptied."
+            "Nobody in reach has the whole game. Nothing is lost while you wait.\np plays on, with every bag emptied."
         }
     }
 
@@ -108,7 +108,7 @@ fn describe(event: &Event, cx: &Context) -> Option<String> {
             format!("{} takes over from {}", name(new), name(previous))
         }
         Event::Room(RoomEvent::Unavailable { error, .. }) => error.to_string(),
-        Event::PlayDropped { .. } => "The others are back, and their game goes on".to_owned(),
+        Event::PlayDropped { .. } => "Another side's game goes on in place of this one".to_owned(),
         Event::HandoverFailed => "Nobody answered the handover".to_owned(),
         Event::RequestFailed { error, .. } => error.to_string(),
         _ => return None,

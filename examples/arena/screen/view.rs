@@ -19,7 +19,7 @@ const MIN_MAP_WIDTH: u16 = 24;
 const MIN_HEIGHT: u16 = 7;
 const MIN_HEIGHT_FOR_ALL_NEWS: u16 = 20;
 const STRANDED_WIDTH: u16 = 42;
-const STRANDED_HEIGHT: u16 = 5;
+const STRANDED_HEIGHT: u16 = 6;
 
 #[torchpass::check]
 pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {

@@ -6,6 +6,11 @@ use super::{ObjectId, PlayerId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct ProcessId(#[serde(with = "postcard::fixint::le")] pub(crate) u64);
 
+impl ProcessId {
+    /// Stands for whichever run played before the game was saved.
+    pub(crate) const SAVED: Self = Self(0);
+}
+
 /// Names one call made with [`Context::send`](crate::Context::send).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RequestId {

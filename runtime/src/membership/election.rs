@@ -8,14 +8,14 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{
     follower::Loss,
     handover::Handoff,
-    merge::{Side, strongest},
+    merge::{HEAD_START, Side, strongest},
     peers::Peers,
     rare::{RarePath, RarePaths},
     settings::SETTLE,
     status::{History, PeerRole, Status},
 };
 use crate::{
-    ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
+    ids::{Epoch, LocalTime, PlayerId, Version},
     replica::Succession,
 };
 
@@ -23,6 +23,9 @@ use crate::{
 const WIDEN_AFTER: Duration = Duration::from_millis(250);
 /// To open a link, shake hands, and hear a status.
 const DIAL_ROUND_TRIPS: u32 = 3;
+/// A player who has heard no other seeker for this long may have been offline. When it hears one, the
+/// host's link may be about to come back too, and is given as long again.
+const REUNION: Duration = Duration::from_millis(1500);
 
 pub(super) struct ElectionRound {
     started: LocalTime,
@@ -34,6 +37,8 @@ pub(super) struct ElectionRound {
     pub(super) backing: PlayerId,
     backing_since: LocalTime,
     seekers_seen: BTreeSet<PlayerId>,
+    /// When it first heard another seeker.
+    met_at: Option<LocalTime>,
     /// A minority's wait starts again whenever there is cause to hope for more.
     last_hope: LocalTime,
     /// When this player won. Only a game in manual mode lets time pass after that.
@@ -62,8 +67,7 @@ pub(super) struct Standing {
     pub(super) version: Option<Version>,
     pub(super) holds_secrets: bool,
     pub(super) fit_to_host: bool,
-    /// When the replica's tick was made.
-    pub(super) time: GameTime,
+    pub(super) history: History,
 }
 
 /// What a seeker says of itself.
@@ -165,6 +169,7 @@ impl ElectionRound {
             backing: loss.named.unwrap_or(me),
             backing_since: now,
             seekers_seen: BTreeSet::new(),
+            met_at: None,
             last_hope: now,
             won_at: None,
             passed_over: false,
@@ -192,6 +197,9 @@ impl ElectionRound {
             if self.seekers_seen.insert(seeker.player) {
                 self.last_hope = peers.now.time;
             }
+        }
+        if ballot.seekers.len() > 1 {
+            self.met_at.get_or_insert(peers.now.time);
         }
         let backing = self.named.unwrap_or(ballot.seekers[0].player);
         if backing != self.backing {
@@ -282,14 +290,12 @@ impl ElectionRound {
     ) -> Option<(Verdict, Option<RarePath>)> {
         let rival = rival?;
         // The side that these seekers would be, if one of them hosted now.
-        let mut history = History::of(peers.session);
-        history.clock = history.clock.with_stall(peers.time - own.time);
+        let history = own.history;
         let ours = Side::new(
             PlayerId::default(),
             Epoch::default(),
             ballot.seekers.len(),
             history,
-            peers.time,
         );
         // To follow a host that has lost secrets which this player holds would lose them for good.
         let is_safe = |side: &Side| !self.is_whole || side.secret_losses >= ours.secret_losses;
@@ -303,14 +309,25 @@ impl ElectionRound {
                     .is_some_and(|theirs| theirs.dynasty == history.dynasty)
                     && status.version.map(|it| it.term.epoch) > own.version.map(|it| it.term.epoch)
             });
-            host == self.lost_host || Some(host) == self.named || is_fellow || is_descendant
+            // One who was cut off long before this player has not taken over the same game.
+            let is_current = peers
+                .answering(host)
+                .and_then(|status| status.history)
+                .is_some_and(|theirs| {
+                    theirs
+                        .play
+                        .plus(HEAD_START, peers.session.present().count())
+                        >= history.play
+                });
+            host == self.lost_host
+                || Some(host) == self.named
+                || (is_fellow || is_descendant) && is_current
         };
         if let Some(side) = self.strongest_host(own, peers, is_expected).filter(is_safe) {
             let path = (side.host == self.lost_host).then_some(RarePath::HostReturned);
             return Some((Verdict::Follow(side.host, side.epoch), path));
         }
-        let has_no_better =
-            rival >= ours || self.stranded_at.is_some() || !ballot.seekers[0].is_whole;
+        let has_no_better = rival >= ours || !ballot.seekers[0].is_whole;
         (is_safe(&rival) && has_no_better && peers.now.waited(self.started) >= SETTLE).then_some((
             Verdict::Follow(rival.host, rival.epoch),
             Some(RarePath::FollowedOtherHost),
@@ -326,10 +343,20 @@ impl ElectionRound {
             .map_or(&[][..], |it| &it.quiet);
         let host_left = self.handoff.is_some_and(|handoff| !handoff.host_stays);
         let mut playing = peers.session.present().filter(|&(player, _)| {
-            let is_gone = peers.has_left(player) || host_left && player == self.lost_host;
+            let is_gone = peers.has_left(player)
+                || peers.has_restarted(player)
+                || host_left && player == self.lost_host;
             player != peers.me && !is_gone && !quiet.contains(&player)
         });
         ballot.seekers.len() == 1 && playing.nth(1).is_some()
+    }
+
+    fn is_just_reunited(&self, peers: Peers<'_>) -> bool {
+        let is_late = |at: LocalTime| at - self.started >= REUNION;
+        self.handoff.is_none()
+            && self
+                .met_at
+                .is_some_and(|at| is_late(at) && peers.now.waited(at) < REUNION)
     }
 
     fn win(
@@ -343,7 +370,7 @@ impl ElectionRound {
         }
         if self.plays_on {
             return Some((Verdict::Host, None));
-        } else if !may_host {
+        } else if !may_host || self.is_just_reunited(peers) {
             return None;
         }
         if self.backing == peers.me && ballot.has_majority(peers.me) {
@@ -381,7 +408,10 @@ impl ElectionRound {
         peers: Peers<'_>,
         ballot: &Ballot<'_>,
     ) -> Option<(Verdict, Option<RarePath>)> {
-        if self.named.is_some() || !(self.is_stranded || self.is_out_of_hope(peers, ballot)) {
+        if self.named.is_some()
+            || self.is_just_reunited(peers)
+            || !(self.is_stranded || self.is_out_of_hope(peers, ballot))
+        {
             return None;
         }
         self.is_stranded = true;

@@ -103,6 +103,22 @@ impl Follower {
                 .saturating_sub(now.waited(self.last_heard))
     }
 
+    /// A later host to whom the role has been handed down, if this one's goodbye was lost.
+    fn heard_successor(&self, peers: Peers<'_>) -> Option<PlayerId> {
+        if peers.now.waited(self.last_heard) < peers.settings.host_timeout / 2 {
+            return None;
+        }
+        let dynasty = peers.session.current_rules().dynasty;
+        let (player, _) = peers.live().find(|&(player, status)| {
+            player != self.host
+                && status
+                    .reign()
+                    .is_some_and(|reign| reign.term.epoch > self.epoch)
+                && status.history.is_some_and(|it| it.dynasty == dynasty)
+        })?;
+        Some(player)
+    }
+
     pub(super) fn poll_loss(&mut self, peers: Peers<'_>) -> Option<Loss> {
         let lost = |reason| Some(Loss::of(self.host, reason));
         match self
@@ -133,8 +149,9 @@ impl Follower {
                 && let Some(stepped_down) =
                     status.claim.stepped_down.filter(|r| r.epoch >= self.epoch)
             {
-                let awaits_last_frame = stepped_down.successor.is_some()
-                    && self.in_step
+                let awaits_last_frame = stepped_down
+                    .successor
+                    .is_some_and(|next| self.in_step || next == peers.me)
                     && peers.now.waited(self.last_active) < peers.settings.host_timeout;
                 let reason = match status.leader() {
                     None => MigrationReason::HostLeft,
@@ -158,7 +175,12 @@ impl Follower {
             .last_heard
             .max(peers.last_heard(self.host).unwrap_or_default());
         let patience = self.patience(peers.now, peers.settings);
-        if peers.now.waited(self.last_heard) >= patience {
+        if let Some(next) = self.heard_successor(peers) {
+            Some(Loss {
+                named: Some(next),
+                ..Loss::of(self.host, MigrationReason::HostLost)
+            })
+        } else if peers.now.waited(self.last_heard) >= patience {
             lost(MigrationReason::HostLost)
         } else if peers.now.waited(self.last_active) >= peers.settings.stall_timeout.max(patience) {
             lost(MigrationReason::HostStalled)

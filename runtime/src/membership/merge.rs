@@ -7,30 +7,29 @@ use super::{
     settings::SETTLE,
     status::{History, PeerRole, Status},
 };
-use crate::ids::{Epoch, GameTime, LocalTime, PlayerId, Term, Version};
+use crate::{
+    ids::{Epoch, LocalTime, PlayerId, Term, Version},
+    replica::Play,
+};
+
+/// What each member adds to a side's play. It makes up for the time that an election took, so
+/// that after a short split the larger side wins.
+pub(super) const HEAD_START: Duration = Duration::from_secs(10);
 
 /// A host and those who say that they follow it. The greater side wins, by each field in turn.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Side {
     pub(super) secret_losses: Reverse<u32>,
-    size: usize,
-    unplayed: Reverse<Duration>,
+    pub(super) play: Play,
     pub(super) epoch: Epoch,
     pub(super) host: PlayerId,
 }
 
 impl Side {
-    pub(super) fn new(
-        host: PlayerId,
-        epoch: Epoch,
-        size: usize,
-        history: History,
-        now: GameTime,
-    ) -> Self {
+    pub(super) fn new(host: PlayerId, epoch: Epoch, size: usize, history: History) -> Self {
         Self {
             secret_losses: Reverse(history.secret_losses),
-            size,
-            unplayed: Reverse(history.clock.unplayed(now)),
+            play: history.play.plus(HEAD_START, size),
             epoch,
             host,
         }
@@ -41,7 +40,7 @@ impl Side {
             let follows = matches!(status.claim.role, PeerRole::Following(to) if to.leader == host);
             follows && status.version.is_some()
         });
-        Self::new(host, epoch, 1 + followers.count(), history, peers.time)
+        Self::new(host, epoch, 1 + followers.count(), history)
     }
 }
 
@@ -72,6 +71,9 @@ pub(super) struct Merge {
     /// A term that was handed over to this one. Its host's last statuses may still be in flight.
     ended_term: Option<Term>,
     losing_since: Option<LocalTime>,
+    /// The play when a rival was first heard. If it went on growing, each of two hosts could be
+    /// ahead of the other's last word for ever.
+    held: Option<Play>,
 }
 
 impl Merge {
@@ -79,15 +81,31 @@ impl Merge {
         Self {
             ended_term,
             losing_since: None,
+            held: None,
+        }
+    }
+
+    /// What this host tells the others, and is judged by.
+    pub(super) fn claim(&self, history: History) -> History {
+        History {
+            play: self.held.unwrap_or(history.play),
+            ..history
         }
     }
 
     /// The host to yield to, once this one has been losing for long enough.
-    pub(super) fn poll_winner(&mut self, peers: Peers<'_>, epoch: Epoch) -> Option<PlayerId> {
+    pub(super) fn poll_winner(
+        &mut self,
+        peers: Peers<'_>,
+        epoch: Epoch,
+        history: History,
+    ) -> Option<PlayerId> {
         let rival = strongest(peers, |_, reign| Some(reign.term) != self.ended_term);
-        let Some(rival) = rival.filter(|&rival| {
-            rival > Side::count(peers, peers.me, epoch, History::of(peers.session))
-        }) else {
+        let history = self.claim(history);
+        self.held = rival.map(|_| history.play);
+        let Some(rival) =
+            rival.filter(|&rival| rival > Side::count(peers, peers.me, epoch, history))
+        else {
             self.losing_since = None;
             return None;
         };

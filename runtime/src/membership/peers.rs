@@ -111,6 +111,19 @@ impl<'a> Peers<'a> {
         peers.filter_map(move |(player, peer)| self.subscriber(player, peer))
     }
 
+    /// How many players this host hears, and sends frames to.
+    pub(crate) fn followers(self) -> usize {
+        self.subscribers()
+            .filter(|it| self.answering(it.player).is_some())
+            .count()
+    }
+
+    /// Whether the run of `player`'s program that is in the roster has given way to another.
+    pub(super) fn has_restarted(self, player: PlayerId) -> bool {
+        let peer = self.links.peer(player);
+        peer.is_some_and(|peer| !self.session.is_present_as(player, peer.process))
+    }
+
     /// Whether a frame sent to `player` now would be taken.
     pub(super) fn reaches(self, player: PlayerId) -> bool {
         let peer = self.links.peer(player);

@@ -101,6 +101,11 @@ impl Roster {
         self.doomed.insert(player, heir);
     }
 
+    /// Whether the game has already asked for `player`'s state to go anywhere but to `heir`.
+    pub(crate) fn is_promised_elsewhere(&self, player: PlayerId, heir: Option<PlayerId>) -> bool {
+        self.doomed.get(&player).is_some_and(|&asked| asked != heir)
+    }
+
     pub(crate) fn poll_doomed(&mut self) -> Option<(PlayerId, Option<PlayerId>)> {
         self.doomed.pop_first()
     }

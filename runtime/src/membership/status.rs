@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
-    replica::{PlayClock, SessionState, Succession},
+    replica::{Play, Replica, Succession},
 };
 
 /// No split is long enough for one side to have had this many more hosts.
@@ -37,15 +37,16 @@ pub(crate) struct Status {
 pub(crate) struct History {
     pub(crate) secret_losses: u32,
     pub(crate) dynasty: u32,
-    pub(crate) clock: PlayClock,
+    pub(crate) play: Play,
 }
 
 impl History {
-    pub(super) fn of(session: &SessionState) -> Self {
+    pub(super) fn of(replica: &Replica) -> Self {
+        let session = &replica.session;
         Self {
             secret_losses: session.current_rules().secret_losses,
             dynasty: session.current_rules().dynasty,
-            clock: session.play_clock(),
+            play: replica.play(),
         }
     }
 }

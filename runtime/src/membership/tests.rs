@@ -5,7 +5,7 @@ use super::{
     follower::Loss,
     links::Links,
     peers::Peers,
-    status::{Claim, Subscription},
+    status::{Claim, History, Subscription},
     *,
 };
 use crate::{
@@ -81,7 +81,7 @@ impl Voter {
                 version,
                 holds_secrets: self.me == player(1),
                 fit_to_host: true,
-                time: GameTime::default(),
+                history: History::default(),
             };
             let peers = Peers {
                 me: self.me,

@@ -31,7 +31,7 @@ pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInf
 pub(crate) use delta::{Delta, Secrets};
 pub(crate) use file::{Conversions, Loaded};
 pub use file::{Snapshot, SnapshotError};
-pub(crate) use play_clock::PlayClock;
+pub(crate) use play_clock::{Pace, Play, PlayClock};
 pub(crate) use records::{
     CallBody, CallId, Errand, Invocation, LastProcessed, LevelVisit, Listing, Ownership,
     PendingCall, PlayerEntry, Presence, Removal, Rules, StoredLevel, StoredRow, Succession, Timer,
@@ -232,11 +232,26 @@ impl Replica {
         old: Option<&mut Vec<OldValue>>,
     ) {
         let tick = self.open_tick();
-        let column = &mut self.tables[key.ty.index()].columns[key.index()];
+        let table = &mut self.tables[key.ty.index()];
+        let column = &mut table.columns[key.index()];
         changed.clear();
         column.cells.set_tick(tick);
         column.cells.capture(rows, handles, changed, old);
-        column.mark_host_writes(changed, tick);
+        column.stamps.mark_each(changed, tick);
+        if column.access == FieldAccess::Owner {
+            // On its own objects the host writes as an owner, whose writes outlast a lost merge.
+            let host = self.version.map(|version| version.term.host);
+            for &slot in changed.iter() {
+                if self.session.owner(table.object(slot)) != host {
+                    table.columns[key.index()].overrides[slot.index()] = tick;
+                }
+            }
+        }
+    }
+
+    /// How much the game had been played by its last tick.
+    pub(crate) fn play(&self) -> Play {
+        self.session.play_tally().at(self.time())
     }
 
     pub(crate) fn set_owner(&mut self, object: ObjectId, ownership: Option<Ownership>) {

@@ -1,4 +1,4 @@
-//! The time in which a game was not played.
+//! The time in which a game was played.
 
 use std::time::Duration;
 
@@ -6,13 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::ids::GameTime;
 
-/// It changes only at a pause or a stall, so two hosts who compare theirs see the same figures.
-///
-/// Its times are on the session's clock, which never stops. The game's clock is that less the pauses.
+/// The game's clock, which is the session's less the pauses. The session's never stops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PlayClock {
-    /// Time in which no host made ticks.
-    stalled: Duration,
     /// All the pauses that are over.
     paused_for: Duration,
     paused_at: Option<GameTime>,
@@ -34,29 +30,68 @@ impl PlayClock {
         GameTime::default() + now.as_duration().saturating_sub(self.paused_by(now))
     }
 
-    /// Of two histories that parted, the one with less of this has been played for longer since.
-    pub(crate) fn unplayed(self, now: GameTime) -> Duration {
-        self.stalled.saturating_add(self.paused_by(now))
-    }
-
     pub(crate) fn with_pause(self, is_paused: bool, now: GameTime) -> Self {
         Self {
             paused_for: self.paused_by(now),
             paused_at: is_paused.then_some(now),
-            ..self
+        }
+    }
+}
+
+/// Time played, summed over the players, in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Play(u64);
+
+impl Play {
+    /// This, and `time` more for each of `players`.
+    pub(crate) fn plus(self, time: Duration, players: usize) -> Self {
+        let more = time.as_millis().saturating_mul(players as u128);
+        Self(self.0.saturating_add(more.try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+/// How fast play adds up, in half players.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pace(u16);
+
+impl Pace {
+    pub(crate) const HALF: Self = Self(1);
+
+    pub(crate) fn of(players: usize) -> Self {
+        Self((2 * players).try_into().unwrap_or(u16::MAX))
+    }
+}
+
+/// All the play that a game has had. It is written only when its pace changes or the host stalls,
+/// so it costs an ordinary tick nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlayTally {
+    before: Play,
+    since: GameTime,
+    pace: Pace,
+}
+
+impl PlayTally {
+    pub(crate) fn at(self, now: GameTime) -> Play {
+        self.before.plus((now - self.since) / 2, self.pace.0.into())
+    }
+
+    pub(crate) fn with_pace(self, pace: Pace, now: GameTime) -> Self {
+        if pace == self.pace {
+            return self;
+        }
+        Self {
+            pace,
+            ..self.with_stall(now, now)
         }
     }
 
-    /// A stall inside a pause has been counted already.
-    pub(crate) fn with_stall(self, stall: Duration) -> Self {
-        let stall = if self.is_paused() {
-            Duration::ZERO
-        } else {
-            stall
-        };
+    /// Leaves out a span in which no host made ticks.
+    pub(crate) fn with_stall(self, from: GameTime, to: GameTime) -> Self {
         Self {
-            stalled: self.stalled.saturating_add(stall),
-            ..self
+            before: self.at(from),
+            since: to,
+            pace: self.pace,
         }
     }
 }

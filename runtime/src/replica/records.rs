@@ -67,6 +67,14 @@ impl PlayerEntry {
         )
     }
 
+    /// When the game was loaded, if this player has not been in it since.
+    pub(crate) fn absent_since_load(&self) -> Option<GameTime> {
+        match self.presence {
+            Presence::Away { since, .. } if self.process == ProcessId::SAVED => Some(since),
+            _ => None,
+        }
+    }
+
     pub(crate) fn keeps_state(&self) -> bool {
         matches!(
             self.presence,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     map::{Edits, MAX_ENTRIES, MapDelta, ReplicatedMap},
-    play_clock::PlayClock,
+    play_clock::{PlayClock, PlayTally},
     records::{
         CallBody, CallId, Errand, LastProcessed, LevelVisit, Listing, Ownership, PendingCall,
         PlayerEntry, Rules, StoredLevel, StoredRow, Succession, Timer,
@@ -108,6 +108,7 @@ records! {
     /// Without their arguments, if they take any.
     timers: TimerId => Timer,
     clock: () => PlayClock,
+    tally: () => PlayTally,
     listing: () => Listing,
 }
 
@@ -193,6 +194,10 @@ impl SessionState {
         self.clock.get(&()).copied().unwrap_or_default()
     }
 
+    pub(crate) fn play_tally(&self) -> PlayTally {
+        self.tally.get(&()).copied().unwrap_or_default()
+    }
+
     pub(crate) fn set_timer(&mut self, id: TimerId, mut timer: Timer) {
         if timer.call.args != Packed::unit() {
             self.secret
@@ -238,6 +243,23 @@ impl SessionState {
             Some(rows) => StoredLevel { rows, ..level },
             None => level,
         })
+    }
+
+    /// Gives `to` all that `from` owns in the stored levels.
+    pub(crate) fn transfer_stored(&mut self, from: PlayerId, to: PlayerId) {
+        let levels = self
+            .stored_levels
+            .iter()
+            .filter(|(_, level)| level.owners.iter().any(|(_, held)| held.owner == from));
+        for path in Vec::from_iter(levels.map(|(path, _)| path.clone())) {
+            self.stored_levels.edit(&path, |level| {
+                let owned = level
+                    .owners
+                    .iter_mut()
+                    .filter(|(_, held)| held.owner == from);
+                owned.for_each(|(_, held)| held.owner = to);
+            });
+        }
     }
 
     pub(crate) fn stored_objects(&self) -> impl Iterator<Item = ObjectId> {

@@ -23,7 +23,7 @@ pub(super) struct Column {
     pub(super) access: FieldAccess,
     pub(super) cells: Box<dyn Cells>,
     pub(super) stamps: Stamps,
-    /// For an owner field, the tick at which the host last wrote each cell itself.
+    /// For an owner field, the tick at which the host last wrote each cell for another player.
     pub(super) overrides: Vec<Tick>,
     /// Bytes of this column encoded or received so far.
     pub(super) traffic: Cell<u64>,

@@ -153,6 +153,16 @@ impl RequestQueue {
         self.give_up(known + 1..=self.forgotten);
     }
 
+    pub(crate) fn has_unconfirmed(&self) -> bool {
+        self.confirmed.max(self.forgotten) < self.newest()
+    }
+
+    /// Gives up on all that no host is known to have run, since the game has ended.
+    pub(crate) fn abandon(&mut self) {
+        self.give_up(self.confirmed.max(self.forgotten) + 1..=self.newest());
+        while self.forget_oldest().is_some() {}
+    }
+
     fn give_up(&mut self, numbers: RangeInclusive<u64>) {
         let (first, last) = numbers.into_inner();
         self.unconfirmed

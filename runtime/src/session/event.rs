@@ -150,8 +150,9 @@ pub enum Event {
         /// Whether this machine holds the whole game, so that playing on would lose no hidden state.
         is_whole: bool,
     },
-    /// This machine hosted one side of a split, and the other side's game goes on in its place. It
-    /// comes before [`Event::LostHost`].
+    /// This machine hosted one side of a split, and the other side's game goes on in its place. Or it
+    /// is leaving, and could reach nobody to hand the game to. Either way, the snapshot may be the
+    /// only copy of this play. It comes before [`Event::LostHost`] or [`Event::Ended`].
     #[non_exhaustive]
     PlayDropped {
         /// This side's game as it ended, to save or to take things from.

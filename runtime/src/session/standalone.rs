@@ -24,7 +24,7 @@ use crate::{
 /// session, such as [`ticket`](Driver::ticket) and [`leave`](Driver::leave), are its [`Driver`]'s.
 ///
 /// Dropping a session leaves the game. It blocks until the others have what they need of this
-/// machine, which takes a round trip, or a few seconds if they do not answer.
+/// machine, which takes a round trip, or 2 s if they do not answer.
 pub struct Session {
     driver: Driver,
     store: DenseStore,
@@ -81,7 +81,8 @@ impl Session {
     /// # Errors
     ///
     /// If this player has no state yet, or the snapshot would not load. On a client, also if it would
-    /// not be whole: the game has hidden state, or a call is on its way to an owner.
+    /// not be whole: the game has hidden state, or a call is on its way to an owner. An heir that is
+    /// stranded, or has left with no host, can save it all.
     pub fn capture(&mut self) -> Result<Snapshot, SnapshotError> {
         self.driver.capture_store(&mut self.store)
     }

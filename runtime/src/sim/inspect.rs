@@ -157,6 +157,7 @@ impl Session {
         dump.add_map("timers", session.timers.iter());
         dump.add_map("stored_levels", session.stored_levels.iter());
         dump.add_map("clock", session.clock.iter());
+        dump.add_map("tally", session.tally.iter());
         dump.add_map_for(
             HEIRS,
             "timer_arguments",

@@ -21,6 +21,17 @@ impl Trial {
             service.cut(guest);
         }
         self.cluster.network().isolate(guest);
+        let plan = &self.director.plan;
+        if length < plan.stranded_timeout && plan.lobby.is_none() && self.director.rng.bool() {
+            // The router that they all share restarts.
+            let host = self.cluster.current_host();
+            self.cluster
+                .players()
+                .into_iter()
+                .filter(|&it| it != host)
+                .for_each(|it| self.cluster.network().isolate(it));
+            journal::with(|journal| journal.count("seen: absences of every guest"));
+        }
         self.director.is_busy = true;
         self.run_for(length);
 

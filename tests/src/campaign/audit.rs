@@ -236,7 +236,9 @@ fn check_event(journal: &mut Journal, me: PlayerId, event: &Event, now: Duration
                 return journal.count("excused: a timer's call on its way went with the secrets");
             };
             match (error, request.errand) {
-                (RequestError::Unconfirmed, _) if !is_gentle => request.was_unconfirmed = true,
+                (RequestError::Unconfirmed, _) if !is_gentle || request.is_late || was_put_out => {
+                    request.was_unconfirmed = true
+                }
                 (RequestError::Rejected(_), Errand::Refused) => {
                     ensure!(3, !request.was_refused, "{me:.8} was refused twice");
                     request.was_refused = true;

@@ -64,6 +64,7 @@ impl Director {
         };
         self.departures.remove(&player);
         self.tell(cluster, format_args!("    {player:.8} goes: {how:?}"));
+        journal::with(|journal| journal.process(player).has_said_goodbye = true);
         let session = cluster.session(player);
         match how {
             Departure::Leave => session.leave(),

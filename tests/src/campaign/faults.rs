@@ -89,7 +89,12 @@ impl Director {
         let is_awake = (!self.stopped.contains(&victim)).then_some(());
         let has_room =
             journal::with(|journal| journal.processes.len() < MAX_PROCESSES).then_some(());
-        let say_goodbye = || journal::with(|journal| journal.process(victim).is_leaving = true);
+        let say_goodbye = || {
+            journal::with(|journal| {
+                let process = journal.process(victim);
+                (process.is_leaving, process.has_said_goodbye) = (true, true);
+            })
+        };
         match fault {
             Fault::Join => has_room.and_then(|()| self.join(cluster, None, other).map(drop))?,
             Fault::Leave | Fault::Quit => {

@@ -136,6 +136,8 @@ pub(super) struct Request {
     pub(super) audience: u128,
     /// Those that ran it, as bits.
     pub(super) ran_on: u128,
+    /// It was made after its sender's goodbye, and so may find no host.
+    pub(super) is_late: bool,
     pub(super) was_unconfirmed: bool,
     pub(super) was_refused: bool,
     pub(super) was_undeliverable: bool,
@@ -180,6 +182,10 @@ pub(super) struct Process {
     pub(super) steps_written: u32,
     pub(super) local_beats: u32,
     pub(super) is_leaving: bool,
+    /// Its session has been told to leave.
+    pub(super) has_said_goodbye: bool,
+    /// Its first heir, at the last tick that it made.
+    pub(super) successor: Option<PlayerId>,
 }
 
 impl Journal {

@@ -47,11 +47,13 @@ pub(super) fn send(cx: &mut Context, errand: Errand) {
                 cx.send(purse, Purse::nudge(sender, number))
             }
         };
+        let is_late = journal.processes[sender].has_said_goodbye;
         journal.processes[sender].requests.push(Request {
             id,
             errand,
             audience,
             ran_on: 0,
+            is_late,
             was_unconfirmed: false,
             was_refused: false,
             was_undeliverable: false,

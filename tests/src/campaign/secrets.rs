@@ -31,6 +31,11 @@ pub(super) fn is_for_heirs(
     host: PlayerId,
     to: PlayerId,
 ) -> bool {
+    // A host that has handed over sends its last frame again on a new link.
+    let sender = journal.process(packet.from);
+    if packet.from != host && sender.has_said_goodbye && sender.successor == Some(to) {
+        return false;
+    }
     let mut is_for_heirs = false;
     for serial in serials_in(&packet.bytes) {
         ensure!(

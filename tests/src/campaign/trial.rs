@@ -20,8 +20,9 @@ use super::{
 };
 
 /// What the checks must have had the chance to see, in a long run.
-const SIGHTS: [&str; 5] = [
+const SIGHTS: [&str; 6] = [
     "seen: absences",
+    "seen: absences of every guest",
     "seen: deeds accounted for",
     "seen: saves loaded",
     "seen: secrets on the wire",
@@ -326,6 +327,7 @@ impl Director {
         let recipients = self.secret_recipients(cluster, host);
         let session = cluster.session(host);
         let heirs = session.heirs();
+        journal::with(|journal| journal.process(host).successor = heirs.first().copied());
         let count = heirs.iter().filter(|&&heir| heir != host).count();
         // A handover adds the successor and the runner-up.
         ensure!(

@@ -140,3 +140,18 @@ fn a_friend_who_lost_their_key_can_be_given_their_state_objects_and_timers() {
         assert_eq!((cx.owner(horse), cx.exists(old)), (Some(new), false));
     });
 }
+
+#[test]
+fn a_save_has_the_transfer_just_before_it_and_a_second_one_is_refused() {
+    let mut cluster = Cluster::new(1, game);
+    let [h, old, new] = cluster.gather();
+    cluster.fill_bags(&[old]);
+    cluster.leave(old);
+    cluster.settle();
+
+    cluster.cx(h).transfer_player(old, new);
+    cluster.cx(h).transfer_player(old, h);
+    reload(&mut cluster);
+    let bag = cluster.read(h, Ref::player(new), |it: &Farmer| it.bag.clone());
+    assert_eq!(bag, old.to_string());
+}

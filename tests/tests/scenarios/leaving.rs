@@ -89,6 +89,38 @@ fn a_player_whom_nobody_hears_still_gets_to_leave() {
 }
 
 #[test]
+fn a_leavers_last_call_outlasts_a_blip_or_is_reported() {
+    for (blip, arrives) in [(secs(4), true), (secs(12), false)] {
+        let mut cluster = Cluster::new(1, game);
+        let [h, _, b] = cluster.gather();
+        cluster.network().isolate(b);
+        cluster.cx(b).send(FARM, Farm::cheer());
+        cluster.leave(b);
+        cluster.run_for(blip);
+        cluster.network().heal();
+
+        assert_eq!(cluster.ending(b), EndReason::Left);
+        assert_eq!(cluster.farm(h, |farm| farm.cheers), u32::from(arrives));
+        assert_eq!(cluster.failures(b).is_empty(), arrives);
+    }
+}
+
+#[test]
+fn a_host_that_leaves_while_offline_is_handed_what_nobody_took() {
+    for is_offline in [true, false] {
+        let mut cluster = Cluster::new(1, game);
+        let [h, _, _] = cluster.gather();
+        if is_offline {
+            cluster.network().isolate(h);
+        }
+        cluster.leave(h);
+        cluster.ending(h);
+        let dropped = cluster.count_events(h, |event| matches!(event, Event::PlayDropped { .. }));
+        assert_eq!(dropped, usize::from(is_offline));
+    }
+}
+
+#[test]
 fn hosts_who_quit_in_a_row_never_leave_two_behind() {
     for (seed, gap) in (0..24).zip([0, 30, 60, 100].into_iter().cycle()) {
         let mut cluster = Cluster::new(seed, game);

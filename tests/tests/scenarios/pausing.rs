@@ -64,7 +64,7 @@ fn a_player_who_missed_a_pause_is_set_back_to_it_and_fires_no_timer_early() {
         cluster.run_for(secs(40));
         cluster
             .cx(a)
-            .invoke(secs(1), |cx| drop(cx.send(FARM, Farm::cheer())));
+            .invoke(secs(1), |cx| _ = cx.send(FARM, Farm::cheer()));
         cluster.network().heal();
         cluster.settle();
         cluster.session(h).hand_over(Some(a)).unwrap();

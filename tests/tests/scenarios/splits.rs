@@ -1,6 +1,10 @@
 use torchpass::{MigrationReason, RequestError, prelude::*, sim::Cluster};
 
-use crate::{story::*, town::*};
+use crate::{
+    farm::{self, Farmer},
+    story::*,
+    town::*,
+};
 
 #[test]
 fn of_two_claimants_one_hosts_and_nothing_the_other_wrote_stays() {
@@ -121,6 +125,111 @@ fn an_idle_guests_outage_costs_the_host_none_of_its_play() {
         cluster.settle();
         assert_eq!((cluster.current_host(), cluster.coins(a)), (h, 180));
     });
+}
+
+#[test]
+fn a_host_that_pauses_or_loads_keeps_its_play_from_a_guest_who_was_cut_off() {
+    for pauses in [true, false] {
+        let mut cluster = town();
+        let [h, a] = cluster.gather();
+        cluster.network().isolate(a);
+        cluster.edit(h, TOWN, |town| town.coins = 7);
+        cluster.idle_for(secs(60));
+        if pauses {
+            cluster.cx(h).set_paused(true);
+        } else {
+            cluster.hang(h);
+        }
+        cluster.run_for(secs(20));
+        cluster.resume(h);
+
+        cluster.network().heal();
+        cluster.settle();
+        assert_eq!((cluster.current_host(), cluster.coins(a)), (h, 7));
+    }
+}
+
+#[test]
+fn a_guest_who_hosted_through_its_own_outage_keeps_its_owner_fields() {
+    each_link(farm::game, |mut cluster| {
+        let [h, a] = cluster.gather();
+        cluster.network().isolate(a);
+        cluster.run_until(|cluster| cluster.session(a).is_host());
+        cluster.edit(a, Ref::player(a), |it: &mut Farmer| it.hat = 9);
+        cluster.run_for(secs(1));
+
+        cluster.network().heal();
+        cluster.settle();
+        assert_eq!(cluster.current_host(), h);
+        assert_eq!(cluster.read(h, Ref::player(a), |it: &Farmer| it.hat), 9);
+    });
+}
+
+#[test]
+fn a_router_that_restarts_changes_no_host() {
+    for outage in (4_000..14_000).step_by(1_370).map(millis) {
+        each_link(game, |mut cluster| {
+            let [h, a, b, c] = cluster.gather();
+            for guest in [a, b, c] {
+                cluster.network().isolate(guest);
+            }
+            cluster.edit(h, TOWN, |town| town.coins = 7);
+            cluster.run_for(outage);
+
+            cluster.network().heal();
+            cluster.settle();
+            assert_eq!(
+                (cluster.current_host(), cluster.coins(a)),
+                (h, 7),
+                "{outage:?}"
+            );
+            assert!(
+                !cluster
+                    .hooks(c)
+                    .iter()
+                    .any(|it| matches!(it, Seen::HostChanged(..)))
+            );
+        });
+    }
+}
+
+#[test]
+fn two_guests_who_wake_together_do_not_erase_what_the_host_played_alone() {
+    each_link(game, |mut cluster| {
+        let [h, a, b] = cluster.gather();
+        cluster.freeze(a);
+        cluster.freeze(b);
+        cluster.edit(h, TOWN, |town| town.coins = 7);
+        cluster.idle_for(secs(60));
+        cluster.network().isolate(h);
+        cluster.resume(a);
+        cluster.resume(b);
+        cluster.run_until(|cluster| cluster.hosts().len() == 2);
+
+        cluster.network().heal();
+        cluster.settle();
+        assert_eq!((cluster.current_host(), cluster.coins(a)), (h, 7));
+    });
+}
+
+#[test]
+fn heirs_who_were_cut_off_do_not_erase_the_play_of_a_guest_whose_host_has_crashed() {
+    for wait in 0..4 {
+        let mut cluster = town();
+        let [h, a, b, c] = cluster.gather();
+        cluster.network().isolate(a);
+        cluster.network().isolate(b);
+        cluster.idle_for(secs(15));
+        cluster.cx(c).send(TOWN, Town::add_coins(7));
+        cluster.idle_for(secs(30));
+        cluster.crash(h);
+        cluster.run_for(secs(wait));
+
+        cluster.network().heal();
+        cluster.run_for(secs(10));
+        cluster.settle();
+        assert_eq!(cluster.coins(a), 7, "after {wait} s");
+    }
 }
 
 #[test]

@@ -160,3 +160,40 @@ fn a_guest_is_not_stranded_by_a_friend_who_said_goodbye_or_is_still_joining() {
         assert_eq!(strandings(&cluster, a), [false; 0]);
     });
 }
+
+#[test]
+fn a_stranded_heir_can_save_the_whole_game_and_quit() {
+    let mut cluster = Cluster::new(1, game);
+    let players @ [h, a, b] = cluster.gather();
+    cluster.fill_bags(&players);
+    assert!(cluster.session(b).capture().is_err());
+    cluster.crash(h);
+    cluster.crash(a);
+    cluster.await_stranded(b);
+    assert!(cluster.session(b).capture().is_ok());
+    cluster.leave(b);
+    cluster.ending(b);
+
+    let saved = cluster.session(b).capture().unwrap();
+    let load = |config| Session::host_saved(game(), &saved, config);
+    cluster.relaunch(b, Config::default(), load).unwrap();
+    assert_eq!(cluster.whole_bags(&players), 3);
+}
+
+#[test]
+fn friends_who_crashed_and_start_again_end_the_wait_for_them() {
+    let mut cluster = Cluster::new(1, game);
+    let players @ [h, a, b] = cluster.gather();
+    cluster.fill_bags(&players);
+    let ticket = cluster.ticket(b);
+    cluster.crash(h);
+    cluster.crash(a);
+    cluster.await_stranded(b);
+
+    cluster.restart_with(h, game(), &ticket, Config::default());
+    cluster.run_until(|cluster| cluster.session(h).phase() == Phase::Playing);
+    assert_eq!(
+        (cluster.current_host(), cluster.whole_bags(&players)),
+        (b, 3)
+    );
+}

@@ -169,3 +169,42 @@ fn a_rollback_to_before_the_first_level_is_announced() {
         (true, 0)
     );
 }
+
+/// Leaves a farm whose chest is `owner`'s.
+fn leave_a_chest(cluster: &mut Cluster, owner: PlayerId, orphan: Orphan) -> Ref<Chest> {
+    enter(cluster, "farm");
+    let mut cx = cluster.cx(cluster.current_host());
+    let chest = cx.placed::<Chest>("chest");
+    cx.set_owner(chest, Some(owner), orphan);
+    enter(cluster, "mine");
+    chest
+}
+
+#[test]
+fn a_transfer_reaches_into_a_level_that_was_left() {
+    let mut cluster = Cluster::new(1, game);
+    let [h, old, new] = cluster.gather();
+    let chest = leave_a_chest(&mut cluster, old, Orphan::Hold);
+    cluster.leave(old);
+    play(&mut cluster);
+
+    cluster.cx(h).transfer_player(old, new);
+    enter(&mut cluster, "farm");
+    assert_eq!(cluster.cx(h).owner(chest), Some(new));
+}
+
+#[test]
+fn after_a_load_objects_in_a_level_that_was_left_wait_five_minutes_too() {
+    let mut cluster = Cluster::new(1, game);
+    let [h, friend] = cluster.gather();
+    let chest = leave_a_chest(&mut cluster, friend, Orphan::Unowned);
+    let saved = cluster.session(h).capture().unwrap();
+    cluster.crash(friend);
+    let load = |config| Session::host_saved(game(), &saved, config);
+    cluster.relaunch(h, Config::default(), load).unwrap();
+
+    enter(&mut cluster, "farm");
+    assert_eq!(cluster.cx(h).owner(chest), Some(friend));
+    cluster.idle_for(secs(300));
+    assert_eq!(cluster.cx(h).owner(chest), None);
+}

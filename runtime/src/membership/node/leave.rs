@@ -24,14 +24,14 @@ const LEEWAY: Duration = Duration::from_secs(1);
 
 impl Node {
     /// Call it in each update, until the game has ended.
-    pub(crate) fn leave(&mut self, urgency: Urgency, replica: &Replica) {
+    pub(crate) fn leave(&mut self, urgency: Urgency, has_work_on_its_way: bool, replica: &Replica) {
         let now = self.now();
         match &mut self.role {
             Role::Hosting(leader) if replica.session.current_rules().migrate => {
                 let begun = leader.handover.take();
                 leader.handover = Some(Handover::leaving(begun, urgency, replica.tick(), now.time));
             }
-            Role::Leaving(_) if urgency == Urgency::Graceful => {}
+            Role::Leaving(_) => {}
             Role::Following(_) | Role::Seeking(_) if self.join.is_none() => {
                 let since = self
                     .leaving
@@ -42,7 +42,7 @@ impl Node {
                     .since;
                 // Outside a migration there is nothing to consent to.
                 let _ = self.migration.run();
-                if now.waited(since) >= self.leaving_patience(replica) {
+                if now.waited(since) >= self.leaving_patience(has_work_on_its_way, replica) {
                     self.exit(Exit::Left);
                 }
             }
@@ -55,7 +55,7 @@ impl Node {
         self.leaving.is_some() || self.phase() == Phase::HandingOver
     }
 
-    fn leaving_patience(&self, replica: &Replica) -> Duration {
+    fn leaving_patience(&self, has_work_on_its_way: bool, replica: &Replica) -> Duration {
         let (peers, settings) = (self.peers(&replica.session), &self.settings);
         if let Role::Seeking(election) = &self.role {
             let is_there = |player| {
@@ -68,7 +68,7 @@ impl Node {
                 return Duration::ZERO;
             }
         }
-        if self.is_needed(replica) {
+        if has_work_on_its_way || self.is_needed(replica) {
             settings.host_timeout + settings.minority_grace + 3 * LEEWAY
         } else {
             settings.host_timeout + LEEWAY

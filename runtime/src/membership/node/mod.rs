@@ -53,6 +53,7 @@ pub(crate) struct Node {
     highest_epoch: Epoch,
     stepped_down: Option<SteppedDown>,
     leaving: Option<Leaver>,
+    ended_seeking: bool,
     events: VecDeque<ProtocolEvent>,
     rare: RarePaths,
 }
@@ -84,6 +85,7 @@ impl Node {
             highest_epoch: Epoch::default(),
             stepped_down: None,
             leaving: None,
+            ended_seeking: false,
             events: VecDeque::new(),
             rare: RarePaths::default(),
         }
@@ -216,7 +218,10 @@ impl Node {
             claim,
             version: replica.version(),
             holds_secrets: replica.holds_secrets(),
-            history: self.is_host().then(|| History::of(&replica.session)),
+            history: match &self.role {
+                Role::Hosting(leader) => Some(leader.merge.claim(History::of(replica))),
+                _ => None,
+            },
             clock: self.game_time(),
         };
         self.heartbeat

@@ -18,7 +18,7 @@ use crate::{
         peers::Peers,
         rare::{RarePath, RarePaths},
         role::Role,
-        status::SteppedDown,
+        status::{History, SteppedDown},
         ticket::{Secret, Ticket},
     },
     replica::{LeaveReason, Replica, Rules, SessionState},
@@ -69,7 +69,7 @@ impl Node {
             version: replica.version(),
             holds_secrets: replica.holds_secrets(),
             fit_to_host: self.is_fit_to_host(),
-            time: replica.time(),
+            history: History::of(replica),
         };
         let (now, has_ticket) = (self.now(), self.secret.is_some());
         if let Some(join) = &mut self.join
@@ -351,6 +351,7 @@ impl Node {
         self.links.shut_down(reason, self.stepped_down);
         self.migration.cancel();
         self.join = None;
+        self.ended_seeking = matches!(self.role, Role::Seeking(_));
         self.set_role(Role::Ended);
         true
     }

@@ -10,6 +10,7 @@ use crate::{
         migration::Phase,
         rare::RarePath,
         role::Role,
+        status::History,
     },
     replica::Replica,
 };
@@ -31,6 +32,11 @@ impl Node {
             Role::Following(follower) if !follower.in_step => Phase::Reconnecting,
             _ => Phase::Playing,
         }
+    }
+
+    /// Whether this player is stranded, or went while it had no host.
+    pub(crate) fn is_hostless(&self) -> bool {
+        self.ended_seeking || self.phase() == Phase::Stranded
     }
 
     pub(crate) fn migration(&self) -> &MigrationControl {
@@ -147,7 +153,7 @@ impl Node {
         };
         leader
             .merge
-            .poll_winner(peers, replica.version()?.term.epoch)
+            .poll_winner(peers, replica.version()?.term.epoch, History::of(replica))
     }
 
     pub(crate) fn set_fit_to_host(&mut self, fit: bool) {

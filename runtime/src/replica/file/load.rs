@@ -293,7 +293,7 @@ impl Loader<'_> {
 fn absent_entry(player: Player, since: GameTime) -> PlayerEntry {
     PlayerEntry {
         contact: Contact::new(PlayerKey::from_bytes(player.key), Vec::new()),
-        process: ProcessId(0),
+        process: ProcessId::SAVED,
         replaced: None,
         presence: Presence::Away {
             since,

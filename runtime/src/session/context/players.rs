@@ -36,7 +36,8 @@ impl Context<'_> {
     }
 
     /// Gives an absent player's state, objects and timers to another player, within a tick, as for a
-    /// friend who has lost their key. That player's own state is replaced. Host only.
+    /// friend who has lost their key. That player's own state is replaced, and they keep their
+    /// objects and permissions. Host only.
     pub fn transfer_player(&mut self, from: PlayerId, to: PlayerId) {
         let is_known = to != from && self.session().keeps_state_of(to);
         if self.require(
@@ -56,7 +57,12 @@ impl Context<'_> {
         let Some((controls, _)) = self.controls(call) else {
             return;
         };
-        if is_known && (!is_present || controls.roster.is_expelling(player)) {
+        if controls.roster.is_promised_elsewhere(player, heir) {
+            self.ignore(
+                call,
+                "that player is being forgotten or transferred already",
+            );
+        } else if is_known && (!is_present || controls.roster.is_expelling(player)) {
             controls.roster.forget_soon(player, heir);
         } else {
             self.ignore(call, "that is no absent player");

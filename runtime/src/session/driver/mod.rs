@@ -162,7 +162,11 @@ impl Driver {
 
     fn leave_if_asked(&mut self) {
         if let Some(urgency) = self.leaving {
-            self.node.leave(urgency, &self.state.replica);
+            let has_writes =
+                matches!(&self.side, Side::Client(client) if !client.owner_writes().is_empty());
+            let has_work_on_its_way = has_writes || self.state.requests.has_unconfirmed();
+            self.node
+                .leave(urgency, has_work_on_its_way, &self.state.replica);
         }
     }
 

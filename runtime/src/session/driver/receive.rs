@@ -6,7 +6,7 @@ use super::{Driver, side::Side};
 use crate::{
     engine::Store,
     ids::PlayerId,
-    membership::{Command, Packet, PayloadKind, ProtocolEvent, RarePath},
+    membership::{Command, Exit, Packet, PayloadKind, ProtocolEvent, RarePath, Refusal},
     net::TransportEvent,
     replica::{OwnerWrites, RequestError},
     replication::Frame,
@@ -192,6 +192,11 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
             }
         }
         ProtocolEvent::Ended(exit) => {
+            // A host dismisses a player only after running all that they sent.
+            if !matches!(exit, Exit::Refused(Refusal::Dismissed)) {
+                state.review_requests(shared.node);
+                state.requests.abandon();
+            }
             state.ending = Some(EndReason::from_exit(
                 exit,
                 shared.types.catalog().manifest(),

@@ -1,11 +1,12 @@
 //! Saving a game, and hosting from a saved one.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use super::{Driver, side::Side};
 use crate::{
     engine::Store,
     replica::{Audience, Snapshot, SnapshotError},
+    rpc::CallOutbox,
     session::{
         client::Source,
         event::Event,
@@ -21,7 +22,7 @@ impl Driver {
     pub fn capture_store(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
         let is_playing = self.is_in_game();
         let replica = &self.state.replica;
-        if self.has_state() && !self.holds_own_tick() {
+        if self.has_state() && !self.holds_own_tick() && !self.is_last_holder() {
             if replica.has_secrets() {
                 return Err(SnapshotError::Partial);
             } else if is_playing && replica.session.has_call_on_its_way() {
@@ -39,13 +40,10 @@ impl Driver {
         if !self.has_state() {
             return Err(SnapshotError::NoGame);
         }
-        let is_whole = self.holds_own_tick();
+        let (is_own, is_last_holder) = (self.holds_own_tick(), self.is_last_holder());
         match self.lend(store) {
             (Side::Host(host), mut shared) => {
-                host.run_inbound(&mut shared);
-                host.change_level(&mut shared);
-                host.before_capture(&mut shared);
-                host.capture(&mut shared);
+                host.prepare_save(&mut shared);
                 let calls = host.calls_on_their_way(&shared.state.replica.session);
                 take_snapshot(
                     shared.state.now(shared.node),
@@ -61,8 +59,17 @@ impl Driver {
                     ..
                 } = &*shared.state;
                 let time = replica.session.play_clock().game_time(replica.time());
-                if is_whole {
+                if is_own {
                     take_snapshot(time, Audience::Whole, last_calls.clone(), &shared)
+                } else if is_last_holder {
+                    // The calls that it would send again if it hosted now.
+                    let outbox = CallOutbox::new(shared.node.me(), Duration::ZERO);
+                    take_snapshot(
+                        time,
+                        Audience::Whole,
+                        outbox.on_their_way(&replica.session),
+                        &shared,
+                    )
                 } else {
                     take_snapshot(time, Audience::Anyone, Vec::new(), &shared)
                 }
@@ -73,6 +80,11 @@ impl Driver {
     /// A host whose term has just ended still has all that it had.
     fn holds_own_tick(&self) -> bool {
         self.state.replica.host() == Some(self.me()) && self.state.replica.holds_secrets()
+    }
+
+    /// An heir with no host may be the only machine that still has the whole game.
+    fn is_last_holder(&self) -> bool {
+        self.node.is_hostless() && !self.state.replica.lacks_secrets()
     }
 
     /// See [`Session::host_saved`](crate::Session::host_saved).

@@ -52,6 +52,7 @@ impl HostLoop {
 
     fn transfer(&mut self, from: PlayerId, to: PlayerId, shared: &mut Shared<'_>) {
         let session = &mut shared.state.replica.session;
+        session.transfer_stored(from, to);
         let timers = session
             .timers
             .iter()

@@ -1,5 +1,6 @@
 //! Leaving a level, to come back to it as it was.
 
+use super::loaded_owners::is_awaited;
 use crate::{codec::DecodeBudget, ids::AssetPath, session::context::Context};
 
 /// Keeps the current level, and enters the one at `path`. The replica must be up to date.
@@ -22,11 +23,12 @@ pub(super) fn enter_level(path: AssetPath, cx: &mut Context<'_>) {
         return cx.world.set_level(path);
     };
     cx.world.revive(&rows);
-    let session = cx.session();
-    let orphans = session
-        .owners
-        .iter()
-        .filter(|(object, held)| object.is_placed() && !session.is_present(held.owner));
+    let (session, now) = (cx.session(), cx.node.game_time());
+    let orphans = session.owners.iter().filter(|(object, held)| {
+        object.is_placed()
+            && !session.is_present(held.owner)
+            && !is_awaited(held.owner, session, now)
+    });
     for (object, ownership) in Vec::from_iter(orphans.map(|(&object, &held)| (object, held))) {
         cx.world.orphan(object, ownership);
     }

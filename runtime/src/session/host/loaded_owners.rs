@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use crate::{
     ids::{GameTime, PlayerId},
-    replica::{Orphan, Presence, SessionState},
+    replica::{Orphan, PlayerEntry, Presence, SessionState},
 };
 
 const GRACE: Duration = Duration::from_secs(5 * 60);
@@ -36,6 +36,15 @@ impl LoadedOwners {
             .map(|(player, _)| player)
             .collect()
     }
+}
+
+/// Whether `player` has been away since a load, and is still waited for.
+pub(super) fn is_awaited(player: PlayerId, session: &SessionState, now: GameTime) -> bool {
+    let loaded = session
+        .players
+        .get(&player)
+        .and_then(PlayerEntry::absent_since_load);
+    session.keeps_state_of(player) && loaded.is_some_and(|at| now < at + GRACE)
 }
 
 /// The absent players who still have an object that is not held for them, each with when they went.

@@ -41,6 +41,8 @@ pub(super) struct HostLoop {
     /// Those who have joined for the first time in this tick.
     newcomers: Vec<PlayerId>,
     loaded_owners: LoadedOwners,
+    /// It took over from a host who fell silent, and nobody has followed it since.
+    is_lone_usurper: bool,
     /// Kept for when this player is a client again, since a host ignores a number that it has seen.
     owner_writes_sent: u64,
 }
@@ -62,6 +64,7 @@ impl HostLoop {
             inbox: Inbox::default(),
             newcomers: Vec::new(),
             loaded_owners: LoadedOwners::new(&replica.session),
+            is_lone_usurper: false,
             tasks: HostTasks::default(),
             pacer: Pacer::new(node.now().time),
             owner_writes_sent,
@@ -176,7 +179,11 @@ impl HostLoop {
             replica.session.play_clock(),
         );
         if Pacer::is_stall(since_last, node.settings()) {
-            replica.session.clock.set((), clock.with_stall(since_last));
+            let tally = replica
+                .session
+                .play_tally()
+                .with_stall(replica.time(), node.game_time());
+            replica.session.tally.set((), tally);
         }
         let dt = self
             .pacer
@@ -189,11 +196,12 @@ impl HostLoop {
     }
 
     /// Enters the level that the game has asked for, if it has. All else must have been captured.
-    pub(super) fn change_level(&mut self, shared: &mut Shared<'_>) {
+    fn change_level(&mut self, shared: &mut Shared<'_>) {
         if let Some(path) = self.controls.next_level.take() {
             self.before_capture(shared);
             self.capture(shared);
             enter_level(path, &mut self.context(shared));
+            self.loaded_owners = LoadedOwners::new(&shared.state.replica.session);
             self.capture(shared);
         }
     }
@@ -209,12 +217,14 @@ impl HostLoop {
         state.events.push(Event::Ticked {
             tick: state.replica.tick(),
         });
-        if let Progress::Yielding(_) = progress {
+        let leaves_others_behind = matches!(progress, Progress::Unsucceeded)
+            && state.replica.session.present().nth(1).is_some();
+        if leaves_others_behind || matches!(progress, Progress::Yielding(_)) {
             let calls = self.calls_on_their_way(&state.replica.session);
             match take_snapshot(state.now(shared.node), Audience::Whole, calls, shared) {
                 Ok(snapshot) => shared.state.events.push(Event::PlayDropped { snapshot }),
                 Err(error) => {
-                    tracing::error!("the play that a merge dropped cannot be saved: {error}")
+                    tracing::error!("the play that was dropped cannot be saved: {error}")
                 }
             }
         }
@@ -245,7 +255,18 @@ impl HostLoop {
             .map_or(Progress::Playing, Progress::Yielding)
     }
 
-    pub(super) fn before_capture(&mut self, shared: &mut Shared<'_>) {
+    /// Carries out all that the game has asked for since the last tick, for a save.
+    pub(super) fn prepare_save(&mut self, shared: &mut Shared<'_>) {
+        self.run_inbound(shared);
+        if self.controls.roster.has_orders() {
+            self.remove_players(shared);
+        }
+        self.change_level(shared);
+        self.before_capture(shared);
+        self.capture(shared);
+    }
+
+    fn before_capture(&mut self, shared: &mut Shared<'_>) {
         shared.state.events.push(Event::BeforeCapture);
         self.broadcast(&Hook::BeforeCapture {}, shared);
     }

@@ -4,7 +4,7 @@ use super::{HostLoop, absentees::orphan_objects_of};
 use crate::{
     ids::{Contact, PlayerId, ProcessId},
     membership::{Arrival, Handoff, MAX_ABSENT, Node, Refusal, Roster, RosterChange, succession},
-    replica::{LeaveReason, Replica},
+    replica::{LeaveReason, Pace, Replica, SessionState},
     session::{
         context::Context,
         event::Event,
@@ -178,6 +178,22 @@ impl HostLoop {
         let lag = |player| self.sender.lag(player, replica);
         let next = succession(node.peers(&replica.session), node.handover(), handoff, lag);
         replica.session.succession.set((), next);
+        self.count_play(node, &mut replica.session);
+    }
+
+    fn count_play(&mut self, node: &Node, session: &mut SessionState) {
+        let followers = node.peers(session).followers();
+        self.is_lone_usurper &= followers == 0;
+        let pace = if session.play_clock().is_paused() {
+            Pace::of(0)
+        } else if self.is_lone_usurper {
+            // Its own link is as likely to have failed as the host, who may only pause for a moment.
+            Pace::HALF
+        } else {
+            Pace::of(1 + followers)
+        };
+        let tally = session.play_tally().with_pace(pace, node.game_time());
+        session.tally.set((), tally);
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
 use crate::{
     ids::ObjectId,
     membership::{Promotion, RosterChange},
+    replica::LeaveReason,
     session::{
         capture::capture, client::ClientLoop, context::Context, event::Event, hooks::Hook,
         objects::Notify, state::Shared,
@@ -65,6 +66,7 @@ impl HostLoop {
             .outbox
             .take_over(&mut state.replica, node.now().time, node.settings());
         state.requests.rewind(node.rare_paths());
+        self.is_lone_usurper = promotion.departure == Some(LeaveReason::Lost);
         if !promotion.was_named {
             state
                 .replica
