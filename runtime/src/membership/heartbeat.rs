@@ -96,7 +96,7 @@ impl Heartbeat {
             }
             self.statuses_sent += 1;
             let echo = |last: &Status| (last.sent_at, now.time - peer.status_at);
-            let status = Message::Status(Status {
+            let status = Message::Status(Box::new(Status {
                 number: self.statuses_sent,
                 claim: report.claim.clone(),
                 version: report.version,
@@ -107,7 +107,7 @@ impl Heartbeat {
                 echo: peer.status.as_ref().map(echo),
                 history: report.history,
                 clock: report.clock,
-            })
+            }))
             .encode();
             // News goes both ways: a datagram can be lost, and a stream can be held up. That a
             // player follows someone else can wait for the next heartbeat.

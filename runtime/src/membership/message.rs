@@ -52,7 +52,7 @@ pub(crate) enum Message<'a> {
     Refusal(Refusal),
     /// Sent by the transport while the game is busy: the process lives, but promises nothing.
     KeepAlive,
-    Status(Status),
+    Status(Box<Status>),
     /// Players worth dialling.
     Introduction(Vec<Contact>),
     /// With the last term that the sender stopped hosting, since not everyone was sent its last frame.

@@ -74,7 +74,7 @@ impl Bakery {
 fn old_save() -> Snapshot {
     saved(game_of::<before::Bakery>, |cx| {
         cx.with(Ref::system(), |it: &mut before::Bakery, _| {
-            (it.shelves, it.stove) = ([1, 2], before::Oven::Solar)
+            (it.shelves, it.stove) = ([1, 2], before::Oven::Solar);
         });
         cx.send_after(
             Duration::from_millis(100),

@@ -49,7 +49,7 @@ fn the_game_is_told_before_the_longest_absent_player_is_forgotten() {
                 Event::PlayerForgotten { player, .. } => Some(("has gone", player)),
                 _ => None,
             });
-        Vec::from_iter(news)
+        news.collect::<Vec<_>>()
     };
     assert_eq!(visit(), [("is next", oldest)]);
     let news = visit();

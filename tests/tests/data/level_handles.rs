@@ -36,12 +36,12 @@ fn aim(cluster: &mut Cluster, host: PlayerId, hunter: PlayerId) {
     cluster
         .cx(hunter)
         .with(Ref::player(hunter), |it: &mut Hunter, cx| {
-            it.prey = Some(body(cx, 1))
+            it.prey = Some(body(cx, 1));
         });
     cluster
         .cx(host)
         .with(Ref::player(hunter), |it: &mut Hunter, cx| {
-            it.home = Some(body(cx, 1))
+            it.home = Some(body(cx, 1));
         });
     settle(cluster);
 }

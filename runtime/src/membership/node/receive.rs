@@ -55,7 +55,7 @@ impl Node {
             return Some(packet);
         } else {
             match from_postcard(bytes, &mut DecodeBudget::new(limits)) {
-                Ok(Message::Status(status)) => self.handle_status(from, status, replica.version()),
+                Ok(Message::Status(status)) => self.handle_status(from, *status, replica.version()),
                 Ok(Message::Introduction(contacts)) => self.handle_introduction(from, contacts),
                 Ok(Message::Refusal(refusal)) => self.handle_refusal(from, refusal),
                 // Anyone else may have named the sender already.

@@ -76,7 +76,12 @@ fn lie(cluster: &mut Cluster, from: PlayerId, to: PlayerId, change: impl FnOnce(
         .unwrap();
     status.number += 100;
     change(&mut status);
-    send(cluster, from, to, &Message::Status(status).encode());
+    send(
+        cluster,
+        from,
+        to,
+        &Message::Status(Box::new(status)).encode(),
+    );
 }
 
 /// Makes a type with private fields from a tuple of them.
