@@ -20,8 +20,9 @@ impl Context<'_> {
     /// Sends an RPC. Calls run in the order sent, and never while anything is lent.
     ///
     /// A player's call takes effect exactly once, whatever happens to the host, unless this player
-    /// leaves or gets an [`Event::RequestFailed`] with the id that this returns. One that the host
-    /// makes in a hook, an RPC or a host task is part of its tick, and is kept or lost with that.
+    /// leaves or gets an [`Event::RequestFailed`](crate::Event::RequestFailed) with the id that
+    /// this returns. One that the host makes in a hook, an RPC or a host task is part of its tick,
+    /// and is kept or lost with that.
     #[track_caller]
     pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
         let body = self.invocation(to, call).map(RequestBody::Call);

@@ -13,7 +13,7 @@ impl Context<'_> {
     }
 
     /// Starts a level afresh, even the same one. Placed objects go, spawned ones stay, and everyone
-    /// gets an [`Event::LevelChanged`]. Host only.
+    /// gets an [`Event::LevelChanged`](crate::Event::LevelChanged). Host only.
     pub fn set_level(&mut self, level: AssetPath) {
         if self.require_host("set_level") {
             self.queue_own_requests();
@@ -24,7 +24,8 @@ impl Context<'_> {
     }
 
     /// Goes to a level as it was left, or afresh the first time, and keeps this one to come back to.
-    /// It happens at the end of the tick, so wait for [`Event::LevelChanged`] to load. Host only.
+    /// It happens at the end of the tick, so wait for [`Event::LevelChanged`](crate::Event::LevelChanged)
+    /// to load. Host only.
     pub fn enter_level(&mut self, level: AssetPath) {
         if let Some((controls, _)) = self.controls("enter_level") {
             controls.next_level = Some(level);
