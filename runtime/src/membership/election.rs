@@ -161,12 +161,14 @@ impl<'a> Ballot<'a> {
 
 impl ElectionRound {
     pub(super) fn new(loss: Loss, me: PlayerId, is_whole: bool, now: LocalTime) -> Self {
+        // Being named is no leave to reset the secrets.
+        let named = loss.named.filter(|&named| named != me || is_whole);
         Self {
             started: now,
             lost_host: loss.host,
             handoff: loss.handoff,
-            named: loss.named,
-            backing: loss.named.unwrap_or(me),
+            named,
+            backing: named.unwrap_or(me),
             backing_since: now,
             seekers_seen: BTreeSet::new(),
             met_at: None,

@@ -163,3 +163,16 @@ fn a_player_who_hears_nobody_is_stranded_and_hosts_only_after_five_minutes() {
     assert!(voter.round.is_stranded);
     assert_eq!(voter.verdict_by(400_000), Some((Verdict::Host, 305_100)));
 }
+
+#[test]
+fn a_named_successor_who_lacks_the_secrets_is_stranded_rather_than_reset_them() {
+    let handoff = Handoff {
+        successor: player(2),
+        host_stays: false,
+    };
+    let loss = Loss::by_handoff(player(0), handoff);
+    let mut voter = Voter::new(2, loss);
+    voter.round = ElectionRound::new(loss, voter.me, false, Now::at_millis(0).time);
+    assert_eq!(voter.verdict_by(10_000), None);
+    assert!(voter.round.is_stranded);
+}

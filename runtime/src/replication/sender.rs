@@ -58,6 +58,8 @@ struct ClientState {
     holds_secrets: bool,
     /// The tick that made it an heir.
     heir_since: Option<Tick>,
+    /// The last frame, under any subscription, that would make it drop the secrets.
+    disinherited_at: Option<Tick>,
     in_flight: VecDeque<InFlight>,
     restarts_paid_until: LocalTime,
 }
@@ -132,7 +134,8 @@ impl FrameSender {
                 }
                 *client = ClientState {
                     subscription: subscriber.subscription,
-                    heir_since: place.filter(|_| holds_secrets),
+                    heir_since: place.filter(|_| holds_secrets && client.disinherited_at <= place),
+                    disinherited_at: client.disinherited_at,
                     restarts_paid_until: client.restarts_paid_until.max(now) + RESTART_COST,
                     ..ClientState::default()
                 };
@@ -237,6 +240,9 @@ impl FrameSender {
                 (true, true) => Secrets::Changed,
                 (true, false) => Secrets::All,
             };
+            if !is_heir {
+                client.disinherited_at = Some(tick);
+            }
             let takeover = self.takeover.filter(|_| !client.is_in_term);
             let frame = cache.frame(player, client.base, secrets, takeover)?;
             let bytes = frame.len();

@@ -154,3 +154,19 @@ fn a_new_subscription_starts_again_from_what_its_player_has() {
     ) = (2, had);
     assert_eq!(host.tick()[0].frame().delta.base, had.map(|had| had.tick));
 }
+
+#[test]
+fn an_heir_is_sent_every_secret_if_a_frame_that_drops_them_may_be_on_its_way() {
+    let mut host = Host::serving(&[1]);
+    host.tick();
+    let was_heir_at = host.replica.version();
+    let succession = host.replica.session.succession.get(&()).unwrap().clone();
+    let session = &mut host.replica.session;
+    session.succession.set((), Default::default());
+    assert_eq!(host.tick()[0].frame().delta.secrets, Secrets::Own);
+
+    host.replica.session.succession.set((), succession);
+    let heir = &mut host.subscribers[0];
+    (heir.subscription.number, heir.version, heir.holds_secrets) = (2, was_heir_at, true);
+    assert_eq!(host.tick()[0].frame().delta.secrets, Secrets::All);
+}
