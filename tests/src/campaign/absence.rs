@@ -2,7 +2,7 @@
 
 use torchpass::{Phase, prelude::*};
 
-use super::{ensure, game::Bank, journal, trial::Trial};
+use super::{ensure, game::Bank, journal, recovery::TO_REDIAL, trial::Trial};
 
 impl Trial {
     pub(super) fn sit_out_an_absence(&mut self, length: Duration) {
@@ -47,6 +47,16 @@ impl Trial {
         }
         self.calm();
         self.settle();
+        // Its patience may run out between the link's return and its next dial.
+        let was_short_of_time = length + TO_REDIAL >= self.director.plan.stranded_timeout;
+        if has_waited && was_short_of_time && !self.cluster.players().contains(&guest) {
+            journal::with(|journal| {
+                journal.count("steered: a guest timed out just after its absence, and joined again")
+            });
+            let host = self.cluster.current_host();
+            self.director.join(&mut self.cluster, Some(guest), host);
+            self.settle();
+        }
 
         let cx = self.cluster.cx(self.cluster.current_host());
         ensure!(

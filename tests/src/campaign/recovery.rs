@@ -15,7 +15,7 @@ use super::{
 /// Time for a stall, a minority's grace and a dead player's seat to run out, one after another.
 const TO_SETTLE: Duration = Duration::from_secs(30);
 /// The slowest that a lost player is dialled.
-const TO_REDIAL: Duration = Duration::from_secs(30);
+pub(super) const TO_REDIAL: Duration = Duration::from_secs(30);
 const TO_PROGRESS: Duration = Duration::from_secs(10);
 const GLANCE: Duration = Duration::from_millis(100);
 /// Between players, once they have settled.

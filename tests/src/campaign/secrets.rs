@@ -31,9 +31,12 @@ pub(super) fn is_for_heirs(
     host: PlayerId,
     to: PlayerId,
 ) -> bool {
-    // A host that has handed over sends its last frame again on a new link.
-    let sender = journal.process(packet.from);
-    if packet.from != host && sender.has_said_goodbye && sender.successor == Some(to) {
+    // A host that has handed over sends its last frame again on a new link. It may have restarted since.
+    let mut senders = journal
+        .processes
+        .iter()
+        .filter(|it| it.player == packet.from);
+    if packet.from != host && senders.any(|it| it.has_said_goodbye && it.successor == Some(to)) {
         return false;
     }
     let mut is_for_heirs = false;
