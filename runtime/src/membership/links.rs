@@ -128,6 +128,7 @@ struct Departure {
 }
 
 pub(crate) struct Links {
+    me: PlayerId,
     own_contact: Contact,
     strangers: BTreeMap<PlayerId, Stranger>,
     peers: BTreeMap<PlayerId, Peer>,
@@ -140,6 +141,7 @@ pub(crate) struct Links {
 impl Links {
     pub(super) fn new(own_contact: Contact) -> Self {
         Self {
+            me: own_contact.player(),
             own_contact,
             strangers: BTreeMap::new(),
             peers: BTreeMap::new(),
@@ -164,7 +166,7 @@ impl Links {
     }
 
     pub(super) fn contact_of(&self, player: PlayerId) -> Option<&Contact> {
-        let own = Some(&self.own_contact).filter(|own| own.player() == player);
+        let own = (player == self.me).then_some(&self.own_contact);
         let linked = || Some(&self.peer(player)?.contact);
         let introduced = || Some(&self.introductions.get(&player)?.0);
         own.or_else(linked).or_else(introduced)

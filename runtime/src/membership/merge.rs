@@ -98,13 +98,13 @@ impl Merge {
         &mut self,
         peers: Peers<'_>,
         epoch: Epoch,
-        history: History,
+        history: impl FnOnce() -> History,
     ) -> Option<PlayerId> {
         let rival = strongest(peers, |_, reign| Some(reign.term) != self.ended_term);
-        let history = self.claim(history);
-        self.held = rival.map(|_| history.play);
-        let Some(rival) =
-            rival.filter(|&rival| rival > Side::count(peers, peers.me, epoch, history))
+        let contest = rival.map(|rival| (rival, self.claim(history())));
+        self.held = contest.map(|(_, ours)| ours.play);
+        let Some((rival, _)) =
+            contest.filter(|&(rival, ours)| rival > Side::count(peers, peers.me, epoch, ours))
         else {
             self.losing_since = None;
             return None;

@@ -13,6 +13,8 @@ use crate::{
 
 /// Rises with each release that changes a message's form or meaning.
 pub(super) const PROTOCOL: u32 = 2;
+/// Room for a status, or for the head of a frame.
+const USUAL_BYTES: usize = 128;
 
 /// How a message travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,9 +65,8 @@ pub(crate) enum Message<'a> {
 
 impl Message<'_> {
     pub(crate) fn encode(&self) -> Arc<[u8]> {
-        postcard::to_stdvec(self)
-            .expect("a message is plain data")
-            .into()
+        let bytes = postcard::to_extend(self, Vec::with_capacity(USUAL_BYTES));
+        bytes.expect("a message is plain data").into()
     }
 }
 
@@ -103,7 +104,7 @@ pub(crate) trait Payload: Serialize {
     }
 
     fn encode(&self) -> Arc<[u8]> {
-        let buffer = Vec::with_capacity(self.bulk() + 128);
+        let buffer = Vec::with_capacity(self.bulk() + USUAL_BYTES);
         let bytes = postcard::to_extend(&(Self::KIND as u8, self), buffer);
         bytes.expect("a message is plain data").into()
     }

@@ -150,6 +150,10 @@ impl Replica {
             || columns.any(|c| c.access == FieldAccess::Private && c.stamps.any_since(base))
     }
 
+    pub(crate) fn has_roster_changed_since(&self, base: Tick) -> bool {
+        self.session.players.any_since(Some(base)) || self.session.succession.any_since(Some(base))
+    }
+
     pub(crate) fn has_level_changed_since(&self, base: Tick) -> bool {
         self.session.level.any_since(Some(base))
     }

@@ -153,7 +153,9 @@ impl Node {
         };
         leader
             .merge
-            .poll_winner(peers, replica.version()?.term.epoch, History::of(replica))
+            .poll_winner(peers, replica.version()?.term.epoch, || {
+                History::of(replica)
+            })
     }
 
     pub(crate) fn set_fit_to_host(&mut self, fit: bool) {

@@ -151,11 +151,11 @@ impl Driver {
         if !(self.node.is_host() && matches!(&self.side, Side::Host(host) if is_due(host))) {
             return;
         }
-        let started = self.transport.now();
+        let (started, before) = (self.transport.now(), self.state.replica.tick());
         if let (Side::Host(host), mut shared) = self.lend(store) {
             host.tick(&mut shared);
             self.counters.tick_time = self.transport.now().saturating_sub(started);
-            self.reported.is_ticket_current = false;
+            self.reported.is_ticket_current &= !self.state.replica.has_roster_changed_since(before);
             self.leave_if_asked();
         }
     }
