@@ -7,7 +7,7 @@ use crate::ids::GameTime;
 
 impl Context<'_> {
     /// The shared clock. It stands still within an update and in a pause, and counts through a
-    /// migration. It goes back only on a machine that had no host for over a second of a pause.
+    /// migration. It goes back only on a machine that hears of a pause over a second late.
     pub fn now(&self) -> GameTime {
         self.now
     }
