@@ -188,7 +188,10 @@ fn a_large_message_needs_trust_and_waits_for_bandwidth() {
     say(&mut a, &b, Unreliable, 1);
     network.advance(SECOND * 2);
     assert_eq!(heard(&mut b), [Byte(1)]);
+    // Eighteen packets, with their headers.
     network.advance(SECOND / 10);
+    assert_eq!(heard(&mut b), []);
+    network.advance(SECOND / 20);
     assert_eq!(heard(&mut b), [Byte(9)]);
     b.send(a.player(), Reliable, large);
     network.advance(SECOND * 3);
@@ -196,6 +199,58 @@ fn a_large_message_needs_trust_and_waits_for_bandwidth() {
     a.trust(b.player());
     network.advance(SECOND * 2);
     assert_eq!(heard(&mut a), [Byte(9)]);
+}
+
+#[test]
+fn a_machines_links_share_its_uplink_and_a_full_queue_drops_datagrams() {
+    let (network, mut a, mut b) = linked_pair(1);
+    let mut c = network.endpoint();
+    a.dial(&c.contact());
+    network.advance(SECOND);
+    heard(&mut c);
+    network.set_uplink(a.player(), 100_000);
+    for to in [&mut b, &mut c] {
+        to.trust(a.player());
+        a.send(to.player(), Reliable, vec![9; 95_000].into());
+    }
+    network.advance(SECOND * 19 / 10);
+    assert_eq!((heard(&mut b), heard(&mut c)), (vec![], vec![]));
+    network.advance(SECOND / 5);
+    assert_eq!((heard(&mut b), heard(&mut c)), (vec![Byte(9)], vec![Byte(9)]));
+
+    (0..100).for_each(|_| a.send(b.player(), Unreliable, vec![1; 940].into()));
+    network.advance(SECOND);
+    assert_eq!(heard(&mut b).len(), 11, "one leaves at once, and 100 ms of them wait");
+}
+
+#[test]
+fn each_packet_of_a_large_message_can_be_lost_and_is_then_sent_again() {
+    let (network, mut a, mut b) = linked_pair(1);
+    network.set_conditions(Conditions::default().loss(0.1));
+    b.trust(a.player());
+    let before = network.traffic(a.player()).wire_bytes_sent;
+    a.send(b.player(), Reliable, vec![9; 1_140_000].into());
+    network.advance(SECOND / 10);
+    assert_eq!(heard(&mut b), []);
+    network.advance(SECOND);
+    assert_eq!(heard(&mut b), [Byte(9)]);
+    let packets = (network.traffic(a.player()).wire_bytes_sent - before) / 1200;
+    assert!((1080..1150).contains(&packets), "{packets}");
+}
+
+#[test]
+fn bursts_lose_packets_in_runs() {
+    let (network, mut a, mut b) = linked_pair(1);
+    network.set_conditions(Conditions::default().bursts(0.1, SECOND / 20));
+    let arrived = Vec::from_iter((0..10_000).map(|_| {
+        say(&mut a, &b, Unreliable, 1);
+        network.advance(SECOND / 100);
+        !heard(&mut b).is_empty()
+    }));
+    let runs = arrived.chunk_by(|a, b| a == b).filter(|run| !run[0]);
+    let lengths = Vec::from_iter(runs.map(<[bool]>::len));
+    assert!(lengths.iter().all(|length| length % 5 == 0));
+    assert!((800..1200).contains(&lengths.iter().sum::<usize>()));
 }
 
 #[test]

@@ -8,14 +8,16 @@ const MAX_HOLD_UP: Duration = Duration::from_millis(300);
 const RESEND_SLACK: Duration = Duration::from_millis(30);
 const MAX_RESEND_WAIT: Duration = Duration::from_secs(1);
 
-/// What a path does to the messages on it, in one direction.
+const MEGABIT: u64 = 125_000;
+
+/// What a path does to the packets on it, in one direction.
 ///
-/// The default takes 10 ms and does nothing else.
+/// A packet has up to 1,200 bytes, of which 60 are headers. The default takes 10 ms and does nothing
+/// else. Judge a game on [`wifi`](Self::wifi) or [`mobile`](Self::mobile).
 ///
 /// ```
 /// # use std::time::Duration;
-/// let bad_wifi = torchpass::sim::Conditions::default()
-///     .latency(Duration::from_millis(60))
+/// let bad_wifi = torchpass::sim::Conditions::wifi()
 ///     .jitter(Duration::from_millis(40))
 ///     .loss(0.1);
 /// ```
@@ -27,7 +29,10 @@ pub struct Conditions {
     loss: f64,
     duplication: f64,
     reordering: f64,
-    bytes_per_second: Option<u64>,
+    burst_share: f64,
+    burst_length: Duration,
+    pub(super) bandwidth: Option<u64>,
+    pub(super) uplink: Option<u64>,
 }
 
 impl Default for Conditions {
@@ -38,12 +43,46 @@ impl Default for Conditions {
             loss: 0.0,
             duplication: 0.0,
             reordering: 0.0,
-            bytes_per_second: None,
+            burst_share: 0.0,
+            burst_length: Duration::ZERO,
+            bandwidth: None,
+            uplink: None,
         }
     }
 }
 
 impl Conditions {
+    /// A wired home: 15 ms with 2 ms of jitter, 0.1% loss, and an uplink of 20 Mbit/s.
+    pub fn good_line() -> Self {
+        Self::default()
+            .latency(Duration::from_millis(15))
+            .jitter(Duration::from_millis(2))
+            .loss(0.001)
+            .uplink(20 * MEGABIT)
+    }
+
+    /// A home on Wi-Fi: 30 ms with 15 ms of jitter, 1% loss and 1% more in bursts of 40 ms, and an
+    /// uplink of 5 Mbit/s.
+    pub fn wifi() -> Self {
+        Self::default()
+            .latency(Duration::from_millis(30))
+            .jitter(Duration::from_millis(15))
+            .loss(0.01)
+            .bursts(0.01, Duration::from_millis(40))
+            .uplink(5 * MEGABIT)
+    }
+
+    /// Mobile data: 50 ms with 40 ms of jitter, 2% loss and 2% more in bursts of 150 ms, and an
+    /// uplink of 2 Mbit/s.
+    pub fn mobile() -> Self {
+        Self::default()
+            .latency(Duration::from_millis(50))
+            .jitter(Duration::from_millis(40))
+            .loss(0.02)
+            .bursts(0.02, Duration::from_millis(150))
+            .uplink(2 * MEGABIT)
+    }
+
     /// The least time that a message takes, one way.
     pub fn latency(self, latency: Duration) -> Self {
         Self { latency, ..self }
@@ -54,8 +93,8 @@ impl Conditions {
         Self { jitter, ..self }
     }
 
-    /// The chance that a packet is lost. A reliable message is sent again, and holds up those
-    /// behind it.
+    /// The chance that a packet is lost. One of a reliable message is sent again a round trip later,
+    /// and holds up all behind it.
     ///
     /// # Panics
     /// Unless `chance` is from 0 to 1, as for the other chances.
@@ -63,6 +102,16 @@ impl Conditions {
     pub fn loss(self, chance: f64) -> Self {
         let loss = checked(chance);
         Self { loss, ..self }
+    }
+
+    /// Loses all that a machine sends for `share` of the time, in bursts of `length`.
+    #[track_caller]
+    pub fn bursts(self, share: f64, length: Duration) -> Self {
+        Self {
+            burst_share: checked(share),
+            burst_length: length,
+            ..self
+        }
     }
 
     /// The chance that an unreliable message arrives twice.
@@ -82,18 +131,31 @@ impl Conditions {
         Self { reordering, ..self }
     }
 
-    /// The most that the path carries. Reliable messages queue; unreliable ones go first, and are
-    /// dropped once too many wait.
+    /// The most that the sender's line carries, headers included, over all its links together.
+    /// Packets queue for it in order, and are dropped if they would wait more than 100 ms.
     ///
     /// # Panics
     /// If `bytes_per_second` is zero: [cut](super::Network::cut) the path instead.
     #[track_caller]
+    pub fn uplink(self, bytes_per_second: u64) -> Self {
+        let uplink = Some(checked_rate(bytes_per_second));
+        Self { uplink, ..self }
+    }
+
+    /// The same for this path alone, such as the receiver's downlink.
+    #[track_caller]
     pub fn bandwidth(self, bytes_per_second: u64) -> Self {
-        assert!(bytes_per_second > 0, "a bandwidth must be above zero");
-        Self {
-            bytes_per_second: Some(bytes_per_second),
-            ..self
-        }
+        let bandwidth = Some(checked_rate(bytes_per_second));
+        Self { bandwidth, ..self }
+    }
+
+    /// It goes by the time alone, so bursts do not depend on how much is sent.
+    pub(super) fn is_in_burst(&self, seed: u64, now: Duration) -> bool {
+        let stretch = now.as_micros().checked_div(self.burst_length.as_micros());
+        stretch.is_some_and(|stretch| {
+            let mixed = Rng::with_seed(seed ^ stretch as u64).u64(..);
+            happens(self.burst_share, &mut Rng::with_seed(mixed))
+        })
     }
 
     pub(super) fn loses(&self, rng: &mut Rng) -> bool {
@@ -116,12 +178,6 @@ impl Conditions {
         }
     }
 
-    pub(super) fn time_to_send(&self, bytes: usize) -> Duration {
-        self.bytes_per_second.map_or(Duration::ZERO, |rate| {
-            Duration::from_micros(bytes as u64 * 1_000_000 / rate)
-        })
-    }
-
     /// How long a sender waits before it sends again what it has already lost `losses` times.
     pub(super) fn resend_wait(&self, losses: u32) -> Duration {
         ((self.latency * 2 + RESEND_SLACK) * (1 << losses.min(5))).min(MAX_RESEND_WAIT)
@@ -135,6 +191,12 @@ fn checked(chance: f64) -> f64 {
         "a chance is from 0 to 1, not {chance}"
     );
     chance
+}
+
+#[track_caller]
+pub(super) fn checked_rate(bytes_per_second: u64) -> u64 {
+    assert!(bytes_per_second > 0, "a bandwidth must be above zero");
+    bytes_per_second
 }
 
 fn happens(chance: f64, rng: &mut Rng) -> bool {

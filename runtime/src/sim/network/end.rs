@@ -1,8 +1,8 @@
 //! The state of one end of a link.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::time::Duration;
 
-use super::ids::Address;
+use super::{bottleneck::Bottleneck, ids::Address, outbox::Outbox};
 use crate::ids::PlayerId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,37 +24,9 @@ pub(super) struct End {
     pub(super) last_sent: Duration,
     pub(super) last_heard: Duration,
     pub(super) outbox: Outbox,
-}
-
-/// What goes down a link in order.
-pub(super) enum Segment {
-    Open,
-    Message(Arc<[u8]>),
-    Close,
-}
-
-impl Segment {
-    pub(super) fn size(&self) -> usize {
-        match self {
-            Self::Message(bytes) => bytes.len(),
-            Self::Open | Self::Close => 0,
-        }
-    }
-}
-
-pub(super) struct InFlight {
-    pub(super) segment: Segment,
-    /// When it last left the sender, or next will.
-    pub(super) departs: Duration,
-    pub(super) arrives: Duration,
-    pub(super) losses: u32,
-}
-
-/// What one end has sent that has not yet arrived. Only the first segment is on the agenda.
-#[derive(Default)]
-pub(super) struct Outbox {
-    pub(super) segments: VecDeque<InFlight>,
-    pub(super) bytes: usize,
-    pub(super) stream_busy_until: Duration,
-    pub(super) datagrams_busy_until: Duration,
+    /// The path's own, beyond the uplink.
+    pub(super) bottleneck: Bottleneck,
+    /// Whether each of these is on the agenda.
+    pub(super) waits_for_turn: bool,
+    pub(super) will_retry: bool,
 }

@@ -2,15 +2,24 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::ids::{Address, EndId};
+use super::{
+    ids::{Address, EndId},
+    outbox::Piece,
+};
 use crate::ids::PlayerId;
 
 pub(super) enum Happening {
     Handshake(Box<Dial>),
     /// A datagram reaches this end.
     Datagram(EndId, Arc<[u8]>),
-    /// The first segment in this end's outbox reaches the other.
-    Segment(EndId),
+    /// A packet of this end's stream reaches the other.
+    Piece(EndId, Piece),
+    /// This end notices that one was lost.
+    Loss(EndId, Piece),
+    /// The queues have room for more of this end's stream.
+    Turn(EndId),
+    /// With how often its stream has been found held up.
+    Retry(EndId, u32),
     KeepAlive(EndId),
     Probe(EndId),
 }

@@ -3,9 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    end::{End, Outbox, Segment, Stage},
+    bottleneck::Bottleneck,
+    end::{End, Stage},
     happening::{Dial, Happening},
     ids::{Address, EndId},
+    outbox::{Outbox, Segment},
     process::Health,
     wires::Wires,
 };
@@ -16,8 +18,8 @@ use crate::{
 };
 
 const DIAL_TIMEOUT: Duration = Duration::from_secs(3);
-/// How long a closed end goes on trying to deliver.
-const LINGER: Duration = Duration::from_secs(1);
+/// How long a closed end goes on delivering, to a peer who answers.
+const LINGER: Duration = Duration::from_secs(5);
 /// How long an end takes to notice that the other has gone without a word.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 const PROBE_INTERVAL: Duration = Duration::from_secs(2);
@@ -97,6 +99,9 @@ impl Wires {
             last_sent: self.now,
             last_heard: self.now,
             outbox: Outbox::default(),
+            bottleneck: Bottleneck::default(),
+            waits_for_turn: false,
+            will_retry: false,
         });
         EndId(self.ends.len() - 1)
     }
@@ -140,7 +145,9 @@ impl Wires {
         self.note_sent(end, delivery, &bytes);
         match delivery {
             Delivery::Unreliable => self.send_datagram(end, bytes),
-            Delivery::Reliable if self[end].outbox.bytes > MAX_QUEUED_BYTES => self.break_off(end),
+            Delivery::Reliable if self[end].outbox.bytes() > MAX_QUEUED_BYTES => {
+                self.break_off(end)
+            }
             Delivery::Reliable => self.send_segment(end, Segment::Message(bytes)),
         }
         true

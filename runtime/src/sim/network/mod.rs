@@ -1,6 +1,7 @@
 //! A network in memory, with its own clock.
 
 mod agenda;
+mod bottleneck;
 mod conditions;
 mod dispatch;
 mod end;
@@ -8,8 +9,10 @@ mod endpoint;
 mod happening;
 mod ids;
 mod link;
+mod outbox;
 mod paths;
 mod process;
+mod stream;
 mod traffic;
 mod transit;
 mod wires;
@@ -78,7 +81,7 @@ impl Network {
         wires.run_until(until);
     }
 
-    /// Sets the conditions on every path. Cuts stay.
+    /// Sets the conditions on every path, and with them every uplink. Cuts stay.
     pub fn set_conditions(&self, conditions: Conditions) {
         self.wires().paths.set_all(conditions);
     }
@@ -86,6 +89,16 @@ impl Network {
     /// Sets the conditions on one path, in one direction.
     pub fn set_path(&self, from: PlayerId, to: PlayerId, conditions: Conditions) {
         self.wires().paths.set(from, to, conditions);
+    }
+
+    /// Gives one player an [uplink](Conditions::uplink) of its own, whatever the conditions say.
+    ///
+    /// # Panics
+    /// If `bytes_per_second` is zero.
+    #[track_caller]
+    pub fn set_uplink(&self, player: PlayerId, bytes_per_second: u64) {
+        let rate = conditions::checked_rate(bytes_per_second);
+        self.wires().paths.set_uplink(player, rate);
     }
 
     /// Lets nothing pass between two players, including what is on its way.
@@ -151,10 +164,9 @@ impl Network {
     #[track_caller]
     pub fn freeze(&self, player: PlayerId) {
         let mut wires = self.wires();
-        let since = wires.now;
         let process = wires.process(player);
         if process.is_running() {
-            process.health = Health::Frozen { since };
+            process.health = Health::Frozen;
         }
     }
 

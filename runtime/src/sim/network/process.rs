@@ -6,6 +6,7 @@ use std::{
 
 use super::{
     Packet, Traffic,
+    bottleneck::Bottleneck,
     happening::Happening,
     ids::{Address, EndId},
 };
@@ -17,8 +18,8 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Health {
     Running,
-    Frozen { since: Duration },
-    Crashed { at: Duration },
+    Frozen,
+    Crashed,
 }
 
 pub(super) struct Process {
@@ -34,6 +35,7 @@ pub(super) struct Process {
     pub(super) keep_alive: Option<(Arc<[u8]>, Duration)>,
     /// What fell due while it was frozen.
     pub(super) backlog: Vec<Happening>,
+    pub(super) uplink: Bottleneck,
     pub(super) traffic: Traffic,
     pub(super) tap: Option<Vec<Packet>>,
 }
@@ -51,6 +53,7 @@ impl Process {
             inbox: VecDeque::new(),
             keep_alive: None,
             backlog: Vec::new(),
+            uplink: Bottleneck::default(),
             traffic: Traffic::default(),
             tap: None,
         }

@@ -16,15 +16,17 @@ pub struct Packet {
     pub bytes: Arc<[u8]>,
 }
 
-/// A process's totals, keep-alives included. Headers and retransmissions are not counted.
+/// A process's totals, keep-alives included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// Bytes sent, whether or not they arrived.
+    /// Bytes of messages sent, whether or not they arrived.
     pub bytes_sent: u64,
+    /// Bytes that left by its uplink, with every packet's headers and every resend.
+    pub wire_bytes_sent: u64,
     /// Messages sent, whether or not they arrived.
     pub messages_sent: u64,
-    /// Bytes that arrived.
+    /// Bytes of messages that arrived.
     pub bytes_received: u64,
     /// Messages that arrived.
     pub messages_received: u64,

@@ -1,21 +1,15 @@
-//! How messages cross a link.
+//! How packets and datagrams cross a link.
 
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Packet,
-    end::{InFlight, Outbox, Segment, Stage},
-    happening::Happening,
-    ids::EndId,
-    process::Health,
+    Conditions, Packet, bottleneck::HEADER_BYTES, end::Stage, happening::Happening, ids::EndId,
     wires::Wires,
 };
 use crate::{membership::Delivery, net::TransportEvent};
 
 /// With this much unread, a process drops datagrams and stops taking reliable messages.
-const MAX_UNREAD: usize = 16_384;
-/// A datagram that would wait longer for bandwidth is dropped.
-const MAX_DATAGRAM_WAIT: Duration = Duration::from_millis(250);
+pub(super) const MAX_UNREAD: usize = 16_384;
 
 impl Wires {
     /// Counts a message that `end` sends, and shows it to a tap.
@@ -34,31 +28,44 @@ impl Wires {
         }
     }
 
+    pub(super) fn path(&self, end: EndId) -> Conditions {
+        self.paths
+            .conditions(self[end].player, self[end.far()].player)
+    }
+
+    /// Whether anything passes from `end` to the other.
+    pub(super) fn is_open(&self, end: EndId) -> bool {
+        self.paths.is_open(self[end].player, self[end.far()].player)
+    }
+
+    /// When a packet with this much in it arrives, unless it is dropped or lost.
+    pub(super) fn send_packet(&mut self, end: EndId, payload: usize) -> Option<Duration> {
+        let (path, sender, now) = (self.path(end), self[end].process, self.now);
+        let bytes = payload + HEADER_BYTES;
+        let leaves = self[sender].uplink.pass(now, bytes, path.uplink)?;
+        self[sender].traffic.wire_bytes_sent += bytes as u64;
+        let passes = self[end].bottleneck.pass(leaves, bytes, path.bandwidth)?;
+        let is_lost = !self.is_open(end)
+            || self.paths.is_in_burst(sender, &path, leaves)
+            || path.loses(&mut self.rng);
+        (!is_lost).then(|| passes + path.flight_time(&mut self.rng))
+    }
+
     pub(super) fn send_datagram(&mut self, end: EndId, bytes: Arc<[u8]>) {
-        let (from, to, now) = (self[end].player, self[end.far()].player, self.now);
-        let path = self.paths.conditions(from, to);
-        let outbox = &mut self[end].outbox;
-        if outbox.datagrams_busy_until > now + MAX_DATAGRAM_WAIT {
+        let Some(arrives) = self.send_packet(end, bytes.len()) else {
             return;
-        }
-        let time_to_send = path.time_to_send(bytes.len());
-        let departs = outbox.datagrams_busy_until.max(now) + time_to_send;
-        outbox.datagrams_busy_until = departs;
-        outbox.stream_busy_until = outbox.stream_busy_until.max(now) + time_to_send;
-        if !self.paths.is_open(from, to) || path.loses(&mut self.rng) {
-            return;
-        }
+        };
+        let path = self.path(end);
         let copy = path.duplicates(&mut self.rng).then(|| Arc::clone(&bytes));
         for bytes in [Some(bytes), copy].into_iter().flatten() {
-            let arrives = departs + path.flight_time(&mut self.rng) + path.hold_up(&mut self.rng);
-            self.agenda
-                .add(arrives, Happening::Datagram(end.far(), bytes));
+            let due = arrives + path.hold_up(&mut self.rng);
+            self.agenda.add(due, Happening::Datagram(end.far(), bytes));
         }
     }
 
     pub(super) fn receive_datagram(&mut self, end: EndId, bytes: Arc<[u8]>) {
         if self[end].stage == Stage::Open
-            && self.paths.is_open(self[end.far()].player, self[end].player)
+            && self.is_open(end.far())
             && self[self[end].process].inbox.len() < MAX_UNREAD
         {
             self.receive(end, bytes);
@@ -73,66 +80,6 @@ impl Wires {
         process
             .inbox
             .push_back(TransportEvent::Message(peer, bytes));
-    }
-
-    pub(super) fn send_segment(&mut self, end: EndId, segment: Segment) {
-        let (from, to, now) = (self[end].player, self[end.far()].player, self.now);
-        let path = self.paths.conditions(from, to);
-        let departs =
-            self[end].outbox.stream_busy_until.max(now) + path.time_to_send(segment.size());
-        let arrives = departs + path.flight_time(&mut self.rng);
-        let outbox = &mut self[end].outbox;
-        outbox.stream_busy_until = departs;
-        outbox.bytes += segment.size();
-        outbox.segments.push_back(InFlight {
-            segment,
-            departs,
-            arrives,
-            losses: 0,
-        });
-        if outbox.segments.len() == 1 {
-            self.agenda.add(arrives, Happening::Segment(end));
-        }
-    }
-
-    /// Takes the first segment that `end` has sent if it gets through, or has it sent again.
-    pub(super) fn move_segment(&mut self, end: EndId) -> Option<Segment> {
-        let (near, far) = (&self[end], &self[end.far()]);
-        let first = &near.outbox.segments[0];
-        let (departs, size) = (first.departs, first.segment.size());
-        let (sender, receiver) = (&self[near.process], &self[far.process]);
-        let never_left = matches!(sender.health, Health::Crashed { at } if departs > at)
-            || matches!(near.stage, Stage::Closed { sends_until } if departs > sends_until);
-        let nobody_listens = matches!(receiver.health, Health::Crashed { .. })
-            || matches!(far.stage, Stage::Closed { .. });
-        if never_left || nobody_listens {
-            self[end].outbox = Outbox::default();
-            return None;
-        }
-
-        let path = self.paths.conditions(near.player, far.player);
-        let is_held_up = matches!(sender.health, Health::Frozen { since } if departs > since)
-            || !receiver.is_running()
-            || size > Delivery::MAX_STRANGER_BYTES && !far.trusts_peer
-            || receiver.inbox.len() >= MAX_UNREAD
-            || !self.paths.is_open(near.player, far.player)
-            || path.loses(&mut self.rng);
-        let (now, outbox) = (self.now, &mut self.ends[end.0].outbox);
-        let arrived = if is_held_up {
-            let first = &mut outbox.segments[0];
-            first.departs = (departs + path.resend_wait(first.losses)).max(now);
-            first.arrives = first.departs + path.flight_time(&mut self.rng);
-            first.losses += 1;
-            None
-        } else {
-            outbox.segments.pop_front().map(|first| first.segment)
-        };
-        outbox.bytes -= arrived.as_ref().map_or(0, Segment::size);
-        if let Some(next) = outbox.segments.front() {
-            self.agenda
-                .add(next.arrives.max(now), Happening::Segment(end));
-        }
-        arrived
     }
 
     pub(super) fn start_keeping_alive(&mut self, end: EndId) {

@@ -54,7 +54,7 @@ impl Wires {
             now: Duration::ZERO,
             rng: Rng::with_seed(seed),
             agenda: Agenda::new(),
-            paths: Paths::default(),
+            paths: Paths::new(seed),
             processes: Vec::new(),
             ends: Vec::new(),
             latest: BTreeMap::new(),
@@ -86,20 +86,15 @@ impl Wires {
     }
 
     pub(super) fn crash(&mut self, address: Address) {
-        let now = self.now;
         let process = &mut self[address];
-        let at = match process.health {
-            Health::Running => now,
-            Health::Frozen { since: at } | Health::Crashed { at } => at,
-        };
-        process.health = Health::Crashed { at };
+        process.health = Health::Crashed;
         process.links.clear();
         process.inbox.clear();
         process.backlog.clear();
     }
 
     pub(super) fn resume(&mut self, address: Address) {
-        if let Health::Frozen { .. } = self[address].health {
+        if self[address].health == Health::Frozen {
             self[address].health = Health::Running;
             for happening in std::mem::take(&mut self[address].backlog) {
                 self.agenda.add(self.now + WAKE_UP, happening);
