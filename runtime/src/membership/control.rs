@@ -179,8 +179,8 @@ impl MigrationControl {
         self.current.is_some() && self.consent != Consent::All && now.waited(self.began) > limit
     }
 
-    /// Time spent stranded is not the game's delay.
-    pub(super) fn handle_stranded(&mut self, now: LocalTime) {
+    /// Time spent stranded or downloading is not the game's delay.
+    pub(super) fn excuse_delay(&mut self, now: LocalTime) {
         self.began = now;
     }
 

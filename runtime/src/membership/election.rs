@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use super::{
     follower::Loss,
-    handover::Handoff,
+    handover::{Handoff, MAX_LAST_FRAME},
     merge::{HEAD_START, Side, strongest},
     peers::Peers,
     rare::{RarePath, RarePaths},
@@ -244,7 +244,15 @@ impl ElectionRound {
             self.last_hope = peers.now.time;
         }
         if let Some(named) = self.named.filter(|&named| named != peers.me) {
-            let is_deciding = peers.answering(named).is_some_and(Status::is_elected);
+            // Its last frame may be large, and it stops following once none of that comes.
+            let is_receiving = |status: &Status| {
+                status.follows(self.lost_host)
+                    && peers.links.peer(self.lost_host).is_some()
+                    && peers.now.waited(self.started) < MAX_LAST_FRAME
+            };
+            let is_deciding = peers
+                .answering(named)
+                .is_some_and(|it| it.is_elected() || is_receiving(it));
             let is_late = peers.now.waited(self.started.max(self.backing_since))
                 >= peers.settings.host_timeout;
             // One who lingers may have a last frame on its way.

@@ -86,6 +86,11 @@ impl Follower {
         self.last_active = now;
     }
 
+    /// More of a frame has come.
+    pub(super) fn handle_progress(&mut self, now: LocalTime) {
+        self.last_active = now;
+    }
+
     /// How long the host may be silent.
     fn patience(&self, now: Now, settings: &Settings) -> Duration {
         if now.time < self.doubted_until {

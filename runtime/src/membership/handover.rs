@@ -1,16 +1,23 @@
 //! Passing the role on. Play goes on while the successor is brought up to date.
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{mem, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{links::Links, message::Delivery, peers::Peers};
+use super::{
+    links::Links,
+    message::{Delivery, Messages},
+    peers::Peers,
+};
 use crate::ids::{LocalTime, PlayerId, Tick, Version};
 
 /// How long a better candidate, or the runner-up, is waited for once someone is ready.
 const PATIENCE: Duration = Duration::from_millis(300);
 /// Time for silent candidates to drop down the ranking, on top of `host_timeout`.
 const RERANKING: Duration = Duration::from_secs(2);
+
+/// The longest that anyone waits for a last frame that is still arriving.
+pub(super) const MAX_LAST_FRAME: Duration = Duration::from_secs(120);
 
 pub(crate) struct Handover {
     wanted: Option<PlayerId>,
@@ -171,14 +178,14 @@ pub(super) struct Linger {
     last: Version,
     successor: PlayerId,
     /// The successor's last frame, with the link that it went on.
-    sent: Option<(Arc<[u8]>, Option<u64>)>,
+    sent: Option<(Messages, Option<u64>)>,
 }
 
 impl Linger {
     pub(super) fn new(
         last: Version,
         successor: PlayerId,
-        frame: Option<Arc<[u8]>>,
+        frame: Option<Messages>,
         links: &Links,
         now: LocalTime,
     ) -> Self {
@@ -198,7 +205,9 @@ impl Linger {
             && link.is_some()
             && mem::replace(sent_on, link) != link
         {
-            links.send(self.successor, Delivery::Reliable, frame.clone());
+            for part in frame.iter() {
+                links.send(self.successor, Delivery::Reliable, part.clone());
+            }
         }
     }
 
@@ -213,7 +222,16 @@ impl Linger {
         let mut waiting = peers
             .live()
             .filter(|(_, status)| status.leader() == Some(peers.me));
+        // On a slow link the last frame takes as long as it takes, and the successor says if it gives up.
+        let is_awaited = peers
+            .answering(self.successor)
+            .is_some_and(|status| status.follows(peers.me));
+        let patience = if is_awaited {
+            MAX_LAST_FRAME
+        } else {
+            peers.settings.host_timeout
+        };
         is_succeeded && !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
-            || peers.now.time - self.since >= peers.settings.host_timeout
+            || peers.now.time - self.since >= patience
     }
 }

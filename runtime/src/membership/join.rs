@@ -5,12 +5,12 @@ use std::time::Duration;
 use super::{event::Exit, links::Links, local_clock::Now, message::Refusal, settings::Settings};
 use crate::ids::{Contact, LocalTime, PlayerId};
 
-/// However much is heard from the game, a join ends after this.
+/// However much is heard from the game, a join ends once none of its world has come for this long.
 const MAX_JOIN: Duration = Duration::from_secs(120);
 
 /// Lasts until the first snapshot, through any change of host.
 pub(super) struct Join {
-    started: LocalTime,
+    last_progress: LocalTime,
     last_answer: LocalTime,
     /// The ticket's players who may still be in its game.
     leads: Vec<Contact>,
@@ -20,7 +20,7 @@ pub(super) struct Join {
 impl Join {
     pub(super) fn new(now: LocalTime) -> Self {
         Self {
-            started: now,
+            last_progress: now,
             last_answer: now,
             leads: Vec::new(),
             met_another_game: false,
@@ -30,6 +30,10 @@ impl Join {
     pub(super) fn set_leads(&mut self, leads: Vec<Contact>, now: LocalTime) {
         self.leads = leads;
         self.last_answer = now;
+    }
+
+    pub(super) fn handle_progress(&mut self, now: LocalTime) {
+        self.last_progress = now;
     }
 
     pub(super) fn leads(&self) -> &[Contact] {
@@ -64,7 +68,7 @@ impl Join {
         } else if gave_up {
             Some(Exit::Unreachable)
         } else {
-            (now.time - self.started > MAX_JOIN).then_some(Exit::JoinTimedOut)
+            (now.time - self.last_progress > MAX_JOIN).then_some(Exit::JoinTimedOut)
         }
     }
 }

@@ -16,6 +16,9 @@ pub(super) const PROTOCOL: u32 = 2;
 /// Room for a status, or for the head of a frame.
 const USUAL_BYTES: usize = 128;
 
+/// Several that belong together, in order. Players who are sent the same ones share them.
+pub(crate) type Messages = Arc<[Arc<[u8]>]>;
+
 /// How a message travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Delivery {
@@ -74,7 +77,10 @@ impl Message<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PayloadKind {
     Frame = 64,
+    Piece,
+    Notice,
     FrameAck,
+    Divergence,
     Requests,
     Writes,
     WriteAck,
@@ -84,7 +90,10 @@ impl PayloadKind {
     pub(super) fn of(bytes: &[u8]) -> Option<Self> {
         let all = [
             Self::Frame,
+            Self::Piece,
+            Self::Notice,
             Self::FrameAck,
+            Self::Divergence,
             Self::Requests,
             Self::Writes,
             Self::WriteAck,
@@ -129,8 +138,8 @@ impl<'a> Packet<'a> {
         })
     }
 
-    pub(crate) fn len(self) -> usize {
-        self.bytes.len()
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        self.bytes
     }
 
     pub(crate) fn decode<T: Payload + Deserialize<'a>>(

@@ -44,7 +44,9 @@ pub(crate) use event::{AppliedTick, Exit, Promotion, ProtocolEvent, Rollback, Ta
 pub(crate) use handover::{Handoff, Progress, Urgency};
 pub(crate) use links::Command;
 pub(crate) use local_clock::Now;
-pub(crate) use message::{DisconnectReason, Message, Packet, Payload, PayloadKind, Refusal};
+pub(crate) use message::{
+    DisconnectReason, Message, Messages, Packet, Payload, PayloadKind, Refusal,
+};
 pub(crate) use node::Node;
 pub(crate) use peers::{Subscriber, SubscriptionId};
 pub(crate) use rare::{RarePath, RarePaths};

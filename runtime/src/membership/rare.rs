@@ -33,8 +33,14 @@ rare_paths! {
     /// A player who was leaving took the role, to pass it on.
     HostedToLeave,
     SecretsLost,
-    /// A player who was ahead of its new host, or on another side, was sent a snapshot.
+    /// A player who was ahead of its new host, or on another side, went back.
     RolledBack,
+    /// It was sent only what differed.
+    Repaired,
+    /// Too few of a frame's shards arrived.
+    ChainBroken,
+    /// A player was told that the term was over, and not sent its last frame.
+    LastWord,
     SlowPlayerSkipped,
     RequestsResent,
     RequestUnconfirmed,

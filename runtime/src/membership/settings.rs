@@ -28,6 +28,8 @@ pub(crate) struct Settings {
     pub(crate) stranded_timeout: Duration,
     pub(crate) rejoin_window: Duration,
     pub(crate) capture_interval: Duration,
+    /// In bytes a second.
+    pub(crate) uplink: Option<u64>,
     pub(crate) limits: Limits,
 }
 
@@ -50,6 +52,7 @@ impl Default for Settings {
             stranded_timeout: Duration::from_secs(5 * 60),
             rejoin_window: Duration::MAX,
             capture_interval: Duration::from_secs(1),
+            uplink: None,
             limits: Limits::default(),
         }
     }

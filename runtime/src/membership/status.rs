@@ -126,6 +126,10 @@ impl Status {
         self.subscription().map(|subscription| subscription.leader)
     }
 
+    pub(super) fn follows(&self, host: PlayerId) -> bool {
+        matches!(self.claim.role, PeerRole::Following(to) if to.leader == host)
+    }
+
     /// The sender's version, if it hosts.
     pub(crate) fn reign(&self) -> Option<Version> {
         self.version

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     Audience, CallBody, CallId, Delta, FieldKey, PendingCall, Removal, Replica, Secrets, TypeIndex,
     delta::{Chunk, Coding, ColumnDelta, RowsDelta},
+    map::Replaces,
     session::SessionEdits,
     slots::remove_sorted,
     table::RowChanges,
@@ -58,12 +59,12 @@ struct StagedColumn {
 
 impl Replica {
     /// Moves to `version`, whose history this replica must be part of, at or after the delta's
-    /// base. On an error nothing has changed.
+    /// base, unless the delta repairs all that it changed after `fork`. On an error nothing has changed.
     pub(crate) fn apply(
         &mut self,
         delta: &Delta<'_>,
-        version: Version,
-        time: GameTime,
+        (version, time): (Version, GameTime),
+        fork: Option<Tick>,
         me: PlayerId,
         limits: &Limits,
     ) -> Result<Changes, CodecError> {
@@ -100,6 +101,14 @@ impl Replica {
         self.charge_host(budget.spent() - spent_on_rows, limits)?;
 
         let tick = version.tick;
+        let replaces = |is_whole| match fork {
+            _ if is_whole => Replaces::All,
+            Some(fork) => Replaces::After(fork),
+            None => Replaces::Nothing,
+        };
+        if let Some(fork) = fork {
+            self.restamp(fork, tick);
+        }
         let mut changes = Changes::default();
         for (
             ty,
@@ -129,12 +138,12 @@ impl Replica {
             changes.columns.push(self.commit_column(column, born, tick));
         }
         if let Some(session) = chunk.session {
-            changes.session = self.session.apply(*session, is_snapshot, tick);
+            changes.session = self.session.apply(*session, replaces(is_snapshot), tick);
         }
         if let Some(secret) = chunk.secret {
             self.session
                 .secret
-                .apply_maps(*secret, delta.secrets == Secrets::All, tick);
+                .apply_maps(*secret, replaces(delta.secrets == Secrets::All), tick);
         }
         changes.calls = self.incoming_calls(&changes.session, chunk.own_bodies, me);
         self.settle_secrets(delta.secrets, &changes.session, me);

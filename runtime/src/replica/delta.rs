@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
 use super::{
-    Audience, CallBody, CallId, FieldKey, Replica, TypeIndex, is_secret,
+    Audience, CallBody, CallId, FieldKey, Replica, TypeIndex,
+    divergence::{Suspects, union},
+    is_secret,
     session::{SecretDelta, SessionDelta},
-    slots::{ObjectList, SlotList},
+    slots::{ObjectList, SlotList, remove_sorted},
     table::{Column, Table},
 };
 use crate::{
@@ -35,6 +37,26 @@ pub(crate) enum Secrets {
     Changed,
     /// Everyone's, whatever their stamps: the receiver becomes an heir.
     All,
+}
+
+/// What a chunk's receiver has.
+#[derive(Clone, Copy)]
+pub(crate) struct Since<'a> {
+    pub(crate) base: Option<Tick>,
+    /// It came to the base from the tick before that.
+    pub(crate) is_steady: bool,
+    /// What it has changed since, in a history that is not ours.
+    pub(crate) suspects: Option<&'a Suspects>,
+}
+
+impl Since<'_> {
+    pub(crate) fn tick(base: Option<Tick>) -> Self {
+        Self {
+            base,
+            is_steady: false,
+            suspects: None,
+        }
+    }
 }
 
 /// A part of a delta, which is encoded once for all who need it.
@@ -110,23 +132,28 @@ impl ColumnDelta {
 }
 
 impl Replica {
-    /// Encodes what changed after `base`: for [`Audience::Anyone`] all that is public, and for any
+    /// Encodes what a receiver lacks: for [`Audience::Anyone`] all that is public, and for any
     /// other the secrets that it sees besides. With nothing to say, it is empty.
     pub(crate) fn chunk(
         &self,
-        base: Option<Tick>,
+        since: Since<'_>,
         audience: Audience,
     ) -> Result<Vec<u8>, CodecError> {
+        let Since { base, suspects, .. } = since;
         let mut chunk = Chunk {
-            columns: self.columns(base, audience)?,
+            columns: self.columns(since, audience)?,
             ..Chunk::default()
         };
         let bodies = &self.session.secret.private_bodies;
         match audience {
             Audience::Anyone => {
-                (chunk.rows, chunk.session) = (self.rows(base), self.session.delta(base))
+                let records = suspects.map_or(&[][..], |it| &it.records);
+                (chunk.rows, chunk.session) = (self.rows(since), self.session.delta(base, records))
             }
-            Audience::Whole => chunk.secret = self.session.secret.delta(base),
+            Audience::Whole => {
+                let records = suspects.map_or(&[][..], |it| &it.secret_records);
+                chunk.secret = self.session.secret.delta(base, records)
+            }
             Audience::Player(_) => {
                 let calls = self.session.calls.since(base);
                 let own = calls
@@ -158,11 +185,16 @@ impl Replica {
         self.session.level.any_since(Some(base))
     }
 
-    fn rows(&self, base: Option<Tick>) -> Vec<RowsDelta> {
-        let changed = |&ty: &TypeIndex| self.table(ty).occupancy.any_since(base);
+    fn rows(&self, Since { base, suspects, .. }: Since<'_>) -> Vec<RowsDelta> {
+        let suspects = |ty| suspects.and_then(|it| it.rows.get(&ty)).map(Vec::as_slice);
+        let changed =
+            |&ty: &TypeIndex| self.table(ty).occupancy.any_since(base) || suspects(ty).is_some();
         let rows = self.catalog.type_indices().filter(changed).map(|ty| {
             let table = self.table(ty);
-            let slots = table.occupancy.since(base);
+            let slots = union(
+                table.occupancy.since(base),
+                suspects(ty).unwrap_or_default(),
+            );
             RowsDelta {
                 ty,
                 len: Slot::at(table.len()).0,
@@ -175,34 +207,41 @@ impl Replica {
 
     fn columns(
         &self,
-        base: Option<Tick>,
+        since: Since<'_>,
         audience: Audience,
     ) -> Result<Vec<ColumnDelta>, CodecError> {
-        let tick = self.tick();
+        let (base, tick) = (since.base, self.tick());
         let mut deltas = Vec::new();
         for key in self.catalog.all_fields() {
             let table = &self.tables[key.ty.index()];
             let column = &table.columns[key.index()];
             let is_in_chunk = is_secret(column.access) != (audience == Audience::Anyone)
                 && audience.sees(column.access, || audience.player());
-            if !(is_in_chunk && column.stamps.any_since(base)) {
+            if !(is_in_chunk && (column.stamps.any_since(base) || since.suspects.is_some())) {
                 continue;
             }
             let mut slots = column.stamps.since(base);
+            let mut suspects = since.suspects.map_or_else(Vec::new, |it| it.cells(key));
+            remove_sorted(&mut slots, &suspects);
             if table.has_empty_slots() || !audience.sees(column.access, || None) {
-                slots.retain(|&slot| {
+                let is_seen = |&slot: &Slot| {
                     let object = table.object(slot);
                     !object.is_null() && audience.sees(column.access, || self.session.owner(object))
-                });
+                };
+                slots.retain(is_seen);
+                suspects.retain(is_seen);
             }
             let first = deltas.len();
-            if let Some(base) = base.filter(|base| base.next() == tick) {
+            if let Some(base) = base.filter(|base| base.next() == tick && since.suspects.is_none())
+            {
                 deltas.extend(take_steps(table, key, &mut slots, base));
             }
-            if !slots.is_empty() {
-                deltas.push(whole(column, key, &slots, base).map_err(|error| {
-                    CodecError::new(format_args!("`{}`: {error}", self.catalog.field_path(key)))
-                })?);
+            for (slots, base) in [(slots, base), (suspects, None)] {
+                if !slots.is_empty() {
+                    deltas.push(whole(column, key, &slots, base).map_err(|error| {
+                        CodecError::new(format_args!("`{}`: {error}", self.catalog.field_path(key)))
+                    })?);
+                }
             }
             let size: u64 = deltas[first..].iter().map(ColumnDelta::size).sum();
             column.traffic.update(|bytes| bytes + size);

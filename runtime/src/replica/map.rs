@@ -2,9 +2,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::stamps::Stamps;
+use super::{divergence::union, slots::SlotList, stamps::Stamps};
 use crate::{
-    codec::CodecError,
+    codec::{CodecError, DecodeBudget},
     ids::{Slot, Tick},
 };
 
@@ -27,6 +27,15 @@ impl<K, V> MapDelta<K, V> {
     pub(super) fn entries(&self) -> impl Iterator<Item = &(K, V)> {
         self.0.iter().filter_map(|(_, entry)| entry.as_ref())
     }
+}
+
+/// What a delta takes the place of, beside the entries that it names.
+#[derive(Clone, Copy)]
+pub(super) enum Replaces {
+    Nothing,
+    /// What was changed after this tick.
+    After(Tick),
+    All,
 }
 
 /// The keys whose entries a delta changed, with the values that they had.
@@ -143,8 +152,23 @@ impl<K: Ord + Clone, V: Clone + PartialEq> ReplicatedMap<K, V> {
         slots.filter_map(|slot| self.entries[slot.index()].as_ref())
     }
 
-    pub(super) fn delta(&self, base: Option<Tick>) -> MapDelta<K, V> {
-        let slots = self.stamps.since(base).into_iter();
+    pub(super) fn stamped_after(&self, tick: Tick) -> SlotList {
+        SlotList::new(&self.stamps.since(Some(tick)))
+    }
+
+    pub(super) fn expand(
+        &self,
+        list: Option<&SlotList>,
+        budget: &mut DecodeBudget,
+    ) -> Result<Vec<Slot>, CodecError> {
+        let list =
+            list.ok_or_else(|| CodecError::new("it leaves out some of the session's records"))?;
+        list.expand_below(self.entries.len(), budget)
+    }
+
+    /// What changed after `base`, and the `suspects` whether or not they did.
+    pub(super) fn delta(&self, base: Option<Tick>, suspects: &[Slot]) -> MapDelta<K, V> {
+        let slots = union(self.stamps.since(base), suspects).into_iter();
         MapDelta(
             slots
                 .map(|slot| (slot, self.entries[slot.index()].clone()))
@@ -161,10 +185,20 @@ impl<K: Ord + Clone, V: Clone + PartialEq> ReplicatedMap<K, V> {
         Ok(())
     }
 
-    /// Applies a checked delta. A `whole` one replaces the map.
-    pub(super) fn apply(&mut self, delta: MapDelta<K, V>, whole: bool, tick: Tick) -> Edits<K, V> {
+    /// Applies a checked delta.
+    pub(super) fn apply(
+        &mut self,
+        mut delta: MapDelta<K, V>,
+        replaces: Replaces,
+        tick: Tick,
+    ) -> Edits<K, V> {
         let mut edits = Edits::new();
-        if whole {
+        if let Replaces::After(fork) = replaces {
+            // The host sends those of them that it has.
+            let undone = self.stamps.since(Some(fork)).into_iter();
+            delta.0.splice(..0, undone.map(|slot| (slot, None)));
+        }
+        if let Replaces::All = replaces {
             let entries = std::mem::take(self).entries.into_iter().flatten();
             edits.extend(entries.map(|(key, value)| (key, Some(value))));
             self.stamps.mark_all(tick);
@@ -193,8 +227,8 @@ mod tests {
     fn a_key_that_a_delta_repeats_does_not_come_back_once_it_is_removed() {
         let mut map = ReplicatedMap::default();
         let twice = [0, 1].map(|at| (Slot(at), Some(("banned", at))));
-        map.apply(MapDelta(twice.into()), false, Tick(1));
+        map.apply(MapDelta(twice.into()), Replaces::Nothing, Tick(1));
         map.remove(&"banned");
-        assert_eq!(map.delta(None).entries().count(), 0);
+        assert_eq!(map.delta(None, &[]).entries().count(), 0);
     }
 }

@@ -7,6 +7,7 @@ mod apply;
 mod audience;
 mod catalog;
 mod delta;
+mod divergence;
 mod file;
 mod levels;
 mod map;
@@ -28,7 +29,8 @@ pub(crate) use apply::{Changes, ColumnChanges, Incoming};
 pub(crate) use audience::{Audience, is_secret};
 pub use catalog::TypeIndex;
 pub(crate) use catalog::{Catalog, FieldKey, Manifest, Mismatch, RpcIndex, RpcInfo};
-pub(crate) use delta::{Delta, Secrets};
+pub(crate) use delta::{Delta, Secrets, Since};
+pub(crate) use divergence::{Divergence, Suspects};
 pub(crate) use file::{Conversions, Loaded};
 pub use file::{Snapshot, SnapshotError};
 pub(crate) use play_clock::{Pace, Play, PlayClock};
@@ -134,6 +136,11 @@ impl Replica {
             self.table(key.ty).columns[key.index()].is_secret()
                 && !self.catalog.field(key).is_vacant
         })
+    }
+
+    /// Whether any field has a `precision`.
+    pub(crate) fn has_precision(&self) -> bool {
+        false
     }
 
     pub(crate) fn table(&self, ty: TypeIndex) -> &Table {

@@ -3,17 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    map::{Edits, MAX_ENTRIES, MapDelta, ReplicatedMap},
+    map::{Edits, MAX_ENTRIES, MapDelta, Replaces, ReplicatedMap},
     play_clock::{PlayClock, PlayTally},
     records::{
         CallBody, CallId, Errand, LastProcessed, LevelVisit, Listing, Ownership, PendingCall,
         PlayerEntry, Rules, StoredLevel, StoredRow, Succession, Timer,
     },
     roster_index::RosterIndex,
+    slots::SlotList,
 };
 use crate::{
-    codec::CodecError,
-    ids::{AssetPath, ObjectId, PlayerId, ProcessId, Tick, TimerId, printable},
+    codec::{CodecError, DecodeBudget},
+    ids::{AssetPath, ObjectId, PlayerId, ProcessId, Slot, Tick, TimerId, printable},
     schema::Packed,
 };
 
@@ -52,9 +53,29 @@ macro_rules! records {
                 $(self.$map.open(tick);)*
             }
 
-            pub(super) fn delta(&self, base: Option<Tick>) -> Option<Box<$delta>> {
-                ($(self.$map.any_since(base))||*)
-                    .then(|| Box::new($delta { $($map: self.$map.delta(base),)* }))
+            /// `suspects` has a list for each map, or none at all.
+            pub(super) fn delta(
+                &self,
+                base: Option<Tick>,
+                suspects: &[Vec<Slot>],
+            ) -> Option<Box<$delta>> {
+                let mut lists = suspects.iter().map(Vec::as_slice);
+                let mut next = || lists.next().unwrap_or_default();
+                (!suspects.is_empty() $(|| self.$map.any_since(base))*)
+                    .then(|| Box::new($delta { $($map: self.$map.delta(base, next()),)* }))
+            }
+
+            pub(super) fn stamped_after(&self, tick: Tick) -> Vec<SlotList> {
+                vec![$(self.$map.stamped_after(tick),)*]
+            }
+
+            pub(super) fn expand(
+                &self,
+                lists: &[SlotList],
+                budget: &mut DecodeBudget,
+            ) -> Result<Vec<Vec<Slot>>, CodecError> {
+                let mut lists = lists.iter();
+                Ok(vec![$(self.$map.expand(lists.next(), budget)?,)*])
             }
 
             pub(super) fn check_maps(&self, delta: &$delta) -> Result<(), CodecError> {
@@ -62,8 +83,13 @@ macro_rules! records {
                 Ok(())
             }
 
-            pub(super) fn apply_maps(&mut self, delta: $delta, whole: bool, tick: Tick) -> $edits {
-                $edits { $($map: self.$map.apply(delta.$map, whole, tick),)* }
+            pub(super) fn apply_maps(
+                &mut self,
+                delta: $delta,
+                replaces: Replaces,
+                tick: Tick,
+            ) -> $edits {
+                $edits { $($map: self.$map.apply(delta.$map, replaces, tick),)* }
             }
         }
     };
@@ -119,8 +145,13 @@ impl SessionState {
     }
 
     /// Applies a checked delta.
-    pub(super) fn apply(&mut self, delta: SessionDelta, whole: bool, tick: Tick) -> SessionEdits {
-        let edits = self.apply_maps(delta, whole, tick);
+    pub(super) fn apply(
+        &mut self,
+        delta: SessionDelta,
+        replaces: Replaces,
+        tick: Tick,
+    ) -> SessionEdits {
+        let edits = self.apply_maps(delta, replaces, tick);
         for (&player, old) in &edits.players {
             self.roster
                 .replace(player, old.as_ref(), self.players.get(&player));

@@ -44,6 +44,27 @@ impl SlotList {
         len: usize,
         budget: &mut DecodeBudget,
     ) -> Result<Vec<Slot>, CodecError> {
+        match self.expand_and_cut(len, budget)? {
+            (slots, false) => Ok(slots),
+            (_, true) => Err(CodecError::new("a row is outside its table")),
+        }
+    }
+
+    /// The same, for a list from a table that may be longer.
+    pub(super) fn expand_below(
+        &self,
+        len: usize,
+        budget: &mut DecodeBudget,
+    ) -> Result<Vec<Slot>, CodecError> {
+        self.expand_and_cut(len, budget).map(|(slots, _)| slots)
+    }
+
+    /// Also says whether any were cut off.
+    fn expand_and_cut(
+        &self,
+        len: usize,
+        budget: &mut DecodeBudget,
+    ) -> Result<(Vec<Slot>, bool), CodecError> {
         let mut slots = Vec::with_capacity(self.0.len().min(len));
         let mut rest = self.0.as_slice();
         let mut next = 0u64;
@@ -53,7 +74,8 @@ impl SlotList {
             let is_run = head & 1 == 1;
             next = start.saturating_add(if is_run { take_number(&mut rest)? } else { 1 });
             if next > len as u64 {
-                return Err(CodecError::new("a row is outside its table"));
+                slots.extend((start.min(len as u64) as u32..len as u32).map(Slot));
+                break;
             }
             // No table is longer than a `u32` can count.
             if is_run {
@@ -63,7 +85,7 @@ impl SlotList {
             }
         }
         budget.spend(size_of_val(slots.as_slice()))?;
-        Ok(slots)
+        Ok((slots, next > len as u64))
     }
 }
 

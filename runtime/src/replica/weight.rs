@@ -27,7 +27,10 @@ impl Replica {
             self.weigh_cells(key, slots.collect(), budget)?;
         }
         let session = &self.session;
-        weigh_records(&(session.delta(None), session.secret.delta(None)), budget)
+        weigh_records(
+            &(session.delta(None, &[]), session.secret.delta(None, &[])),
+            budget,
+        )
     }
 
     /// On the host, counts writes that are about to be taken.

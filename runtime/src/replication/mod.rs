@@ -1,12 +1,29 @@
 //! State, from the host's replica to each client's.
 
+mod assembler;
+mod baseline;
+mod client;
 mod frame;
 mod frame_cache;
+mod intake;
+mod outlet;
+mod parts;
+mod piece;
 mod receiver;
+mod repairs;
 mod sender;
+mod shards;
 #[cfg(test)]
 mod tests;
+mod turn;
+mod uplink;
+mod window;
 
-pub(crate) use frame::{Frame, FrameAck};
+pub(crate) use assembler::Assembler;
+pub(crate) use frame::{Frame, FrameAck, Notice};
+pub(crate) use intake::Intake;
+pub(crate) use piece::Piece;
 pub(crate) use receiver::{Applied, FrameError, FrameReceiver};
-pub(crate) use sender::{FrameSender, Transmit};
+pub(crate) use repairs::Repairs;
+pub(crate) use sender::FrameSender;
+pub(crate) use turn::{Sealed, Transmit};

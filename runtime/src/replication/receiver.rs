@@ -1,8 +1,6 @@
 //! Takes the frames that extend a client's replica, and ignores the rest.
 
-use std::mem;
-
-use super::frame::{Frame, FrameAck};
+use super::frame::Frame;
 use crate::{
     codec::{CodecError, Limits},
     ids::{PlayerId, Term, Version},
@@ -13,7 +11,6 @@ use crate::{
 pub(crate) struct FrameReceiver {
     /// Where the replica's term took over from its parent.
     parent: Option<Version>,
-    owes_ack: bool,
 }
 
 /// A frame that the replica has taken.
@@ -32,10 +29,7 @@ pub(crate) enum FrameError {
 
 impl FrameReceiver {
     pub(crate) fn new(parent: Option<Version>) -> Self {
-        Self {
-            parent,
-            owes_ack: false,
-        }
+        Self { parent }
     }
 
     /// `None` if the frame is old, or builds on a tick that is not here.
@@ -54,10 +48,11 @@ impl FrameReceiver {
         if !extends(before, version, frame) {
             return Ok(None);
         }
-        let changes = replica.apply(&frame.delta, version, frame.time, me, limits);
+        let place = before.and_then(|ours| ours.place_in(version.term, frame.parent()));
+        let fork = frame.delta.base.filter(|_| place.is_none());
+        let changes = replica.apply(&frame.delta, (version, frame.time), fork, me, limits);
         let changes = changes.map_err(FrameError::BadState)?;
 
-        self.owes_ack = true;
         let replaced = before.filter(|before| before.term.host != host);
         let rollback = replaced.map(|before| Rollback {
             ticks_lost: self.ticks_lost(before, version.term, frame.parent()),
@@ -77,25 +72,6 @@ impl FrameReceiver {
             changes,
             previous_host: before.map(|before| before.term.host),
         }))
-    }
-
-    /// One acknowledgement for all the frames applied since the last.
-    pub(crate) fn poll_ack(
-        &mut self,
-        subscription: u32,
-        is_settled: bool,
-        replica: &Replica,
-    ) -> Option<FrameAck> {
-        let Version { term, tick } = replica
-            .version()
-            .filter(|_| mem::take(&mut self.owes_ack))?;
-        Some(FrameAck {
-            subscription,
-            is_settled,
-            epoch: term.epoch,
-            tick,
-            holds_secrets: replica.holds_secrets(),
-        })
     }
 
     /// How many of our ticks came after the last one that is also in the new term's history.
@@ -118,7 +94,13 @@ fn extends(ours: Option<Version>, version: Version, frame: &Frame<'_>) -> bool {
         // A late snapshot from one of the same host's earlier terms must not undo a later one.
         None => {
             let is_late = |ours: Version| ours.term.host == version.term.host && ours > version;
-            frame.delta.base.is_none() && !ours.is_some_and(is_late)
+            let repaired = frame.parent().zip(frame.repairs);
+            let is_repair = repaired.is_some_and(|(parent, tick)| {
+                ours == Some(Version { tick, ..parent })
+                    && frame.delta.base == Some(parent.tick)
+                    && parent.tick < version.tick
+            });
+            (frame.delta.base.is_none() || is_repair) && !ours.is_some_and(is_late)
         }
     }
 }

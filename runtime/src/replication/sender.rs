@@ -1,104 +1,46 @@
-//! Sends each player the delta that it needs.
+//! Sends each player the delta that it needs, when its link can take it.
 //!
-//! A frame that fits goes as a datagram, from the last base that the player is sure to have, so a
-//! lost one holds nothing up. Any other goes reliably and becomes that base.
+//! State never queues: a player whose link is busy is skipped, and its next frame is of a later tick.
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
     time::Duration,
 };
 
-use super::{frame::FrameAck, frame_cache::FrameCache};
+use super::{
+    client::ClientState,
+    frame::FrameAck,
+    frame_cache::FrameCache,
+    repairs::Repairs,
+    turn::{Sealed, Transmit, Turn, sink},
+    uplink,
+    window::slowness,
+};
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, Tick, Version},
-    membership::{
-        Delivery, Handoff, Now, RarePath, RarePaths, Refusal, Settings, Subscriber, SubscriptionId,
-        Takeover,
-    },
-    replica::{Replica, Secrets},
+    membership::{Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover},
+    replica::{Divergence, Replica},
 };
-
-/// Datagrams that go unacknowledged for this long are backed by a reliable frame.
-const MAX_DATAGRAM_SPAN: Duration = Duration::from_millis(350);
-/// A player with this much unacknowledged is skipped, and later catches up in one delta.
-const MAX_IN_FLIGHT_BYTES: usize = 4 << 20;
-const IN_FLIGHT_SLACK: Duration = Duration::from_millis(250);
-const MAX_IN_FLIGHT_SPAN: Duration = Duration::from_secs(1);
-/// Starting again can cost a snapshot, so a player may ask for it a few times and then this often.
-const RESTART_COST: Duration = Duration::from_secs(1);
-const RESTART_BURST: Duration = Duration::from_secs(4);
-
-struct InFlight {
-    tick: Tick,
-    bytes: usize,
-    sent_at: LocalTime,
-}
-
-/// What a sender has for the links.
-pub(crate) enum Transmit {
-    Frame(PlayerId, Delivery, Arc<[u8]>),
-    /// The player's frame is over the limits, so it cannot play.
-    Refuse(PlayerId, Refusal),
-}
-
-/// The frames to one player, under one subscription.
-#[derive(Default)]
-struct ClientState {
-    subscription: SubscriptionId,
-    /// Whether it still asks for them.
-    is_subscribed: bool,
-    round_trip: Duration,
-    /// What the player has, or will once the reliable frames have arrived.
-    base: Option<Tick>,
-    acknowledged: Option<Tick>,
-    is_in_term: bool,
-    /// As of the tick that it acknowledged.
-    holds_secrets: bool,
-    /// The tick that made it an heir.
-    heir_since: Option<Tick>,
-    /// The last frame, under any subscription, that would make it drop the secrets.
-    disinherited_at: Option<Tick>,
-    in_flight: VecDeque<InFlight>,
-    restarts_paid_until: LocalTime,
-}
-
-impl ClientState {
-    fn has_room(&self, now: LocalTime, settings: &Settings) -> bool {
-        let span = (self.round_trip + IN_FLIGHT_SLACK).min(MAX_IN_FLIGHT_SPAN);
-        let bytes: usize = self.in_flight.iter().map(|frame| frame.bytes).sum();
-        self.in_flight.len() as u64 <= settings.ticks_in(span).max(2)
-            && bytes < MAX_IN_FLIGHT_BYTES
-            && self.restarts_paid_until - now <= RESTART_BURST
-    }
-
-    /// The player is at `tick` of our history, or outside it. Word of an earlier tick is late.
-    fn acknowledge(&mut self, tick: Option<Tick>, is_in_term: bool, holds_secrets: bool) {
-        if tick < self.acknowledged {
-            return;
-        }
-        (self.acknowledged, self.is_in_term, self.holds_secrets) =
-            (tick, is_in_term, holds_secrets);
-        self.base = self.base.max(tick);
-        self.in_flight.retain(|frame| Some(frame.tick) > tick);
-        if !holds_secrets && self.heir_since <= tick {
-            self.heir_since = None;
-        }
-    }
-}
 
 pub(crate) struct FrameSender {
     takeover: Option<Takeover>,
     clients: BTreeMap<PlayerId, ClientState>,
+    repairs: Repairs,
+    /// The most bytes a second that any player's link carries.
+    heaviest: f64,
+    last_update: LocalTime,
     transmits: VecDeque<Transmit>,
 }
 
 impl FrameSender {
-    pub(crate) fn new(takeover: Option<Takeover>) -> Self {
+    pub(crate) fn new(takeover: Option<Takeover>, repairs: Repairs, now: LocalTime) -> Self {
         Self {
             takeover,
             clients: BTreeMap::new(),
+            repairs,
+            heaviest: 0.0,
+            last_update: now,
             transmits: VecDeque::new(),
         }
     }
@@ -120,29 +62,23 @@ impl FrameSender {
         for client in self.clients.values_mut() {
             client.is_subscribed = false;
         }
+        let parent = self.parent();
         for subscriber in subscribers {
             let Subscriber {
-                version,
-                holds_secrets,
-                ..
+                player, version, ..
             } = subscriber;
-            let place = version.and_then(|theirs| self.place_of(theirs, ours));
-            let client = self.clients.entry(subscriber.player).or_default();
+            let place = version.and_then(|theirs| theirs.place_in(ours.term, parent));
+            let place = place.filter(|&tick| tick <= ours.tick);
+            let client = self.clients.entry(player).or_default();
             if client.subscription != subscriber.subscription {
                 if place.is_none() && version.is_some() {
                     rare.count(RarePath::RolledBack);
                 }
-                *client = ClientState {
-                    subscription: subscriber.subscription,
-                    heir_since: place.filter(|_| holds_secrets && client.disinherited_at <= place),
-                    disinherited_at: client.disinherited_at,
-                    restarts_paid_until: client.restarts_paid_until.max(now) + RESTART_COST,
-                    ..ClientState::default()
-                };
+                client.restart(&subscriber, place, now);
+                self.repairs.handle_subscription(player, version, parent);
             }
-            (client.is_subscribed, client.round_trip) = (true, subscriber.round_trip);
             let is_in_term = version.is_some_and(|theirs| theirs.term == ours.term);
-            client.acknowledge(place, is_in_term, holds_secrets);
+            client.handle_status(&subscriber, place, is_in_term);
         }
     }
 
@@ -150,29 +86,32 @@ impl FrameSender {
     pub(crate) fn handle_ack(
         &mut self,
         player: PlayerId,
-        ack: FrameAck,
+        ack: &FrameAck,
         ours: Version,
+        now: LocalTime,
+        rare: &RarePaths,
     ) -> Option<Tick> {
-        if let Some(client) = self.clients.get_mut(&player)
-            && client.subscription.number == ack.subscription
-            && ack.epoch == ours.term.epoch
-            && ack.tick <= ours.tick
-        {
-            client.acknowledge(Some(ack.tick), true, ack.holds_secrets);
-            return ack.is_settled.then_some(ack.tick);
+        let client = self.clients.get_mut(&player);
+        let client = client.filter(|client| client.subscription.number == ack.subscription)?;
+        let applied = ack
+            .applied
+            .filter(|it| it.epoch == ours.term.epoch && it.tick <= ours.tick);
+        if let Some(applied) = applied {
+            client.acknowledge(Some(applied.tick), true, applied.holds_secrets);
         }
-        None
+        if client.handle_receipt(ack, slowness(now - self.last_update), self.heaviest, now) {
+            rare.count(RarePath::ChainBroken);
+        }
+        applied.filter(|it| it.is_settled).map(|it| it.tick)
     }
 
-    /// The tick of `theirs`, if it is part of the history of `ours`.
-    fn place_of(&self, theirs: Version, ours: Version) -> Option<Tick> {
-        theirs
-            .place_in(ours.term, self.parent())
-            .filter(|&tick| tick <= ours.tick)
+    pub(crate) fn handle_divergence(&mut self, player: PlayerId, report: Divergence) {
+        self.repairs.handle_report(player, report);
     }
 
     pub(crate) fn forget(&mut self, player: PlayerId) {
         self.clients.remove(&player);
+        self.repairs.forget(player);
     }
 
     pub(crate) fn has_client(&self, player: PlayerId) -> bool {
@@ -181,13 +120,13 @@ impl FrameSender {
 
     /// The last tick that `player` is known to have.
     pub(crate) fn acknowledged(&self, player: PlayerId) -> Option<Tick> {
-        self.clients.get(&player)?.acknowledged
+        self.clients.get(&player)?.baseline.acknowledged()
     }
 
     /// The same, if it has every secret too.
     pub(crate) fn acknowledged_whole(&self, player: PlayerId) -> Option<Tick> {
-        let client = self.clients.get(&player)?;
-        client.acknowledged.filter(|_| client.holds_secrets)
+        let baseline = &self.clients.get(&player)?.baseline;
+        baseline.acknowledged().filter(|_| baseline.holds_secrets())
     }
 
     /// How many ticks `player` is behind, or `None` while it has no state to speak of. Players who
@@ -201,78 +140,79 @@ impl FrameSender {
         Some(replica.tick().since(tick))
     }
 
+    /// The share of datagrams to `player` that are lost at random.
+    pub(crate) fn loss(&self, player: PlayerId) -> Option<f64> {
+        Some(self.clients.get(&player)?.outlet.window().loss())
+    }
+
     /// A player that has stopped taking frames altogether.
     pub(crate) fn find_stuck(&self, now: Now, settings: &Settings) -> Option<PlayerId> {
-        let limit = settings.stall_timeout + settings.player_timeout;
-        let is_old = |frame: &InFlight| now.waited(frame.sent_at) > limit;
-        let mut clients = self.clients.iter();
-        let (&player, _) =
-            clients.find(|(_, client)| client.in_flight.front().is_some_and(is_old))?;
+        let (&player, _) = self
+            .clients
+            .iter()
+            .find(|(_, client)| client.is_stuck(now, settings))?;
         Some(player)
     }
 
-    /// Makes each subscriber's frame of the tick that was just sealed.
-    pub(crate) fn handle_tick(
-        &mut self,
-        replica: &Replica,
-        handoff: Option<Handoff>,
-        now: LocalTime,
-        settings: &Settings,
-        rare: &RarePaths,
-    ) -> Result<(), CodecError> {
-        let mut cache = FrameCache::new(replica, handoff);
-        let (tick, limit) = (replica.tick(), settings.limits.max_message_bytes);
-        let max_span = settings.ticks_in(MAX_DATAGRAM_SPAN).max(2);
-        for (&player, client) in self.clients.iter_mut().filter(|(_, it)| it.is_subscribed) {
-            // A host may block to load a level, so no later frame can be counted on to bring the news.
-            let is_vital = handoff.is_some()
-                || client
-                    .base
-                    .is_some_and(|base| replica.has_level_changed_since(base));
-            if !is_vital && !client.has_room(now, settings) {
-                rare.count(RarePath::SlowPlayerSkipped);
-                continue;
-            }
-            let was_heir = client.heir_since.is_some();
-            let is_heir = replica.session.heirs().contains(&player);
-            let secrets = match (is_heir, was_heir) {
-                (false, _) => Secrets::Own,
-                (true, true) => Secrets::Changed,
-                (true, false) => Secrets::All,
-            };
-            if !is_heir {
-                client.disinherited_at = Some(tick);
-            }
-            let takeover = self.takeover.filter(|_| !client.is_in_term);
-            let frame = cache.frame(player, client.base, secrets, takeover)?;
-            let bytes = frame.len();
-            if bytes > limit {
-                self.transmits
-                    .push_back(Transmit::Refuse(player, Refusal::TooLarge { bytes, limit }));
-                continue;
-            }
+    /// Whether part of a frame waits for a receipt.
+    pub(crate) fn is_sending(&self) -> bool {
+        self.clients
+            .values()
+            .any(|it| it.is_subscribed && it.outlet.is_sending())
+    }
 
-            let mut send = |delivery| {
-                self.transmits
-                    .push_back(Transmit::Frame(player, delivery, frame.clone()))
-            };
-            let fits = Delivery::quickest(&frame) == Delivery::Unreliable;
-            if fits {
-                send(Delivery::Unreliable);
-            }
-            let is_recent = client.base.is_some_and(|base| tick.since(base) <= max_span);
-            if !(fits && is_recent && is_heir == was_heir && !is_vital) {
-                send(Delivery::Reliable);
-                client.in_flight.push_back(InFlight {
-                    tick,
-                    bytes,
-                    sent_at: now,
-                });
-                client.base = Some(tick);
-                client.heir_since = is_heir.then(|| client.heir_since.unwrap_or(tick));
+    /// Sends on with the frames that have been begun. Call it in each update, before any tick.
+    pub(crate) fn handle_update(&mut self, now: LocalTime, settings: &Settings) {
+        let elapsed: Duration = now - std::mem::replace(&mut self.last_update, now);
+        if let Some(bytes_per_second) = settings.uplink {
+            let subscribed = self.clients.values_mut().filter(|it| it.is_subscribed);
+            let mut credits =
+                Vec::from_iter(subscribed.map(|it| it.outlet.credit.get_or_insert(0)));
+            uplink::share_out(bytes_per_second, elapsed, &mut credits, settings);
+        }
+        self.heaviest = 0.0;
+        for (&player, client) in self.clients.iter_mut().filter(|(_, it)| it.is_subscribed) {
+            self.heaviest = self.heaviest.max(client.outlet.window().bytes_per_second());
+            if client.outlet.is_sending() {
+                client
+                    .outlet
+                    .pump(now, &mut sink(&mut self.transmits, player));
             }
         }
-        Ok(())
+    }
+
+    /// Makes a frame for each subscriber who can take one. Returns the successor's, if it is the last.
+    pub(crate) fn handle_tick(&mut self, tick: Sealed<'_>) -> Result<Option<Messages>, CodecError> {
+        let mut cache = FrameCache::new(tick.replica, self.takeover, tick.handoff);
+        let successor = tick.handoff.map(|handoff| handoff.successor);
+        let mut serve = |player, client: &mut ClientState| {
+            let plan = self.repairs.plan(
+                player,
+                self.takeover.map(|it| it.parent),
+                tick.now,
+                tick.settings,
+            );
+            let turn = Turn {
+                player,
+                client,
+                transmits: &mut self.transmits,
+                tick,
+            };
+            turn.take(plan, &mut cache)
+        };
+        let mut last_frame = None;
+        // Everyone waits for the successor, so its frame leaves first.
+        if let Some(player) = successor
+            && let Some(client) = self.clients.get_mut(&player).filter(|it| it.is_subscribed)
+        {
+            last_frame = serve(player, client)?;
+        }
+        for (&player, client) in &mut self.clients {
+            if client.is_subscribed && Some(player) != successor {
+                serve(player, client)?;
+            }
+        }
+        Ok(last_frame)
     }
 
     pub(crate) fn poll_transmit(&mut self) -> Option<Transmit> {

@@ -181,6 +181,13 @@ impl Config {
         self
     }
 
+    /// The most that this player sends as host, in bytes a second over all its links, headers
+    /// included. By default it finds out what each link carries, and uses all of it if need be.
+    pub fn uplink(mut self, bytes_per_second: u64) -> Self {
+        self.settings.uplink = Some(bytes_per_second);
+        self
+    }
+
     /// What one message from a peer may cost to decode.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.settings.limits = limits;
@@ -257,6 +264,11 @@ impl Config {
             self.identity.is_none() || self.transport.is_none(),
             "identity",
             "left unset with `Config::transport`, which has a key of its own",
+        )?;
+        require(
+            s.uplink.is_none_or(|rate| rate >= 8000),
+            "uplink",
+            "at least 8,000 bytes a second",
         )?;
         require(s.heirs <= 256, "heirs", "at most 256")?;
         let Limits {

@@ -24,6 +24,15 @@ pub enum Event {
         /// `Unit.mana`, one inside a value as `Unit.stats.luck`, and a timer as `Round.finish()`.
         skipped: Vec<String>,
     },
+    /// More has come of a world that takes a while to send: a joiner's first, or a large change. It
+    /// comes at most once in an update, and last with all of it received. If the host changes, it starts again.
+    #[non_exhaustive]
+    Downloading {
+        /// Bytes so far, as they travel.
+        received: u64,
+        /// Bytes in all.
+        total: u64,
+    },
     /// This machine has its first snapshot, so [`cx`](crate::Session::cx) works.
     Joined,
     /// A tick was made or applied. The twin of `on_host_update`.

@@ -216,11 +216,18 @@ fn a_machines_links_share_its_uplink_and_a_full_queue_drops_datagrams() {
     network.advance(SECOND * 19 / 10);
     assert_eq!((heard(&mut b), heard(&mut c)), (vec![], vec![]));
     network.advance(SECOND / 5);
-    assert_eq!((heard(&mut b), heard(&mut c)), (vec![Byte(9)], vec![Byte(9)]));
+    assert_eq!(
+        (heard(&mut b), heard(&mut c)),
+        (vec![Byte(9)], vec![Byte(9)])
+    );
 
     (0..100).for_each(|_| a.send(b.player(), Unreliable, vec![1; 940].into()));
     network.advance(SECOND);
-    assert_eq!(heard(&mut b).len(), 11, "one leaves at once, and 100 ms of them wait");
+    assert_eq!(
+        heard(&mut b).len(),
+        11,
+        "one leaves at once, and 100 ms of them wait"
+    );
 }
 
 #[test]

@@ -84,11 +84,8 @@ impl Node {
     }
 
     fn upstream_id(&self) -> Option<SubscriptionId> {
-        let to = self.upstream()?;
-        Some(SubscriptionId {
-            link: self.links.peer(to.leader)?.link_number,
-            number: to.number,
-        })
+        let (_, subscription) = self.upstream().and(self.frame_source())?;
+        Some(subscription)
     }
 
     /// Whether the host has been told, so that nothing more should be sent to it.

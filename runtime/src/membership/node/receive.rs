@@ -8,7 +8,7 @@ use crate::{
         event::{Exit, ProtocolEvent},
         handshake::Handshake,
         message::{Delivery, Message, Packet, PayloadKind, Refusal},
-        status::{PeerRole, Status, is_plausible},
+        status::{Status, is_plausible},
     },
     replica::{LeaveReason, MAX_LISTED, Replica},
 };
@@ -182,7 +182,7 @@ impl Node {
         let is_forged = status.is_some_and(|status| {
             // One from before this term may be out of date: its sender may have hosted since.
             status.version.is_some_and(|theirs| theirs.term == ours)
-                && matches!(status.claim.role, PeerRole::Following(to) if to.leader == self.me)
+                && status.follows(self.me)
                 && status.claim.stepped_down.is_none()
         });
         if is_forged {

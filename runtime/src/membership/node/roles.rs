@@ -1,7 +1,5 @@
 //! The moves from role to role.
 
-use std::sync::Arc;
-
 use super::{Node, random};
 use crate::{
     ids::{Epoch, GameTime, PlayerId, SessionId, Term, Version},
@@ -13,9 +11,9 @@ use crate::{
         handover::{Handoff, Handover, Linger, Progress},
         handshake::JoinSecret,
         merge::strongest,
-        message::DisconnectReason,
+        message::{DisconnectReason, Messages},
         migration::{MigrationReason, Phase},
-        peers::Peers,
+        peers::{Peers, SubscriptionId},
         rare::{RarePath, RarePaths},
         role::Role,
         status::{History, SteppedDown},
@@ -79,7 +77,7 @@ impl Node {
         }
         let was_stranded = self.phase() == Phase::Stranded;
         if was_stranded {
-            self.migration.handle_stranded(now.time);
+            self.migration.excuse_delay(now.time);
         }
         if self.migration.is_overdue(now, &self.settings) {
             return self.exit(Exit::NoHost);
@@ -134,9 +132,35 @@ impl Node {
         (&mut self.role, peers, &self.rare)
     }
 
-    /// Whether a frame from `player` is one to apply.
-    pub(crate) fn takes_frames_from(&self, player: PlayerId) -> bool {
-        self.role.leader() == Some(player) && self.wants_frames()
+    /// Whose frames to take, and under which subscription, while there is a link to them.
+    pub(crate) fn frame_source(&self) -> Option<(PlayerId, SubscriptionId)> {
+        let leader = self.role.leader().filter(|_| self.wants_frames())?;
+        let subscription = SubscriptionId {
+            link: self.links.peer(leader)?.link_number,
+            number: self.heartbeat.subscribe(leader).number,
+        };
+        Some((leader, subscription))
+    }
+
+    /// Where the seeker whom this player backs would take over.
+    pub(crate) fn backed_version(&self) -> Option<Version> {
+        let Role::Seeking(election) = &self.role else {
+            return None;
+        };
+        let status = self.links.peer(election.backing)?.status.as_ref()?;
+        status.version.filter(|_| status.is_seeking())
+    }
+
+    /// More of a streamed frame has come, so nothing that waits for it should give up.
+    pub(crate) fn handle_download(&mut self) {
+        let now = self.now().time;
+        if let Role::Following(follower) = &mut self.role {
+            follower.handle_progress(now);
+        }
+        if let Some(join) = &mut self.join {
+            join.handle_progress(now);
+        }
+        self.migration.excuse_delay(now);
     }
 
     /// Follows up a frame that the replica has taken. Says whether it was the first after a break.
@@ -176,7 +200,7 @@ impl Node {
         &mut self,
         last: Version,
         progress: Progress,
-        successors_frame: Option<Arc<[u8]>>,
+        successors_frame: Option<Messages>,
         replica: &Replica,
     ) {
         self.migration.handle_tick(self.now().time);
@@ -204,13 +228,7 @@ impl Node {
         }
     }
 
-    fn step_down(
-        &mut self,
-        last: Version,
-        loss: Loss,
-        frame: Option<Arc<[u8]>>,
-        replica: &Replica,
-    ) {
+    fn step_down(&mut self, last: Version, loss: Loss, frame: Option<Messages>, replica: &Replica) {
         let epoch = last.term.epoch;
         self.stepped_down = Some(SteppedDown {
             epoch,

@@ -1,6 +1,6 @@
 //! Sets up an iroh endpoint that contacts nobody but the game's players and relays.
 
-use std::{io::ErrorKind, net::SocketAddr, time::Duration};
+use std::{io::ErrorKind, net::SocketAddr, sync::Arc, time::Duration};
 
 use iroh::{
     Endpoint, NetReportConfig, RelayMode, RelayUrl, SecretKey,
@@ -8,6 +8,7 @@ use iroh::{
     endpoint::{BindError, PortmapperConfig, QuicTransportConfig, VarInt, presets},
 };
 
+use super::congestion;
 use crate::{
     ids::printable,
     net::{Identity, NetError, NetOptions, Relays},
@@ -19,7 +20,8 @@ pub(super) const ALPN: &[u8] = b"torchpass/1";
 const STRANGER_WINDOW_BYTES: u32 = 32 << 10;
 pub(super) const WINDOW_BYTES: u32 = 8 << 20;
 
-const DATAGRAM_BUFFER_BYTES: usize = 128 << 10;
+/// Room for the largest frame that goes as datagrams, with its parity, twice.
+const DATAGRAM_BUFFER_BYTES: usize = 512 << 10;
 
 /// QUIC's own guess is 333 ms, which makes a lost first packet cost a second.
 const INITIAL_RTT: Duration = Duration::from_millis(100);
@@ -85,6 +87,7 @@ fn transport_config() -> QuicTransportConfig {
         .send_window(WINDOW_BYTES.into())
         .datagram_receive_buffer_size(Some(DATAGRAM_BUFFER_BYTES))
         .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES)
+        .congestion_controller_factory(Arc::new(congestion::Factory))
         .initial_rtt(INITIAL_RTT)
         .build()
 }

@@ -11,7 +11,7 @@ use crate::{ids::PlayerId, membership::Delivery};
 
 /// What may wait to be sent, beyond one message of the largest size.
 const BACKLOG_BYTES: usize = 32 << 20;
-const QUEUED_DATAGRAMS: usize = 256;
+const QUEUED_DATAGRAMS: usize = 512;
 
 /// What a queued message counts for, so that empty ones are not free.
 pub(super) fn cost(length: usize) -> usize {

@@ -4,6 +4,7 @@
 //! opens connections and runs a [`carrier`] for each.
 
 mod carrier;
+mod congestion;
 mod endpoint;
 mod handshake;
 mod link;

@@ -115,13 +115,18 @@ impl LinkReader {
     pub(super) async fn read_datagrams(&self) {
         while let Ok(datagram) = self.connection.read_datagram().await {
             self.note_heard();
-            let room = Arc::clone(&self.unreliable_room);
-            if datagram.len() <= Delivery::MAX_UNRELIABLE_BYTES
-                && let Ok(permit) = room.try_acquire_many_owned(cost(datagram.len()) as u32)
-            {
-                let report = Report::Message(self.id, datagram[..].into(), permit);
-                let _ = self.reports.send(report);
-            }
+            self.report_datagram(&datagram);
+        }
+    }
+
+    pub(super) fn report_datagram(&self, datagram: &[u8]) {
+        let room = Arc::clone(&self.unreliable_room);
+        if datagram.len() <= Delivery::MAX_UNRELIABLE_BYTES
+            && let Ok(permit) = room.try_acquire_many_owned(cost(datagram.len()) as u32)
+        {
+            let _ = self
+                .reports
+                .send(Report::Message(self.id, datagram.into(), permit));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod departures;
+mod frames;
 mod live_tick;
 mod local_edits;
 mod owner_writer;
@@ -17,13 +18,13 @@ use super::{
     event::Event,
     hooks::Hook,
     objects::{Types, World},
-    state::{Shared, State},
+    state::Shared,
 };
 use crate::{
     ids::{LocalTime, PlayerId, Version},
-    membership::{Delivery, Node, Payload},
+    membership::{ANSWER_POLL, Delivery, Node, Payload},
     replica::{Changes, PendingOwnerWrites, SessionEdits},
-    replication::{Applied, Frame, FrameError, FrameReceiver},
+    replication::{Applied, FrameReceiver, Intake, Repairs},
     rpc::{RequestQueue, WriteAck},
 };
 
@@ -34,6 +35,11 @@ pub(super) use live_tick::Source;
 
 pub(super) struct ClientLoop {
     receiver: FrameReceiver,
+    intake: Intake,
+    /// From those who back this player, in case it wins.
+    repairs: Repairs,
+    /// Whether the game has been told of the download that is under way.
+    shows_download: bool,
     owner_writer: OwnerWriter,
     local_edits: LocalEdits,
     next_send: LocalTime,
@@ -59,6 +65,9 @@ impl ClientLoop {
     pub(super) fn new(types: &Types, parent: Option<Version>, owner_writes_sent: u64) -> Self {
         Self {
             receiver: FrameReceiver::new(parent),
+            intake: Intake::default(),
+            repairs: Repairs::default(),
+            shows_download: false,
             owner_writer: OwnerWriter::new(types, owner_writes_sent),
             local_edits: LocalEdits::new(types),
             next_send: LocalTime::default(),
@@ -92,7 +101,13 @@ impl ClientLoop {
         } else {
             writes
         };
-        let frame = now + node.settings().tick_interval();
+        let wait = node.settings().tick_interval();
+        let frame = now
+            + if self.intake.is_busy() {
+                wait.min(ANSWER_POLL)
+            } else {
+                wait
+            };
         send.map_or(frame, |send| send.max(self.next_send).min(frame))
     }
 
@@ -133,44 +148,6 @@ impl ClientLoop {
                 self.owner_writer.offer_changes(ty, &touched, world);
             }
         }
-    }
-
-    /// Applies a frame to the replica, if it is one to take.
-    pub(super) fn handle_frame(
-        &mut self,
-        from: PlayerId,
-        frame: &Frame<'_>,
-        node: &mut Node,
-        state: &mut State,
-    ) -> Option<Received> {
-        if !node.takes_frames_from(from) {
-            return None;
-        }
-        let limits = &node.settings().limits;
-        let applied =
-            match self
-                .receiver
-                .handle_frame(from, frame, &mut state.replica, node.me(), limits)
-            {
-                Ok(applied) => applied?,
-                Err(FrameError::Implausible) => {
-                    node.drop_offender(from, "it claimed an impossible epoch, tick or time");
-                    return None;
-                }
-                Err(FrameError::BadState(error)) => {
-                    state.end(node, EndReason::BadState(error.to_string()));
-                    return None;
-                }
-            };
-        let resumed = node.handle_tick_applied(applied.tick);
-        if resumed {
-            state.review_requests(node);
-            state.requests.rewind(node.rare_paths());
-        }
-        if let Some(handoff) = frame.handoff {
-            node.handle_handoff(from, handoff, &state.replica);
-        }
-        Some(Received { applied, resumed })
     }
 
     /// Makes a received tick live, and tells the game of it.
@@ -235,22 +212,9 @@ impl ClientLoop {
         changes.session
     }
 
-    /// Acknowledges the host's frames, and sends it this player's new requests,
-    /// behind the owner writes that were made first.
+    /// Sends the host this player's new requests, behind the owner writes that were made first.
     pub(super) fn send(&mut self, is_leaving: bool, shared: &mut Shared<'_>) {
         let now = shared.node.now().time;
-        if let Some(to) = shared.node.upstream()
-            && let Some(ack) = self.receiver.poll_ack(
-                to.number,
-                self.owner_writer.pending().is_empty(),
-                &shared.state.replica,
-            )
-        {
-            shared
-                .node
-                .links_mut()
-                .send(to.leader, Delivery::Unreliable, ack.encode());
-        }
         if now < self.next_send && !is_leaving {
             return;
         }

@@ -2,6 +2,7 @@
 //! client's.
 
 mod engine;
+mod frames;
 mod receive;
 mod room;
 mod save;
@@ -130,8 +131,14 @@ impl Driver {
     /// The second half.
     fn send_out(&mut self, store: &mut dyn Store) {
         let (is_in_game, is_leaving) = (self.is_in_game(), self.leaving.is_some());
-        if is_in_game && let (Side::Client(client), mut shared) = self.lend(store) {
-            client.send(is_leaving, &mut shared);
+        match self.lend(store) {
+            (Side::Host(host), shared) => host.send_on(shared.node),
+            (Side::Client(client), mut shared) => {
+                client.answer_host(shared.node, shared.state);
+                if is_in_game {
+                    client.send(is_leaving, &mut shared);
+                }
+            }
         }
         self.leave_if_asked();
         self.tick_if_due(store);

@@ -9,7 +9,6 @@ use crate::{
     membership::{Command, Exit, Packet, PayloadKind, ProtocolEvent, RarePath, Refusal},
     net::TransportEvent,
     replica::{OwnerWrites, RequestError},
-    replication::Frame,
     rpc::{Inbox, RequestBatch},
     session::{ending::EndReason, event::Event, state::Shared},
 };
@@ -55,13 +54,23 @@ impl Driver {
         let limits = self.node.settings().limits;
         let malformed = |error| format!("a bad message: {error}");
         match packet.kind {
-            PayloadKind::Frame => {
-                self.handle_frame(from, &packet.decode(&limits).map_err(malformed)?, store)
+            PayloadKind::Frame | PayloadKind::Piece | PayloadKind::Notice => {
+                self.handle_downstream(packet, store).map_err(malformed)?
+            }
+            PayloadKind::Divergence => {
+                let report = packet.decode(&limits).map_err(malformed)?;
+                let is_wanted = self.state.replica.session.is_present(from)
+                    && packet.bytes().len() <= limits.player_share();
+                match &mut self.side {
+                    Side::Host(host) if is_wanted => host.handle_divergence(from, report),
+                    Side::Client(client) if is_wanted => client.handle_divergence(from, report),
+                    _ => {}
+                }
             }
             PayloadKind::FrameAck => {
                 let ack = packet.decode(&limits).map_err(malformed)?;
                 if let Side::Host(host) = &mut self.side {
-                    host.handle_ack(from, ack, &self.state.replica);
+                    host.handle_ack(from, &ack, &self.node, &self.state.replica);
                 }
             }
             PayloadKind::WriteAck => {
@@ -81,11 +90,11 @@ impl Driver {
             }
             PayloadKind::Writes => {
                 let writes = packet.decode(&limits).map_err(malformed)?;
-                if packet.len() > limits.player_share() {
+                if packet.bytes().len() > limits.player_share() {
                     return Err(OwnerWrites::too_large(&limits).to_string());
                 }
                 if let Some(inbox) = self.inbox_for(from) {
-                    inbox.handle_writes(from, process, writes, packet.len());
+                    inbox.handle_writes(from, process, writes, packet.bytes().len());
                 }
             }
         }
@@ -98,25 +107,6 @@ impl Driver {
             Side::Host(host) if self.state.replica.session.is_present(sender) => Some(host.inbox()),
             _ => None,
         }
-    }
-
-    fn handle_frame(&mut self, from: PlayerId, frame: &Frame<'_>, store: &mut dyn Store) {
-        let Side::Client(client) = &mut self.side else {
-            let ours = self.state.replica.version().unwrap_or_default();
-            return self.node.handle_stray_frame(from, ours.term);
-        };
-        let Some(received) = client.handle_frame(from, frame, &mut self.node, &mut self.state)
-        else {
-            return;
-        };
-        // The game hears who was elected before it hears of that host's tick.
-        self.take_node_events(store);
-        self.reported.is_ticket_current &= !received.affects_ticket();
-        let started = self.transport.now();
-        if let (Side::Client(client), mut shared) = self.lend(store) {
-            client.follow_tick(received, &mut shared);
-        }
-        self.counters.tick_time = self.transport.now().saturating_sub(started);
     }
 
     /// Carries out all that the node has asked for, and tells the game where that leaves it.
@@ -156,7 +146,7 @@ impl Driver {
         }
     }
 
-    fn take_node_events(&mut self, store: &mut dyn Store) {
+    pub(super) fn take_node_events(&mut self, store: &mut dyn Store) {
         while let Some(event) = self.node.poll_event() {
             let (side, mut shared) = self.lend(store);
             handle_node_event(event, side, &mut shared);

@@ -43,7 +43,7 @@ impl Side {
         };
         let replica = &mut shared.state.replica;
         replica.promote(term);
-        let host = HostLoop::new(takeover, client.owner_writes().sent(), shared.node, replica);
+        let host = HostLoop::new(takeover, client, shared.node, replica);
         match (mem::replace(self, Self::Host(Box::new(host))), self) {
             (Self::Client(client), Self::Host(host)) => (host, *client),
             _ => unreachable!("they have just changed places"),

@@ -41,6 +41,8 @@ pub struct PlayerStats {
     pub round_trip: Option<Duration>,
     /// On the host, the ticks that they have yet to acknowledge.
     pub lag_ticks: Option<u64>,
+    /// On the host, the share of the datagrams to them that have lately been lost, from 0 to 0.2.
+    pub loss: Option<f64>,
 }
 
 impl Driver {
@@ -59,13 +61,15 @@ impl Driver {
             .session
             .present()
             .filter(|&(player, _)| player != node.me());
+        let sender = match &self.side {
+            Side::Host(host) => Some(host.sender()),
+            Side::Client(_) => None,
+        };
         let players = others.map(|(player, _)| PlayerStats {
             player,
             round_trip: node.links().round_trip(player),
-            lag_ticks: match &self.side {
-                Side::Host(host) => host.sender().lag(player, replica),
-                Side::Client(_) => None,
-            },
+            lag_ticks: sender.and_then(|sender| sender.lag(player, replica)),
+            loss: sender.and_then(|sender| sender.loss(player)),
         });
         Stats {
             tick_time: self.counters.tick_time,

@@ -9,7 +9,7 @@ mod players;
 mod takeover;
 mod tasks;
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{mem, time::Duration};
 
 use self::{level::enter_level, loaded_owners::LoadedOwners, pacer::Pacer, tasks::HostTasks};
 use super::{
@@ -26,9 +26,11 @@ use super::{
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, RequestId},
-    membership::{Delivery, Handoff, Node, Payload, Progress, Subscriber, Takeover},
-    replica::{Audience, Invocation, Replica, SessionState},
-    replication::{FrameAck, FrameSender, Transmit},
+    membership::{
+        ANSWER_POLL, Delivery, Handoff, Messages, Node, Payload, Progress, Subscriber, Takeover,
+    },
+    replica::{Audience, Divergence, Invocation, Replica, SessionState},
+    replication::{FrameAck, FrameSender, Sealed, Transmit},
     rpc::Inbox,
 };
 
@@ -50,7 +52,7 @@ pub(super) struct HostLoop {
 impl HostLoop {
     pub(super) fn new(
         takeover: Option<Takeover>,
-        owner_writes_sent: u64,
+        client: &mut ClientLoop,
         node: &Node,
         replica: &Replica,
     ) -> Self {
@@ -60,14 +62,14 @@ impl HostLoop {
                 &replica.session,
                 node.settings(),
             ),
-            sender: FrameSender::new(takeover),
+            sender: FrameSender::new(takeover, client.take_repairs(), node.now().time),
             inbox: Inbox::default(),
             newcomers: Vec::new(),
             loaded_owners: LoadedOwners::new(&replica.session),
             is_lone_usurper: false,
             tasks: HostTasks::default(),
             pacer: Pacer::new(node.now().time),
-            owner_writes_sent,
+            owner_writes_sent: client.owner_writes().sent(),
         }
     }
 
@@ -84,17 +86,50 @@ impl HostLoop {
         &self.sender
     }
 
-    pub(super) fn handle_ack(&mut self, player: PlayerId, ack: FrameAck, replica: &Replica) {
-        if let Some(settled) =
-            self.sender
-                .handle_ack(player, ack, replica.version().unwrap_or_default())
+    pub(super) fn handle_ack(
+        &mut self,
+        player: PlayerId,
+        ack: &FrameAck,
+        node: &Node,
+        replica: &Replica,
+    ) {
+        let (ours, now) = (replica.version().unwrap_or_default(), node.now().time);
+        if let Some(settled) = self
+            .sender
+            .handle_ack(player, ack, ours, now, node.rare_paths())
         {
             self.controls.outbox.handle_settled(player, settled);
         }
     }
 
+    pub(super) fn handle_divergence(&mut self, player: PlayerId, report: Divergence) {
+        self.sender.handle_divergence(player, report);
+    }
+
+    /// Sends on with the frames of earlier ticks.
+    pub(super) fn send_on(&mut self, node: &mut Node) {
+        self.sender.handle_update(node.now().time, node.settings());
+        self.transmit(node);
+    }
+
+    fn transmit(&mut self, node: &mut Node) {
+        while let Some(transmit) = self.sender.poll_transmit() {
+            match transmit {
+                Transmit::Send(to, delivery, message) => {
+                    node.links_mut().send(to, delivery, message)
+                }
+                Transmit::Refuse(player, refusal) => node.links_mut().refuse(player, refusal),
+            }
+        }
+    }
+
     pub(super) fn poll_timeout(&self, now: LocalTime) -> LocalTime {
-        self.pacer.poll_timeout(now)
+        let tick = self.pacer.poll_timeout(now);
+        if self.sender.is_sending() {
+            tick.min(now + ANSWER_POLL)
+        } else {
+            tick
+        }
     }
 
     pub(super) fn inbox(&mut self) -> &mut Inbox {
@@ -282,21 +317,16 @@ impl HostLoop {
         handoff: Option<Handoff>,
         node: &mut Node,
         replica: &Replica,
-    ) -> Result<Option<Arc<[u8]>>, CodecError> {
-        let (now, mut last_frame) = (node.now().time, None);
-        self.sender
-            .handle_tick(replica, handoff, now, node.settings(), node.rare_paths())?;
-        while let Some(transmit) = self.sender.poll_transmit() {
-            match transmit {
-                Transmit::Frame(to, delivery, frame) => {
-                    if handoff.is_some_and(|handoff| handoff.successor == to) {
-                        last_frame = Some(frame.clone());
-                    }
-                    node.links_mut().send(to, delivery, frame)
-                }
-                Transmit::Refuse(player, refusal) => node.links_mut().refuse(player, refusal),
-            }
-        }
+    ) -> Result<Option<Messages>, CodecError> {
+        let now = node.now().time;
+        let last_frame = self.sender.handle_tick(Sealed {
+            replica,
+            handoff,
+            now,
+            settings: node.settings(),
+            rare: node.rare_paths(),
+        })?;
+        self.transmit(node);
         if self.pacer.take_write_acks(now, node.settings()) {
             while let Some((player, process, ack)) = self.inbox.poll_write_ack() {
                 if node.links().leads_to(player, process) {

@@ -13,6 +13,7 @@ mod outbox;
 mod paths;
 mod process;
 mod stream;
+mod tap;
 mod traffic;
 mod transit;
 mod wires;
@@ -198,6 +199,9 @@ impl Network {
     }
 
     /// Starts to record every message sent to a player, whether or not it arrives.
+    ///
+    /// A frame that is cut up or compressed for the way is also recorded whole, after its pieces, so
+    /// that a search for a secret finds it.
     #[track_caller]
     pub fn tap(&self, player: PlayerId) {
         self.wires().process(player).tap.get_or_insert_default();
@@ -210,7 +214,7 @@ impl Network {
     #[track_caller]
     pub fn take_tapped(&self, player: PlayerId) -> Vec<Packet> {
         match &mut self.wires().process(player).tap {
-            Some(packets) => std::mem::take(packets),
+            Some(tap) => tap.take(),
             None => panic!("player {player:.8} is not tapped: call `tap` first"),
         }
     }

@@ -5,10 +5,11 @@ use std::{
 };
 
 use super::{
-    Packet, Traffic,
+    Traffic,
     bottleneck::Bottleneck,
     happening::Happening,
     ids::{Address, EndId},
+    tap::Tap,
 };
 use crate::{
     ids::{Contact, PlayerId, PlayerKey},
@@ -37,7 +38,7 @@ pub(super) struct Process {
     pub(super) backlog: Vec<Happening>,
     pub(super) uplink: Bottleneck,
     pub(super) traffic: Traffic,
-    pub(super) tap: Option<Vec<Packet>>,
+    pub(super) tap: Option<Tap>,
 }
 
 impl Process {

@@ -1,0 +1,81 @@
+//! Puts one host's frames together from their pieces, and keeps count of what has arrived.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use super::{
+    parts::{Download, DownloadProgress},
+    piece::{FrameId, Mark, Piece, Receipt},
+    shards::ShardSet,
+};
+use crate::codec::{CodecError, Limits};
+
+/// Frames whose shards are awaited, or whose spare ones are ignored.
+const MAX_SHARD_SETS: usize = 16;
+
+#[derive(Default)]
+pub(crate) struct Assembler {
+    shards: BTreeMap<FrameId, ShardSet>,
+    download: Download,
+    receipt: Receipt,
+    owes_receipt: bool,
+}
+
+impl Assembler {
+    /// Returns the frame that this piece completes.
+    pub(crate) fn handle_piece(
+        &mut self,
+        piece: &Piece<'_>,
+        limits: &Limits,
+    ) -> Result<Option<Vec<u8>>, CodecError> {
+        match piece {
+            Piece::Probe(mark) => {
+                self.count_datagram(*mark);
+                Ok(None)
+            }
+            Piece::Part(part) => {
+                self.receipt.part = Some((part.frame, part.index));
+                self.owes_receipt = true;
+                self.download.insert(part, limits)
+            }
+            Piece::Shard(shard) => {
+                self.count_datagram(shard.frame.mark(shard.index.into()));
+                let frame = match self.shards.entry(shard.frame) {
+                    Entry::Occupied(set) => set.into_mut().insert(shard),
+                    Entry::Vacant(set) => set.insert(ShardSet::new(shard)?).insert(shard),
+                };
+                if self.shards.len() > MAX_SHARD_SETS {
+                    self.shards.pop_first();
+                }
+                frame
+            }
+        }
+    }
+
+    pub(super) fn count_datagram(&mut self, mark: Mark) {
+        self.receipt.datagram = self.receipt.datagram.max(mark);
+        self.receipt.datagrams = self.receipt.datagrams.wrapping_add(1);
+        self.owes_receipt = true;
+    }
+
+    pub(super) fn is_assembling(&self) -> bool {
+        self.download.is_under_way()
+            || self
+                .shards
+                .values()
+                .next_back()
+                .is_some_and(ShardSet::is_open)
+    }
+
+    pub(super) fn owes_receipt(&self) -> bool {
+        self.owes_receipt
+    }
+
+    pub(super) fn take_receipt(&mut self) -> Receipt {
+        self.owes_receipt = false;
+        self.receipt
+    }
+
+    pub(super) fn take_progress(&mut self) -> Option<DownloadProgress> {
+        self.download.take_progress()
+    }
+}

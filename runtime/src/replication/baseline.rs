@@ -1,0 +1,219 @@
+//! What one player has of the game, and so what its next frame builds on and how it travels.
+//!
+//! A small frame is one datagram from a base that the player is sure to have, so a lost one costs
+//! only its own tick. Larger ones form a chain, each from the one before, and parity keeps the chain
+//! whole. If it breaks, it starts again from the sure base. A reliable frame always builds on that,
+//! and becomes it.
+
+use std::{collections::VecDeque, time::Duration};
+
+use super::shards::MAX_SHARDED_BYTES;
+use crate::{
+    ids::Tick,
+    membership::{Delivery, Settings},
+    replica::Secrets,
+};
+
+/// A frame this small is never worth a chain.
+const SMALL_BYTES: usize = 256;
+/// A chain that saves less than half is tried again after this.
+const CHAIN_RETRIAL: Duration = Duration::from_secs(2);
+/// Lone datagrams that go unacknowledged for this long are backed by a reliable frame.
+const MAX_LONE_SPAN: Duration = Duration::from_millis(350);
+/// A chain that breaks this often in a row gives way to a reliable frame.
+const MAX_BREAKS: u32 = 3;
+const MAX_CHAIN: usize = 1024;
+/// A frame of this size, and many times the last, is a one-off that is worth deflating.
+const SPIKE_BYTES: usize = 16 << 10;
+const SPIKE_RATIO: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Carriage {
+    Lone,
+    Chained,
+    Reliable,
+}
+
+#[derive(Default)]
+pub(super) struct Baseline {
+    /// What the player has, or will once the reliable frames have arrived.
+    sure: Option<Tick>,
+    /// The chained frames after that, oldest first.
+    chain: VecDeque<Tick>,
+    first_link_bytes: usize,
+    lone_for_ticks: u64,
+    breaks: u32,
+    /// The last frame's tick, if that built on the tick before it.
+    steady_at: Option<Tick>,
+    last_bytes: usize,
+    acknowledged: Option<Tick>,
+    is_in_term: bool,
+    /// As of the tick that it acknowledged.
+    holds_secrets: bool,
+    /// The tick that made it an heir.
+    heir_since: Option<Tick>,
+    /// The last frame, under any subscription, that would make it drop the secrets.
+    disinherited_at: Option<Tick>,
+}
+
+/// What a frame builds on.
+#[derive(Clone, Copy)]
+pub(super) struct Footing {
+    pub(super) base: Option<Tick>,
+    /// The player comes to the base from the tick before it, so it knows how fast things move.
+    pub(super) is_steady: bool,
+    pub(super) secrets: Secrets,
+    pub(super) must_arrive: bool,
+}
+
+impl Baseline {
+    /// For a new subscription, of a player who is at `place` in our history or outside it.
+    pub(super) fn restarted(&self, place: Option<Tick>, holds_secrets: bool) -> Self {
+        Self {
+            heir_since: place.filter(|_| holds_secrets && self.disinherited_at <= place),
+            disinherited_at: self.disinherited_at,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn sure(&self) -> Option<Tick> {
+        self.sure
+    }
+
+    pub(super) fn acknowledged(&self) -> Option<Tick> {
+        self.acknowledged
+    }
+
+    pub(super) fn holds_secrets(&self) -> bool {
+        self.holds_secrets
+    }
+
+    pub(super) fn is_in_term(&self) -> bool {
+        self.is_in_term
+    }
+
+    /// The player is at `tick` of our history, or outside it. Says whether that is further than before.
+    pub(super) fn acknowledge(
+        &mut self,
+        tick: Option<Tick>,
+        is_in_term: bool,
+        holds_secrets: bool,
+    ) -> bool {
+        if tick < self.acknowledged {
+            return false;
+        }
+        let is_further = tick > self.acknowledged;
+        (self.acknowledged, self.is_in_term, self.holds_secrets) =
+            (tick, is_in_term, holds_secrets);
+        self.sure = self.sure.max(tick);
+        while self
+            .chain
+            .pop_front_if(|link| Some(*link) <= tick)
+            .is_some()
+        {}
+        if is_further {
+            self.breaks = 0;
+        }
+        if !holds_secrets && self.heir_since <= tick {
+            self.heir_since = None;
+        }
+        is_further
+    }
+
+    /// Later datagrams have arrived than those of `tick`. Says whether the chain is broken.
+    pub(super) fn handle_overtaken(&mut self, tick: Tick) -> bool {
+        let is_broken = self.chain.front().is_some_and(|&link| link <= tick);
+        if is_broken {
+            self.chain.clear();
+            self.breaks += 1;
+        }
+        is_broken
+    }
+
+    pub(super) fn footing(&self, is_heir: bool, is_vital: bool) -> Footing {
+        let was_heir = self.heir_since.is_some();
+        let must_arrive = is_vital
+            || is_heir != was_heir
+            || self.sure.is_none()
+            || self.breaks >= MAX_BREAKS
+            || self.chain.len() >= MAX_CHAIN;
+        let tip = self.chain.back().copied().filter(|_| !must_arrive);
+        let base = tip.or(self.sure);
+        Footing {
+            base,
+            is_steady: base.is_some() && base == self.steady_at,
+            secrets: match (is_heir, was_heir) {
+                (false, _) => Secrets::Own,
+                (true, true) => Secrets::Changed,
+                (true, false) => Secrets::All,
+            },
+            must_arrive,
+        }
+    }
+
+    /// How a frame of this size travels. `None` if it cannot from that footing.
+    pub(super) fn carriage(
+        &self,
+        footing: Footing,
+        tick: Tick,
+        bytes: usize,
+        settings: &Settings,
+    ) -> Option<Carriage> {
+        let is_spike =
+            self.last_bytes > 0 && bytes >= SPIKE_BYTES.max(self.last_bytes * SPIKE_RATIO);
+        let is_on_sure = footing.base == self.sure;
+        if footing.must_arrive || is_spike || bytes > MAX_SHARDED_BYTES {
+            return is_on_sure.then_some(Carriage::Reliable);
+        }
+        let max_span = settings.ticks_in(MAX_LONE_SPAN).max(2);
+        let is_recent = footing
+            .base
+            .is_some_and(|base| tick.since(base) <= max_span);
+        let stays_lone = self.lone_for_ticks > 0 && bytes <= Delivery::MAX_UNRELIABLE_BYTES;
+        Some(match (is_on_sure, is_recent) {
+            (true, true) if bytes <= SMALL_BYTES || stays_lone => Carriage::Lone,
+            (true, false) if bytes <= SMALL_BYTES => Carriage::Reliable,
+            _ => Carriage::Chained,
+        })
+    }
+
+    pub(super) fn note_sent(
+        &mut self,
+        footing: Footing,
+        carriage: Carriage,
+        tick: Tick,
+        bytes: usize,
+        settings: &Settings,
+    ) {
+        let is_heir = footing.secrets != Secrets::Own;
+        if !is_heir {
+            self.disinherited_at = Some(tick);
+        }
+        self.steady_at = footing.base.map(Tick::next).filter(|&next| next == tick);
+        self.last_bytes = bytes;
+        self.lone_for_ticks = self.lone_for_ticks.saturating_sub(1);
+        match carriage {
+            Carriage::Lone => {}
+            Carriage::Reliable => {
+                self.chain.clear();
+                (self.sure, self.breaks) = (Some(tick), 0);
+                self.heir_since = is_heir.then(|| self.heir_since.unwrap_or(tick));
+            }
+            Carriage::Chained if self.chain.is_empty() => {
+                self.first_link_bytes = bytes;
+                self.chain.push_back(tick);
+            }
+            Carriage::Chained => {
+                let first = std::mem::replace(&mut self.first_link_bytes, usize::MAX);
+                if first <= Delivery::MAX_UNRELIABLE_BYTES.min(2 * bytes)
+                    || bytes <= SMALL_BYTES / 4
+                {
+                    self.chain.clear();
+                    self.lone_for_ticks = settings.ticks_in(CHAIN_RETRIAL);
+                } else {
+                    self.chain.push_back(tick);
+                }
+            }
+        }
+    }
+}

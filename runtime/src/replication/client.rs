@@ -1,0 +1,187 @@
+//! The frames to one player, under one subscription.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{
+    baseline::{Baseline, Carriage, Footing},
+    frame::FrameAck,
+    frame_cache::{FrameCache, FrameIndex},
+    outlet::Outlet,
+    shards,
+};
+use crate::{
+    codec::CodecError,
+    ids::{LocalTime, PlayerId, Tick},
+    membership::{Delivery, Messages, Now, Settings, Subscriber, SubscriptionId},
+    replica::Suspects,
+};
+
+/// Starting again can cost a snapshot, so a player may ask for it a few times and then this often.
+const RESTART_COST: Duration = Duration::from_secs(1);
+const RESTART_BURST: Duration = Duration::from_secs(4);
+/// Parity keeps a player waiting for a broken chain for at most this share of the time.
+const MAX_STALLED_SHARE: f64 = 0.01;
+
+#[derive(Default)]
+pub(super) struct ClientState {
+    pub(super) subscription: SubscriptionId,
+    /// Whether it still asks for frames.
+    pub(super) is_subscribed: bool,
+    pub(super) baseline: Baseline,
+    pub(super) outlet: Outlet,
+    round_trip: Duration,
+    restarts_paid_until: LocalTime,
+    /// Since when it has been owed frames, and taken nothing.
+    stalled_since: Option<LocalTime>,
+}
+
+/// A frame that has been made for one player.
+pub(super) struct Outgoing {
+    footing: Footing,
+    carriage: Carriage,
+    frame: FrameIndex,
+    pub(super) bytes: usize,
+}
+
+impl ClientState {
+    pub(super) fn restart(&mut self, subscriber: &Subscriber, place: Option<Tick>, now: LocalTime) {
+        *self = Self {
+            subscription: subscriber.subscription,
+            baseline: self.baseline.restarted(place, subscriber.holds_secrets),
+            outlet: std::mem::take(&mut self.outlet).restarted(),
+            restarts_paid_until: self.restarts_paid_until.max(now) + RESTART_COST,
+            ..Self::default()
+        };
+    }
+
+    pub(super) fn handle_status(
+        &mut self,
+        subscriber: &Subscriber,
+        place: Option<Tick>,
+        is_in_term: bool,
+    ) {
+        (self.is_subscribed, self.round_trip) = (true, subscriber.round_trip);
+        self.acknowledge(place, is_in_term, subscriber.holds_secrets);
+    }
+
+    pub(super) fn acknowledge(
+        &mut self,
+        tick: Option<Tick>,
+        is_in_term: bool,
+        holds_secrets: bool,
+    ) {
+        if self.baseline.acknowledge(tick, is_in_term, holds_secrets) {
+            self.stalled_since = None;
+            self.outlet.handle_applied(tick.unwrap_or_default());
+        }
+    }
+
+    /// Says whether its chain has broken.
+    pub(super) fn handle_receipt(
+        &mut self,
+        ack: &FrameAck,
+        slowness: Duration,
+        heaviest: f64,
+        now: LocalTime,
+    ) -> bool {
+        let arrivals = self
+            .outlet
+            .handle_receipt(ack.receipt, slowness, heaviest, now);
+        if arrivals.has_new_parts {
+            self.stalled_since = None;
+        }
+        // A chain that hangs on a reliable frame only waits for it.
+        let overtaken = arrivals
+            .overtaken
+            .filter(|_| !self.outlet.has_parts_on_their_way());
+        overtaken.is_some_and(|tick| self.baseline.handle_overtaken(tick))
+    }
+
+    pub(super) fn is_stuck(&self, now: Now, settings: &Settings) -> bool {
+        let limit = settings.stall_timeout + settings.player_timeout;
+        (self.is_subscribed || self.outlet.has_parts_on_their_way())
+            && self
+                .stalled_since
+                .is_some_and(|since| now.waited(since) > limit)
+    }
+
+    /// Asked once in each tick.
+    pub(super) fn takes_frame(&mut self, now: LocalTime) -> bool {
+        self.stalled_since.get_or_insert(now);
+        self.restarts_paid_until - now <= RESTART_BURST && self.outlet.takes_frame()
+    }
+
+    pub(super) fn make_frame(
+        &self,
+        player: PlayerId,
+        is_vital: bool,
+        repair: Option<&Suspects>,
+        cache: &mut FrameCache<'_>,
+        settings: &Settings,
+    ) -> Result<Outgoing, CodecError> {
+        let is_heir = cache.is_heir(player);
+        let footing = self.baseline.footing(is_heir, is_vital);
+        let frame = match repair {
+            Some(suspects) => cache.repair(player, is_heir, suspects)?,
+            None => cache.frame(player, footing, self.baseline.is_in_term())?,
+        };
+        let bytes = cache.bytes(frame).len();
+        match self
+            .baseline
+            .carriage(footing, cache.id().tick, bytes, settings)
+        {
+            Some(carriage) => Ok(Outgoing {
+                footing,
+                carriage,
+                frame,
+                bytes,
+            }),
+            None => self.make_frame(player, true, repair, cache, settings),
+        }
+    }
+
+    /// Starts to send a frame, in place of any shards that are left. Returns its pieces.
+    pub(super) fn start(
+        &mut self,
+        outgoing: Outgoing,
+        cache: &mut FrameCache<'_>,
+        now: LocalTime,
+        settings: &Settings,
+        send: &mut impl FnMut(Delivery, Arc<[u8]>),
+    ) -> Messages {
+        let Outgoing {
+            footing,
+            carriage,
+            frame,
+            bytes,
+        } = outgoing;
+        let id = cache.id();
+        self.baseline
+            .note_sent(footing, carriage, id.tick, bytes, settings);
+        if self.outlet.is_streaming() {
+            self.outlet.flush(now, send);
+        }
+        if carriage == Carriage::Reliable && bytes <= Delivery::MAX_UNRELIABLE_BYTES {
+            // A stream can be held up.
+            self.outlet
+                .start(id, Delivery::Unreliable, cache.datagrams(frame, 0));
+            self.outlet.flush(now, send);
+        }
+        let (delivery, pieces) = match carriage {
+            Carriage::Lone => (Delivery::Unreliable, cache.datagrams(frame, 0)),
+            Carriage::Chained => (
+                Delivery::Unreliable,
+                cache.datagrams(frame, self.parity(bytes, settings)),
+            ),
+            Carriage::Reliable => (Delivery::Reliable, cache.parts(frame)),
+        };
+        self.outlet.start(id, delivery, pieces.clone());
+        pieces
+    }
+
+    fn parity(&self, frame_bytes: usize, settings: &Settings) -> usize {
+        let stalled_ticks = 1.0 + self.round_trip.div_duration_f64(settings.tick_interval());
+        let (shards, loss) = (shards::count(frame_bytes), self.outlet.window().loss());
+        shards::parity_for(shards, loss, MAX_STALLED_SHARE / stalled_ticks)
+    }
+}

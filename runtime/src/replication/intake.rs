@@ -1,0 +1,153 @@
+//! All that a client keeps for one subscription: frames in pieces, frames that came too early, and
+//! what it owes the host.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{
+    assembler::Assembler,
+    frame::{Frame, FrameAck, Reached},
+    parts::DownloadProgress,
+    piece::{FrameId, Piece},
+    window::slowness,
+};
+use crate::{
+    codec::{CodecError, Limits},
+    ids::{LocalTime, PlayerId, Tick, Version},
+    membership::SubscriptionId,
+    replica::{Divergence, Replica},
+};
+
+const MAX_EARLY_FRAMES: usize = 64;
+const MAX_EARLY_BYTES: usize = 4 << 20;
+/// Receipts alone go no more often than this, however fast the game updates.
+const RECEIPT_GAP: Duration = Duration::from_millis(4);
+
+#[derive(Default)]
+pub(crate) struct Intake {
+    source: Option<(PlayerId, SubscriptionId)>,
+    assembler: Assembler,
+    /// Each with the base that it waits for.
+    early: BTreeMap<FrameId, (Tick, Vec<u8>)>,
+    has_applied: bool,
+    last_ack: LocalTime,
+    last_update: LocalTime,
+    /// The version whose changes were reported, and from which tick.
+    reported: Option<(Version, Tick)>,
+}
+
+impl Intake {
+    /// Starts afresh, unless the subscription is the same as before.
+    pub(crate) fn follow(&mut self, source: Option<(PlayerId, SubscriptionId)>) {
+        if source != self.source {
+            *self = Self {
+                source,
+                last_update: self.last_update,
+                ..Self::default()
+            };
+        }
+    }
+
+    pub(crate) fn host(&self) -> Option<PlayerId> {
+        self.source.map(|(host, _)| host)
+    }
+
+    /// Returns the frame that this piece completes.
+    pub(crate) fn handle_piece(
+        &mut self,
+        piece: &Piece<'_>,
+        limits: &Limits,
+    ) -> Result<Option<Vec<u8>>, CodecError> {
+        self.assembler.handle_piece(piece, limits)
+    }
+
+    /// For a frame that came as one datagram.
+    pub(crate) fn count_whole(&mut self, frame: &Frame<'_>) {
+        self.assembler.count_datagram(frame.id().mark(0));
+    }
+
+    pub(crate) fn take_progress(&mut self) -> Option<DownloadProgress> {
+        self.assembler.take_progress()
+    }
+
+    pub(crate) fn note_applied(&mut self) {
+        self.has_applied = true;
+    }
+
+    /// Keeps a frame that could not be applied, if it only lacks its base.
+    pub(crate) fn keep_if_early(&mut self, frame: &Frame<'_>, bytes: &[u8], ours: Option<Version>) {
+        let is_old = ours.is_some_and(|it| it.term.epoch == frame.epoch && it.tick >= frame.tick);
+        let Some(base) = frame.delta.base.filter(|_| !is_old) else {
+            return;
+        };
+        let held: usize = self.early.values().map(|(_, bytes)| bytes.len()).sum();
+        if self.early.len() < MAX_EARLY_FRAMES && held + bytes.len() <= MAX_EARLY_BYTES {
+            self.early.insert(frame.id(), (base, bytes.to_vec()));
+        }
+    }
+
+    /// The next early frame whose base has come.
+    pub(crate) fn poll_early(&mut self, ours: Version) -> Option<Vec<u8>> {
+        let here = FrameId {
+            epoch: ours.term.epoch,
+            tick: ours.tick,
+        };
+        self.early.retain(|&id, _| id > here);
+        let is_ready =
+            |id: &FrameId, (base, _): &mut (Tick, _)| id.epoch == here.epoch && *base <= here.tick;
+        let (_, (_, bytes)) = self.early.extract_if(.., is_ready).next()?;
+        Some(bytes)
+    }
+
+    /// What this replica has changed after `fork`, unless the host has been told.
+    pub(crate) fn poll_divergence(
+        &mut self,
+        fork: Version,
+        replica: &Replica,
+    ) -> Option<Divergence> {
+        let ours = replica.version()?;
+        let is_told = self
+            .reported
+            .is_some_and(|(at, since)| at == ours && since <= fork.tick);
+        if is_told || ours.term != fork.term || ours.tick <= fork.tick {
+            return None;
+        }
+        self.reported = Some((ours, fork.tick));
+        Some(replica.divergence(fork.tick))
+    }
+
+    /// One acknowledgement for all that has come since the last. Call it in each update.
+    pub(crate) fn poll_ack(
+        &mut self,
+        is_settled: bool,
+        replica: &Replica,
+        now: LocalTime,
+    ) -> Option<FrameAck> {
+        let gap = now - std::mem::replace(&mut self.last_update, now);
+        let (host, subscription) = self.source?;
+        let is_due = self.assembler.owes_receipt() && now - self.last_ack >= RECEIPT_GAP;
+        if !(std::mem::take(&mut self.has_applied) || is_due) {
+            return None;
+        }
+        self.last_ack = now;
+        let mut receipt = self.assembler.take_receipt();
+        receipt.slow_millis = u16::try_from(slowness(gap).as_millis()).unwrap_or(u16::MAX);
+        let version = replica
+            .version()
+            .filter(|version| version.term.host == host);
+        Some(FrameAck {
+            subscription: subscription.number,
+            receipt,
+            applied: version.map(|Version { term, tick }| Reached {
+                epoch: term.epoch,
+                tick,
+                holds_secrets: replica.holds_secrets(),
+                is_settled,
+            }),
+        })
+    }
+
+    /// Whether more of a frame is expected, or a receipt has yet to go.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.assembler.owes_receipt() || self.assembler.is_assembling()
+    }
+}

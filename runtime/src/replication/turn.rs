@@ -1,0 +1,123 @@
+//! Whether one player is sent a frame of one tick, and how urgently.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use super::{client::ClientState, frame::Notice, frame_cache::FrameCache, repairs::Plan};
+use crate::{
+    codec::CodecError,
+    ids::{LocalTime, PlayerId},
+    membership::{Delivery, Handoff, Messages, Payload, RarePath, RarePaths, Refusal, Settings},
+    replica::Replica,
+};
+
+/// What a sender has for the links.
+pub(crate) enum Transmit {
+    Send(PlayerId, Delivery, Arc<[u8]>),
+    /// The player's frame is over the limits, so it cannot play.
+    Refuse(PlayerId, Refusal),
+}
+
+/// The tick that has just been sealed.
+#[derive(Clone, Copy)]
+pub(crate) struct Sealed<'a> {
+    pub(crate) replica: &'a Replica,
+    pub(crate) handoff: Option<Handoff>,
+    pub(crate) now: LocalTime,
+    pub(crate) settings: &'a Settings,
+    pub(crate) rare: &'a RarePaths,
+}
+
+pub(super) fn sink(
+    transmits: &mut VecDeque<Transmit>,
+    to: PlayerId,
+) -> impl FnMut(Delivery, Arc<[u8]>) {
+    move |delivery, message| transmits.push_back(Transmit::Send(to, delivery, message))
+}
+
+/// One player's share of one tick.
+pub(super) struct Turn<'a> {
+    pub(super) player: PlayerId,
+    pub(super) client: &'a mut ClientState,
+    pub(super) transmits: &'a mut VecDeque<Transmit>,
+    pub(super) tick: Sealed<'a>,
+}
+
+impl Turn<'_> {
+    pub(super) fn take(
+        self,
+        plan: Plan,
+        cache: &mut FrameCache<'_>,
+    ) -> Result<Option<Messages>, CodecError> {
+        let Self {
+            player,
+            client,
+            transmits,
+            tick,
+        } = self;
+        let Sealed {
+            replica,
+            handoff,
+            now,
+            settings,
+            rare,
+        } = tick;
+        let notify = |transmits: &mut VecDeque<_>, notice: Notice| {
+            transmits.push_back(Transmit::Send(player, Delivery::Reliable, notice.encode()));
+            Ok(None)
+        };
+        let last_word = handoff.map(|handoff| Notice::LastWord(cache.id().epoch, handoff));
+        // Those who may host next must have the last frame. The rest can have it from them.
+        let may_host = handoff.is_some_and(|to| to.successor == player || cache.is_heir(player));
+        // A host may block to load a level, so no later frame can be counted on to bring the news.
+        let has_new_level = !client.outlet.is_streaming()
+            && client
+                .baseline
+                .sure()
+                .is_some_and(|base| replica.has_level_changed_since(base));
+        let is_pressing = may_host || has_new_level && handoff.is_none();
+
+        let takes_frame = client.takes_frame(now);
+        let suspects = match plan {
+            // One that names what the game does not have gets a snapshot.
+            Plan::Repair(report) => replica.suspects(&report, &settings.limits).ok(),
+            Plan::Ask | Plan::Wait if !may_host => {
+                let ask = matches!(plan, Plan::Ask)
+                    .then(|| cache.rewind_notice())
+                    .flatten();
+                return last_word
+                    .or(ask)
+                    .map_or(Ok(None), |it| notify(transmits, it));
+            }
+            _ => None,
+        };
+        if !(takes_frame || is_pressing || suspects.is_some()) {
+            rare.count(RarePath::SlowPlayerSkipped);
+            client
+                .outlet
+                .probe_if_due(now, &mut sink(transmits, player));
+            return last_word.map_or(Ok(None), |it| notify(transmits, it));
+        }
+
+        let is_vital = is_pressing || handoff.is_some();
+        let frame = client.make_frame(player, is_vital, suspects.as_ref(), cache, settings)?;
+        let (bytes, limit) = (frame.bytes, settings.limits.max_message_bytes);
+        if bytes > limit {
+            transmits.push_back(Transmit::Refuse(player, Refusal::TooLarge { bytes, limit }));
+            return Ok(None);
+        }
+        if let Some(notice) = last_word.filter(|_| !may_host && bytes > client.outlet.room()) {
+            return notify(transmits, notice);
+        }
+        if suspects.is_some() {
+            rare.count(RarePath::Repaired);
+        }
+        let send = &mut sink(transmits, player);
+        let pieces = client.start(frame, cache, now, settings, send);
+        if is_vital {
+            client.outlet.flush(now, send);
+        } else {
+            client.outlet.pump(now, send);
+        }
+        Ok(Some(pieces))
+    }
+}

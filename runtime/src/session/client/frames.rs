@@ -1,0 +1,180 @@
+//! A client's end of replication: what comes from the host, and the answers to it.
+
+use std::mem;
+
+use super::{ClientLoop, Received};
+use crate::{
+    codec::CodecError,
+    ids::{PlayerId, Version},
+    membership::{Delivery, Node, Packet, Payload, RarePath},
+    replica::{Divergence, Replica},
+    replication::{Frame, FrameError, Notice, Piece, Repairs},
+    session::{ending::EndReason, event::Event, state::State},
+};
+
+/// A shorter download is over before a game could show it.
+const MIN_SHOWN_BYTES: u64 = 32 << 10;
+
+impl ClientLoop {
+    fn takes_from(&mut self, sender: PlayerId, node: &Node) -> bool {
+        self.intake.follow(node.frame_source());
+        self.intake.host() == Some(sender)
+    }
+
+    /// Returns the frame that this piece completes.
+    pub(in crate::session) fn handle_piece(
+        &mut self,
+        from: PlayerId,
+        piece: &Piece<'_>,
+        node: &mut Node,
+        state: &mut State,
+    ) -> Result<Option<Vec<u8>>, CodecError> {
+        if !self.takes_from(from, node) {
+            return Ok(None);
+        }
+        let frame = self.intake.handle_piece(piece, &node.settings().limits)?;
+        if frame.is_some() && self.shows_download {
+            self.report_download(node, state);
+        }
+        Ok(frame)
+    }
+
+    fn report_download(&mut self, node: &mut Node, state: &mut State) {
+        let Some(progress) = self.intake.take_progress() else {
+            return;
+        };
+        let (received, total) = (progress.received, progress.total);
+        let is_shown = received < total && total >= MIN_SHOWN_BYTES;
+        if mem::replace(&mut self.shows_download, is_shown) && total >= MIN_SHOWN_BYTES || is_shown
+        {
+            state.events.push(Event::Downloading { received, total });
+        }
+        node.handle_download();
+    }
+
+    pub(in crate::session) fn count_datagram(
+        &mut self,
+        from: PlayerId,
+        frame: &Frame<'_>,
+        node: &Node,
+    ) {
+        if self.takes_from(from, node) {
+            self.intake.count_whole(frame);
+        }
+    }
+
+    /// Applies a frame to the replica, if it is one to take. `packet` is what it was decoded from.
+    pub(in crate::session) fn handle_frame(
+        &mut self,
+        frame: &Frame<'_>,
+        packet: Packet<'_>,
+        node: &mut Node,
+        state: &mut State,
+    ) -> Option<Received> {
+        let from = packet.from;
+        if !self.takes_from(from, node) {
+            return None;
+        }
+        let (replica, limits) = (&mut state.replica, &node.settings().limits);
+        let applied = match self
+            .receiver
+            .handle_frame(from, frame, replica, node.me(), limits)
+        {
+            Ok(Some(applied)) => applied,
+            Ok(None) => {
+                self.intake.keep_if_early(
+                    frame,
+                    packet.bytes(),
+                    replica.version().filter(|it| it.term.host == from),
+                );
+                return None;
+            }
+            Err(FrameError::Implausible) => {
+                node.drop_offender(from, "it claimed an impossible epoch, tick or time");
+                return None;
+            }
+            Err(FrameError::BadState(error)) => {
+                state.end(node, EndReason::BadState(error.to_string()));
+                return None;
+            }
+        };
+        self.intake.note_applied();
+        let resumed = node.handle_tick_applied(applied.tick);
+        if resumed {
+            self.repairs = Repairs::default();
+            state.review_requests(node);
+            state.requests.rewind(node.rare_paths());
+        }
+        if let Some(handoff) = frame.handoff {
+            node.handle_handoff(from, handoff, &state.replica);
+        }
+        Some(Received { applied, resumed })
+    }
+
+    pub(in crate::session) fn poll_early_frame(
+        &mut self,
+        node: &Node,
+        replica: &Replica,
+    ) -> Option<Vec<u8>> {
+        self.intake.follow(node.frame_source());
+        self.intake.poll_early(replica.version()?)
+    }
+
+    pub(in crate::session) fn handle_notice(
+        &mut self,
+        from: PlayerId,
+        notice: Notice,
+        node: &mut Node,
+        replica: &Replica,
+    ) {
+        if !self.takes_from(from, node) {
+            return;
+        }
+        match notice {
+            Notice::Rewind(fork) => self.report_divergence(fork, node, replica),
+            Notice::LastWord(epoch, handoff) => {
+                let term = replica.version().map(|it| (it.term.host, it.term.epoch));
+                // Only the last frame itself can name this player.
+                if term == Some((from, epoch)) && handoff.successor != node.me() {
+                    node.rare_paths().count(RarePath::LastWord);
+                    node.handle_handoff(from, handoff, replica);
+                }
+            }
+        }
+    }
+
+    fn report_divergence(&mut self, fork: Version, node: &mut Node, replica: &Replica) {
+        if let Some(host) = self.intake.host()
+            && let Some(report) = self.intake.poll_divergence(fork, replica)
+        {
+            node.links_mut()
+                .send(host, Delivery::Reliable, report.encode());
+        }
+    }
+
+    pub(in crate::session) fn handle_divergence(&mut self, from: PlayerId, report: Divergence) {
+        self.repairs.handle_report(from, report);
+    }
+
+    pub(in crate::session) fn take_repairs(&mut self) -> Repairs {
+        mem::take(&mut self.repairs)
+    }
+
+    /// Says what has arrived. Call it in each update, from the start of a join.
+    pub(in crate::session) fn answer_host(&mut self, node: &mut Node, state: &mut State) {
+        self.report_download(node, state);
+        self.intake.follow(node.frame_source());
+        if let Some(fork) = node.backed_version() {
+            self.report_divergence(fork, node, &state.replica);
+        }
+        let is_settled = self.owner_writer.pending().is_empty();
+        if let Some(ack) = self
+            .intake
+            .poll_ack(is_settled, &state.replica, node.now().time)
+            && let Some(host) = self.intake.host()
+        {
+            node.links_mut()
+                .send(host, Delivery::Unreliable, ack.encode());
+        }
+    }
+}
