@@ -23,6 +23,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[sync(owner)]` | The object's owner writes it too. |
 /// | `#[sync(private)]` | Only the owner and the host see it. |
 /// | `#[sync(hidden)]` | Only the host sees it. |
+/// | `#[sync(precision = 0.01)]` | Sends its floats as whole multiples of that, in far fewer bits. |
 /// | `#[sync(on_change = f)]` | Calls the method `fn f(&mut self, cx: &mut Context, old: F)` after a change. |
 /// | `#[sync(with = module)]` | It travels as a `W`, through `module::to_wire(&F) -> W` and `module::from_wire(W) -> F`. |
 /// | `#[sync(rename = "name")]` | Its name on the wire and in saved games. |
@@ -66,6 +67,7 @@ pub fn derive_rewrite_refs(input: TokenStream) -> TokenStream {
 /// | `#[rpc(owner)]` | It runs on the machine of the object's owner. |
 /// | `#[rpc(all)]` | It runs on every machine. |
 /// | `#[rpc(.., anyone)]` | Any player may send it to an object that another owns. |
+/// | `#[rpc(.., unreliable)]` | For effects: it runs promptly or not at all. |
 /// | `#[rpc(.., permission = "name")]` | Its sender needs this permission. |
 /// | `#[host_task]` | It runs on whoever hosts, and starts again from the top on the next host. |
 ///

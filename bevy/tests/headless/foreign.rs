@@ -145,3 +145,20 @@ fn a_conversion_keeps_what_only_one_of_its_types_holds() {
     assert_eq!(party[host].get(gate), Some(&Sprite { frame: 2, tint: 7 }));
     assert!(party[host].get::<Look>(gate).unwrap().seen);
 }
+
+#[test]
+fn a_transform_with_a_precision_arrives_rounded_and_still_a_rotation() {
+    let mut party = Party::new(|app| {
+        app.transform_precision(0.25);
+    });
+    let [host, heir] = party.start();
+    let exact =
+        Transform::from_xyz(1.1, -2.2, 0.0).looking_at(bevy::math::Vec3::ONE, bevy::math::Vec3::Y);
+    let entity = party[host].spawn((Synced, exact)).id();
+    party.settle();
+    let twin = party.twin(host, entity, heir);
+    let seen = *party[heir].get::<Transform>(twin).unwrap();
+    assert_eq!(seen.translation.to_array(), [1.0, -2.25, 0.0]);
+    assert!(seen.rotation.is_normalized() && seen.rotation.abs_diff_eq(exact.rotation, 1e-4));
+    assert_eq!(party[host].get(entity), Some(&exact));
+}

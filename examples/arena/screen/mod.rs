@@ -79,6 +79,7 @@ impl App {
                     failure => Err(failure.clone().into()),
                 };
             }
+            self.news.follow_download(&events);
             if let Some(mut cx) = self.session.cx() {
                 game::follow(&events, &mut cx);
                 self.news.follow(&events, &cx);

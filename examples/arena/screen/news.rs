@@ -14,6 +14,8 @@ pub struct News {
     stings: Option<u32>,
     /// Whether this machine held the whole game, when it was last stranded.
     is_whole: bool,
+    /// The share that has come of a world that is on its way.
+    download: Option<f64>,
 }
 
 impl Default for News {
@@ -27,6 +29,7 @@ impl Default for News {
             round: None,
             stings: None,
             is_whole: true,
+            download: None,
         }
     }
 }
@@ -43,6 +46,23 @@ impl News {
             "You have lost touch with the others. Nothing is lost while you wait.\np plays on without them."
         } else {
             "Nobody in reach has the whole game. Nothing is lost while you wait.\np plays on, with every bag emptied."
+        }
+    }
+
+    pub fn download(&self) -> Option<f64> {
+        self.download
+    }
+
+    /// Apart from [`follow`](Self::follow), since a joiner has no game yet.
+    pub fn follow_download(&mut self, events: &[Event]) {
+        for event in events {
+            match *event {
+                Event::Downloading {
+                    received, total, ..
+                } => self.download = Some(received as f64 / total as f64),
+                Event::Ticked { .. } => self.download = None,
+                _ => {}
+            }
         }
     }
 
@@ -109,6 +129,8 @@ fn describe(event: &Event, cx: &Context) -> Option<String> {
         }
         Event::Room(RoomEvent::Unavailable { error, .. }) => error.to_string(),
         Event::PlayDropped { .. } => "Another side's game goes on in place of this one".to_owned(),
+        Event::SuccessionAtRisk { .. } => "If the host went now, the game would suffer".to_owned(),
+        Event::SuccessionRiskOver => "The game can do without its host again".to_owned(),
         Event::HandoverFailed => "Nobody answered the handover".to_owned(),
         Event::RequestFailed { error, .. } => error.to_string(),
         _ => return None,

@@ -5,7 +5,7 @@ use ratatui::{
     layout::{Constraint::*, Layout},
     style::Stylize,
     text::{Line, Text},
-    widgets::{Block, BorderType, Clear, Paragraph, Wrap},
+    widgets::{Block, BorderType, Clear, Gauge, Paragraph, Wrap},
 };
 use torchpass::{Phase, prelude::*};
 
@@ -33,6 +33,13 @@ pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
         None => " torchpass ".to_owned(),
     };
     let Some(cx) = session.cx() else {
+        if let Some(share) = news.download() {
+            let [_, bar] = area.layout(&Layout::vertical([Length(1), Length(3)]));
+            let gauge = Gauge::default()
+                .ratio(share)
+                .block(framed(" The world ".into()));
+            frame.render_widget(gauge, bar);
+        }
         return notice(frame, "Joining. q gives up.");
     };
 
@@ -80,14 +87,18 @@ fn help() -> Line<'static> {
 #[cfg(test)]
 mod tests {
     use ratatui::{Terminal, backend::TestBackend, buffer::Cell};
+    use torchpass::sim::{Cluster, Conditions};
 
     use super::*;
-    use crate::game::tests::start;
+    use crate::game::{self, tests::start};
 
     fn screen(session: &mut Session, width: u16, height: u16) -> String {
+        screen_with(&News::default(), session, width, height)
+    }
+
+    fn screen_with(news: &News, session: &mut Session, width: u16, height: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        let news = News::default();
-        terminal.draw(|frame| draw(frame, session, &news)).unwrap();
+        terminal.draw(|frame| draw(frame, session, news)).unwrap();
         let cells = &terminal.backend().buffer().content;
         let rows = cells.chunks(width.max(1).into());
         let text = |row: &[Cell]| row.iter().map(Cell::symbol).collect::<String>() + "\n";
@@ -115,6 +126,26 @@ mod tests {
         let screen = screen(cluster.session(last), 80, 24);
         for words in ["Stranded", "lost touch", "p plays on"] {
             assert!(screen.contains(words), "no `{words}` in\n{screen}");
+        }
+    }
+
+    #[test]
+    fn a_joiner_sees_a_bar_while_the_world_arrives() {
+        let mut cluster = Cluster::new(1, game::arena);
+        cluster.network().set_conditions(Conditions::mobile());
+        let host = cluster
+            .launch(Config::default(), |config| game::host(config, 5000))
+            .unwrap();
+        let ticket = cluster.ticket(host);
+        let joiner = cluster.join_with(game::arena(), &ticket, Config::default());
+        let mut news = News::default();
+        cluster.run_until(|cluster| {
+            news.follow_download(&cluster.take_events(joiner));
+            news.download() > Some(0.3)
+        });
+        let screen = screen_with(&news, cluster.session(joiner), 80, 24);
+        for part in ["Joining", "████", "%"] {
+            assert!(screen.contains(part), "no `{part}` in\n{screen}");
         }
     }
 

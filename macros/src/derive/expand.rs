@@ -157,6 +157,12 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
     let blamed = Ident::new("torchpass_field", blame);
     let (name, aliases) = (&sync.names.name, &sync.names.aliases);
     let access = format_ident!("{}", format!("{:?}", sync.access));
+    let precision = match &sync.precision {
+        Some(value) => quote_spanned! {value.span()=>
+            ::core::option::Option::Some(::core::convert::Into::<::core::primitive::f64>::into(#value))
+        },
+        None => quote!(::core::option::Option::None),
+    };
     quote! {
         let #place = #private::field::<#ty>(#get, #get_mut);
         let #blamed = #refine;
@@ -165,6 +171,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
                 name: #name,
                 aliases: &[#(#aliases),*],
                 access: #private::FieldAccess::#access,
+                precision: #precision,
             },
             #fields,
         );

@@ -1,6 +1,6 @@
 //! What `#[derive(Migratable)]` has been asked for.
 
-use syn::{DeriveInput, LitStr, Member, Path, Type};
+use syn::{DeriveInput, Expr, LitStr, Member, Path, Type};
 
 pub(crate) struct Model<'a> {
     pub(crate) input: &'a DeriveInput,
@@ -57,6 +57,7 @@ pub(crate) struct Sync {
     pub(crate) access: FieldAccess,
     pub(crate) on_change: Option<Path>,
     pub(crate) with: Option<Path>,
+    pub(crate) precision: Option<Expr>,
     pub(crate) refs: bool,
 }
 

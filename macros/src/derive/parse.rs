@@ -2,8 +2,8 @@
 
 use proc_macro2::{Ident, Span};
 use syn::{
-    Attribute, Data, DataEnum, DeriveInput, LitStr, Member, Meta, Path, ext::IdentExt, parse_quote,
-    spanned::Spanned,
+    Attribute, Data, DataEnum, DeriveInput, Expr, Lit, LitStr, Member, Meta, Path, ext::IdentExt,
+    parse_quote, spanned::Spanned,
 };
 
 use super::model::{Field, FieldAccess, Model, Names, Role, Sync};
@@ -20,6 +20,7 @@ const FIELD_KEYS: &[&str] = &[
     "hidden",
     "on_change",
     "with",
+    "precision",
     "rename",
     "alias",
     "refs",
@@ -139,6 +140,7 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
         access: FieldAccess::Public,
         on_change: None,
         with: None,
+        precision: None,
         refs: false,
     });
     for key in distinct_keys(attributes, "sync", errors) {
@@ -148,6 +150,7 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
             "hidden" => restrict(&key, FieldAccess::Hidden, &mut sync, errors),
             "on_change" => sync.on_change = key.value("method_name", errors),
             "with" => sync.with = key.value("module_name", errors),
+            "precision" => sync.precision = precision(&key, errors),
             "rename" | "alias" => name_key(&key, &mut sync.names, errors),
             "refs" => {
                 key.flag(errors);
@@ -161,6 +164,25 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
         }
     }
     sync
+}
+
+/// A constant is checked when the game starts.
+fn precision(key: &Key, errors: &mut Errors) -> Option<Expr> {
+    let value = key.value("0.01", errors)?;
+    let is_above_zero = |digits: &str| digits.parse().is_ok_and(|number: f64| number > 0.0);
+    let may_be_right = match &value {
+        Expr::Lit(it) => match &it.lit {
+            Lit::Float(number) => is_above_zero(number.base10_digits()),
+            Lit::Int(number) => is_above_zero(number.base10_digits()),
+            _ => false,
+        },
+        Expr::Unary(_) => false,
+        _ => true,
+    };
+    if !may_be_right {
+        errors.at(&value, "a precision is a number above zero, such as `0.01`");
+    }
+    may_be_right.then_some(value)
 }
 
 fn restrict(key: &Key, access: FieldAccess, sync: &mut Sync, errors: &mut Errors) {

@@ -152,6 +152,7 @@ fn register_rpc(name: &str, body: &Signature, rpc: &Rpc, krate: &Path) -> TokenS
     let types = rpc.arguments.iter().map(|it| &it.ty);
     let target = format_ident!("{}", format!("{:?}", rpc.target));
     let (anyone, from_host, aliases) = (rpc.anyone, rpc.from_host, &rpc.aliases);
+    let unreliable = rpc.unreliable;
     let names = rpc.arguments.iter().map(|it| &it.saved_name);
     let permission = match &rpc.permission {
         Some(name) => quote!(::core::option::Option::Some(#name)),
@@ -170,6 +171,7 @@ fn register_rpc(name: &str, body: &Signature, rpc: &Rpc, krate: &Path) -> TokenS
                 target: #private::RpcTarget::#target,
                 anyone: #anyone,
                 from_host: #from_host,
+                unreliable: #unreliable,
                 aliases: &[#(#aliases),*],
                 arguments: &[#(#names),*],
                 permission: #permission,

@@ -31,6 +31,7 @@ pub(super) struct Rpc {
     pub(super) target: Target,
     pub(super) anyone: bool,
     pub(super) from_host: bool,
+    pub(super) unreliable: bool,
     pub(super) aliases: Vec<LitStr>,
     pub(super) permission: Option<LitStr>,
     pub(super) arguments: Vec<Argument>,

@@ -24,6 +24,7 @@ const KEYS: &[&str] = &[
     "anyone",
     "from_host",
     "permission",
+    "unreliable",
     "alias",
 ];
 
@@ -93,6 +94,7 @@ fn host_task(attribute: &Attribute, signature: &Signature, errors: &mut Errors) 
 fn rpc(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> Declared {
     let before = errors.count();
     let (mut target, mut callers, mut permission, mut aliases) = (None, None, None, Vec::new());
+    let mut unreliable = false;
     for key in keys::distinct(keys::of_attribute(attribute, errors), errors) {
         match key.name().as_str() {
             "host" => aim(&key, Target::Host, &mut target, errors),
@@ -101,6 +103,10 @@ fn rpc(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> Dec
             "anyone" | "from_host" => allow(&key, &mut callers, errors),
             "alias" => aliases.extend(key.value::<LitStr>("\"old_name\"", errors)),
             "permission" => permission = permission_name(&key, errors),
+            "unreliable" => {
+                key.flag(errors);
+                unreliable = true;
+            }
             _ => drop(key.unknown("rpc", KEYS, errors)),
         }
     }
@@ -116,6 +122,7 @@ fn rpc(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> Dec
             target,
             anyone: callers.as_deref() == Some("anyone"),
             from_host: callers.as_deref() == Some("from_host"),
+            unreliable,
             aliases,
             permission,
             arguments,

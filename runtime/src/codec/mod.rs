@@ -1,13 +1,16 @@
 //! Values to bytes and back: bitcode where it is safe, CBOR elsewhere, and one guard for both.
 
+mod bits;
 pub(crate) mod cbor;
 pub(crate) mod column;
 mod error;
 mod fits;
+pub(crate) mod grid;
 mod guard;
 mod hash;
 mod lanes;
 mod limits;
+pub(crate) mod motion;
 mod shape;
 pub(crate) mod steps;
 #[cfg(test)]

@@ -11,13 +11,13 @@ use super::{CodecError, DecodeBudget, Shape, Synced, from_postcard, lanes};
 
 const WORD: usize = size_of::<u32>();
 
-/// The number of 32-bit words in a `T`, if it is made of floats alone.
-#[inline]
-pub(crate) fn width<T>(shape: &Shape) -> Option<usize> {
-    // A constant branch, so that most other types never compile the code that depends on this.
-    if const { needs_drop::<T>() || size_of::<T>() < WORD || align_of::<T>() < WORD } {
-        return None;
-    }
+/// For a constant branch, so that most other types never compile the code for floats.
+pub(crate) const fn may_be_floats<T>() -> bool {
+    !needs_drop::<T>() && size_of::<T>() >= WORD && align_of::<T>() >= WORD
+}
+
+/// The number of 32-bit words in a value, if it is made of floats alone.
+pub(crate) fn width(shape: &Shape) -> Option<usize> {
     shape.float_words
 }
 

@@ -70,6 +70,12 @@ impl Node {
         }
     }
 
+    /// How many of its nodes are scalars.
+    pub(super) fn leaves(&self) -> usize {
+        let own = usize::from(matches!(self.kind, Kind::Scalar(_)));
+        own + self.children.iter().map(Self::leaves).sum::<usize>()
+    }
+
     /// The size of the widest number whose count only the data decides. `None` if some part of the
     /// shape is not known.
     pub(super) fn widest(&self, in_collection: bool) -> Option<usize> {

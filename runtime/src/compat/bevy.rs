@@ -65,6 +65,7 @@ macro_rules! transform_fields {
                 name: stringify!($name),
                 aliases: &[],
                 access: FieldAccess::Public,
+                precision: None,
             };
             field(|it| &cast::<Transform>(it).$name, |it| &mut cast_mut::<Transform>(it).$name)
                 .add(&spec, fields);

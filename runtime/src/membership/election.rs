@@ -27,6 +27,9 @@ const DIAL_ROUND_TRIPS: u32 = 3;
 /// host's link may be about to come back too, and is given as long again.
 const REUNION: Duration = Duration::from_millis(1500);
 
+/// A seeker who is this far behind another, who could host, gives way to it.
+const MAX_LAG: Duration = Duration::from_millis(300);
+
 pub(super) struct ElectionRound {
     started: LocalTime,
     pub(super) lost_host: PlayerId,
@@ -88,6 +91,8 @@ struct Ballot<'a> {
     seekers: Vec<Seeker<'a>>,
     /// The succession in the newest of their replicas, less those who said goodbye.
     list: Vec<PlayerId>,
+    /// Whether this player is far behind one who may yet come to seek.
+    is_behind: bool,
 }
 
 impl<'a> Ballot<'a> {
@@ -133,6 +138,20 @@ impl<'a> Ballot<'a> {
             .flat_map(|succession| &succession.order)
             .copied();
         let list: Vec<PlayerId> = listed.filter(|&player| !peers.has_left(player)).collect();
+        let max_lag = peers.settings.ticks_in(MAX_LAG).max(2);
+        let trails = |ours: Option<Version>, theirs: Option<Version>| {
+            let both = ours
+                .zip(theirs)
+                .filter(|(ours, theirs)| ours.term == theirs.term);
+            both.is_some_and(|(ours, theirs)| theirs.tick.since(ours.tick) > max_lag)
+        };
+        let able = seekers
+            .iter()
+            .filter(|it| it.is_whole && it.fit_to_host && !it.passed_over);
+        let furthest = able.filter_map(|seeker| seeker.version).max();
+        let is_behind = peers.live().any(|(player, status)| {
+            player != round.lost_host && trails(own.version, status.version)
+        });
         seekers.sort_by_cached_key(|seeker| {
             let is_heir = seeker.holds_secrets && heirs.contains(&seeker.player);
             let place = list.iter().position(|&listed| listed == seeker.player);
@@ -140,12 +159,17 @@ impl<'a> Ballot<'a> {
                 !seeker.is_whole,
                 seeker.passed_over,
                 !seeker.fit_to_host,
+                trails(seeker.version, furthest),
                 !is_heir,
                 place.unwrap_or(usize::MAX),
                 seeker.player,
             )
         });
-        Self { seekers, list }
+        Self {
+            seekers,
+            list,
+            is_behind,
+        }
     }
 
     fn has_majority(&self, candidate: PlayerId) -> bool {
@@ -384,7 +408,7 @@ impl ElectionRound {
             return None;
         }
         if self.backing == peers.me && ballot.has_majority(peers.me) {
-            if ballot.list.first() == Some(&peers.me) {
+            if ballot.list.first() == Some(&peers.me) && !ballot.is_behind {
                 return Some((Verdict::Host, None));
             }
             if peers.now.waited(self.backing_since) >= SETTLE {

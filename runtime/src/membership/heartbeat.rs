@@ -30,7 +30,8 @@ pub(super) enum Occasion {
 }
 
 /// What this player's statuses say on every link.
-pub(super) struct Report {
+pub(super) struct Report<'a> {
+    pub(super) unreached: &'a [PlayerId],
     pub(super) claim: Claim,
     pub(super) version: Option<Version>,
     pub(super) holds_secrets: bool,
@@ -81,7 +82,7 @@ impl Heartbeat {
 
     pub(super) fn send(
         &mut self,
-        report: &Report,
+        report: &Report<'_>,
         occasion: Occasion,
         links: &mut Links,
         now: Now,
@@ -96,11 +97,18 @@ impl Heartbeat {
             }
             self.statuses_sent += 1;
             let echo = |last: &Status| (last.sent_at, now.time - peer.status_at);
+            let is_host =
+                matches!(report.claim.role, PeerRole::Following(to) if to.leader == player);
             let status = Message::Status(Box::new(Status {
                 number: self.statuses_sent,
                 claim: report.claim.clone(),
                 version: report.version,
                 holds_secrets: report.holds_secrets,
+                unreached: if is_host {
+                    report.unreached.to_vec()
+                } else {
+                    Vec::new()
+                },
                 hears_you: now.waited(peer.heard) < settings.host_timeout,
                 wants_link: peer.is_wanted,
                 sent_at: now.time,
@@ -111,8 +119,7 @@ impl Heartbeat {
             .encode();
             // News goes both ways: a datagram can be lost, and a stream can be held up. That a
             // player follows someone else can wait for the next heartbeat.
-            let is_aside =
-                matches!(report.claim.role, PeerRole::Following(to) if to.leader != player);
+            let is_aside = matches!(report.claim.role, PeerRole::Following(_)) && !is_host;
             let is_urgent = occasion == Occasion::News && !is_aside || is_first;
             let quickest = Delivery::quickest(&status);
             if is_urgent && quickest == Delivery::Unreliable {

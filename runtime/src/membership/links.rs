@@ -25,8 +25,9 @@ const MAX_REMEMBERED: usize = 1024;
 const INTRODUCTION_LIFE: Duration = Duration::from_secs(10);
 const DEPARTURE_LIFE: Duration = Duration::from_secs(60);
 
-/// A peer may send a message this often for ever, which is many times what a game does.
-const MESSAGE_COST: Duration = Duration::from_micros(500);
+/// A peer may send this many messages a second for ever, and a few more for each tick.
+const MESSAGES_PER_SECOND: u32 = 2000;
+const MESSAGES_PER_TICK: u32 = 4;
 /// It may run this far ahead of that pace: all that it sent during a long frame arrives at once.
 const BURST: Duration = Duration::from_secs(10);
 
@@ -87,8 +88,9 @@ impl Peer {
     }
 
     /// Counts a message, and says whether the peer is flooding.
-    pub(super) fn charge(&mut self, now: LocalTime) -> bool {
-        self.paid_until = self.paid_until.max(now) + MESSAGE_COST;
+    pub(super) fn charge(&mut self, now: LocalTime, settings: &Settings) -> bool {
+        let allowed = MESSAGES_PER_SECOND + MESSAGES_PER_TICK * settings.tick_rate;
+        self.paid_until = self.paid_until.max(now) + Duration::from_secs(1) / allowed;
         self.paid_until - now > BURST
     }
 

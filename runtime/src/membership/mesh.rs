@@ -79,7 +79,7 @@ impl Mesh {
 pub(super) fn wanted_players(
     role: &Role,
     host: Option<PlayerId>,
-    leads: &[Contact],
+    also: impl Iterator<Item = PlayerId>,
     peers: Peers<'_>,
 ) -> Wanted {
     let session = peers.session;
@@ -113,7 +113,7 @@ pub(super) fn wanted_players(
             }
         }
     }
-    wanted.extend(leads.iter().map(Contact::player));
+    wanted.extend(also);
     all.extend(wanted.into_iter().map(|player| (player, REDIAL)));
     all.remove(&peers.me);
     all

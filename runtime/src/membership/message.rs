@@ -76,12 +76,13 @@ impl Message<'_> {
 /// The first byte of a message that belongs to replication or to calls. No [`Message`] starts so.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PayloadKind {
-    Frame = 64,
+    Frame = 192,
     Piece,
     Notice,
     FrameAck,
     Divergence,
     Requests,
+    Effects,
     Writes,
     WriteAck,
 }
@@ -95,6 +96,7 @@ impl PayloadKind {
             Self::FrameAck,
             Self::Divergence,
             Self::Requests,
+            Self::Effects,
             Self::Writes,
             Self::WriteAck,
         ];

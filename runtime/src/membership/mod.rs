@@ -24,6 +24,7 @@ mod peers;
 mod player;
 mod policy;
 mod rare;
+mod reach;
 mod role;
 mod roster;
 mod settings;

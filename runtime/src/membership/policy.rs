@@ -7,7 +7,7 @@ use crate::ids::PlayerId;
 
 /// How the host ranks the players who may follow it.
 ///
-/// Whatever the policy, players who are unfit, still joining or far behind come last, and a sitting
+/// Whatever the policy, players who are unfit, still joining, far behind or out of the others' reach come last, and a sitting
 /// host is never replaced.
 #[derive(Clone, Default)]
 pub struct Election(Policy);

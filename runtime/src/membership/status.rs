@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::reach::MAX_UNREACHED;
 use crate::{
     ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
     replica::{Play, Replica, Succession},
@@ -24,6 +25,8 @@ pub(crate) struct Status {
     pub(crate) holds_secrets: bool,
     /// From a host, what a merge goes by.
     pub(crate) history: Option<History>,
+    /// To its host, the next hosts whom it cannot reach.
+    pub(crate) unreached: Vec<PlayerId>,
     pub(crate) hears_you: bool,
     pub(crate) wants_link: bool,
     pub(crate) sent_at: LocalTime,
@@ -115,10 +118,11 @@ impl Status {
     }
 
     pub(super) fn lists_too_many(&self) -> bool {
-        matches!(
-            &self.claim.role,
-            PeerRole::Seeking { succession: Some(succession), .. } if succession.is_overlong()
-        )
+        self.unreached.len() > MAX_UNREACHED
+            || matches!(
+                &self.claim.role,
+                PeerRole::Seeking { succession: Some(succession), .. } if succession.is_overlong()
+            )
     }
 
     /// Whom the sender follows or backs.

@@ -6,10 +6,14 @@ use super::{
     handover::{Handoff, Handover},
     peers::Peers,
     player::Player,
+    reach::Gaps,
 };
-use crate::{ids::PlayerId, replica::Succession};
+use crate::{
+    ids::PlayerId,
+    replica::{Risk, Succession},
+};
 
-/// A player who is this far behind is ranked last, since a takeover would lose that much.
+/// A player who is this far behind the best is ranked last, since a takeover would lose that much.
 const LAG_LIMIT: Duration = Duration::from_millis(1500);
 
 /// The succession for the open tick. `lag` gives the ticks that a player is behind.
@@ -26,8 +30,17 @@ pub(crate) fn succession(
         ..
     } = peers;
     let limit = settings.ticks_in(LAG_LIMIT).max(2);
-    let is_quiet = |&player: &PlayerId| player != me && lag(player).is_none_or(|lag| lag > limit);
-    let mut order = rank(peers, is_quiet);
+    // On a full uplink everyone is behind, and to rank them by that would only churn the heirs.
+    let best = peers
+        .subscribers()
+        .filter(|it| peers.answering(it.player).is_some());
+    let best = best.filter_map(|it| lag(it.player)).min().unwrap_or(0);
+    let is_quiet =
+        |&player: &PlayerId| player != me && lag(player).is_none_or(|lag| lag > best + limit);
+    let gaps = Gaps::gather(peers, |player| {
+        player != me && session.is_present(player) && !is_quiet(&player)
+    });
+    let mut order = rank(peers, is_quiet, &gaps);
     let quiet = order.iter().copied().filter(is_quiet).collect();
     let heir_count = match handover {
         Some(handover) => handover.rerank(&mut order, handoff.map(|to| to.successor), peers),
@@ -41,7 +54,13 @@ pub(crate) fn succession(
             }
         }
     };
+    let first = order.first().filter(|_| session.current_rules().migrate);
+    let risk = first.map(|&first| Risk {
+        cut_off: gaps.cut_off_from(first).collect(),
+        is_behind: first != me && lag(first).is_some_and(|lag| lag > limit),
+    });
     Succession {
+        risk: risk.filter(|risk| risk.is_behind || !risk.cut_off.is_empty()),
         order,
         heir_count,
         quiet,
@@ -49,12 +68,18 @@ pub(crate) fn succession(
 }
 
 /// Ranks everyone present, this host included.
-fn rank(peers: Peers<'_>, is_quiet: impl Fn(&PlayerId) -> bool) -> Vec<PlayerId> {
+fn rank(peers: Peers<'_>, is_quiet: impl Fn(&PlayerId) -> bool, gaps: &Gaps) -> Vec<PlayerId> {
     let Peers {
         settings, session, ..
     } = peers;
     let mut players = Player::all(session);
     settings.election.sort(&mut players, session.next_hosts());
-    players.sort_by_cached_key(|player| (!player.is_fit_to_host(), is_quiet(&player.id())));
+    players.sort_by_cached_key(|player| {
+        (
+            !player.is_fit_to_host(),
+            is_quiet(&player.id()),
+            gaps.blame(player.id()),
+        )
+    });
     players.iter().map(Player::id).collect()
 }

@@ -57,6 +57,7 @@ impl Voter {
             let (now, version) = (Now::at_millis(self.millis), self.replica.version());
             for (from, role) in self.heard.clone() {
                 let status = Status {
+                    unreached: Vec::new(),
                     number: self.millis,
                     claim: Claim {
                         role,

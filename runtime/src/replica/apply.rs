@@ -72,14 +72,14 @@ impl Replica {
         let mut chunk = Chunk::decode_all(&delta.chunks, budget)?;
         let spent_on_chunks = budget.spent();
         let is_snapshot = delta.base.is_none();
-        let is_at_base = delta.base == Some(self.tick());
+        let at_base = delta.base.filter(|&base| base == self.tick());
         let rows = self.stage_rows(&chunk.rows, is_snapshot, budget)?;
         // Rows are charged for whole each time, and so cannot add up.
         let spent_on_rows = budget.spent() - spent_on_chunks;
         let columns = chunk
             .columns
             .into_iter()
-            .map(|column| self.stage_column(column, &rows, is_at_base, budget))
+            .map(|column| self.stage_column(column, &rows, at_base, budget))
             .collect::<Result<Vec<_>, _>>()?;
         match &chunk.session {
             Some(session) => self.session.check(session)?,
@@ -204,7 +204,7 @@ impl Replica {
         &self,
         delta: ColumnDelta,
         rows: &BTreeMap<TypeIndex, StagedRows>,
-        is_at_base: bool,
+        at_base: Option<Tick>,
         budget: &mut DecodeBudget,
     ) -> Result<StagedColumn, CodecError> {
         let key = delta.key;
@@ -225,8 +225,8 @@ impl Replica {
         let cells = table.cells(key.index());
         let cells = match delta.coding {
             Coding::Whole => cells.decode(&delta.cells, slots.len(), budget),
-            Coding::Steps if is_at_base && slots.last() < Some(&Slot::at(table.len())) => {
-                cells.decode_steps(&delta.cells, &slots, budget)
+            Coding::Steps if slots.last() < Some(&Slot::at(table.len())) => {
+                cells.decode_steps(&delta.cells, &slots, at_base, budget)
             }
             Coding::Steps => Err(CodecError::new("it steps from values that are not here")),
         };

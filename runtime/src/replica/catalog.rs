@@ -48,11 +48,14 @@ pub(crate) struct RpcInfo {
     pub(crate) arguments: &'static [&'static str],
     /// Covers its arguments and where it runs.
     pub(crate) shape: u64,
+    pub(crate) is_unreliable: bool,
 }
 
 pub(crate) struct Catalog {
     types: Vec<TypeInfo>,
     rpcs: Vec<Vec<RpcInfo>>,
+    /// Whether any field has one.
+    pub(crate) has_precision: bool,
     manifest: Manifest,
     fingerprint: [u8; 32],
 }
@@ -76,8 +79,12 @@ impl Catalog {
                 .collect(),
         };
         let bytes = postcard::to_stdvec(&manifest).expect("a manifest is plain data");
-        let (types, rpcs) = types.into_iter().unzip();
+        let (types, rpcs): (Vec<TypeInfo>, _) = types.into_iter().unzip();
         Self {
+            has_precision: types
+                .iter()
+                .flat_map(|ty| &ty.fields)
+                .any(|it| it.is_on_grid),
             types,
             rpcs,
             manifest,
@@ -121,6 +128,12 @@ impl Catalog {
 
     pub(crate) fn rpcs(&self, ty: TypeIndex) -> &[RpcInfo] {
         self.rpcs.get(ty.index()).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn is_unreliable(&self, ty: TypeIndex, rpc: RpcIndex) -> bool {
+        self.rpcs(ty)
+            .get(rpc.0)
+            .is_some_and(|rpc| rpc.is_unreliable)
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {

@@ -12,7 +12,7 @@ use super::{
     table::{Column, Table},
 };
 use crate::{
-    codec::{CodecError, DecodeBudget, from_postcard},
+    codec::{CodecError, DecodeBudget, from_postcard, motion::Span},
     ids::{Slot, Tick},
     schema::FieldAccess,
 };
@@ -120,8 +120,8 @@ pub(super) struct ColumnDelta {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Coding {
     Whole,
-    /// Steps from the values at the base, which is the tick before. A receiver may be past an
-    /// older base, and would start from other values.
+    /// Steps from the values that the receiver has. It may be past any base but the tick before, so
+    /// only floats with a `precision` can step from an older one.
     Steps,
 }
 
@@ -232,9 +232,13 @@ impl Replica {
                 suspects.retain(is_seen);
             }
             let first = deltas.len();
-            if let Some(base) = base.filter(|base| base.next() == tick && since.suspects.is_none())
-            {
-                deltas.extend(take_steps(table, key, &mut slots, base));
+            if let Some(base) = base.filter(|_| since.suspects.is_none()) {
+                let span = Span {
+                    base,
+                    tick,
+                    is_steady: since.is_steady,
+                };
+                deltas.extend(take_steps(table, key, &mut slots, span));
             }
             for (slots, base) in [(slots, base), (suspects, None)] {
                 if !slots.is_empty() {
@@ -275,20 +279,20 @@ fn take_steps(
     table: &Table,
     key: FieldKey,
     slots: &mut Vec<Slot>,
-    base: Tick,
+    span: Span,
 ) -> Option<ColumnDelta> {
     let column = &table.columns[key.index()];
     // Only then does everyone hold exactly what the host's captures overwrote.
-    if column.access != FieldAccess::Public {
+    if column.access != FieldAccess::Public || !column.cells.has_steps(span) {
         return None;
     }
-    let is_new = |slot: &Slot| table.occupancy.has_changed_since(*slot, base);
-    let lasting: Vec<Slot> = slots.iter().copied().filter(|slot| !is_new(slot)).collect();
+    let is_new = |slot: &Slot| table.occupancy.has_changed_since(*slot, span.base);
+    let mut lasting: Vec<Slot> = slots.iter().copied().filter(|slot| !is_new(slot)).collect();
     if lasting.is_empty() {
         return None;
     }
-    let cells = column.cells.encode_steps(&lasting, base.next())?;
-    slots.retain(is_new);
+    let cells = column.cells.encode_steps(&mut lasting, span)?;
+    remove_sorted(slots, &lasting);
     Some(ColumnDelta {
         key,
         slots: SlotList::new(&lasting),

@@ -36,7 +36,8 @@ pub use file::{Snapshot, SnapshotError};
 pub(crate) use play_clock::{Pace, Play, PlayClock};
 pub(crate) use records::{
     CallBody, CallId, Errand, Invocation, LastProcessed, LevelVisit, Listing, Ownership,
-    PendingCall, PlayerEntry, Presence, Removal, Rules, StoredLevel, StoredRow, Succession, Timer,
+    PendingCall, PlayerEntry, Presence, Removal, Risk, Rules, StoredLevel, StoredRow, Succession,
+    Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use session::{MAX_LISTED, MAX_PLAYER_ENTRIES, SessionEdits, SessionState};
@@ -136,11 +137,6 @@ impl Replica {
             self.table(key.ty).columns[key.index()].is_secret()
                 && !self.catalog.field(key).is_vacant
         })
-    }
-
-    /// Whether any field has a `precision`.
-    pub(crate) fn has_precision(&self) -> bool {
-        false
     }
 
     pub(crate) fn table(&self, ty: TypeIndex) -> &Table {

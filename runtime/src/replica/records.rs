@@ -134,6 +134,14 @@ pub(crate) struct Succession {
     pub(crate) heir_count: usize,
     /// Those in the order who are joining, or whom the host has stopped hearing.
     pub(crate) quiet: Vec<PlayerId>,
+    pub(crate) risk: Option<Risk>,
+}
+
+/// Why even the first in line would be a poor host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Risk {
+    pub(crate) cut_off: Vec<PlayerId>,
+    pub(crate) is_behind: bool,
 }
 
 impl Succession {

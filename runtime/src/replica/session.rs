@@ -350,7 +350,8 @@ impl SessionState {
 
 impl Succession {
     pub(crate) fn is_overlong(&self) -> bool {
-        self.order.len().max(self.quiet.len()) > MAX_LISTED
+        let cut_off = self.risk.as_ref().map_or(0, |risk| risk.cut_off.len());
+        self.order.len().max(self.quiet.len()).max(cut_off) > MAX_LISTED
     }
 }
 

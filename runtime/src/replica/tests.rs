@@ -43,6 +43,7 @@ pub(crate) fn hosted(players: u8) -> Replica {
     replica.session.succession.set(
         (),
         Succession {
+            risk: None,
             order,
             heir_count: 1,
             quiet: Vec::new(),

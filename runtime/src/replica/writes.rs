@@ -11,10 +11,13 @@ use crate::{
     schema::{Cells, FieldAccess, Handles},
 };
 
-/// Every write that the host has not acknowledged, so the latest message is all that matters.
+/// Every write that the host has not acknowledged, so the latest message is all that matters. But what
+/// a large message carries is not repeated while that is on its way.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct OwnerWrites {
     pub(crate) number: u64,
+    /// The large message that must have been taken first, or zero.
+    pub(crate) follows: u64,
     /// What the owner had seen. A host write made after this wins.
     pub(crate) seen: Version,
     columns: Vec<WrittenColumn>,
@@ -29,6 +32,16 @@ struct WrittenColumn {
 }
 
 impl OwnerWrites {
+    /// Only asks for the answer to an earlier message.
+    pub(crate) fn reminder(number: u64, seen: Version) -> Self {
+        Self {
+            number,
+            follows: number,
+            seen,
+            columns: Vec::new(),
+        }
+    }
+
     pub(crate) fn too_large(limits: &Limits) -> CodecError {
         CodecError::new(format_args!(
             "its owner fields take more than {} bytes, a sixteenth of the `Limits`",
@@ -154,19 +167,27 @@ impl PendingOwnerWrites {
         }
     }
 
-    pub(crate) fn message(&mut self, replica: &Replica) -> Result<Option<OwnerWrites>, CodecError> {
+    /// The writes that came after the message `follows`.
+    pub(crate) fn message(
+        &mut self,
+        follows: u64,
+        replica: &Replica,
+    ) -> Result<Option<OwnerWrites>, CodecError> {
         let mut columns = Vec::new();
         for (&key, column) in &mut self.columns {
             let table = replica.table(key.ty);
             column
                 .unacknowledged
                 .retain(|&slot, (object, _)| table.object(slot) == *object);
-            if column.unacknowledged.is_empty() {
-                continue;
-            }
-            let writes = column.unacknowledged.iter();
+            let writes = column
+                .unacknowledged
+                .iter()
+                .filter(|(_, (_, first))| *first > follows);
             let (slots, objects): (Vec<Slot>, _) =
                 writes.map(|(&slot, (id, _))| (slot, *id)).unzip();
+            if slots.is_empty() {
+                continue;
+            }
             let mut cells = Vec::new();
             column.cells.encode(&slots, &mut cells)?;
             columns.push(WrittenColumn {
@@ -181,6 +202,7 @@ impl PendingOwnerWrites {
         self.sent += 1;
         Ok(Some(OwnerWrites {
             number: self.sent,
+            follows,
             seen,
             columns,
         }))

@@ -92,7 +92,7 @@ impl<'a> FrameCache<'a> {
         is_in_term: bool,
     ) -> Result<FrameIndex, CodecError> {
         let Footing { base, secrets, .. } = footing;
-        let is_steady = footing.is_steady && self.replica.has_precision();
+        let is_steady = footing.is_steady && self.replica.catalog().has_precision;
         let public_chunk = (base, is_steady, Audience::Anyone);
         let secret_chunk = match secrets {
             Secrets::Own if !self.replica.has_private_changes(base) => None,

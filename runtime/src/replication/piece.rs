@@ -20,6 +20,16 @@ pub(crate) enum Piece<'a> {
     Probe(Mark),
 }
 
+impl Piece<'_> {
+    /// That of the frame whose bytes it carries.
+    pub(crate) fn tick(&self) -> Option<Tick> {
+        match self {
+            Self::Shard(Shard { frame, .. }) | Self::Part(Part { frame, .. }) => Some(frame.tick),
+            Self::Probe(_) => None,
+        }
+    }
+}
+
 impl Payload for Piece<'_> {
     const KIND: PayloadKind = PayloadKind::Piece;
 

@@ -3,7 +3,10 @@
 
 use std::{collections::VecDeque, mem, time::Duration};
 
-use super::{recent::Recent, spec::RpcTarget};
+use super::{
+    recent::Recent,
+    spec::{RpcSpec, RpcTarget},
+};
 use crate::{
     ids::{LocalTime, ProcessId, RequestId},
     replica::CallId,
@@ -13,12 +16,15 @@ use crate::{
 const TERMS_REMEMBERED: usize = 64;
 
 const OWNER_CALLS_REMEMBERED: usize = 1 << 14;
+const EFFECTS_REMEMBERED: usize = 1 << 14;
 
 pub(crate) struct Deliveries {
     process: ProcessId,
     calls: Recent<RequestId>,
     /// A timer waits for an owner however long a split lasts, and may have fired on its side too.
     owner_calls: Recent<RequestId>,
+    /// Apart, since there may be so many that they would push the others out.
+    effects: Recent<RequestId>,
     failures: Recent<RequestId>,
     /// The last removal of each recent term, by its nonce.
     removals: VecDeque<(u32, CallId)>,
@@ -30,6 +36,7 @@ impl Deliveries {
             process,
             calls: Recent::new(memory),
             owner_calls: Recent::last(OWNER_CALLS_REMEMBERED),
+            effects: Recent::last(EFFECTS_REMEMBERED),
             failures: Recent::new(memory),
             removals: VecDeque::new(),
         }
@@ -39,11 +46,14 @@ impl Deliveries {
     pub(crate) fn handle_call(
         &mut self,
         origin: RequestId,
-        target: RpcTarget,
+        spec: &RpcSpec,
         now: LocalTime,
     ) -> bool {
+        if spec.unreliable {
+            return self.effects.insert(origin, now);
+        }
         self.calls.insert(origin, now)
-            && (target != RpcTarget::Owner || self.owner_calls.insert(origin, now))
+            && (spec.target != RpcTarget::Owner || self.owner_calls.insert(origin, now))
     }
 
     /// The same, for the record of a removal. Those of one term come in order.

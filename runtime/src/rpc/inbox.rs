@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{
+    effects::EffectBatch,
     message::{RequestBatch, RequestBody, WriteAck},
     outbox::CallOutbox,
 };
@@ -28,6 +29,7 @@ enum Item {
         forgotten: u64,
         body: RequestBody,
     },
+    Effect(RequestId, RequestBody),
     Writes(OwnerWrites),
 }
 
@@ -38,6 +40,7 @@ pub(crate) struct Inbox {
     held: VecDeque<(PlayerId, ProcessId, Item)>,
     queued_bytes: BTreeMap<PlayerId, usize>,
     writes_taken: BTreeMap<PlayerId, LastProcessed>,
+    effects_taken: BTreeMap<PlayerId, LastProcessed>,
     /// Those who have written since they were last answered.
     owed_acks: BTreeSet<PlayerId>,
 }
@@ -76,6 +79,41 @@ impl Inbox {
         }
     }
 
+    /// One that a later one has overtaken is dropped, and so is a copy.
+    pub(crate) fn handle_effects(
+        &mut self,
+        sender: PlayerId,
+        process: ProcessId,
+        batch: EffectBatch,
+    ) {
+        for (number, body) in batch.0 {
+            if number
+                > self
+                    .effects_taken
+                    .get(&sender)
+                    .map_or(0, |last| last.of(process))
+            {
+                self.effects_taken
+                    .insert(sender, LastProcessed { process, number });
+                self.push_effect(
+                    RequestId {
+                        sender,
+                        process,
+                        number: u64::MAX - number,
+                    },
+                    body,
+                );
+            }
+        }
+    }
+
+    pub(crate) fn push_effect(&mut self, request: RequestId, body: RequestBody) {
+        if self.make_room(request.sender, body.size()) {
+            self.queue
+                .push_back((request.sender, request.process, Item::Effect(request, body)));
+        }
+    }
+
     pub(crate) fn handle_writes(
         &mut self,
         from: PlayerId,
@@ -103,6 +141,7 @@ impl Inbox {
 
     pub(crate) fn forget(&mut self, player: PlayerId) {
         self.writes_taken.remove(&player);
+        self.effects_taken.remove(&player);
         self.owed_acks.remove(&player);
     }
 
@@ -152,6 +191,8 @@ impl Inbox {
                         ));
                     }
                 }
+                Item::Effect(request, body) => return Some(Inbound::Request(request, body)),
+                Item::Writes(writes) if writes.follows > self.writes_taken(sender, process) => {}
                 Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {
                     self.owed_acks.insert(sender);
                     self.writes_taken.insert(
@@ -163,7 +204,7 @@ impl Inbox {
                     );
                     return Some(Inbound::Writes(sender, writes));
                 }
-                Item::Writes(_) => {}
+                Item::Writes(_) => drop(self.owed_acks.insert(sender)),
             }
         }
         self.queued_bytes.clear();

@@ -1,6 +1,7 @@
 //! Calls: a player's requests, the host's inbox, its calls to players, and timers.
 
 mod deliveries;
+mod effects;
 mod inbox;
 mod logic;
 mod message;
@@ -15,9 +16,10 @@ mod timers;
 pub use spec::{RpcSpec, RpcTarget};
 
 pub(crate) use deliveries::Deliveries;
+pub(crate) use effects::{EffectBatch, MAX_EFFECT_BYTES};
 pub(crate) use inbox::{Inbound, Inbox};
 pub(crate) use logic::{Cause, LogicCalls};
-pub(crate) use message::{RequestBatch, RequestBody, WriteAck};
+pub(crate) use message::{RequestBatch, RequestBody, WriteAck, time_to_upload};
 pub(crate) use outbox::{CallOutbox, Undelivered};
 pub(crate) use requests::RequestQueue;
 pub(crate) use timers::Timers;

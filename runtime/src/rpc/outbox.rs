@@ -6,14 +6,18 @@ use std::{
     time::Duration,
 };
 
-use super::{recent::Recent, requests::MAX_KEPT_BYTES};
+use super::{
+    effects::{EFFECT_LIFE, MAX_WAITING_EFFECTS},
+    recent::Recent,
+    requests::MAX_KEPT_BYTES,
+};
 use crate::{
     codec::Limits,
     ids::{LocalTime, ObjectId, PlayerId, RequestId, Tick},
     membership::{Now, Settings},
     replica::{
-        CallBody, CallId, Errand, Invocation, PendingCall, Replica, RequestError, SessionState,
-        TypeIndex,
+        CallBody, CallId, Catalog, Errand, Invocation, PendingCall, Replica, RequestError,
+        SessionState, TypeIndex,
     },
 };
 
@@ -29,10 +33,12 @@ pub(crate) struct CallOutbox {
     enqueued: u64,
     /// The calls that have yet to reach everyone, oldest first.
     waiting: VecDeque<Waiting>,
+    /// The unreliable ones, which wait only briefly and count against nobody.
+    effects: VecDeque<(CallId, LocalTime, Target)>,
     waiting_bytes: usize,
     bytes_by_sender: BTreeMap<PlayerId, usize>,
     /// How many of them are on each component.
-    targets: BTreeMap<(TypeIndex, ObjectId), usize>,
+    targets: BTreeMap<Target, usize>,
     /// The last tick whose calls each player has run, with their effects here.
     settled: BTreeMap<PlayerId, Tick>,
     /// The calls that were passed to an owner, who alone may report that they failed.
@@ -47,8 +53,11 @@ struct Waiting {
     since: LocalTime,
     sender: PlayerId,
     bytes: usize,
-    target: Option<(TypeIndex, ObjectId)>,
+    target: Option<Target>,
 }
+
+/// The component that a call is on.
+type Target = (TypeIndex, ObjectId);
 
 /// A call that its player will never take, and that the host must see to.
 #[derive(Debug, PartialEq)]
@@ -67,6 +76,10 @@ fn invocation<'a>(pending: &'a PendingCall, body: Option<&'a CallBody>) -> Optio
     }
 }
 
+fn is_effect(pending: &PendingCall, body: Option<&CallBody>, catalog: &Catalog) -> bool {
+    invocation(pending, body).is_some_and(|call| catalog.is_unreliable(call.ty, call.rpc))
+}
+
 impl CallOutbox {
     /// `memory` is how long after a call its owner may yet report a failure.
     pub(crate) fn new(host: PlayerId, memory: Duration) -> Self {
@@ -74,6 +87,7 @@ impl CallOutbox {
             host,
             enqueued: 0,
             waiting: VecDeque::new(),
+            effects: VecDeque::new(),
             waiting_bytes: 0,
             bytes_by_sender: BTreeMap::new(),
             targets: BTreeMap::new(),
@@ -129,6 +143,8 @@ impl CallOutbox {
     ) {
         if matches!(pending, PendingCall::Removal(_))
             && replica.session.calls.len() >= MAX_WAITING_FOR_REMOVALS
+            || self.effects.len() >= MAX_WAITING_EFFECTS
+                && is_effect(&pending, body.as_ref(), replica.catalog())
         {
             return;
         }
@@ -143,7 +159,7 @@ impl CallOutbox {
                 (_, Some(CallBody::Failure(_, error))) => error.to_string().len(),
                 _ => 0,
             };
-        self.track(id, &pending, body.as_ref(), bytes, now);
+        self.track(id, &pending, body.as_ref(), bytes, replica.catalog(), now);
         replica.session.calls.set(id, pending);
         if let Some(body) = body {
             replica.session.secret.private_bodies.set(id, body);
@@ -157,6 +173,7 @@ impl CallOutbox {
         pending: &PendingCall,
         body: Option<&CallBody>,
         bytes: usize,
+        catalog: &Catalog,
         now: LocalTime,
     ) {
         let Some(origin) = pending.origin() else {
@@ -168,6 +185,9 @@ impl CallOutbox {
         let target = invocation(pending, body).map(|call| (call.ty, call.object));
         if let Some(target) = target {
             *self.targets.entry(target).or_default() += 1;
+            if is_effect(pending, body, catalog) {
+                return self.effects.push_back((id, now, target));
+            }
         }
         self.waiting_bytes += bytes;
         *self.bytes_by_sender.entry(origin.sender).or_default() += bytes;
@@ -189,6 +209,7 @@ impl CallOutbox {
                 pending,
                 replica.session.secret.private_bodies.get(id),
                 0,
+                replica.catalog(),
                 now,
             );
         }
@@ -231,6 +252,10 @@ impl CallOutbox {
                     id.enqueued,
                     recipient,
                     session.secret.private_bodies.get(id),
+                ) && !is_effect(
+                    pending,
+                    session.secret.private_bodies.get(id),
+                    replica.catalog(),
                 ) =>
                 {
                     Some((*id, origin, kind))
@@ -299,6 +324,7 @@ impl CallOutbox {
         if session.calls.len() == 0
             && session.secret.private_bodies.len() == 0
             && self.waiting.is_empty()
+            && self.effects.is_empty()
         {
             return None;
         }
@@ -327,6 +353,14 @@ impl CallOutbox {
             if let Some(target) = call.target {
                 self.targets.entry(target).and_modify(|count| *count -= 1);
             }
+        }
+        let is_spent = |&mut (id, since, _): &mut (CallId, LocalTime, _)| {
+            has_arrived(id.enqueued) || now.time - since >= EFFECT_LIFE
+        };
+        while let Some((id, _, target)) = self.effects.pop_front_if(is_spent) {
+            session.calls.remove(&id);
+            session.secret.private_bodies.remove(&id);
+            self.targets.entry(target).and_modify(|count| *count -= 1);
         }
         self.bytes_by_sender.retain(|_, bytes| *bytes > 0);
         self.targets.retain(|_, count| *count > 0);

@@ -3,7 +3,10 @@
 
 use std::{collections::VecDeque, ops::RangeInclusive, time::Duration};
 
-use super::message::{RequestBatch, RequestBody};
+use super::{
+    effects::{EffectBatch, EffectQueue},
+    message::{RequestBatch, RequestBody, time_to_upload},
+};
 use crate::{
     codec::Limits,
     ids::{LocalTime, PlayerId, ProcessId, RequestId},
@@ -43,7 +46,10 @@ pub(crate) struct RequestQueue {
     confirmed: u64,
     sent: u64,
     last_progress: LocalTime,
+    /// Until then, what was sent may still be on its way.
+    arrives_by: LocalTime,
     unqueued: u64,
+    effects: EffectQueue,
     reviewed: Clocks,
     /// Those that may or may not have run, and will not be sent again.
     unconfirmed: VecDeque<u64>,
@@ -60,7 +66,9 @@ impl RequestQueue {
             confirmed: 0,
             sent: 0,
             last_progress: LocalTime::default(),
+            arrives_by: LocalTime::default(),
             unqueued: 0,
+            effects: EffectQueue::default(),
             reviewed: Clocks::default(),
             unconfirmed: VecDeque::new(),
         }
@@ -78,6 +86,29 @@ impl RequestQueue {
     pub(crate) fn unqueued_id(&mut self) -> RequestId {
         self.unqueued += 1;
         self.id(u64::MAX - self.unqueued)
+    }
+
+    /// Queues an `unreliable` call.
+    pub(crate) fn push_effect(&mut self, body: RequestBody) -> RequestId {
+        let id = self.unqueued_id();
+        self.effects.push(self.unqueued, body);
+        id
+    }
+
+    pub(crate) fn poll_effects(&mut self) -> Option<EffectBatch> {
+        self.effects.poll_batch()
+    }
+
+    /// On the host, its own.
+    pub(crate) fn take_effects(&mut self) -> Vec<(RequestId, RequestBody)> {
+        let effects = Vec::from_iter(self.effects.take_all());
+        let with_id = |(number, body)| (self.id(u64::MAX - number), body);
+        effects.into_iter().map(with_id).collect()
+    }
+
+    /// The time since the last review does not count against any request: the answers are behind a download.
+    pub(crate) fn excuse_delay(&mut self, now: LocalTime) {
+        self.reviewed.local = now;
     }
 
     fn newest(&self) -> u64 {
@@ -102,7 +133,7 @@ impl RequestQueue {
 
     /// Whether a request has been made since the last review.
     pub(crate) fn has_new(&self) -> bool {
-        self.kept.back().is_some_and(|kept| kept.made_at.is_none())
+        self.kept.back().is_some_and(|kept| kept.made_at.is_none()) || !self.effects.is_empty()
     }
 
     fn forget_oldest(&mut self) -> Option<()> {
@@ -119,7 +150,8 @@ impl RequestQueue {
         has_host: bool,
         settings: &Settings,
     ) {
-        if has_host {
+        self.effects.drop_stale(now);
+        if has_host && now >= self.arrives_by {
             self.reviewed.served += (now - self.reviewed.local).min(MAX_REVIEW_GAP);
         }
         self.reviewed.local = now;
@@ -130,6 +162,9 @@ impl RequestQueue {
         if processed != self.confirmed {
             self.give_up(processed + 1..=self.confirmed.min(self.forgotten));
             (self.confirmed, self.last_progress) = (processed, now);
+            if processed >= self.sent {
+                self.arrives_by = now;
+            }
         }
         let new = self
             .kept
@@ -178,7 +213,7 @@ impl RequestQueue {
         if self.sent > self.confirmed.max(self.forgotten) {
             rare.count(RarePath::RequestsResent);
         }
-        self.sent = 0;
+        (self.sent, self.arrives_by) = (0, LocalTime::default());
     }
 
     pub(crate) fn has_unsent(&self) -> bool {
@@ -218,7 +253,9 @@ impl RequestQueue {
         rare: &RarePaths,
     ) -> Option<RequestBatch> {
         // A host drops what it has no room for, and says nothing.
-        if self.sent > self.confirmed && now - self.last_progress >= RESEND_AFTER {
+        if self.sent > self.confirmed
+            && now - self.last_progress.max(self.arrives_by) >= RESEND_AFTER
+        {
             self.rewind(rare);
         }
         let settled = self.confirmed.max(self.forgotten);
@@ -240,6 +277,11 @@ impl RequestQueue {
             self.last_progress = now;
         }
         self.sent = sent + bodies.len() as u64;
+        let upload = time_to_upload(bodies.iter().map(RequestBody::argument_bytes).sum());
+        if !upload.is_zero() {
+            self.arrives_by = (self.arrives_by.max(now) + upload)
+                .min(now + time_to_upload(2 * limits.max_argument_bytes()));
+        }
         let batch = RequestBatch {
             forgotten: self.forgotten,
             first: sent + 1,

@@ -32,6 +32,8 @@ pub struct RpcSpec {
     pub anyone: bool,
     /// Whether only the host and its timers may call it.
     pub from_host: bool,
+    /// Whether it is dropped rather than run late.
+    pub unreliable: bool,
     /// What its sender must have been granted.
     pub permission: Option<&'static str>,
 }

@@ -13,6 +13,9 @@ pub struct FieldInfo {
     pub(crate) has_refs: bool,
     /// Whether it is the part of a hand-written type in which that type writes nothing.
     pub(crate) is_vacant: bool,
+    /// The precision that was asked for, and whether its type can have one.
+    pub(crate) precision: Option<f64>,
+    pub(crate) is_on_grid: bool,
     /// Differs when two builds would send the field differently.
     pub(crate) shape: u64,
     /// A column without rows, from which others are made.
@@ -27,6 +30,8 @@ impl FieldInfo {
             access: spec.access,
             has_refs,
             is_vacant: false,
+            precision: spec.precision,
+            is_on_grid: false,
             shape,
             empty,
         }

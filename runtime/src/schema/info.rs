@@ -2,7 +2,9 @@
 
 use std::{any::Any, borrow::Cow};
 
-use super::{FieldInfo, Fields, Handles, Migratable, Packed, RowReader, RowWriter, cells};
+use super::{
+    FieldInfo, Fields, Handles, Migratable, Packed, Precisions, RowReader, RowWriter, cells,
+};
 use crate::{
     codec::{CodecError, DecodeBudget},
     ids::Slot,
@@ -21,9 +23,9 @@ pub(crate) struct TypeInfo {
 }
 
 impl TypeInfo {
-    pub(crate) fn of<T: Migratable>() -> Self {
+    pub(crate) fn of<T: Migratable>(precisions: &Precisions) -> Self {
         let mut fields = match T::__FIELDS {
-            Some(list) => Fields::describe(list, &T::default() as &dyn Any),
+            Some(list) => Fields::describe(list, &T::default() as &dyn Any, precisions),
             None => cells::by_hand::fields::<T>(),
         };
         fields.sort_by(|a, b| a.name.cmp(&b.name));

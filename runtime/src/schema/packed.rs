@@ -25,7 +25,7 @@ impl Packed {
         let mut list = HandleList::default();
         rewrite(&mut value, &mut RefRewriter::exporting(&mut list));
         let objects = handles.objects_in(list);
-        let cbor = cbor::to_vec(&value)?;
+        let cbor = cbor::shorten(&cbor::to_vec(&value)?).into_owned();
         Ok(Self { objects, cbor })
     }
 
@@ -35,7 +35,7 @@ impl Packed {
         handles: &Handles,
         limits: &Limits,
     ) -> Result<A, CodecError> {
-        let mut value = cbor::decode(&self.cbor, &mut DecodeBudget::new(limits))?;
+        let mut value = cbor::decode(&cbor::lengthen(&self.cbor), &mut DecodeBudget::new(limits))?;
         rewrite(
             &mut value,
             &mut RefRewriter::importing(&self.objects, handles, None),

@@ -24,4 +24,6 @@ pub struct FieldSpec {
     pub aliases: &'static [&'static str],
     /// Who writes it and who sees it.
     pub access: FieldAccess,
+    /// Its floats travel as whole multiples of this.
+    pub precision: Option<f64>,
 }

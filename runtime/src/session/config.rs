@@ -40,6 +40,15 @@ pub enum StartError {
         /// The path.
         path: String,
     },
+    /// A field was given a `precision` that it cannot have.
+    #[error("`{path}` cannot have that `precision`: {why}")]
+    #[non_exhaustive]
+    Precision {
+        /// The field, as `Type.field`.
+        path: String,
+        /// What is wrong.
+        why: &'static str,
+    },
     /// The network could not be opened.
     #[error(transparent)]
     Net(#[from] NetError),

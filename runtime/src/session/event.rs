@@ -167,6 +167,17 @@ pub enum Event {
         /// This side's game as it ended, to save or to take things from.
         snapshot: Snapshot,
     },
+    /// Nobody could take over cleanly if the host went now: this is what is wrong with the first of the
+    /// [`candidates`](crate::Driver::candidates). Ask the host to stay, or to save. It comes again if that changes.
+    #[non_exhaustive]
+    SuccessionAtRisk {
+        /// The players who cannot reach it, and would be left behind.
+        cut_off: Vec<PlayerId>,
+        /// Whether it is more than 1.5 s behind the host, which a crash would lose.
+        is_behind: bool,
+    },
+    /// What [`Event::SuccessionAtRisk`] told of is over.
+    SuccessionRiskOver,
     /// The next host was chosen. In [manual mode](crate::Config::manual_migration) the game must
     /// act on it. It comes again if that player is passed over.
     #[non_exhaustive]

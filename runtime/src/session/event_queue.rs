@@ -7,7 +7,9 @@ use super::event::Event;
 use crate::{
     ids::{ObjectId, PlayerId, RequestId},
     membership::RosterChange,
-    replica::{PlayClock, PlayerEntry, Replica, RequestError, SessionEdits, SessionState},
+    replica::{
+        PlayClock, PlayerEntry, Replica, RequestError, SessionEdits, SessionState, Succession,
+    },
 };
 
 #[derive(Default)]
@@ -82,6 +84,22 @@ impl EventQueue {
         }
     }
 
+    pub(crate) fn succession_changed(
+        &mut self,
+        old: Option<&Succession>,
+        new: Option<&Succession>,
+    ) {
+        let [old, new] = [old, new].map(|succession| succession.and_then(|it| it.risk.as_ref()));
+        match new {
+            _ if new == old => {}
+            Some(risk) => self.push(Event::SuccessionAtRisk {
+                cut_off: risk.cut_off.clone(),
+                is_behind: risk.is_behind,
+            }),
+            None => self.push(Event::SuccessionRiskOver),
+        }
+    }
+
     pub(crate) fn variable_changed(&mut self, name: &str) {
         self.push(Event::VariableChanged {
             name: name.to_owned(),
@@ -112,6 +130,9 @@ impl EventQueue {
         }
         for old in edits.clock.values() {
             self.clock_changed(old.unwrap_or_default(), session);
+        }
+        for old in edits.succession.values() {
+            self.succession_changed(old.as_ref(), session.succession.get(&()));
         }
         for name in edits.variables.keys() {
             self.variable_changed(name);

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     engine::new_storage,
     replica::{Catalog, Conversions, RpcInfo},
-    schema::{FieldAccess, Migratable, TypeInfo},
+    schema::{FieldAccess, Migratable, Precisions, TypeInfo},
 };
 
 /// A game's name, version and synced types. Players whose games differ cannot play together.
@@ -27,13 +27,14 @@ pub struct Game {
     pub(super) conversions: Conversions,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Registration {
     id: TypeId,
     describe: fn(&Self) -> Described,
     is_system: bool,
     is_player_state: bool,
     is_owner_written: bool,
+    precisions: Precisions,
 }
 
 /// One type, before it has its place among the others.
@@ -45,6 +46,28 @@ struct Described {
 }
 
 impl Described {
+    fn check_precisions(&self, given: &Precisions) -> Result<(), StartError> {
+        let fields = &self.info.fields;
+        let declared = fields
+            .iter()
+            .filter_map(|it| Some((&it.name, it.precision?)));
+        for (name, precision) in declared.chain(given.iter().map(|(name, &it)| (name, it))) {
+            let why = match fields.iter().find(|field| field.name == *name) {
+                None => "there is no such synced field",
+                Some(_) if !(precision.is_normal() && precision > 0.0) => {
+                    "it must be a number above zero"
+                }
+                Some(field) if !field.is_on_grid => {
+                    "its type must be made of up to 16 `f32`s, or of up to 16 `f64`s, and nothing else"
+                }
+                Some(_) => continue,
+            };
+            let path = format!("{}.{name}", self.info.name);
+            return Err(StartError::Precision { path, why });
+        }
+        Ok(())
+    }
+
     /// Whether `path` names one of its fields, or an argument of one of its RPCs.
     fn has_path(&self, path: &str) -> bool {
         let rest = path
@@ -66,7 +89,7 @@ impl Described {
 
 impl Registration {
     fn describe<T: Migratable + MigratableHooks>(&self) -> Described {
-        let mut info = TypeInfo::of::<T>();
+        let mut info = TypeInfo::of::<T>(&self.precisions);
         for field in &mut info.fields {
             if self.is_owner_written && field.access == FieldAccess::Public {
                 field.access = FieldAccess::Owner;
@@ -78,6 +101,7 @@ impl Registration {
             aliases: rpc.spec.aliases,
             arguments: rpc.spec.arguments,
             shape: rpc.shape,
+            is_unreliable: rpc.spec.unreliable,
         };
         Described {
             rpcs: declared.rpcs.iter().map(describe).collect(),
@@ -146,6 +170,18 @@ impl Game {
         self
     }
 
+    /// Gives a field a `#[sync(precision = ..)]`, in a type that the game cannot annotate.
+    pub fn precision<T: Migratable + MigratableHooks>(
+        mut self,
+        field: &str,
+        precision: f64,
+    ) -> Self {
+        self.register::<T>()
+            .precisions
+            .insert(field.to_owned(), precision);
+        self
+    }
+
     /// Makes `#[sync(owner)]` of every public field, in a type that the game cannot annotate.
     #[doc(hidden)]
     pub fn owner_written<T: Migratable + MigratableHooks>(mut self) -> Self {
@@ -156,6 +192,9 @@ impl Game {
     /// Numbers the types by name.
     pub(super) fn build(&self) -> Result<(Types, Dispatcher), StartError> {
         let mut all: Vec<Described> = self.types.iter().map(|it| (it.describe)(it)).collect();
+        for (described, registration) in all.iter().zip(&self.types) {
+            described.check_precisions(&registration.precisions)?;
+        }
         all.sort_by(|a, b| a.info.name.cmp(&b.info.name));
         if let Some([twin, _]) = all
             .array_windows()
@@ -192,6 +231,7 @@ impl Game {
                     is_system: false,
                     is_player_state: false,
                     is_owner_written: false,
+                    precisions: Precisions::new(),
                 });
                 self.types.len() - 1
             });

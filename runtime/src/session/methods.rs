@@ -178,7 +178,8 @@ impl<T: Migratable> Methods<T> {
             let args = unpack(packed, cx.handles(), cx.limits())?;
             run(downcast(value), cx, args).map_err(|text| RequestError::Rejected(printable(&text)))
         });
-        let shape = shape_of::<A>().wrapping_add(spec.target as u64);
+        let shape =
+            shape_of::<A>().wrapping_add(spec.target as u64 * 2 + u64::from(spec.unreliable));
         self.declared.rpcs.push(Rpc {
             spec,
             shape,

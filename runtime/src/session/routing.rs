@@ -123,7 +123,7 @@ impl Route<'_> {
             (RpcTarget::All, None) => {
                 self.check_room(cx)?;
                 self.run_here(code, cx)?;
-                cx.deliveries.handle_call(origin, self.rpc.spec.target, now);
+                cx.deliveries.handle_call(origin, &self.rpc.spec, now);
                 enqueue(
                     PendingCall::ToAll {
                         origin,
@@ -135,7 +135,7 @@ impl Route<'_> {
                 Ok(())
             }
             (RpcTarget::Owner, None) if recipient == me => {
-                let is_new = cx.deliveries.handle_call(origin, self.rpc.spec.target, now);
+                let is_new = cx.deliveries.handle_call(origin, &self.rpc.spec, now);
                 if is_new {
                     self.run_here(code, cx)
                 } else {
@@ -147,7 +147,11 @@ impl Route<'_> {
                 let pending = PendingCall::ToOne {
                     origin,
                     recipient,
-                    kind: self.errand,
+                    kind: if self.rpc.spec.unreliable {
+                        Errand::Message
+                    } else {
+                        self.errand
+                    },
                 };
                 enqueue(pending, Some(CallBody::Call(self.call)), cx);
                 Ok(())
@@ -176,7 +180,7 @@ impl Route<'_> {
                 enqueue(pending, Some(CallBody::Call(self.call.clone())), cx);
             } else if cx
                 .deliveries
-                .handle_call(origin, self.rpc.spec.target, cx.node.now().time)
+                .handle_call(origin, &self.rpc.spec, cx.node.now().time)
             {
                 // As on a client, so that what it does cannot depend on who hosts.
                 cx.world.objects.placed.begin_catch_up();

@@ -11,7 +11,6 @@ use crate::{
 
 /// A seed sets how the machines' frames lie against each other. Each figure is the worst.
 const SEEDS: [u64; 3] = [1, 2, 3];
-const TEN_MEGABITS: u64 = 1_250_000;
 
 pub fn measure(report: &mut Report) {
     for size in SIZES {
@@ -38,9 +37,6 @@ pub fn measure(report: &mut Report) {
                 "B",
             );
         }
-        let pause = Match::new(SEEDS[0], size).pause_when_ahead(TEN_MEGABITS);
-        let what = format!("Crash, {size} units: pause of a player ahead, at 10 Mbit/s");
-        report.note(&what, millis(pause), "ms");
     }
 
     let promotion = median((0..5).map(|_| millis(promotion(&mut Sessions::new(), 100_000))));

@@ -6,6 +6,7 @@
     reason = "each benchmark uses its own part of this"
 )]
 
+pub mod links;
 mod measure;
 mod sessions;
 pub mod simulated;

@@ -7,7 +7,7 @@ use torchpass::{
     sim::{Cluster, Conditions},
 };
 
-use super::{TICK, Unit, Workload, advance, config, game, spawn_units};
+use super::{TICK, TICKS_PER_SECOND, Unit, Workload, advance, config, game, spawn_units};
 
 pub const ROUND_TRIP: Duration = Duration::from_millis(60);
 pub const HOST_TIMEOUT: Duration = Duration::from_secs(2);
@@ -51,8 +51,12 @@ pub struct Match {
 
 impl Match {
     pub fn new(seed: u64, size: usize) -> Self {
+        Self::at_tick_rate(TICKS_PER_SECOND, seed, size)
+    }
+
+    pub fn at_tick_rate(tick_rate: u32, seed: u64, size: usize) -> Self {
         let mut cluster = Cluster::new(seed, game);
-        cluster.set_config(config);
+        cluster.set_config(move || config().tick_rate(tick_rate));
         cluster.network().set_conditions(distant());
         let players: [PlayerId; 4] = cluster.start();
         spawn_units(
@@ -130,9 +134,9 @@ impl Match {
             .expect("someone is left")
     }
 
-    /// The wait of a player who alone got a crashed host's last ticks, and whose download from the
-    /// new host is limited to `bytes_per_second`.
-    pub fn pause_when_ahead(mut self, bytes_per_second: u64) -> Duration {
+    /// The wait of a player who alone got a crashed host's last `ticks`, and whose link to the new host
+    /// is limited to `bytes_per_second` each way.
+    pub fn pause_when_ahead(mut self, ticks: u64, bytes_per_second: u64) -> Duration {
         let host = self.players[0];
         let line = self.cluster.session(host).candidates().to_vec();
         let (&ahead, behind) = line.split_last().expect("there are other players");
@@ -140,13 +144,18 @@ impl Match {
             self.cluster.network().cut_one_way(host, player);
             let limited = distant().bandwidth(bytes_per_second);
             self.cluster.network().set_path(player, ahead, limited);
+            self.cluster.network().set_path(ahead, player, limited);
         }
-        self.play(5 * TICK);
+        // What was on its way to the others is lost with the cut.
+        let last = self.cluster.cx(behind[0]).tick().get() + ticks;
+        while self.cluster.cx(host).tick().get() < last {
+            self.play(TICK / 4);
+        }
         let pause = self.pauses(Ending::Crash)[&ahead];
         let migration = self.cluster.session(ahead).last_migration().cloned();
         assert!(
-            migration.is_some_and(|it| it.ticks_lost > 0),
-            "it was not ahead"
+            migration.is_some_and(|it| it.ticks_lost >= ticks),
+            "it was not that far ahead"
         );
         pause
     }

@@ -4,7 +4,7 @@ use torchpass::{Phase, RequestError, prelude::*};
 
 use super::{
     ensure,
-    game::{Bank, Purse, Vase},
+    game::{Bank, Meadow, Purse, Vase},
     journal::{self, Deed, Errand, Journal, Process, Step},
     view::{Holds, View, check_secrets},
 };
@@ -73,6 +73,7 @@ pub(super) fn record_tick(cx: &Context) -> bool {
 
 /// Checks that a machine shows exactly a tick that a host made, and none before the last it showed.
 fn check_tick(bank: &Bank, cx: &Context) {
+    Meadow::check(cx);
     let (view, me, tick) = (View::of(bank, cx), cx.me(), cx.tick().get());
     journal::with(|journal| {
         let reign = &journal.reigns[view.reign];

@@ -27,10 +27,11 @@ macro_rules! faults {
 }
 
 faults! {
-    gentle: Join, Leave, Quit, ChainOfLeaves, HandOver, Unfit, FairWeather, Kick, Ban, Unban,
+    gentle: Join, Leave, Quit, ChainOfLeaves, HandOver, Unfit, FairWeather, FullUplink,
+        Kick, Ban, Unban,
         Unwelcome, Forget, Transfer, Pause, Save;
-    rough: Crash, PlayOn, Restart, Freeze, Hang, Resume, Cut, CutOneWay, Split, Isolate, Heal,
-        FoulWeather, FoulPath, FalseAlarm, Dither, Abort, LobbyTrouble;
+    rough: Crash, PlayOn, Restart, Freeze, Hang, Resume, Cut, CutOneWay, Lonely, Split, Isolate,
+        Heal, FoulWeather, FoulPath, FalseAlarm, Dither, Abort, LobbyTrouble;
 }
 
 impl Director {
@@ -166,6 +167,11 @@ impl Director {
                 .session(victim)
                 .set_fit_to_host(chance(&mut self.rng, 0.3)),
             Fault::FairWeather => network.set_conditions(Plan::fair_conditions(&mut self.rng)),
+            Fault::FullUplink => {
+                // Enough for everyone's statuses, and far too little for a large flock.
+                let each = self.rng.u64(10_000..30_000);
+                network.set_uplink(victim, each * cluster.players().len().max(4) as u64)
+            }
             Fault::Crash => {
                 Self::can_spare(cluster, victim)?;
                 self.crash(cluster, victim);
@@ -199,6 +205,11 @@ impl Director {
             Fault::Cut => network.cut(victim, other),
             Fault::CutOneWay if self.rng.bool() => network.cut_one_way(victim, other),
             Fault::CutOneWay => network.cut_one_way(other, victim),
+            Fault::Lonely => {
+                let (mut others, hosts) = (cluster.players(), cluster.hosts());
+                others.retain(|player| !hosts.contains(player));
+                network.split(&[victim], &others);
+            }
             Fault::Split => self.split(cluster),
             Fault::Isolate => network.isolate(victim),
             Fault::Heal => network.heal(),

@@ -10,7 +10,7 @@ use std::{
 use fastrand::Rng;
 use torchpass::{Context, GameTime, ObjectId, PlayerId, RequestId};
 
-use super::view::View;
+use super::{plan::Bulk, view::View};
 
 thread_local! {
     // Hooks are given nothing but their value and the context, so they find the journal here.
@@ -32,12 +32,15 @@ pub(super) struct Journal {
     pub(super) is_gentle: bool,
     pub(super) is_stormy: bool,
     pub(super) travels: bool,
+    pub(super) bulk: Bulk,
     pub(super) has_rejoin_window: bool,
     /// While a save is loaded to be looked at, and once no more ticks are recorded.
     pub(super) is_closed: bool,
 
     pub(super) story: Option<Vec<String>>,
     pub(super) reigns: Vec<Reign>,
+    /// By host and tick.
+    pub(super) heirs: BTreeMap<(PlayerId, u64), Vec<PlayerId>>,
     pub(super) processes: Vec<Process>,
     /// Each player's first process, and its latest.
     numbers: BTreeMap<PlayerId, (usize, usize)>,
@@ -184,8 +187,7 @@ pub(super) struct Process {
     pub(super) is_leaving: bool,
     /// Its session has been told to leave.
     pub(super) has_said_goodbye: bool,
-    /// Its first heir, at the last tick that it made.
-    pub(super) successor: Option<PlayerId>,
+    pub(super) bleats: BTreeSet<u64>,
 }
 
 impl Journal {
@@ -247,12 +249,11 @@ impl Journal {
         &mut self.processes[number]
     }
 
-    pub(super) fn last_tick_by(&self, host: PlayerId) -> &View {
-        let reigns = self.reigns.iter().rev().filter(|reign| reign.host == host);
-        reigns
-            .filter_map(|reign| reign.ticks.last())
-            .next()
-            .expect("it has made a tick")
+    /// The last tick of this number that `host` made, and its heirs then.
+    pub(super) fn made_by(&self, host: PlayerId, tick: u64) -> Option<(&View, &[PlayerId])> {
+        let mut reigns = self.reigns.iter().rev().filter(|reign| reign.host == host);
+        let view = reigns.find_map(|reign| reign.tick(tick))?;
+        Some((view, self.heirs.get(&(host, tick))?))
     }
 
     pub(super) fn tell(&mut self, time: Duration, line: fmt::Arguments<'_>) {

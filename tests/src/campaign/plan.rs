@@ -14,8 +14,34 @@ pub(super) enum Policy {
     NewestFirst,
 }
 
+/// How large the world is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Bulk {
+    pub(super) sheep: usize,
+    pub(super) ground: usize,
+    /// The most that an owner writes at once.
+    pub(super) load: usize,
+}
+
+impl Bulk {
+    fn draw(rng: &mut Rng, players: usize) -> Self {
+        let (sheep, ground, load) = match rng.u8(..100) {
+            0..8 if players <= 8 => (rng.usize(200..1200), rng.usize(..60_000), 40_000),
+            8..25 if players <= 16 => (rng.usize(10..200), rng.usize(..6000), 3000),
+            _ => (3, 0, 10),
+        };
+        Self {
+            sheep,
+            ground,
+            load,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
+    pub(super) bulk: Bulk,
+    uplink: Option<u64>,
     pub(super) players: usize,
     /// Nobody crashes or is cut off, so nothing at all may be lost.
     pub(super) is_gentle: bool,
@@ -65,6 +91,8 @@ impl Plan {
         faults.push(pick(rng, kinds));
         let longest_storm = if chance(rng, 0.1) { 24_000 } else { 7000 };
         Self {
+            bulk: Bulk::draw(rng, players),
+            uplink: (players <= 8 && chance(rng, 0.05)).then(|| rng.u64(200_000..600_000)),
             players,
             is_gentle,
             faults,
@@ -124,6 +152,10 @@ impl Plan {
             .stranded_timeout(self.stranded_timeout)
             // The game gives a player's state away in this hook.
             .capture_interval(Duration::ZERO);
+        let config = match self.uplink {
+            Some(rate) => config.uplink(rate),
+            None => config,
+        };
         match self.rejoin_window {
             Some(window) => config.rejoin_window(window),
             None => config,
@@ -145,6 +177,7 @@ impl Plan {
             .latency(millis(rng, 60))
             .jitter(millis(rng, 30))
             .loss(pick(rng, &[0.0, 0.0, 0.02, 0.05]))
+            .bursts(pick(rng, &[0.0, 0.0, 0.02]), millis(rng, 100))
             .duplication(pick(rng, &[0.0, 0.1]))
             .reordering(pick(rng, &[0.0, 0.1]))
     }
@@ -154,12 +187,13 @@ impl Plan {
             .latency(millis(rng, 300))
             .jitter(millis(rng, 300))
             .loss(pick(rng, &[0.0, 0.1, 0.2, 0.5]))
+            .bursts(pick(rng, &[0.0, 0.1]), millis(rng, 1000))
             .duplication(pick(rng, &[0.0, 0.3]))
             .reordering(pick(rng, &[0.0, 0.3]));
-        if chance(rng, 0.3) {
-            conditions.bandwidth(rng.u64(2000..20_000))
-        } else {
-            conditions
+        match rng.u8(..10) {
+            0..3 => conditions.bandwidth(rng.u64(2000..20_000)),
+            3 => conditions.uplink(rng.u64(5000..50_000)),
+            _ => conditions,
         }
     }
 }

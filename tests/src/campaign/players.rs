@@ -3,7 +3,7 @@
 use torchpass::{Phase, prelude::*};
 
 use super::{
-    game::{BEAT, Bank, Purse, Tag, load_level},
+    game::{BEAT, Bank, Meadow, Purse, Saddlebag, Tag, load_level},
     journal::{self, Errand, Request},
     plan::{chance, millis, pick},
     trial::Director,
@@ -83,6 +83,15 @@ impl Director {
         let (me, rng) = (cx.me(), &mut self.rng);
         if chance(rng, 0.05) {
             walk(cx);
+        }
+        if chance(rng, 0.02) {
+            cx.send(Ref::system(), Meadow::bleat(rng.u64(..)));
+        }
+        if chance(rng, 0.004)
+            && let Some(bag) = cx.get_mut(Ref::<Saddlebag>::player(me))
+        {
+            bag.load = vec![0; rng.usize(..=self.plan.bulk.load)];
+            rng.fill(&mut bag.load);
         }
         if chance(rng, 0.06)
             && journal::with(|journal| journal.process(me).requests.len()) < MAX_REQUESTS

@@ -23,36 +23,26 @@ fn serials_in(bytes: &[u8]) -> impl Iterator<Item = u32> {
     windows.filter_map(|window| serial(str::from_utf8(window).ok()?))
 }
 
-/// Whether a message to `to` holds a secret that only an heir may have. `host` has just made a
-/// tick, and nobody else has since the last call.
-pub(super) fn is_for_heirs(
-    journal: &mut Journal,
-    packet: &Packet,
-    host: PlayerId,
-    to: PlayerId,
-) -> bool {
-    // A host that has handed over sends its last frame again on a new link. It may have restarted since.
-    let mut senders = journal
-        .processes
-        .iter()
-        .filter(|it| it.player == packet.from);
-    if packet.from != host && senders.any(|it| it.has_said_goodbye && it.successor == Some(to)) {
-        return false;
-    }
-    let mut is_for_heirs = false;
+/// Checks that each secret in a message is in a frame, and that `to` could see it in that frame's tick.
+pub(super) fn check_packet(journal: &mut Journal, packet: &Packet, to: PlayerId) {
+    let from = packet.from;
     for serial in serials_in(&packet.bytes) {
-        ensure!(
-            8,
-            packet.from == host,
-            "{:.8} sent a secret, and is not hosting",
-            packet.from
-        );
+        let made = packet
+            .tick
+            .and_then(|tick| journal.made_by(from, tick.get()));
+        let Some((view, heirs)) = made else {
+            panic!("promise 8: {from:.8} sent a secret, in no tick that it made");
+        };
         let holder = journal.secret_holders[serial as usize];
-        let rows = &journal.last_tick_by(host).rows;
-        is_for_heirs |= !rows
+        let is_own = view
+            .rows
             .iter()
             .any(|row| row.object == holder && row.owner == Some(to));
+        ensure!(
+            8,
+            is_own || heirs.contains(&to),
+            "{from:.8} sent a secret to {to:.8}, who is no heir"
+        );
         journal.count("seen: secrets on the wire");
     }
-    is_for_heirs
 }

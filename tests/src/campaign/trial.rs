@@ -20,13 +20,14 @@ use super::{
 };
 
 /// What the checks must have had the chance to see, in a long run.
-const SIGHTS: [&str; 6] = [
+const SIGHTS: [&str; 7] = [
     "seen: absences",
     "seen: absences of every guest",
     "seen: deeds accounted for",
     "seen: saves loaded",
     "seen: secrets on the wire",
     "seen: transfers",
+    "seen: unreliable calls",
 ];
 
 pub(super) struct Trial {
@@ -60,6 +61,7 @@ impl Trial {
         let plan = Plan::draw(&mut rng);
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
+            journal.bulk = plan.bulk;
             (journal.travels, journal.has_rejoin_window) =
                 (plan.travels, plan.rejoin_window.is_some());
         });
@@ -311,23 +313,12 @@ impl Director {
         }
     }
 
-    /// Who has been sent, since the last call, a secret that only an heir may have.
-    fn secret_recipients(&self, cluster: &Cluster, host: PlayerId) -> Vec<PlayerId> {
-        let got_one = |&to: &PlayerId| {
-            let packets = cluster.network().take_tapped(to);
-            let for_heirs = |packet: &&_| {
-                journal::with(|journal| secrets::is_for_heirs(journal, packet, host, to))
-            };
-            packets.iter().filter(for_heirs).count() > 0
-        };
-        self.everyone.iter().copied().filter(got_one).collect()
-    }
-
+    /// `host` has just made a tick.
     fn check_wire(&self, cluster: &mut Cluster, host: PlayerId) {
-        let recipients = self.secret_recipients(cluster, host);
-        let session = cluster.session(host);
-        let heirs = session.heirs();
-        journal::with(|journal| journal.process(host).successor = heirs.first().copied());
+        let (tick, heirs) = (
+            cluster.cx(host).tick().get(),
+            cluster.session(host).heirs().to_vec(),
+        );
         let count = heirs.iter().filter(|&&heir| heir != host).count();
         // A handover adds the successor and the runner-up.
         ensure!(
@@ -335,13 +326,14 @@ impl Director {
             count <= self.plan.heirs.max(2),
             "{host:.8} has {count} heirs"
         );
-        for player in recipients {
-            ensure!(
-                8,
-                heirs.contains(&player),
-                "{host:.8} sent a secret to {player:.8}, who is no heir"
-            );
-        }
+        journal::with(|journal| {
+            journal.heirs.insert((host, tick), heirs);
+            for &to in &self.everyone {
+                for packet in cluster.network().take_tapped(to) {
+                    secrets::check_packet(journal, &packet, to);
+                }
+            }
+        });
     }
 }
 
@@ -350,6 +342,7 @@ fn is_notable(event: &Event) -> bool {
         event,
         Event::Ticked { .. }
             | Event::BeforeCapture
+            | Event::Downloading { .. }
             | Event::PlayDropped { .. }
             | Event::AfterRestore
             | Event::Spawned { .. }

@@ -15,6 +15,7 @@ mod handles;
 mod level_handles;
 mod limits;
 mod moving_floats;
+mod precision;
 mod random_worlds;
 mod rows;
 mod saved_games;

@@ -34,9 +34,9 @@ fn a_crash_pauses_for_the_timeout_three_round_trips_and_two_ticks_at_most() {
 }
 
 #[test]
-fn a_player_who_was_ahead_waits_only_for_a_snapshot_more() {
-    // The snapshot of 100 units takes 4 ms at this rate.
-    let pause = Match::new(1, 100).pause_when_ahead(1_250_000);
+fn a_player_who_was_ahead_waits_only_for_its_repair_more() {
+    // A snapshot of these would take 350 ms.
+    let pause = Match::new(1, 10_000).pause_when_ahead(3, 1_250_000);
     assert!(
         pause <= Ending::Crash.longest_pause(ROUND_TRIP),
         "{pause:?}"

@@ -5,6 +5,7 @@ mod cluster;
 mod costs;
 mod deadlines;
 mod found;
+mod links;
 mod network;
 #[path = "../../benches/rig/mod.rs"]
 mod rig;

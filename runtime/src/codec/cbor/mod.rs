@@ -8,6 +8,7 @@
 //!   that says so whatever the format, and an `IpAddr` inside one would not come back otherwise.
 //! - Equal values give equal bytes: hash maps and sets are sorted, and there is one NaN.
 
+mod byte_runs;
 mod raw;
 mod read;
 mod tag;
@@ -19,6 +20,7 @@ use std::marker::PhantomData;
 use ciborium_ll::Header;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use byte_runs::{lengthen, shorten};
 pub(crate) use raw::Raw;
 pub(crate) use read::Reader;
 pub(crate) use text::describe;

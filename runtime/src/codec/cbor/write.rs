@@ -9,7 +9,7 @@ type Written = Result<(), CodecError>;
 
 pub(super) struct Writer<'a>(pub(super) &'a mut Vec<u8>);
 
-fn push(out: &mut Vec<u8>, header: Header) {
+pub(super) fn push(out: &mut Vec<u8>, header: Header) {
     Encoder::from(out)
         .push(header)
         .expect("writing to a Vec cannot fail");

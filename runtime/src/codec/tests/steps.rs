@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::codec::{CodecError, DecodeBudget, Limits, Shape, Synced, steps};
 
 fn width<T: DeserializeOwned>() -> Option<usize> {
-    steps::width::<T>(&Shape::of::<T>())
+    steps::width(&Shape::of::<T>()).filter(|_| steps::may_be_floats::<T>())
 }
 
 fn encode<T: Synced>(old: &[T], new: &[T]) -> Option<Vec<u8>> {

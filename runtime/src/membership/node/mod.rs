@@ -5,7 +5,7 @@ mod receive;
 mod roles;
 mod steer;
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem};
 
 use super::{
     control::MigrationControl,
@@ -22,6 +22,7 @@ use super::{
     message::Message,
     peers::Peers,
     rare::RarePaths,
+    reach::Reach,
     role::{Leaver, Role},
     settings::{ANSWER_POLL, Settings},
     status::{Claim, History, SteppedDown, Subscription},
@@ -44,6 +45,7 @@ pub(crate) struct Node {
     secret: Option<JoinSecret>,
     links: Links,
     mesh: Mesh,
+    reach: Reach,
     heartbeat: Heartbeat,
     role: Role,
     join: Option<Join>,
@@ -77,6 +79,7 @@ impl Node {
             secret: None,
             links: Links::new(contact),
             mesh: Mesh::default(),
+            reach: Reach::default(),
             heartbeat: Heartbeat::default(),
             role: Role::Joining,
             join: Some(Join::new(now)),
@@ -215,6 +218,7 @@ impl Node {
             self.maintain_links(replica);
         }
         let report = Report {
+            unreached: self.reach.unreached(),
             claim,
             version: replica.version(),
             holds_secrets: replica.holds_secrets(),
@@ -232,7 +236,14 @@ impl Node {
         let (now, session) = (self.now(), &replica.session);
         close_spent_links(&mut self.links, now, &self.settings);
 
-        let wanted = wanted_players(&self.role, self.host, self.leads(), self.peers(session));
+        let followed = self.role.leader().filter(|&host| self.role.follows(host));
+        let mut reach = mem::take(&mut self.reach);
+        reach.review(followed, self.peers(session));
+        self.reach = reach;
+
+        let leads = self.leads().iter().map(Contact::player);
+        let also = leads.chain(self.reach.unreached().iter().copied());
+        let wanted = wanted_players(&self.role, self.host, also, self.peers(session));
         for player in self
             .mesh
             .want(wanted, &mut self.links, now.time)

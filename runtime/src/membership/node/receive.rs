@@ -47,7 +47,7 @@ impl Node {
         };
         peer.heard = now;
         let (process, limits) = (peer.process, &self.settings.limits);
-        if self.role.leader() != Some(from) && peer.charge(now) {
+        if self.role.leader() != Some(from) && peer.charge(now, &self.settings) {
             self.drop_offender(from, "it sent too many messages");
         } else if bytes.len() > limits.max_message_bytes {
             self.drop_offender(from, "it sent a message over the size limit");

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    codec::cbor::Raw,
+    codec::cbor::{self, Raw},
     ids::{AssetPath, Epoch, GameTime, ObjectId, PlayerId, TimerId},
     replica::{Orphan, Ownership},
     schema::Packed,
@@ -88,7 +88,7 @@ pub(super) struct Value<'a> {
 impl From<Packed> for Value<'_> {
     fn from(packed: Packed) -> Self {
         Self {
-            value: Raw(packed.cbor.into()),
+            value: Raw(cbor::lengthen(&packed.cbor).into_owned().into()),
             refs: packed.objects,
         }
     }

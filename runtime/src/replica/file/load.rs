@@ -7,7 +7,7 @@ use super::{
     document::{self, About, Components, Document, Player, SavedStoredLevel, State},
 };
 use crate::{
-    codec::{CodecError, DecodeBudget, Limits, cbor},
+    codec::{CodecError, DecodeBudget, Limits, cbor, cbor::shorten},
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
         Audience, Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_PLAYER_ENTRIES,
@@ -269,7 +269,7 @@ impl Loader<'_> {
             SnapshotError::bad_value(name, cause.in_field(&format!("{}()", rpc.name)))
         };
         let (cbor, skipped) = fitted.map_err(failed)?;
-        args.cbor = cbor;
+        args.cbor = shorten(&cbor).into_owned();
         skipped.iter().for_each(|path| self.skip(path));
         let call = Invocation {
             object: saved.object,

@@ -98,6 +98,7 @@ impl Part {
             name,
             aliases: &[],
             access: self.access,
+            precision: None,
         };
         let blank = (self.new)();
         let entries = self.entries(&*blank).unwrap_or_default();

@@ -1,8 +1,14 @@
 use std::{any::Any, mem, sync::Arc};
 
-use super::{Cells, LiveRow, OldValues, Staged, access::Access, assign, not_floats};
+use super::{
+    Cells, LiveRow, OldValues, Staged,
+    access::Access,
+    assign,
+    snapped::Snapped,
+    stepper::{Exact, OnGrid, Stepper},
+};
 use crate::{
-    codec::{self, CodecError, DecodeBudget, Shape, same_cell, steps},
+    codec::{self, CodecError, DecodeBudget, Shape, grid::Grid, motion::Span, same_cell, steps},
     ids::{ObjectId, Slot, Tick},
     schema::{FieldInfo, FieldSpec, Handles, RowReader, RowWriter},
 };
@@ -13,37 +19,47 @@ pub(in super::super) fn field<A: Access>(
     access: A,
     blank: &dyn Any,
 ) -> FieldInfo {
-    let shape = Arc::new(Shape::of_cell::<A::Cell>());
+    let shape = Shape::of_cell::<A::Cell>();
+    if const { steps::may_be_floats::<A::Cell>() }
+        && let Some(precision) = spec.precision
+        && let Some(grid) = Grid::new(precision, &shape)
+    {
+        let mut info = describe(spec, Snapped(access, grid), OnGrid::new(grid), shape, blank);
+        (info.is_on_grid, info.shape) = (true, info.shape ^ precision.to_bits());
+        return info;
+    }
+    describe(spec, access, Exact::new(&shape), shape, blank)
+}
+
+fn describe<A: Access, S: Stepper<A::Cell>>(
+    spec: &FieldSpec,
+    access: A,
+    stepper: S,
+    shape: Shape,
+    blank: &dyn Any,
+) -> FieldInfo {
     let hash = shape.hash();
     let empty = TypedCells {
         spec: *spec,
         access,
-        shape,
+        shape: Arc::new(shape),
         blank: access.read(blank, &Handles::default()).into_owned(),
         cells: Vec::new(),
-        tick: None,
-        earlier: Vec::new(),
+        stepper,
     };
     FieldInfo::new(spec, access.has_refs(), hash, Box::new(empty))
 }
 
-struct TypedCells<A: Access> {
+struct TypedCells<A: Access, S> {
     spec: FieldSpec,
     access: A,
     shape: Arc<Shape>,
     blank: A::Cell,
     cells: Vec<A::Cell>,
-    tick: Option<Tick>,
-    /// For floats, the values that were overwritten by the captures of that tick, oldest first.
-    earlier: Vec<(Slot, A::Cell)>,
+    stepper: S,
 }
 
-impl<A: Access> TypedCells<A> {
-    #[inline]
-    fn float_words(&self) -> Option<usize> {
-        steps::width::<A::Cell>(&self.shape)
-    }
-
+impl<A: Access, S> TypedCells<A, S> {
     fn select<'a>(
         &'a self,
         slots: &'a [Slot],
@@ -59,7 +75,7 @@ impl<A: Access> TypedCells<A> {
     }
 }
 
-impl<A: Access> Cells for TypedCells<A> {
+impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
     fn new_empty(&self) -> Box<dyn Cells> {
         Box::new(Self {
             spec: self.spec,
@@ -67,8 +83,7 @@ impl<A: Access> Cells for TypedCells<A> {
             shape: Arc::clone(&self.shape),
             blank: self.blank.clone(),
             cells: Vec::new(),
-            tick: None,
-            earlier: Vec::new(),
+            stepper: self.stepper.new_empty(),
         })
     }
 
@@ -80,12 +95,11 @@ impl<A: Access> Cells for TypedCells<A> {
 
     fn clear(&mut self, slot: Slot) {
         self.cells[slot.index()] = self.blank.clone();
+        self.stepper.note_reset(slot, None);
     }
 
     fn set_tick(&mut self, tick: Tick) {
-        if self.tick.replace(tick) != Some(tick) {
-            self.earlier.clear();
-        }
+        self.stepper.set_tick(tick);
     }
 
     fn capture(
@@ -96,16 +110,13 @@ impl<A: Access> Cells for TypedCells<A> {
         mut old: Option<&mut OldValues>,
     ) {
         let access = self.access;
-        let keeps_earlier = self.float_words().is_some() && self.tick.is_some();
         for &(slot, live) in rows {
             let cell = &mut self.cells[slot.index()];
             let Some(new) = access.changed(cell, live, handles) else {
                 continue;
             };
             changed.push(slot);
-            if keeps_earlier {
-                self.earlier.push((slot, cell.clone()));
-            }
+            self.stepper.note_capture(slot, cell, &new);
             match &mut old {
                 Some(old) => old.push(access.boxed(mem::replace(cell, new.into_owned()), handles)),
                 None => assign(cell, new),
@@ -116,6 +127,8 @@ impl<A: Access> Cells for TypedCells<A> {
     fn fill(&mut self, rows: &[(Slot, &dyn Any)], handles: &Handles) {
         for &(slot, live) in rows {
             self.cells[slot.index()] = self.access.read(live, handles).into_owned();
+            self.stepper
+                .note_reset(slot, Some(&self.cells[slot.index()]));
         }
     }
 
@@ -135,29 +148,25 @@ impl<A: Access> Cells for TypedCells<A> {
         )
     }
 
-    fn encode_steps(&self, slots: &[Slot], tick: Tick) -> Option<Vec<u8>> {
-        let width = self.float_words().filter(|_| self.tick == Some(tick))?;
-        let mut earlier: Vec<_> = self.earlier.iter().collect();
-        // The sort is stable, so a cell that was captured twice is found with its first value.
-        earlier.sort_by_key(|(slot, _)| *slot);
-        let mut earlier = earlier.into_iter();
-        let old = slots.iter().map(|wanted| {
-            let (_, cell) = earlier.find(|(slot, _)| slot == wanted)?;
-            Some(cell.clone())
-        });
-        let old = old.collect::<Option<_>>()?;
-        steps::encode(old, self.select(slots).cloned().collect(), width)
+    fn has_steps(&self, span: Span) -> bool {
+        self.stepper.spans(span)
+    }
+
+    fn encode_steps(&self, slots: &mut Vec<Slot>, span: Span) -> Option<Vec<u8>> {
+        self.stepper.encode(&self.cells, slots, span)
     }
 
     fn decode_steps(
         &self,
         bytes: &[u8],
         slots: &[Slot],
+        at_base: Option<Tick>,
         budget: &mut DecodeBudget,
     ) -> Result<Staged, CodecError> {
-        let width = self.float_words().ok_or_else(not_floats)?;
-        let old = self.select(slots).cloned().collect();
-        self.stage(steps::decode(bytes, old, width, budget)?, budget)
+        let cells = self
+            .stepper
+            .decode(&self.cells, bytes, slots, at_base, budget)?;
+        self.stage(cells, budget)
     }
 
     fn commit(&mut self, slots: &[Option<Slot>], staged: Staged, changed: &mut Vec<Slot>) {
@@ -167,6 +176,7 @@ impl<A: Access> Cells for TypedCells<A> {
                 if !same_cell(cell, &new) {
                     changed.push(slot);
                 }
+                self.stepper.note_received(slot, &new);
                 *cell = new;
             }
         }
@@ -174,6 +184,9 @@ impl<A: Access> Cells for TypedCells<A> {
 
     fn commit_new(&mut self, slots: &[Slot], staged: Staged) {
         let values = staged.into_values::<A::Cell>();
+        for (&slot, value) in slots.iter().zip(&values) {
+            self.stepper.note_received(slot, value);
+        }
         if slots.len() == self.cells.len() {
             self.cells = values;
         } else {
@@ -225,6 +238,7 @@ impl<A: Access> Cells for TypedCells<A> {
 
     fn load(&mut self, slot: Slot, row: &mut RowReader<'_>) {
         if let Some(cell) = self.access.load(&self.spec, row) {
+            self.stepper.note_received(slot, &cell);
             self.cells[slot.index()] = cell;
         }
     }

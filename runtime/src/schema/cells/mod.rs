@@ -9,12 +9,15 @@ pub(super) mod by_hand;
 mod column;
 pub(super) mod linked;
 pub(super) mod place;
+mod snapped;
+mod stepper;
 
 use std::{any::Any, borrow::Cow};
 
+use self::stepper::not_floats;
 use super::{Handles, RowReader, RowWriter};
 use crate::{
-    codec::{CodecError, DecodeBudget},
+    codec::{CodecError, DecodeBudget, motion::Span},
     ids::{ObjectId, Slot, Tick},
 };
 
@@ -45,10 +48,6 @@ fn assign<T: Clone>(target: &mut T, value: Cow<'_, T>) {
         Cow::Borrowed(value) => target.clone_from(value),
         Cow::Owned(value) => *target = value,
     }
-}
-
-fn not_floats() -> CodecError {
-    CodecError::new("it was sent as steps, and is not made of floats")
 }
 
 /// One field's synced values by slot.
@@ -107,17 +106,24 @@ pub(crate) trait Cells: Send + Sync {
         budget: &mut DecodeBudget,
     ) -> Result<Staged, CodecError>;
 
-    /// These cells, in order, as steps from what they were before the captures of `tick`. `None`
-    /// unless they are floats, each was captured in that tick, and the steps are small.
-    fn encode_steps(&self, _slots: &[Slot], _tick: Tick) -> Option<Vec<u8>> {
+    /// Whether any cell might travel as a step from what the receiver has.
+    fn has_steps(&self, _: Span) -> bool {
+        false
+    }
+
+    /// Encodes as steps those of these cells that can be, and keeps only their slots. None may be of
+    /// a row that is newer than the base.
+    fn encode_steps(&self, _slots: &mut Vec<Slot>, _: Span) -> Option<Vec<u8>> {
         None
     }
 
-    /// Decodes the values that lie those steps away from these cells, through the guard.
+    /// Decodes the values that lie those steps away from these cells, through the guard. `at_base` is
+    /// the base, if the cells are of exactly that tick.
     fn decode_steps(
         &self,
         _: &[u8],
         _: &[Slot],
+        _at_base: Option<Tick>,
         _: &mut DecodeBudget,
     ) -> Result<Staged, CodecError> {
         Err(not_floats())

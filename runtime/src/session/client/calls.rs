@@ -58,7 +58,7 @@ impl LiveTick<'_> {
         };
         if !cx
             .deliveries
-            .handle_call(origin, rpc.spec.target, cx.node.now().time)
+            .handle_call(origin, &rpc.spec, cx.node.now().time)
         {
             return;
         }

@@ -78,6 +78,10 @@ impl ClientLoop {
         self.owner_writer.pending()
     }
 
+    pub(super) fn rewind_writes(&mut self) {
+        self.owner_writer.rewind();
+    }
+
     pub(super) fn handle_write_ack(
         &mut self,
         from: PlayerId,
@@ -228,24 +232,28 @@ impl ClientLoop {
         else {
             return;
         };
-        let batch = state
-            .requests
-            .poll_batch(now, &node.settings().limits, node.rare_paths());
-        if batch.is_some() || is_leaving || self.owner_writer.is_due(now, node.settings()) {
+        if let Some(effects) = state.requests.poll_effects() {
+            let message = effects.encode();
+            node.links_mut()
+                .send(host, Delivery::quickest(&message), message);
+            self.next_send = now + MIN_SEND_GAP;
+        }
+        let is_held = self.owner_writer.is_backed_up() && !is_leaving;
+        let batch = (!is_held)
+            .then(|| {
+                state
+                    .requests
+                    .poll_batch(now, &node.settings().limits, node.rare_paths())
+            })
+            .flatten();
+        let is_pressing = batch.is_some() || is_leaving;
+        if is_pressing || self.owner_writer.is_due(now, node.settings()) {
             match self
                 .owner_writer
-                .poll_message(&state.replica, now, node.settings())
+                .poll_message(is_pressing, &state.replica, now, node.settings())
             {
                 Ok(None) => {}
-                Ok(Some(writes)) => {
-                    let message = writes.encode();
-                    let delivery = if batch.is_some() || is_leaving {
-                        Delivery::Reliable
-                    } else {
-                        Delivery::quickest(&message)
-                    };
-                    node.links_mut().send(host, delivery, message);
-                }
+                Ok(Some((delivery, message))) => node.links_mut().send(host, delivery, message),
                 Err(error) => return state.end(node, EndReason::BadState(error.to_string())),
             }
         }

@@ -1,14 +1,29 @@
 //! Keeps a client's own `#[sync(owner)]` fields ahead of its replica, and sends them to the host.
 
+use std::{collections::VecDeque, sync::Arc};
+
 use crate::{
     codec::CodecError,
     ids::{LocalTime, ObjectId, Slot},
-    membership::Settings,
+    membership::{Delivery, Payload, Settings},
     replica::{ColumnChanges, FieldKey, OwnerWrites, PendingOwnerWrites, Replica, TypeIndex},
+    rpc::time_to_upload,
     session::objects::{Notify, PendingHook, Types, World},
 };
 
+const MAX_UPLOADING_BYTES: usize = 32 << 10;
+
+/// A message too large for a datagram, which the host has not acknowledged.
+#[derive(Clone, Copy)]
+struct Upload {
+    number: u64,
+    bytes: usize,
+    /// A host drops what it has no room for, and says nothing.
+    lost_at: LocalTime,
+}
+
 pub(super) struct OwnerWriter {
+    uploads: VecDeque<Upload>,
     pending: PendingOwnerWrites,
     next_message: LocalTime,
 }
@@ -17,6 +32,7 @@ impl OwnerWriter {
     pub(super) fn new(types: &Types, sent: u64) -> Self {
         Self {
             pending: PendingOwnerWrites::new(types.catalog(), sent),
+            uploads: VecDeque::new(),
             next_message: LocalTime::default(),
         }
     }
@@ -27,6 +43,7 @@ impl OwnerWriter {
 
     pub(super) fn acknowledge(&mut self, number: u64) {
         self.pending.acknowledge(number);
+        self.uploads.retain(|upload| upload.number > number);
     }
 
     /// Writes go at the tick rate.
@@ -35,20 +52,70 @@ impl OwnerWriter {
     }
 
     pub(super) fn poll_timeout(&self) -> Option<LocalTime> {
-        (!self.pending.is_empty()).then_some(self.next_message)
+        (!(self.pending.is_empty() && self.uploads.is_empty())).then_some(self.next_message)
     }
 
+    /// Whether so much is on its way that nothing more should follow until it has arrived.
+    pub(super) fn is_backed_up(&self) -> bool {
+        self.uploads
+            .iter()
+            .map(|upload| upload.bytes)
+            .sum::<usize>()
+            >= MAX_UPLOADING_BYTES
+    }
+
+    /// What was on its way may be lost, so the next message has it all again.
+    pub(super) fn rewind(&mut self) {
+        self.uploads.clear();
+    }
+
+    /// `is_pressing` if something must follow the writes, and so cannot wait for them.
     pub(super) fn poll_message(
         &mut self,
+        is_pressing: bool,
         replica: &Replica,
         now: LocalTime,
         settings: &Settings,
-    ) -> Result<Option<OwnerWrites>, CodecError> {
-        let message = self.pending.message(replica)?;
-        if message.is_some() {
-            self.next_message = now + settings.tick_interval();
+    ) -> Result<Option<(Delivery, Arc<[u8]>)>, CodecError> {
+        if self
+            .uploads
+            .front()
+            .is_some_and(|upload| now >= upload.lost_at)
+        {
+            self.rewind();
         }
-        Ok(message)
+        let last = self.uploads.back().copied();
+        let writes = if self.is_backed_up() && !is_pressing {
+            None
+        } else {
+            self.pending
+                .message(last.map_or(0, |it| it.number), replica)?
+        };
+        let reminder = || Some(OwnerWrites::reminder(last?.number, replica.version()?));
+        let Some(writes) = writes.or_else(reminder) else {
+            return Ok(None);
+        };
+        self.next_message = now + settings.tick_interval();
+        let message = writes.encode();
+        let quickest = Delivery::quickest(&message);
+        if quickest == Delivery::Reliable {
+            let starts = last.map_or(now + settings.host_timeout, |it| {
+                it.lost_at.max(now + settings.host_timeout)
+            });
+            self.uploads.push_back(Upload {
+                number: writes.number,
+                bytes: message.len(),
+                lost_at: starts + time_to_upload(message.len()),
+            });
+        }
+        Ok(Some((
+            if is_pressing {
+                Delivery::Reliable
+            } else {
+                quickest
+            },
+            message,
+        )))
     }
 
     /// Offers the owner fields that have changed, on those of `touched` that are this player's.
@@ -78,6 +145,7 @@ impl OwnerWriter {
 
     /// Offers every owner field that this player has, since the host may have seen none of them.
     pub(super) fn offer_all(&mut self, world: &mut World<'_>) {
+        self.rewind();
         for (key, slot) in own_cells(world) {
             self.capture(key, slot, Notify::No, world);
             self.pending

@@ -4,10 +4,9 @@ use std::{collections::BTreeSet, time::Duration};
 
 use super::{Caller, Context};
 use crate::{
-    codec::Limits,
     ids::{PlayerId, Ref, RequestId, TimerId},
     replica::{Invocation, RequestError, RpcIndex, Timer},
-    rpc::{Cause, RequestBody},
+    rpc::{Cause, MAX_EFFECT_BYTES, RequestBody},
     schema::Migratable,
     session::{
         methods::Call,
@@ -22,7 +21,8 @@ impl Context<'_> {
     /// A player's call takes effect exactly once, whatever happens to the host, unless this player
     /// leaves or gets an [`Event::RequestFailed`](crate::Event::RequestFailed) with the id that
     /// this returns. One that the host makes in a hook, an RPC or a host task is part of its tick,
-    /// and is kept or lost with that.
+    /// and is kept or lost with that. An `unreliable` call runs at most once, and nobody is told if it
+    /// is lost.
     #[track_caller]
     pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
         let body = self.invocation(to, call).map(RequestBody::Call);
@@ -64,9 +64,16 @@ impl Context<'_> {
     }
 
     fn enqueue(&mut self, body: RequestBody) -> Result<RequestId, RequestError> {
-        check_size(body.argument_bytes(), self.limits())?;
+        check_size(body.argument_bytes(), self.limits().max_argument_bytes())?;
+        let catalog = self.world.types.catalog();
+        let is_unreliable = body
+            .call()
+            .is_some_and(|call| catalog.is_unreliable(call.ty, call.rpc));
         let is_of_tick = self.caller == Caller::Logic && self.is_host();
         let Some(controls) = self.world.controls.as_mut().filter(|_| is_of_tick) else {
+            if is_unreliable {
+                return Ok(self.requests.push_effect(body));
+            }
             return self
                 .requests
                 .push(body)
@@ -91,10 +98,10 @@ impl Context<'_> {
     /// On the host, puts its player's waiting requests ahead of a removal that the same code makes.
     pub(in crate::session) fn queue_own_requests(&mut self) {
         if self.caller == Caller::Player && self.is_host() {
-            for (request, body) in self
+            let requests = self
                 .requests
-                .take_unprocessed(&mut self.world.replica.session)
-            {
+                .take_unprocessed(&mut self.world.replica.session);
+            for (request, body) in requests.into_iter().chain(self.requests.take_effects()) {
                 self.queue_own_call(Cause::first(request), body);
             }
         }
@@ -193,7 +200,10 @@ impl Context<'_> {
         }
         let args = (call.pack)(&self.world.objects.handles);
         let args = args.map_err(|error| RequestError::BadArguments(error.to_string()))?;
-        check_size(args.size(), self.limits())?;
+        check_size(args.size(), self.limits().max_argument_bytes())?;
+        if self.world.types.catalog().is_unreliable(ty, rpc) {
+            check_size(args.size(), MAX_EFFECT_BYTES)?;
+        }
         Ok(Invocation {
             object: to.id(),
             ty,
@@ -203,8 +213,7 @@ impl Context<'_> {
     }
 }
 
-fn check_size(bytes: usize, limits: &Limits) -> Result<(), RequestError> {
-    let limit = limits.max_argument_bytes();
+fn check_size(bytes: usize, limit: usize) -> Result<(), RequestError> {
     if bytes > limit {
         return Err(RequestError::BadArguments(format!(
             "they take {bytes} bytes, and the limit is {limit}"

@@ -9,7 +9,7 @@ use crate::{
     membership::{Command, Exit, Packet, PayloadKind, ProtocolEvent, RarePath, Refusal},
     net::TransportEvent,
     replica::{OwnerWrites, RequestError},
-    rpc::{Inbox, RequestBatch},
+    rpc::{EffectBatch, Inbox, RequestBatch},
     session::{ending::EndReason, event::Event, state::Shared},
 };
 
@@ -86,6 +86,17 @@ impl Driver {
                 }
                 if let Some(inbox) = self.inbox_for(from) {
                     inbox.handle_requests(from, process, batch);
+                }
+            }
+            PayloadKind::Effects => {
+                let batch: EffectBatch = packet.decode(&limits).map_err(malformed)?;
+                if !batch.is_well_formed() {
+                    return Err(
+                        "it sent an unreliable call that is over the limit, or no call".to_owned(),
+                    );
+                }
+                if let Some(inbox) = self.inbox_for(from) {
+                    inbox.handle_effects(from, process, batch);
                 }
             }
             PayloadKind::Writes => {
@@ -175,7 +186,12 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
         ProtocolEvent::HostReady(host) => state.events.push(Event::HostReady { host }),
         ProtocolEvent::HandoverFailed => state.events.push(Event::HandoverFailed),
         ProtocolEvent::Stranded { is_whole } => state.events.push(Event::Stranded { is_whole }),
-        ProtocolEvent::Relinked => state.requests.rewind(shared.node.rare_paths()),
+        ProtocolEvent::Relinked => {
+            state.requests.rewind(shared.node.rare_paths());
+            if let Side::Client(client) = side {
+                client.rewind_writes();
+            }
+        }
         ProtocolEvent::Dropped(player) => {
             if let Side::Host(host) = side {
                 host.inbox().discard_from(player);

@@ -27,14 +27,16 @@ impl HostLoop {
         for round in 0..MAX_REQUEST_ROUNDS {
             let node = &*shared.node;
             shared.state.review_requests(node);
-            match shared
-                .state
-                .requests
-                .poll_batch(now, &limits, node.rare_paths())
-            {
+            let requests = &mut shared.state.requests;
+            let own = requests.poll_batch(now, &limits, node.rare_paths());
+            let effects = requests.take_effects();
+            match own {
                 Some(own) => self.inbox.handle_requests(node.me(), node.process(), own),
-                None if round > 0 => return,
+                None if round > 0 && effects.is_empty() => return,
                 None => {}
+            }
+            for (request, body) in effects {
+                self.inbox.push_effect(request, body);
             }
             while let Some(inbound) = self.inbox.poll(
                 &self.controls.outbox,

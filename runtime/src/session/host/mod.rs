@@ -191,7 +191,7 @@ impl HostLoop {
         };
         self.change_level(shared);
 
-        self.review_players(progress.handoff(), shared.node, &mut shared.state.replica);
+        self.review_players(progress.handoff(), shared.node, shared.state);
         let version = shared.state.replica.seal(shared.node.game_time());
         let sent = self.send_frames(progress.handoff(), shared.node, &shared.state.replica);
         self.end_tick(progress, shared);

@@ -4,7 +4,7 @@ use super::{HostLoop, absentees::orphan_objects_of};
 use crate::{
     ids::{Contact, PlayerId, ProcessId},
     membership::{Arrival, Handoff, MAX_ABSENT, Node, Refusal, Roster, RosterChange, succession},
-    replica::{LeaveReason, Pace, Replica, SessionState},
+    replica::{LeaveReason, Pace, SessionState},
     session::{
         context::Context,
         event::Event,
@@ -149,8 +149,9 @@ impl HostLoop {
         &mut self,
         handoff: Option<Handoff>,
         node: &Node,
-        replica: &mut Replica,
+        state: &mut State,
     ) {
+        let replica = &mut state.replica;
         let (now, settings) = (node.now(), node.settings());
 
         if let Some(slow) = self
@@ -177,6 +178,9 @@ impl HostLoop {
         Roster::publish_profiles(node.links(), own, &mut replica.session);
         let lag = |player| self.sender.lag(player, replica);
         let next = succession(node.peers(&replica.session), node.handover(), handoff, lag);
+        state
+            .events
+            .succession_changed(replica.session.succession.get(&()), Some(&next));
         replica.session.succession.set((), next);
         self.count_play(node, &mut replica.session);
     }

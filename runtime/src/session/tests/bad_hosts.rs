@@ -20,6 +20,7 @@ fn fill_table(cluster: &mut Cluster, host: PlayerId, to: PlayerId, step: u64, ty
     let (none, empty) = (None::<()>, Vec::<()>::new());
     let chunk = postcard::to_stdvec(&(rows, &empty, none, none, &empty)).unwrap();
     let frame = Frame {
+        repairs: None,
         epoch: version.term.epoch,
         nonce: version.term.nonce,
         tick: Tick(version.tick.0 + step),

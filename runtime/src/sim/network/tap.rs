@@ -1,13 +1,13 @@
 //! Records what is sent to one player.
 
-use std::{collections::BTreeMap, mem};
+use std::{collections::BTreeMap, mem, sync::Arc};
 
 use super::Packet;
 use crate::{
     codec::Limits,
-    ids::{PlayerId, ProcessId},
+    ids::{PlayerId, ProcessId, Tick},
     membership::{self, Delivery, PayloadKind},
-    replication::Assembler,
+    replication::{Assembler, Frame, Piece},
 };
 
 #[derive(Default)]
@@ -18,30 +18,40 @@ pub(super) struct Tap {
 
 impl Tap {
     /// A frame that was cut up or deflated is recorded again whole, or a search would miss what is in it.
-    pub(super) fn record(&mut self, packet: Packet) {
-        let whole = self.assemble(&packet);
-        let is_hidden = |frame: &Vec<u8>| !packet.bytes.ends_with(frame);
-        let whole = whole.filter(is_hidden).map(|frame| Packet {
-            from: packet.from,
-            delivery: Delivery::Reliable,
-            bytes: frame.into(),
-        });
-        self.packets.push(packet);
-        self.packets.extend(whole);
+    pub(super) fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
+        let (tick, whole) = self.read(from, &bytes).unzip();
+        let whole = whole.flatten().filter(|frame| !bytes.ends_with(frame));
+        let packet = |delivery, bytes| Packet {
+            from,
+            delivery,
+            tick,
+            bytes,
+        };
+        self.packets.push(packet(delivery, bytes));
+        self.packets
+            .extend(whole.map(|frame| packet(Delivery::Reliable, frame.into())));
     }
 
-    fn assemble(&mut self, packet: &Packet) -> Option<Vec<u8>> {
+    /// The tick of a frame or a piece, and the frame that a piece completes.
+    fn read(&mut self, from: PlayerId, bytes: &[u8]) -> Option<(Tick, Option<Vec<u8>>)> {
         let limits = Limits {
             max_message_bytes: usize::MAX,
             ..Limits::default()
         };
-        let payload = membership::Packet::parse(packet.from, ProcessId::SAVED, &packet.bytes);
-        let piece = payload
-            .filter(|it| it.kind == PayloadKind::Piece)?
-            .decode(&limits)
-            .ok()?;
-        let assembler = self.assemblers.entry(packet.from).or_default();
-        assembler.handle_piece(&piece, &limits).ok()?
+        let payload = membership::Packet::parse(from, ProcessId::SAVED, bytes)?;
+        match payload.kind {
+            PayloadKind::Frame => Some((payload.decode::<Frame<'_>>(&limits).ok()?.tick, None)),
+            PayloadKind::Piece => {
+                let piece: Piece<'_> = payload.decode(&limits).ok()?;
+                let whole = self
+                    .assemblers
+                    .entry(from)
+                    .or_default()
+                    .handle_piece(&piece, &limits);
+                Some((piece.tick()?, whole.ok().flatten()))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn take(&mut self) -> Vec<Packet> {

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{ids::PlayerId, membership::Delivery};
+use crate::{
+    ids::{PlayerId, Tick},
+    membership::Delivery,
+};
 
 /// A message seen by [`Network::tap`](super::Network::tap).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +15,9 @@ pub struct Packet {
     pub from: PlayerId,
     /// How it was sent.
     pub delivery: Delivery,
+    /// If it is a frame or a piece of one, that frame's tick. A large frame is still being sent some
+    /// ticks later.
+    pub tick: Option<Tick>,
     /// The message, as the session gave it to the transport.
     pub bytes: Arc<[u8]>,
 }

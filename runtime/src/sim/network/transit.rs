@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Conditions, Packet, bottleneck::HEADER_BYTES, end::Stage, happening::Happening, ids::EndId,
+    Conditions, bottleneck::HEADER_BYTES, end::Stage, happening::Happening, ids::EndId,
     wires::Wires,
 };
 use crate::{membership::Delivery, net::TransportEvent};
@@ -20,11 +20,7 @@ impl Wires {
         self[sender].traffic.bytes_sent += bytes.len() as u64;
         self[sender].traffic.messages_sent += 1;
         if let Some(tap) = &mut self[receiver].tap {
-            tap.record(Packet {
-                from,
-                delivery,
-                bytes: Arc::clone(bytes),
-            });
+            tap.record(from, delivery, Arc::clone(bytes));
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod bank;
 mod hooks;
+mod meadow;
 mod purse;
 mod spark;
 mod stir;
@@ -10,6 +11,7 @@ mod vase;
 use torchpass::prelude::*;
 
 pub(super) use bank::Bank;
+pub(super) use meadow::{Meadow, Saddlebag};
 pub(super) use purse::{Purse, Tag};
 pub(super) use vase::{Vase, level_number, load_level};
 
@@ -21,6 +23,9 @@ pub(super) const BEAT: Duration = Duration::from_millis(400);
 pub(super) fn game() -> Game {
     Game::new("campaign", "1")
         .system::<Bank>()
+        .system::<Meadow>()
+        .component::<meadow::Sheep>()
+        .player::<Saddlebag>()
         .player::<Purse>()
         .component::<Tag>()
         .component::<spark::Spark>()
