@@ -26,6 +26,7 @@ const MAX_CHAIN: usize = 1024;
 /// A frame of this size, and many times the last, is a one-off that is worth deflating.
 const SPIKE_BYTES: usize = 16 << 10;
 const SPIKE_RATIO: usize = 8;
+const ALWAYS_SHARDED_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Carriage {
@@ -40,7 +41,9 @@ pub(super) struct Baseline {
     sure: Option<Tick>,
     /// The chained frames after that, oldest first.
     chain: VecDeque<Tick>,
+    /// The size of the frame that began it, and how many have followed.
     first_link_bytes: usize,
+    later_links: u32,
     lone_for_ticks: u64,
     breaks: u32,
     /// The last frame's tick, if that built on the tick before it.
@@ -157,12 +160,15 @@ impl Baseline {
         footing: Footing,
         tick: Tick,
         bytes: usize,
+        window: usize,
         settings: &Settings,
     ) -> Option<Carriage> {
         let is_spike =
             self.last_bytes > 0 && bytes >= SPIKE_BYTES.max(self.last_bytes * SPIKE_RATIO);
         let is_on_sure = footing.base == self.sure;
-        if footing.must_arrive || is_spike || bytes > MAX_SHARDED_BYTES {
+        // To lose a frame that takes over two round trips to send costs more than to wait for a resend.
+        let is_slow = bytes > (2 * window).clamp(ALWAYS_SHARDED_BYTES, MAX_SHARDED_BYTES);
+        if footing.must_arrive || is_spike || is_slow {
             return is_on_sure.then_some(Carriage::Reliable);
         }
         let max_span = settings.ticks_in(MAX_LONE_SPAN).max(2);
@@ -200,14 +206,15 @@ impl Baseline {
                 self.heir_since = is_heir.then(|| self.heir_since.unwrap_or(tick));
             }
             Carriage::Chained if self.chain.is_empty() => {
-                self.first_link_bytes = bytes;
+                (self.first_link_bytes, self.later_links) = (bytes, 0);
                 self.chain.push_back(tick);
             }
             Carriage::Chained => {
-                let first = std::mem::replace(&mut self.first_link_bytes, usize::MAX);
-                if first <= Delivery::MAX_UNRELIABLE_BYTES.min(2 * bytes)
-                    || bytes <= SMALL_BYTES / 4
-                {
+                self.later_links = self.later_links.saturating_add(1);
+                // It takes two links for motion to be foreseen.
+                let saves_little = self.later_links == 2
+                    && self.first_link_bytes <= Delivery::MAX_UNRELIABLE_BYTES.min(2 * bytes);
+                if saves_little || bytes <= SMALL_BYTES / 4 {
                     self.chain.clear();
                     self.lone_for_ticks = settings.ticks_in(CHAIN_RETRIAL);
                 } else {

@@ -8,6 +8,7 @@ use super::{
     frame_cache::{FrameCache, FrameIndex},
     outlet::Outlet,
     shards,
+    window::Neighbours,
 };
 use crate::{
     codec::CodecError,
@@ -21,6 +22,8 @@ const RESTART_COST: Duration = Duration::from_secs(1);
 const RESTART_BURST: Duration = Duration::from_secs(4);
 /// Parity keeps a player waiting for a broken chain for at most this share of the time.
 const MAX_STALLED_SHARE: f64 = 0.01;
+/// A chain of larger frames takes longer than a round trip to start again.
+const QUICKLY_MENDED_SHARDS: f64 = 12.0;
 
 #[derive(Default)]
 pub(super) struct ClientState {
@@ -81,12 +84,12 @@ impl ClientState {
         &mut self,
         ack: &FrameAck,
         slowness: Duration,
-        heaviest: f64,
+        neighbours: Neighbours,
         now: LocalTime,
     ) -> bool {
         let arrivals = self
             .outlet
-            .handle_receipt(ack.receipt, slowness, heaviest, now);
+            .handle_receipt(ack.receipt, slowness, neighbours, now);
         if arrivals.has_new_parts {
             self.stalled_since = None;
         }
@@ -126,10 +129,13 @@ impl ClientState {
             None => cache.frame(player, footing, self.baseline.is_in_term())?,
         };
         let bytes = cache.bytes(frame).len();
-        match self
-            .baseline
-            .carriage(footing, cache.id().tick, bytes, settings)
-        {
+        match self.baseline.carriage(
+            footing,
+            cache.id().tick,
+            bytes,
+            self.outlet.window().bytes(),
+            settings,
+        ) {
             Some(carriage) => Ok(Outgoing {
                 footing,
                 carriage,
@@ -182,6 +188,7 @@ impl ClientState {
     fn parity(&self, frame_bytes: usize, settings: &Settings) -> usize {
         let stalled_ticks = 1.0 + self.round_trip.div_duration_f64(settings.tick_interval());
         let (shards, loss) = (shards::count(frame_bytes), self.outlet.window().loss());
-        shards::parity_for(shards, loss, MAX_STALLED_SHARE / stalled_ticks)
+        let slowdown = (shards as f64 / QUICKLY_MENDED_SHARDS).max(1.0);
+        shards::parity_for(shards, loss, MAX_STALLED_SHARE / stalled_ticks / slowdown)
     }
 }

@@ -6,9 +6,9 @@ use std::{collections::BTreeMap, time::Duration};
 use super::{
     assembler::Assembler,
     frame::{Frame, FrameAck, Reached},
+    gauge::slowness,
     parts::DownloadProgress,
     piece::{FrameId, Piece},
-    window::slowness,
 };
 use crate::{
     codec::{CodecError, Limits},

@@ -5,6 +5,7 @@ mod baseline;
 mod client;
 mod frame;
 mod frame_cache;
+mod gauge;
 mod intake;
 mod outlet;
 mod parts;

@@ -3,9 +3,10 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use super::{
+    gauge::Sample,
     parts::PART_BYTES,
     piece::{FrameId, HEADER_BYTES, Mark, Piece, Receipt},
-    window::{Sample, Window},
+    window::{Neighbours, Window},
 };
 use crate::{
     ids::{LocalTime, Tick},
@@ -110,15 +111,26 @@ impl Outlet {
 
     /// What the window has left.
     pub(super) fn room(&self) -> usize {
-        let in_flight = self.sent.bytes - self.settled.bytes;
-        self.window.bytes().saturating_sub(in_flight as usize)
+        self.window.bytes().saturating_sub(self.in_flight())
+    }
+
+    fn streamed_bytes(&self) -> usize {
+        self.streamed.iter().map(|it| it.bytes_on_their_way).sum()
+    }
+
+    /// Whether datagrams have overtaken parts, which then wait in the transport or behind a lost one.
+    fn is_backed_up(&self) -> bool {
+        self.streamed_bytes() > self.in_flight() + PART_BYTES
+    }
+
+    fn in_flight(&self) -> usize {
+        self.sent.bytes.saturating_sub(self.settled.bytes) as usize
     }
 
     /// Asked when there is something to send.
     fn may_send(&mut self) -> bool {
-        let streamed: usize = self.streamed.iter().map(|it| it.bytes_on_their_way).sum();
         if self.credit.is_some_and(|credit| credit <= 0)
-            || streamed >= STREAM_WINDOWS * self.window.bytes().max(PART_BYTES)
+            || self.streamed_bytes() >= STREAM_WINDOWS * self.window.bytes().max(PART_BYTES)
         {
             return false;
         }
@@ -130,7 +142,7 @@ impl Outlet {
 
     /// Whether a frame that is made now would start to leave now.
     pub(super) fn takes_frame(&mut self) -> bool {
-        self.sending.is_none() && self.may_send()
+        self.sending.is_none() && !self.is_backed_up() && self.may_send()
     }
 
     /// The rest of a frame of datagrams is dropped for this one. That of a reliable one must have left.
@@ -209,6 +221,7 @@ impl Outlet {
     fn spend(&mut self, bytes: usize) -> u64 {
         let cost = bytes + bytes.div_ceil(Delivery::MAX_UNRELIABLE_BYTES) * HEADER_BYTES;
         self.sent.bytes += cost as u64;
+        self.window.note_in_flight(self.in_flight());
         self.credit = self.credit.map(|credit| credit - cost as i64);
         cost as u64
     }
@@ -265,12 +278,12 @@ impl Outlet {
         {}
     }
 
-    /// `slowness` is the host's own. `heaviest` is the most bytes a second that any of its links carries.
+    /// `slowness` is the host's own.
     pub(super) fn handle_receipt(
         &mut self,
         receipt: Receipt,
         slowness: Duration,
-        heaviest: f64,
+        neighbours: Neighbours,
         now: LocalTime,
     ) -> Arrivals {
         let mut arrivals = Arrivals {
@@ -313,7 +326,9 @@ impl Outlet {
         };
         arrivals.overtaken = burst.after;
         self.settled = totals;
-        self.window.handle_sample(&sample, heaviest, now);
+        let may_grow = !self.is_backed_up();
+        self.window
+            .handle_sample(&sample, may_grow, neighbours, now);
         arrivals
     }
 

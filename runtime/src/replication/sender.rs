@@ -11,10 +11,11 @@ use super::{
     client::ClientState,
     frame::FrameAck,
     frame_cache::FrameCache,
+    gauge::slowness,
     repairs::Repairs,
     turn::{Sealed, Transmit, Turn, sink},
     uplink,
-    window::slowness,
+    window::Neighbours,
 };
 use crate::{
     codec::CodecError,
@@ -27,8 +28,7 @@ pub(crate) struct FrameSender {
     takeover: Option<Takeover>,
     clients: BTreeMap<PlayerId, ClientState>,
     repairs: Repairs,
-    /// The most bytes a second that any player's link carries.
-    heaviest: f64,
+    neighbours: Neighbours,
     last_update: LocalTime,
     transmits: VecDeque<Transmit>,
 }
@@ -39,7 +39,7 @@ impl FrameSender {
             takeover,
             clients: BTreeMap::new(),
             repairs,
-            heaviest: 0.0,
+            neighbours: Neighbours::default(),
             last_update: now,
             transmits: VecDeque::new(),
         }
@@ -99,7 +99,7 @@ impl FrameSender {
         if let Some(applied) = applied {
             client.acknowledge(Some(applied.tick), true, applied.holds_secrets);
         }
-        if client.handle_receipt(ack, slowness(now - self.last_update), self.heaviest, now) {
+        if client.handle_receipt(ack, slowness(now - self.last_update), self.neighbours, now) {
             rare.count(RarePath::ChainBroken);
         }
         applied.filter(|it| it.is_settled).map(|it| it.tick)
@@ -170,9 +170,9 @@ impl FrameSender {
                 Vec::from_iter(subscribed.map(|it| it.outlet.credit.get_or_insert(0)));
             uplink::share_out(bytes_per_second, elapsed, &mut credits, settings);
         }
-        self.heaviest = 0.0;
+        self.neighbours = Neighbours::default();
         for (&player, client) in self.clients.iter_mut().filter(|(_, it)| it.is_subscribed) {
-            self.heaviest = self.heaviest.max(client.outlet.window().bytes_per_second());
+            self.neighbours = self.neighbours.with(client.outlet.window());
             if client.outlet.is_sending() {
                 client
                     .outlet

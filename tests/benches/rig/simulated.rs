@@ -147,8 +147,11 @@ impl Match {
             self.cluster.network().set_path(ahead, player, limited);
         }
         // What was on its way to the others is lost with the cut.
-        let last = self.cluster.cx(behind[0]).tick().get() + ticks;
-        while self.cluster.cx(host).tick().get() < last {
+        let lead = |cluster: &mut Cluster| {
+            cluster.cx(host).tick().get() - cluster.cx(behind[0]).tick().get()
+        };
+        self.play(TICK);
+        while lead(&mut self.cluster) < ticks {
             self.play(TICK / 4);
         }
         let pause = self.pauses(Ending::Crash)[&ahead];
