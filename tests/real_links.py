@@ -114,7 +114,7 @@ class Bot:
         )
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
-            "unshare", "--net", "sh", "-ec", script, "sh", *command, stdin=pipe, stdout=pipe
+            "unshare", "--net", "sh", "-ec", script, "sh", *command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
         # It speaks once it has its namespace, and waits to be given its device.
         await process.stdout.readline()

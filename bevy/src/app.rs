@@ -4,14 +4,10 @@ use std::sync::Arc;
 
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*};
-use bevy_transform::components::Transform;
 use serde::{Serialize, de::DeserializeOwned};
 use torchpass::{Game, Migratable, MigratableHooks};
 
 use crate::{bridge::Syncable, mirror, registry::Registry, sealed::Sealed};
-
-/// Any coarser, and Bevy would find that a rotation is not of unit length.
-const ROTATION_PRECISION: f64 = 1.0 / 16384.0;
 
 /// Registers the types that sync. Every machine registers the same ones, in any order.
 pub trait SyncAppExt: Sealed {
@@ -48,10 +44,6 @@ pub trait SyncAppExt: Sealed {
     where
         C: Component,
         T: Component<Mutability = Mutable> + Migratable + MigratableHooks;
-
-    /// Syncs `Transform` with its translation in whole multiples of `precision`, in far fewer bits,
-    /// as `#[sync(precision = ..)]` does. Its rotation is then kept to a hundredth of a degree.
-    fn transform_precision(&mut self, precision: f64) -> &mut Self;
 
     /// Says how to load a saved value that no longer fits its type. See [`Game::convert`].
     fn convert_saved<Old, New>(
@@ -96,14 +88,6 @@ impl SyncAppExt for App {
         from: fn(&T, Option<&C>) -> C,
     ) -> &mut Self {
         mirror::sync_converted(self, to, move |value, old| Some(from(value, old)));
-        self
-    }
-
-    fn transform_precision(&mut self, precision: f64) -> &mut Self {
-        Registry::of(self.sync_component::<Transform>()).declare(move |game| {
-            game.precision::<Transform>("translation", precision)
-                .precision::<Transform>("rotation", ROTATION_PRECISION)
-        });
         self
     }
 

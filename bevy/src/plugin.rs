@@ -15,8 +15,12 @@ pub struct TorchpassPlugin {
     name: String,
     version: String,
     transforms: Transforms,
+    transform_precision: Option<f64>,
     syncs_hierarchy: bool,
 }
+
+/// Any coarser, and Bevy would find that a rotation is not of unit length.
+const ROTATION_PRECISION: f64 = 1.0 / 16384.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Transforms {
@@ -32,6 +36,7 @@ impl TorchpassPlugin {
             name: name.into(),
             version: version.into(),
             transforms: Transforms::HostWritten,
+            transform_precision: None,
             syncs_hierarchy: true,
         }
     }
@@ -40,6 +45,13 @@ impl TorchpassPlugin {
     /// host does.
     pub fn owners_move_transforms(mut self) -> Self {
         self.transforms = Transforms::OwnerWritten;
+        self
+    }
+
+    /// Sends each `Transform`'s translation in whole multiples of `precision`, in far fewer bits, as
+    /// `#[sync(precision = ..)]` does. Its rotation is then kept to a hundredth of a degree.
+    pub fn transform_precision(mut self, precision: f64) -> Self {
+        self.transform_precision = Some(precision);
         self
     }
 
@@ -83,6 +95,14 @@ impl Plugin for TorchpassPlugin {
         let mut game = Game::new(&self.name, &self.version);
         if self.transforms == Transforms::OwnerWritten {
             game = game.owner_written::<Transform>();
+        }
+        if let Some(precision) = self
+            .transform_precision
+            .filter(|_| self.transforms != Transforms::Local)
+        {
+            game = game
+                .precision::<Transform>("translation", precision)
+                .precision::<Transform>("rotation", ROTATION_PRECISION);
         }
         Registry::of(app).set_game(game);
 

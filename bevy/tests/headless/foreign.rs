@@ -148,9 +148,7 @@ fn a_conversion_keeps_what_only_one_of_its_types_holds() {
 
 #[test]
 fn a_transform_with_a_precision_arrives_rounded_and_still_a_rotation() {
-    let mut party = Party::new(|app| {
-        app.transform_precision(0.25);
-    });
+    let mut party = Party::with_plugin(plugin().transform_precision(0.25), |_| {});
     let [host, heir] = party.start();
     let exact =
         Transform::from_xyz(1.1, -2.2, 0.0).looking_at(bevy::math::Vec3::ONE, bevy::math::Vec3::Y);

@@ -86,7 +86,6 @@ impl Motion {
         }
     }
 
-    /// What comes from another machine may skip places that some player has seen.
     pub(crate) fn forget_history(&mut self) {
         self.history.clear();
         self.horizon = self.tick;

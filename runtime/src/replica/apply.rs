@@ -219,9 +219,7 @@ impl Replica {
         } else {
             0
         };
-        if delta.overrides.len() != overrides {
-            return Err(CodecError::new("an owner field does not say who wrote it"));
-        }
+        let overrides = delta.overrides.expand(overrides, budget)?;
         let cells = table.cells(key.index());
         let cells = match delta.coding {
             Coding::Whole => cells.decode(&delta.cells, slots.len(), budget),
@@ -237,7 +235,7 @@ impl Replica {
             key,
             slots,
             size: delta.size(),
-            overrides: delta.overrides,
+            overrides,
             cells,
         })
     }
@@ -253,6 +251,7 @@ impl Replica {
         let column = &mut self.tables[key.ty.index()].columns[key.index()];
         let mut changed = Vec::new();
         column.cells.set_tick(tick);
+        column.cells.forget_history();
         if slots == born {
             column.cells.commit_new(&slots, cells);
         } else {

@@ -8,7 +8,7 @@ use super::{
     divergence::{Suspects, union},
     is_secret,
     session::{SecretDelta, SessionDelta},
-    slots::{ObjectList, SlotList, remove_sorted},
+    slots::{ObjectList, SlotList, TickList, remove_sorted},
     table::{Column, Table},
 };
 use crate::{
@@ -111,7 +111,7 @@ pub(super) struct ColumnDelta {
     pub(super) key: FieldKey,
     pub(super) slots: SlotList,
     /// One for each slot of an owner field.
-    pub(super) overrides: Vec<Tick>,
+    pub(super) overrides: TickList,
     pub(super) coding: Coding,
     #[serde(with = "serde_bytes")]
     pub(super) cells: Vec<u8>,
@@ -127,7 +127,7 @@ pub(super) enum Coding {
 
 impl ColumnDelta {
     pub(super) fn size(&self) -> u64 {
-        (self.slots.size() + self.overrides.len() + self.cells.len()) as u64
+        (self.slots.size() + self.overrides.size() + self.cells.len()) as u64
     }
 }
 
@@ -231,8 +231,11 @@ impl Replica {
                 slots.retain(is_seen);
                 suspects.retain(is_seen);
             }
+            // Not everyone holds a secret's earlier values, and only a grid follows an owner's writes.
+            let may_step = column.access == FieldAccess::Public
+                || column.access == FieldAccess::Owner && self.catalog.field(key).is_on_grid;
             let first = deltas.len();
-            if let Some(base) = base.filter(|_| since.suspects.is_none()) {
+            if let Some(base) = base.filter(|_| may_step && since.suspects.is_none()) {
                 let span = Span {
                     base,
                     tick,
@@ -254,6 +257,14 @@ impl Replica {
     }
 }
 
+fn overrides(column: &Column, slots: &[Slot]) -> TickList {
+    TickList::new(
+        slots
+            .iter()
+            .map_while(|slot| column.overrides.get(slot.index()).copied()),
+    )
+}
+
 fn whole(
     column: &Column,
     key: FieldKey,
@@ -262,13 +273,10 @@ fn whole(
 ) -> Result<ColumnDelta, CodecError> {
     let mut cells = Vec::new();
     column.cells.encode_since(slots, base, &mut cells)?;
-    let overrides = slots
-        .iter()
-        .map_while(|slot| column.overrides.get(slot.index()));
     Ok(ColumnDelta {
         key,
         slots: SlotList::new(slots),
-        overrides: overrides.copied().collect(),
+        overrides: overrides(column, slots),
         coding: Coding::Whole,
         cells,
     })
@@ -282,8 +290,7 @@ fn take_steps(
     span: Span,
 ) -> Option<ColumnDelta> {
     let column = &table.columns[key.index()];
-    // Only then does everyone hold exactly what the host's captures overwrote.
-    if column.access != FieldAccess::Public || !column.cells.has_steps(span) {
+    if !column.cells.has_steps(span) {
         return None;
     }
     let is_new = |slot: &Slot| table.occupancy.has_changed_since(*slot, span.base);
@@ -296,7 +303,7 @@ fn take_steps(
     Some(ColumnDelta {
         key,
         slots: SlotList::new(&lasting),
-        overrides: Vec::new(),
+        overrides: overrides(column, &lasting),
         coding: Coding::Steps,
         cells,
     })

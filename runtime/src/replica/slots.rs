@@ -1,10 +1,10 @@
-//! Sorted lists of slots, and of the objects in them, as they travel.
+//! Sorted lists of slots, and of the objects and ticks in them, as they travel.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     codec::{CodecError, DecodeBudget},
-    ids::{ObjectId, Slot},
+    ids::{ObjectId, Slot, Tick},
 };
 
 /// Each number is the gap before a slot, doubled. An odd one is followed by the length of the run
@@ -178,5 +178,41 @@ impl ObjectList {
             objects.extend((0..len).map(|n| nth_of_run(first, n).unwrap_or_default()));
         }
         Ok(objects)
+    }
+}
+
+/// Runs of one tick.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TickList(Vec<(Tick, u32)>);
+
+impl TickList {
+    pub(super) fn new(ticks: impl Iterator<Item = Tick>) -> Self {
+        let ticks = Vec::from_iter(ticks);
+        let runs = ticks
+            .chunk_by(Tick::eq)
+            .map(|run| (run[0], run.len() as u32));
+        Self(runs.collect())
+    }
+
+    /// About what it takes.
+    pub(super) fn size(&self) -> usize {
+        self.0.len() * 3
+    }
+
+    /// Exactly `count` ticks.
+    pub(super) fn expand(
+        &self,
+        count: usize,
+        budget: &mut DecodeBudget,
+    ) -> Result<Vec<Tick>, CodecError> {
+        if self.0.iter().map(|&(_, len)| u64::from(len)).sum::<u64>() != count as u64 {
+            return Err(CodecError::new("an owner field does not say who wrote it"));
+        }
+        budget.spend(count.saturating_mul(size_of::<Tick>()))?;
+        let runs = self
+            .0
+            .iter()
+            .map(|&(tick, len)| std::iter::repeat_n(tick, len as usize));
+        Ok(runs.flatten().collect())
     }
 }

@@ -87,11 +87,14 @@ impl Director {
         if chance(rng, 0.02) {
             cx.send(Ref::system(), Meadow::bleat(rng.u64(..)));
         }
-        if chance(rng, 0.004)
+        if chance(rng, 0.1)
             && let Some(bag) = cx.get_mut(Ref::<Saddlebag>::player(me))
         {
-            bag.load = vec![0; rng.usize(..=self.plan.bulk.load)];
-            rng.fill(&mut bag.load);
+            bag.sway += rng.f32() * 3.0;
+            if chance(rng, 0.04) {
+                bag.load = vec![0; rng.usize(..=self.plan.bulk.load)];
+                rng.fill(&mut bag.load);
+            }
         }
         if chance(rng, 0.06)
             && journal::with(|journal| journal.process(me).requests.len()) < MAX_REQUESTS

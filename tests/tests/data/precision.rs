@@ -97,6 +97,31 @@ fn an_owner_keeps_its_exact_value_too() {
 }
 
 #[test]
+fn owner_fields_travel_as_steps_too() {
+    let mut cluster = Cluster::new(1, motes);
+    let [host, owner, watcher] = cluster.start();
+    let all = Vec::from_iter((0..400).map(|_| cluster.cx(host).spawn(Mote::default())));
+    for &mote in &all[..200] {
+        cluster
+            .cx(host)
+            .set_owner(mote, Some(owner), Orphan::Despawn);
+    }
+    settle(&mut cluster);
+    let before = cluster.network().traffic(watcher).bytes_received;
+    cluster.play_for(Duration::from_secs(2), |cluster, player| {
+        let mut cx = cluster.cx(player);
+        for (&mote, number) in all.iter().zip(1_u16..) {
+            if cx.owner(mote).unwrap_or(host) == player {
+                cx.get_mut(mote).unwrap().aim += 1.0 + f32::from(number) / 300.0;
+            }
+        }
+    });
+    let each = (cluster.network().traffic(watcher).bytes_received - before) / 60 / 400;
+    assert!(each < 2, "{each} bytes");
+    settle(&mut cluster);
+}
+
+#[test]
 fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
     for (seed, conditions) in (0..).zip([
         Conditions::default(),

@@ -102,6 +102,10 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
         self.stepper.set_tick(tick);
     }
 
+    fn forget_history(&mut self) {
+        self.stepper.forget_history();
+    }
+
     fn capture(
         &mut self,
         rows: &[(Slot, &dyn Any)],

@@ -67,6 +67,9 @@ pub(crate) trait Cells: Send + Sync {
     /// Names the tick of the captures and commits that follow, for columns that send parts of cells.
     fn set_tick(&mut self, _: Tick) {}
 
+    /// Says that this tick came from a host, and so may have skipped values that other players hold.
+    fn forget_history(&mut self) {}
+
     /// Makes a cell travel whole to anyone whose base is before `tick`, as they may not have it.
     fn resend(&mut self, _: Slot, _: Tick) {}
 

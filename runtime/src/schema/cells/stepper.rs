@@ -24,6 +24,8 @@ pub(super) trait Stepper<T>: Send + Sync + 'static {
 
     fn note_received(&mut self, _: Slot, _: &T) {}
 
+    fn forget_history(&mut self) {}
+
     /// Whether any cell might travel as a step.
     fn spans(&self, span: Span) -> bool;
 
@@ -169,6 +171,9 @@ impl<T: Synced> Stepper<T> for OnGrid {
 
     fn note_received(&mut self, slot: Slot, cell: &T) {
         self.motion.note(slot, self.grid.locate(cell));
+    }
+
+    fn forget_history(&mut self) {
         self.motion.forget_history();
     }
 

@@ -32,9 +32,11 @@ pub(super) struct Sheep {
     wool: u64,
 }
 
-/// An owner field that can be too large for a datagram.
+/// Owner fields: one on a grid, and one that can be too large for a datagram.
 #[derive(Migratable, Default)]
 pub(crate) struct Saddlebag {
+    #[sync(owner, precision = 0.5)]
+    pub(crate) sway: f32,
     #[sync(owner)]
     pub(crate) load: Vec<u8>,
 }
