@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     handover::Handoff, links::Links, local_clock::Now, migration::MigrationReason, peers::Peers,
-    settings::Settings,
+    settings::Settings, status::Status,
 };
 use crate::{
     ids::{Epoch, LocalTime, PlayerId, ProcessId},
@@ -154,9 +154,14 @@ impl Follower {
                 && let Some(stepped_down) =
                     status.claim.stepped_down.filter(|r| r.epoch >= self.epoch)
             {
+                // A large one may be slower than the successor's first.
+                let is_outrun = |next| {
+                    let reign = peers.answering(next).and_then(Status::reign);
+                    reign.is_some_and(|it| it.term.epoch > self.epoch)
+                };
                 let awaits_last_frame = stepped_down
                     .successor
-                    .is_some_and(|next| self.in_step || next == peers.me)
+                    .is_some_and(|next| next == peers.me || self.in_step && !is_outrun(next))
                     && peers.now.waited(self.last_active) < peers.settings.host_timeout;
                 let reason = match status.leader() {
                     None => MigrationReason::HostLeft,

@@ -2,11 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::peers::Peers;
+use super::{peers::Peers, status::MAX_UNREACHED};
 use crate::ids::{LocalTime, PlayerId};
-
-/// The most that a status names.
-pub(super) const MAX_UNREACHED: usize = 8;
 
 /// A client's watch on the next hosts. One whom it cannot reach stays watched when it is no longer
 /// next, or it would soon be next again.

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::reach::MAX_UNREACHED;
 use crate::{
     ids::{Epoch, GameTime, LocalTime, PlayerId, Version},
     replica::{Play, Replica, Succession},
@@ -14,6 +13,8 @@ use crate::{
 const MAX_EPOCH_LEAD: u32 = 1 << 16;
 /// No game reaches this in ticks or in microseconds, and sums of them cannot overflow.
 const MAX_COUNT: u64 = 1 << 60;
+
+pub(super) const MAX_UNREACHED: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Status {

@@ -5,10 +5,10 @@ use serde_bytes::Bytes;
 
 use super::{
     Audience, CallBody, CallId, FieldKey, Replica, TypeIndex,
-    divergence::{Suspects, union},
+    divergence::Suspects,
     is_secret,
     session::{SecretDelta, SessionDelta},
-    slots::{ObjectList, SlotList, TickList, remove_sorted},
+    slots::{ObjectList, SlotList, TickList, remove_sorted, union},
     table::{Column, Table},
 };
 use crate::{

@@ -7,7 +7,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FieldKey, Replica, TypeIndex, slots::SlotList, stamps::Stamps};
+use super::{
+    FieldKey, Replica, TypeIndex,
+    slots::{SlotList, union},
+    stamps::Stamps,
+};
 use crate::{
     codec::{CodecError, DecodeBudget, Limits},
     ids::{Slot, Tick, Version},
@@ -51,16 +55,6 @@ impl Suspects {
             rows.map_or(&[], Vec::as_slice),
         )
     }
-}
-
-/// Both lists must be in order, and so is the result.
-pub(super) fn union(mut slots: Vec<Slot>, more: &[Slot]) -> Vec<Slot> {
-    if !more.is_empty() {
-        slots.extend(more);
-        slots.sort();
-        slots.dedup();
-    }
-    slots
 }
 
 impl Replica {

@@ -2,7 +2,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{divergence::union, slots::SlotList, stamps::Stamps};
+use super::{
+    slots::{SlotList, union},
+    stamps::Stamps,
+};
 use crate::{
     codec::{CodecError, DecodeBudget},
     ids::{Slot, Tick},

@@ -115,6 +115,16 @@ pub(crate) fn remove_sorted(slots: &mut Vec<Slot>, unwanted: &[Slot]) {
     });
 }
 
+/// Both lists must be in order, and so is the result.
+pub(super) fn union(mut slots: Vec<Slot>, more: &[Slot]) -> Vec<Slot> {
+    if !more.is_empty() {
+        slots.extend(more);
+        slots.sort();
+        slots.dedup();
+    }
+    slots
+}
+
 /// A varint below this is one byte, itself.
 const ONE_BYTE: u8 = 0x80;
 

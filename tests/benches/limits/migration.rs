@@ -5,7 +5,7 @@ use crate::{
     report::{Report, millis},
     rig::{
         Sessions, TICK, TICKS_PER_SECOND, median, promotion,
-        simulated::{Ending, Match, ROUND_TRIP, Resumption, staleness},
+        simulated::{Ending, Match, ROUND_TRIP, staleness},
     },
 };
 
@@ -22,20 +22,8 @@ pub fn measure(report: &mut Report) {
                 pause,
                 ending.longest_pause(ROUND_TRIP),
             );
-            let resumed = SEEDS.map(|seed| Match::new(seed, size).bytes_to_resume(ending));
-            let most =
-                |bytes: fn(&Resumption) -> u64| resumed.iter().map(bytes).fold(0, u64::max) as f64;
-            report.at_most(
-                &format!("{what}: to resume, from everyone"),
-                most(|it| it.from_anyone),
-                999.0,
-                "B",
-            );
-            report.note(
-                &format!("{what}: of that, from the new host"),
-                most(|it| it.from_new_host),
-                "B",
-            );
+            let bytes = worst(|seed| Match::new(seed, size).bytes_to_resume(ending));
+            report.at_most(&format!("{what}: to resume"), bytes as f64, 999.0, "B");
         }
     }
 

@@ -101,6 +101,9 @@ pub struct Shaker {
 
 impl MigratableHooks for Shaker {
     fn on_host_update(&mut self, cx: &mut Context, _: Duration) {
+        if self.bytes_per_tick == 0 {
+            return;
+        }
         let mut rng = Rng::with_seed(cx.now().as_duration().as_micros() as u64);
         // Each takes a byte to name.
         let count = self.bytes_per_tick / (NOISE_BYTES + 1);

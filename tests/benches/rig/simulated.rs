@@ -163,41 +163,20 @@ impl Match {
         pause
     }
 
-    /// In a world at rest, what the last player is sent from the takeover until it plays again.
-    pub fn bytes_to_resume(mut self, ending: Ending) -> Resumption {
+    /// In a world at rest, what the last player receives from the takeover until it plays again, with the
+    /// old host's last frames and everyone's votes and heartbeats.
+    pub fn bytes_to_resume(mut self, ending: Ending) -> u64 {
         let old = self.players[0];
         self.cluster.run_for(Duration::from_secs(1));
         let line = self.cluster.session(old).candidates();
         let last = *line.last().expect("there are other players");
         self.end_reign(ending);
         let cluster = &mut self.cluster;
-        cluster.network().tap(last);
-        cluster.run_until(|cluster| {
-            let is_taken = cluster.hosts().iter().any(|&host| host != old);
-            // What was sent in the update of the takeover stays on the tap.
-            if !is_taken {
-                cluster.network().take_tapped(last);
-            }
-            is_taken
-        });
+        cluster.run_until(|cluster| cluster.hosts().iter().any(|&host| host != old));
         let before = cluster.network().traffic(last).bytes_received;
         cluster.run_until(|cluster| cluster.cx(last).host() != old);
-
-        let new = cluster.cx(last).host();
-        let mut packets = cluster.network().take_tapped(last);
-        packets.retain(|packet| packet.from == new);
-        Resumption {
-            from_new_host: packets.iter().map(|packet| packet.bytes.len() as u64).sum(),
-            from_anyone: cluster.network().traffic(last).bytes_received - before,
-        }
+        cluster.network().traffic(last).bytes_received - before
     }
-}
-
-pub struct Resumption {
-    /// Sent by it, including what is still on its way.
-    pub from_new_host: u64,
-    /// Received, with the old host's last frames and everyone's votes and heartbeats.
-    pub from_anyone: u64,
 }
 
 /// The simulator's time when each was last written, in microseconds.

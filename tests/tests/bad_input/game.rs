@@ -26,6 +26,8 @@ pub struct Round {
     pub ticks: u32,
     #[sync]
     pub wind: [f32; 2],
+    #[sync(precision = 0.5)]
+    pub tide: [f32; 2],
     #[sync]
     pub ends: TimeUntil,
     #[sync]
@@ -48,6 +50,7 @@ impl MigratableHooks for Round {
     fn on_host_update(&mut self, _: &mut Context, _: Duration) {
         self.ticks = self.ticks.wrapping_add(1);
         self.wind = self.wind.map(|speed| speed.max(100.0) + 0.001);
+        self.tide = [self.tide[0] + 1.3, self.tide[1] - 40.0];
     }
 }
 
@@ -63,6 +66,9 @@ impl Round {
     pub fn note(&mut self, _: &mut Context, line: String) {
         self.log.push(line);
     }
+
+    #[rpc(all, unreliable)]
+    pub fn cheer(&mut self, _: &mut Context) {}
 
     #[rpc(all)]
     pub fn say(&mut self, _: &mut Context, _line: String) {
@@ -178,6 +184,7 @@ pub fn take_turn(cx: &mut Context, turn: u8) {
     cx.send(round, Round::score(turn.into()));
     cx.send(round, Round::note(format!("turn {turn}")));
     cx.send(round, Round::say("hello".to_owned()));
+    cx.send(round, Round::cheer());
     if let Some(hand) = cx.get_mut(Ref::<Hand>::player(me)) {
         hand.name = format!("player {turn}");
         hand.notes.insert(turn.into(), "seen".to_owned());

@@ -8,7 +8,7 @@ use crate::game::Round;
 
 pub const SECOND: Duration = Duration::from_secs(1);
 /// The first byte of a frame.
-pub const FRAME_TAG: u8 = 64;
+pub const FRAME_TAG: u8 = 192;
 
 #[track_caller]
 pub fn send(cluster: &Cluster, from: PlayerId, to: PlayerId, bytes: &[u8]) {

@@ -9,7 +9,7 @@ use torchpass::{
     sim::{Cluster, Packet},
 };
 
-use super::game::{game, take_turn};
+use super::game::{Round, game, take_turn};
 
 /// Parts of an input are separated by this, since a length would not survive a mutation.
 const SEPARATOR: u8 = 0xf5;
@@ -146,6 +146,12 @@ pub fn real_messages() -> Vec<Vec<u8>> {
     let mut table = Table::new();
     table.tap_everyone();
     play(&mut table.cluster, 2);
+    // One frame goes as shards, and one as deflated parts.
+    for length in [1500, 50_000] {
+        let mut cx = table.cluster.cx(table.host);
+        cx.send(Ref::system(), Round::note("long ".repeat(length / 5)));
+        table.cluster.run_for(2 * FRAME);
+    }
     add_player(&mut table.cluster, table.host);
     table.cluster.leave(table.host);
     table.cluster.run_for(10 * FRAME);
@@ -203,7 +209,7 @@ struct Frame {
 }
 
 impl Frame {
-    const TAG: u8 = 64;
+    const TAG: u8 = 192;
 
     fn parse(message: &[u8]) -> Option<Self> {
         let parse_from = |at| match postcard::take_from_bytes::<Vec<Vec<u8>>>(&message[at..]) {

@@ -329,7 +329,8 @@ fn players_who_saw_different_ticks_agree_on_one_whole_tick() {
     cluster.network().cut_one_way(h, a);
     cluster.edit(h, Ref::<Bag>::player(a), |bag| bag.items.clear());
     cluster.edit(h, Ref::<Bag>::player(b), |bag| bag.items.push(42));
-    cluster.run_for(10 * TICK);
+    // Any longer, and the one who is ahead would host.
+    cluster.run_for(7 * TICK);
     assert_eq!(
         cluster.read(b, Ref::<Bag>::player(b), |bag| bag.items.clone()),
         [42]
@@ -340,7 +341,7 @@ fn players_who_saw_different_ticks_agree_on_one_whole_tick() {
     let holders =
         [a, b].map(|owner| cluster.read(b, Ref::<Bag>::player(owner), |bag| bag.items.len()));
     assert_eq!(holders, [1, 0]);
-    assert!(cluster.session(b).last_migration().unwrap().ticks_lost >= 8);
+    assert!(cluster.session(b).last_migration().unwrap().ticks_lost >= 5);
 }
 
 #[test]

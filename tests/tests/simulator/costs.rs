@@ -46,7 +46,7 @@ fn a_player_who_was_ahead_waits_only_for_its_repair_more() {
 #[test]
 fn an_up_to_date_player_resumes_with_under_a_kilobyte() {
     for ending in [Ending::Handover, Ending::Crash] {
-        let bytes = Match::new(1, 2_000).bytes_to_resume(ending).from_anyone;
+        let bytes = Match::new(1, 2_000).bytes_to_resume(ending);
         assert!((1..1000).contains(&bytes), "{ending:?}: {bytes}");
     }
 }

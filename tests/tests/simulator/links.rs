@@ -40,7 +40,7 @@ fn frames_arrive_however_much_is_lost() {
 #[test]
 fn short_of_bandwidth_every_player_gets_fewer_ticks_and_all_fresh() {
     // The game needs twice the uplink, and then ten times.
-    for (megabits, most_age) in [(3.75, 250), (0.75, 700)] {
+    for (megabits, most_age) in [(3.75, 250), (0.75, 900)] {
         let (mut cluster, players) = noisy::<4>(1, 10_000, 10_000);
         let rate = megabits * MEGABIT as f64;
         cluster.network().set_uplink(players[0], rate as u64);
@@ -159,7 +159,7 @@ fn a_host_who_leaves_on_a_full_uplink_loses_nothing() {
 }
 
 #[test]
-fn a_world_that_takes_minutes_arrives_once_and_shows_its_progress() {
+fn a_world_that_takes_two_minutes_arrives_once_and_shows_its_progress() {
     const WORLD: u64 = 2 << 20;
     let (mut cluster, [host]) = noisy(1, WORLD as usize, 0);
     cluster

@@ -52,7 +52,7 @@ fn write(cluster: &mut Cluster, liar: PlayerId, victim: PlayerId, field: &str) -
     let (slot, mut cell) = (table.slot(liar.into()).unwrap(), Vec::new());
     table.cells(key.index()).encode(&[slot], &mut cell).unwrap();
     let column = (key, vec![ObjectId::from(victim)], cell);
-    forge::<OwnerWrites>((1000u64, replica.version().unwrap(), vec![column])).encode()
+    forge::<OwnerWrites>((1000u64, 0u64, replica.version().unwrap(), vec![column])).encode()
 }
 
 #[test]
@@ -142,6 +142,7 @@ fn an_absurd_epoch_tick_time_or_succession_drops_the_client() {
                     vec![PlayerId::default(); 2000],
                     2usize,
                     [(); 0].as_slice(),
+                    None::<()>,
                 ))),
             }
         },

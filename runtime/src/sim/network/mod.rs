@@ -200,8 +200,8 @@ impl Network {
 
     /// Starts to record every message sent to a player, whether or not it arrives.
     ///
-    /// A frame that is cut up or compressed for the way is also recorded whole, after its pieces, so
-    /// that a search for a secret finds it.
+    /// A frame that travels in pieces, perhaps compressed, is also recorded whole after them, so that
+    /// a search for a secret finds it.
     #[track_caller]
     pub fn tap(&self, player: PlayerId) {
         self.wires().process(player).tap.get_or_insert_default();

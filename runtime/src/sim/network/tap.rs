@@ -17,10 +17,10 @@ pub(super) struct Tap {
 }
 
 impl Tap {
-    /// A frame that was cut up or deflated is recorded again whole, or a search would miss what is in it.
+    /// A frame that came in pieces is recorded again whole, or a search would miss what is in it.
     pub(super) fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
         let (tick, whole) = self.read(from, &bytes).unzip();
-        let whole = whole.flatten().filter(|frame| !bytes.ends_with(frame));
+        let whole = whole.flatten();
         let packet = |delivery, bytes| Packet {
             from,
             delivery,
