@@ -336,7 +336,7 @@ impl ElectionRound {
 
         let is_expected = |host: PlayerId| {
             let sought = peers.links.peer(host).and_then(|peer| peer.seen_seeking);
-            let is_fellow = sought.is_some_and(|at| self.started - at <= 2 * SETTLE);
+            let is_fellow = sought.is_some_and(|(at, _)| self.started - at <= 2 * SETTLE);
             let is_descendant = peers.answering(host).is_some_and(|status| {
                 status
                     .history

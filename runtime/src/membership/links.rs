@@ -12,7 +12,7 @@ use super::{
     status::{PeerRole, Status, SteppedDown},
 };
 use crate::{
-    ids::{Contact, Epoch, LocalTime, PlayerId, ProcessId},
+    ids::{Contact, Epoch, LocalTime, PlayerId, ProcessId, Version},
     replica::LeaveReason,
 };
 
@@ -65,7 +65,8 @@ pub(super) struct Peer {
     pub(super) heard: LocalTime,
     pub(super) status: Option<Status>,
     pub(super) status_at: LocalTime,
-    pub(super) seen_seeking: Option<LocalTime>,
+    /// When it last was, and with which replica.
+    pub(super) seen_seeking: Option<(LocalTime, Version)>,
     pub(super) round_trip: Option<Duration>,
     pub(super) last_wanted: LocalTime,
     pub(super) is_wanted: bool,
@@ -105,7 +106,7 @@ impl Peer {
             return None;
         }
         if status.is_seeking() {
-            self.seen_seeking = Some(now);
+            self.seen_seeking = status.version.map(|version| (now, version));
         }
         let sample = status
             .echo

@@ -37,7 +37,9 @@ rare_paths! {
     RolledBack,
     /// It was sent only what differed.
     Repaired,
-    /// Too few of a frame's shards arrived.
+    /// Too few of a frame's shards arrived, and the rest were sent again.
+    ChainMended,
+    /// That was not worth it or did not help, so the next frame had an earlier base.
     ChainBroken,
     /// A player was told that the term was over, and not sent its last frame.
     LastWord,

@@ -10,7 +10,7 @@ use super::{
 use crate::codec::{CodecError, Limits};
 
 /// Frames whose shards are awaited, or whose spare ones are ignored.
-const MAX_SHARD_SETS: usize = 16;
+const MAX_SHARD_SETS: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Assembler {
@@ -70,9 +70,16 @@ impl Assembler {
         self.owes_receipt
     }
 
-    pub(super) fn take_receipt(&mut self) -> Receipt {
+    /// `applied` is the last frame that is no longer needed.
+    pub(super) fn take_receipt(&mut self, applied: FrameId) -> Receipt {
         self.owes_receipt = false;
-        self.receipt
+        let latest = self.receipt.datagram;
+        let next = self.shards.iter().find(|&(&id, _)| id > applied);
+        let overtaken = next.filter(|&(&id, _)| id < latest.frame || latest.probes > 0);
+        Receipt {
+            lacking: overtaken.and_then(|(&id, set)| Some((id, set.lacking()?))),
+            ..self.receipt
+        }
     }
 
     pub(super) fn take_progress(&mut self) -> Option<DownloadProgress> {

@@ -2,7 +2,7 @@
 //!
 //! A small frame is one datagram from a base that the player is sure to have, so a lost one costs
 //! only its own tick. Larger ones form a chain, each from the one before, and parity keeps the chain
-//! whole. If it breaks, it starts again from the sure base. A reliable frame always builds on that,
+//! whole. If it breaks past mending, it starts again from the sure base. A reliable frame always builds on that,
 //! and becomes it.
 
 use std::{collections::VecDeque, time::Duration};
@@ -123,14 +123,14 @@ impl Baseline {
         is_further
     }
 
-    /// Later datagrams have arrived than those of `tick`. Says whether the chain is broken.
-    pub(super) fn handle_overtaken(&mut self, tick: Tick) -> bool {
-        let is_broken = self.chain.front().is_some_and(|&link| link <= tick);
-        if is_broken {
-            self.chain.clear();
-            self.breaks += 1;
-        }
-        is_broken
+    /// The first link of the chain that the player has not acknowledged.
+    pub(super) fn first_link(&self) -> Option<Tick> {
+        self.chain.front().copied()
+    }
+
+    pub(super) fn break_chain(&mut self) {
+        self.chain.clear();
+        self.breaks += 1;
     }
 
     pub(super) fn footing(&self, is_heir: bool, is_vital: bool) -> Footing {

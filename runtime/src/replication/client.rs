@@ -1,19 +1,19 @@
 //! The frames to one player, under one subscription.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use super::{
     baseline::{Baseline, Carriage, Footing},
-    frame::FrameAck,
     frame_cache::{FrameCache, FrameIndex},
     outlet::Outlet,
+    piece::Receipt,
     shards,
     window::Neighbours,
 };
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, Tick},
-    membership::{Delivery, Messages, Now, Settings, Subscriber, SubscriptionId},
+    membership::{Delivery, Messages, Now, RarePath, Settings, Subscriber, SubscriptionId},
     replica::Suspects,
 };
 
@@ -22,8 +22,8 @@ const RESTART_COST: Duration = Duration::from_secs(1);
 const RESTART_BURST: Duration = Duration::from_secs(4);
 /// Parity keeps a player waiting for a broken chain for at most this share of the time.
 const MAX_STALLED_SHARE: f64 = 0.01;
-/// A chain of larger frames takes longer than a round trip to start again.
-const QUICKLY_MENDED_SHARDS: f64 = 12.0;
+const MAX_KEPT_LINKS: usize = 32;
+const MENDING_SLACK: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(super) struct ClientState {
@@ -32,6 +32,9 @@ pub(super) struct ClientState {
     pub(super) is_subscribed: bool,
     pub(super) baseline: Baseline,
     pub(super) outlet: Outlet,
+    /// The shards of the latest chained frames, and the one that lacking shards were last sent for.
+    links: VecDeque<(Tick, Messages)>,
+    mending: Option<(Tick, LocalTime)>,
     round_trip: Duration,
     restarts_paid_until: LocalTime,
     /// Since when it has been owed frames, and taken nothing.
@@ -79,25 +82,53 @@ impl ClientState {
         }
     }
 
-    /// Says whether its chain has broken.
+    /// Returns what had to be done about a frame that did not arrive.
     pub(super) fn handle_receipt(
         &mut self,
-        ack: &FrameAck,
+        receipt: Receipt,
         slowness: Duration,
         neighbours: Neighbours,
         now: LocalTime,
-    ) -> bool {
+        send: &mut impl FnMut(Delivery, Arc<[u8]>),
+    ) -> Option<RarePath> {
         let arrivals = self
             .outlet
-            .handle_receipt(ack.receipt, slowness, neighbours, now);
+            .handle_receipt(receipt, slowness, neighbours, now);
         if arrivals.has_new_parts {
             self.stalled_since = None;
         }
+        let first = self.baseline.first_link();
+        while self
+            .links
+            .pop_front_if(|(tick, _)| first.is_none_or(|first| *tick < first))
+            .is_some()
+        {}
         // A chain that hangs on a reliable frame only waits for it.
         let overtaken = arrivals
             .overtaken
             .filter(|_| !self.outlet.has_parts_on_their_way());
-        overtaken.is_some_and(|tick| self.baseline.handle_overtaken(tick))
+        let lost = first.filter(|&first| Some(first) <= overtaken)?;
+        match (self.mending, receipt.lacking, self.links.front()) {
+            (Some((tick, since)), ..) if tick == lost => {
+                if now - since < 2 * self.round_trip + MENDING_SLACK {
+                    return None;
+                }
+            }
+            (_, Some((id, bits)), Some((tick, shards))) if id.tick == lost && *tick == lost => {
+                let wanted = shards
+                    .iter()
+                    .zip(0..u128::BITS)
+                    .filter(|(_, index)| bits >> index & 1 == 1);
+                for (shard, _) in wanted.take(shards.len() / 2) {
+                    send(Delivery::Reliable, shard.clone());
+                }
+                self.mending = Some((lost, now));
+                return Some(RarePath::ChainMended);
+            }
+            _ => {}
+        }
+        self.baseline.break_chain();
+        Some(RarePath::ChainBroken)
     }
 
     pub(super) fn is_stuck(&self, now: Now, settings: &Settings) -> bool {
@@ -181,6 +212,12 @@ impl ClientState {
             ),
             Carriage::Reliable => (Delivery::Reliable, cache.parts(frame)),
         };
+        if carriage == Carriage::Chained {
+            if self.links.len() >= MAX_KEPT_LINKS {
+                self.links.pop_front();
+            }
+            self.links.push_back((id.tick, pieces.clone()));
+        }
         self.outlet.start(id, delivery, pieces.clone());
         pieces
     }
@@ -188,7 +225,6 @@ impl ClientState {
     fn parity(&self, frame_bytes: usize, settings: &Settings) -> usize {
         let stalled_ticks = 1.0 + self.round_trip.div_duration_f64(settings.tick_interval());
         let (shards, loss) = (shards::count(frame_bytes), self.outlet.window().loss());
-        let slowdown = (shards as f64 / QUICKLY_MENDED_SHARDS).max(1.0);
-        shards::parity_for(shards, loss, MAX_STALLED_SHARE / stalled_ticks / slowdown)
+        shards::parity_for(shards, loss, MAX_STALLED_SHARE / stalled_ticks)
     }
 }

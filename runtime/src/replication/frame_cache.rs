@@ -69,11 +69,7 @@ impl<'a> FrameCache<'a> {
     }
 
     pub(super) fn id(&self) -> FrameId {
-        let Version { term, tick } = self.replica.version().unwrap_or_default();
-        FrameId {
-            epoch: term.epoch,
-            tick,
-        }
+        FrameId::of(self.replica.version().unwrap_or_default())
     }
 
     pub(super) fn rewind_notice(&self) -> Option<Notice> {

@@ -87,10 +87,7 @@ impl Intake {
 
     /// The next early frame whose base has come.
     pub(crate) fn poll_early(&mut self, ours: Version) -> Option<Vec<u8>> {
-        let here = FrameId {
-            epoch: ours.term.epoch,
-            tick: ours.tick,
-        };
+        let here = FrameId::of(ours);
         self.early.retain(|&id, _| id > here);
         let is_ready =
             |id: &FrameId, (base, _): &mut (Tick, _)| id.epoch == here.epoch && *base <= here.tick;
@@ -129,11 +126,13 @@ impl Intake {
             return None;
         }
         self.last_ack = now;
-        let mut receipt = self.assembler.take_receipt();
-        receipt.slow_millis = u16::try_from(slowness(gap).as_millis()).unwrap_or(u16::MAX);
         let version = replica
             .version()
             .filter(|version| version.term.host == host);
+        let mut receipt = self
+            .assembler
+            .take_receipt(version.map(FrameId::of).unwrap_or_default());
+        receipt.slow_millis = u16::try_from(slowness(gap).as_millis()).unwrap_or(u16::MAX);
         Some(FrameAck {
             subscription: subscription.number,
             receipt,

@@ -17,6 +17,8 @@ use crate::{
 const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 /// A lost part holds up the receipts of those behind it, for about this many round trips.
 const STREAM_WINDOWS: usize = 3;
+const PARTS_PER_PROBE: usize = 2;
+const MAX_PROBES_PER_WINDOW: usize = 16;
 const MAX_BURSTS: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
@@ -118,9 +120,9 @@ impl Outlet {
         self.streamed.iter().map(|it| it.bytes_on_their_way).sum()
     }
 
-    /// Whether datagrams have overtaken parts, which then wait in the transport or behind a lost one.
+    /// Whether parts wait in the transport, or behind one that was lost.
     fn is_backed_up(&self) -> bool {
-        self.streamed_bytes() > self.in_flight() + PART_BYTES
+        self.streamed_bytes() > self.window.bytes() * 5 / 4 + PART_BYTES
     }
 
     fn in_flight(&self) -> usize {
@@ -158,13 +160,19 @@ impl Outlet {
 
     /// Sends what there is room for.
     pub(super) fn pump(&mut self, now: LocalTime, send: &mut impl FnMut(Delivery, Arc<[u8]>)) {
-        let was_streaming = self.is_streaming();
-        let before = self.sent.bytes;
+        let mut unprobed = 0;
         while self.sending.is_some() && self.may_send() {
+            unprobed += usize::from(self.is_streaming());
             self.send_next(now, send);
+            // Parts wait for each other, so only datagrams among them can show the queue.
+            if unprobed
+                >= PARTS_PER_PROBE.max(self.window.bytes() / PART_BYTES / MAX_PROBES_PER_WINDOW)
+            {
+                self.probe(now, send);
+                unprobed = 0;
+            }
         }
-        // Parts wait for each other, so only a datagram behind them can show the queue.
-        if was_streaming && self.sent.bytes - before > PART_BYTES as u64 {
+        if unprobed > 0 && self.room() == 0 {
             self.probe(now, send);
         } else if self.sending.is_some() {
             self.probe_if_due(now, send);

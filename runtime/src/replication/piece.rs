@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::{Epoch, Tick},
+    ids::{Epoch, Tick, Version},
     membership::{Payload, PayloadKind},
 };
 
@@ -49,6 +49,13 @@ pub(crate) struct FrameId {
 }
 
 impl FrameId {
+    pub(super) fn of(Version { term, tick }: Version) -> Self {
+        Self {
+            epoch: term.epoch,
+            tick,
+        }
+    }
+
     pub(super) fn mark(self, index: u32) -> Mark {
         Mark {
             frame: self,
@@ -99,6 +106,8 @@ pub(super) struct Receipt {
     pub(super) datagram: Mark,
     pub(super) datagrams: u16,
     pub(super) part: Option<(FrameId, u32)>,
+    /// The first frame that came short of shards, with a bit for each that would make it whole.
+    pub(super) lacking: Option<(FrameId, u128)>,
     /// How long these may have waited for a slow update, which is no fault of the link's.
     pub(super) slow_millis: u16,
 }

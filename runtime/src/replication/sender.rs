@@ -99,8 +99,13 @@ impl FrameSender {
         if let Some(applied) = applied {
             client.acknowledge(Some(applied.tick), true, applied.holds_secrets);
         }
-        if client.handle_receipt(ack, slowness(now - self.last_update), self.neighbours, now) {
-            rare.count(RarePath::ChainBroken);
+        let (slowness, send) = (
+            slowness(now - self.last_update),
+            &mut sink(&mut self.transmits, player),
+        );
+        if let Some(path) = client.handle_receipt(ack.receipt, slowness, self.neighbours, now, send)
+        {
+            rare.count(path);
         }
         applied.filter(|it| it.is_settled).map(|it| it.tick)
     }

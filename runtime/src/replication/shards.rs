@@ -103,6 +103,16 @@ impl ShardSet {
         self.frame.is_some()
     }
 
+    /// A bit for as many missing shards as are needed, unless that is most of them.
+    pub(super) fn lacking(&self) -> Option<u128> {
+        let count = count(self.frame_bytes);
+        let needed = count.saturating_sub(self.present.count_ones() as usize + self.parity.len());
+        let missing = (0..count)
+            .map(|index| 1 << index)
+            .filter(|bit| self.present & bit == 0);
+        (self.is_open() && needed <= count / 2).then(|| missing.take(needed).sum())
+    }
+
     /// Returns the frame, if this is the shard that makes it whole.
     pub(super) fn insert(&mut self, shard: &Shard<'_>) -> Result<Option<Vec<u8>>, CodecError> {
         let Some(frame) = &mut self.frame else {

@@ -8,7 +8,7 @@ use std::mem;
 use super::gauge::{Gauge, Load, Reading, Sample};
 use crate::ids::LocalTime;
 
-const FIRST_BYTES: usize = 32 << 10;
+const FIRST_BYTES: usize = 64 << 10;
 const LEAST_BYTES: usize = 2400;
 const MOST_BYTES: usize = 4 << 20;
 

@@ -5,15 +5,18 @@ use torchpass::{PlayerId, sim::Packet};
 use super::{ensure, journal::Journal};
 
 const MARK: &str = "#SECRET";
-const DIGITS: usize = 6;
+const DIGITS: usize = 10;
+/// Parity mixes a secret's digits with other bytes, and what comes of that must not pass for another.
+const CHECK: u32 = 9973;
 
 pub(super) fn text(serial: u32) -> String {
-    format!("{MARK}{serial:0DIGITS$}")
+    format!("{MARK}{:0DIGITS$}", serial * CHECK)
 }
 
 /// `None` for a blank.
 pub(super) fn serial(text: &str) -> Option<u32> {
-    text.strip_prefix(MARK)?.parse().ok()
+    let number: u32 = text.strip_prefix(MARK)?.parse().ok()?;
+    number.is_multiple_of(CHECK).then_some(number / CHECK)
 }
 
 fn serials_in(bytes: &[u8]) -> impl Iterator<Item = u32> {

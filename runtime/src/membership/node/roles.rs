@@ -142,13 +142,11 @@ impl Node {
         Some((leader, subscription))
     }
 
-    /// Where the seeker whom this player backs would take over.
-    pub(crate) fn backed_version(&self) -> Option<Version> {
-        let Role::Seeking(election) = &self.role else {
-            return None;
-        };
-        let status = self.links.peer(election.backing)?.status.as_ref()?;
-        status.version.filter(|_| status.is_seeking())
+    /// Where this player's leader would take over, or has just done so.
+    pub(crate) fn leaders_fork(&self) -> Option<Version> {
+        let leader = self.role.leader().filter(|_| self.upstream().is_none())?;
+        let (at, version) = self.links.peer(leader)?.seen_seeking?;
+        (self.now().time - at < self.settings.host_timeout).then_some(version)
     }
 
     /// More of a streamed frame has come, so nothing that waits for it should give up.

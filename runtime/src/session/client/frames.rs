@@ -167,7 +167,7 @@ impl ClientLoop {
     pub(in crate::session) fn answer_host(&mut self, node: &mut Node, state: &mut State) {
         self.report_download(node, state);
         self.intake.follow(node.frame_source());
-        if let Some(fork) = node.backed_version() {
+        if let Some(fork) = node.leaders_fork() {
             self.report_divergence(fork, node, &state.replica);
         }
         let is_settled = self.owner_writer.pending().is_empty();
