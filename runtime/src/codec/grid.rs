@@ -87,11 +87,14 @@ impl Grid {
     }
 
     /// Where a value is, if that is exactly on the grid.
-    pub(crate) fn locate<T: Serialize>(self, value: &T) -> Option<Point> {
+    pub(crate) fn locate<T: Serialize + DeserializeOwned>(self, value: &T) -> Option<Point> {
         let mut buffer = [0; MAX_BYTES];
         let bytes = self.bytes_of(value, &mut buffer)?;
         let point = self.nearest(bytes)?;
-        (self.bytes_at(&point, &mut [0; MAX_BYTES]) == bytes).then_some(point)
+        // A receiver has what it read, and its type may have tidied that.
+        let read: T = self.value_at(&point)?;
+        let is_exact = self.bytes_at(&point, &mut [0; MAX_BYTES]) == bytes;
+        (is_exact && self.bytes_of(&read, &mut [0; MAX_BYTES])? == bytes).then_some(point)
     }
 
     /// The nearest value on the grid. There is none for one that is too large or not finite, or

@@ -37,6 +37,8 @@ pub(super) struct ElectionRound {
     pub(super) handoff: Option<Handoff>,
     /// The player whom the lost host named, for as long as they may yet host.
     pub(super) named: Option<PlayerId>,
+    /// The epoch of the last goodbye that named one. It must rise, since two may have named each other.
+    named_after: Epoch,
     pub(super) backing: PlayerId,
     backing_since: LocalTime,
     seekers_seen: BTreeSet<PlayerId>,
@@ -192,6 +194,7 @@ impl ElectionRound {
             lost_host: loss.host,
             handoff: loss.handoff,
             named,
+            named_after: Epoch::default(),
             backing: named.unwrap_or(me),
             backing_since: now,
             seekers_seen: BTreeSet::new(),
@@ -271,7 +274,7 @@ impl ElectionRound {
             // Its last frame may be large, and it stops following once none of that comes.
             let is_receiving = |status: &Status| {
                 status.follows(self.lost_host)
-                    && peers.links.peer(self.lost_host).is_some()
+                    && (self.lost_host == peers.me || peers.links.peer(self.lost_host).is_some())
                     && peers.now.waited(self.started) < MAX_LAST_FRAME
             };
             let is_deciding = peers
@@ -283,11 +286,17 @@ impl ElectionRound {
             let has_gone = peers.has_left(named) && peers.links.peer(named).is_none();
             if has_gone || is_late && !is_deciding {
                 // It may have hosted for a moment, and handed over in its turn.
-                let later = own.version.unwrap_or_default().term.epoch.next();
-                self.named = peers
-                    .links
-                    .successor_of(named, later)
-                    .filter(|&next| next != peers.me && next != named);
+                let later = own
+                    .version
+                    .unwrap_or_default()
+                    .term
+                    .epoch
+                    .max(self.named_after)
+                    .next();
+                let next = peers.links.successor_of(named, later);
+                let next = next.filter(|&(next, _)| next != peers.me && next != named);
+                (self.named, self.named_after) =
+                    next.map_or((None, later), |(next, epoch)| (Some(next), epoch));
                 rare.count(if self.named.is_some() {
                     RarePath::SuccessorPassedOn
                 } else {

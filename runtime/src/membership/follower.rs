@@ -136,6 +136,7 @@ impl Follower {
                 let named = peers
                     .links
                     .successor_of(self.host, self.epoch)
+                    .map(|(next, _)| next)
                     .filter(|&next| next != peers.me);
                 return Some(Loss {
                     named,

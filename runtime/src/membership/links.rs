@@ -315,11 +315,13 @@ impl Links {
     }
 
     /// Whom a player who has said goodbye had named, to follow its term of `epoch` or a later one.
-    pub(super) fn successor_of(&self, player: PlayerId, epoch: Epoch) -> Option<PlayerId> {
+    /// With the epoch of that term.
+    pub(super) fn successor_of(&self, player: PlayerId, epoch: Epoch) -> Option<(PlayerId, Epoch)> {
         let stepped_down = self.departures.get(&player)?.stepped_down?;
-        stepped_down
+        let successor = stepped_down
             .successor
-            .filter(|_| stepped_down.epoch >= epoch)
+            .filter(|_| stepped_down.epoch >= epoch)?;
+        Some((successor, stepped_down.epoch))
     }
 
     /// Why this run of a player's program has gone, if it said so or was dropped.

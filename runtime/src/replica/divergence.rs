@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FieldKey, Replica, TypeIndex,
+    Catalog, FieldKey, Replica, TypeIndex,
     slots::{SlotList, union},
     stamps::Stamps,
 };
@@ -16,6 +16,9 @@ use crate::{
     codec::{CodecError, DecodeBudget, Limits},
     ids::{Slot, Tick, Version},
 };
+
+/// More than the session has.
+const MAX_MAPS: usize = 64;
 
 /// The slots that a replica has stamped after some tick.
 #[derive(Serialize, Deserialize)]
@@ -30,6 +33,13 @@ pub(crate) struct Divergence {
 }
 
 impl Divergence {
+    /// Whether it has no more lists than a game has things to list.
+    pub(crate) fn fits(&self, catalog: &Catalog) -> bool {
+        self.rows.len() <= catalog.types().len()
+            && self.cells.len() <= catalog.all_fields().count()
+            && self.records.iter().all(|lists| lists.len() <= MAX_MAPS)
+    }
+
     /// Whether it has all that a replica at `version` changed after `fork`.
     pub(crate) fn covers(&self, version: Version, fork: Tick) -> bool {
         self.at == version && self.since <= fork

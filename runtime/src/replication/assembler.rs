@@ -9,7 +9,7 @@ use super::{
 };
 use crate::codec::{CodecError, Limits};
 
-/// Frames whose shards are awaited, or whose spare ones are ignored.
+/// Frames whose shards are awaited, or that wait for an earlier one.
 const MAX_SHARD_SETS: usize = 32;
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub(crate) struct Assembler {
     download: Download,
     receipt: Receipt,
     owes_receipt: bool,
+    /// Spare shards of frames up to this one are only counted.
+    applied: Option<FrameId>,
 }
 
 impl Assembler {
@@ -39,6 +41,9 @@ impl Assembler {
             }
             Piece::Shard(shard) => {
                 self.count_datagram(shard.frame.mark(shard.index.into()));
+                if Some(shard.frame) <= self.applied {
+                    return Ok(None);
+                }
                 let frame = match self.shards.entry(shard.frame) {
                     Entry::Occupied(set) => set.into_mut().insert(shard),
                     Entry::Vacant(set) => set.insert(ShardSet::new(shard)?).insert(shard),
@@ -71,10 +76,12 @@ impl Assembler {
     }
 
     /// `applied` is the last frame that is no longer needed.
-    pub(super) fn take_receipt(&mut self, applied: FrameId) -> Receipt {
+    pub(super) fn take_receipt(&mut self, applied: Option<FrameId>) -> Receipt {
         self.owes_receipt = false;
         let latest = self.receipt.datagram;
-        let next = self.shards.iter().find(|&(&id, _)| id > applied);
+        self.applied = applied;
+        self.shards.retain(|&id, _| Some(id) > applied);
+        let next = self.shards.first_key_value();
         let overtaken = next.filter(|&(&id, _)| id < latest.frame || latest.probes > 0);
         Receipt {
             lacking: overtaken.and_then(|(&id, set)| Some((id, set.lacking()?))),

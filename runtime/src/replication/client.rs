@@ -78,8 +78,8 @@ impl ClientState {
     ) {
         if self.baseline.acknowledge(tick, is_in_term, holds_secrets) {
             self.stalled_since = None;
-            self.outlet.handle_applied(tick.unwrap_or_default());
         }
+        self.outlet.handle_applied(tick.unwrap_or_default());
     }
 
     /// Returns what had to be done about a frame that did not arrive.
@@ -108,24 +108,26 @@ impl ClientState {
             .overtaken
             .filter(|_| !self.outlet.has_parts_on_their_way());
         let lost = first.filter(|&first| Some(first) <= overtaken)?;
-        match (self.mending, receipt.lacking, self.links.front()) {
-            (Some((tick, since)), ..) if tick == lost => {
-                if now - since < 2 * self.round_trip + MENDING_SLACK {
-                    return None;
-                }
+        let asked_at = self
+            .mending
+            .filter(|&(tick, _)| tick == lost)
+            .map(|(_, at)| at);
+        if asked_at.is_some_and(|at| now - at < 2 * self.round_trip + MENDING_SLACK) {
+            return None;
+        }
+        if let (None, Some((id, bits)), Some((tick, shards))) =
+            (asked_at, receipt.lacking, self.links.front())
+            && (id.tick, *tick) == (lost, lost)
+        {
+            let wanted = shards
+                .iter()
+                .zip(0..u128::BITS)
+                .filter(|(_, index)| bits >> index & 1 == 1);
+            for (shard, _) in wanted.take(shards.len() / 2) {
+                send(Delivery::Reliable, shard.clone());
             }
-            (_, Some((id, bits)), Some((tick, shards))) if id.tick == lost && *tick == lost => {
-                let wanted = shards
-                    .iter()
-                    .zip(0..u128::BITS)
-                    .filter(|(_, index)| bits >> index & 1 == 1);
-                for (shard, _) in wanted.take(shards.len() / 2) {
-                    send(Delivery::Reliable, shard.clone());
-                }
-                self.mending = Some((lost, now));
-                return Some(RarePath::ChainMended);
-            }
-            _ => {}
+            self.mending = Some((lost, now));
+            return Some(RarePath::ChainMended);
         }
         self.baseline.break_chain();
         Some(RarePath::ChainBroken)
@@ -139,10 +141,14 @@ impl ClientState {
                 .is_some_and(|since| now.waited(since) > limit)
     }
 
+    pub(super) fn has_restarted_too_often(&self, now: LocalTime) -> bool {
+        self.restarts_paid_until - now > RESTART_BURST
+    }
+
     /// Asked once in each tick.
     pub(super) fn takes_frame(&mut self, now: LocalTime) -> bool {
         self.stalled_since.get_or_insert(now);
-        self.restarts_paid_until - now <= RESTART_BURST && self.outlet.takes_frame()
+        self.outlet.takes_frame()
     }
 
     pub(super) fn make_frame(

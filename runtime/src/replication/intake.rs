@@ -129,9 +129,7 @@ impl Intake {
         let version = replica
             .version()
             .filter(|version| version.term.host == host);
-        let mut receipt = self
-            .assembler
-            .take_receipt(version.map(FrameId::of).unwrap_or_default());
+        let mut receipt = self.assembler.take_receipt(version.map(FrameId::of));
         receipt.slow_millis = u16::try_from(slowness(gap).as_millis()).unwrap_or(u16::MAX);
         Some(FrameAck {
             subscription: subscription.number,

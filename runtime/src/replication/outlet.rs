@@ -46,7 +46,7 @@ struct Sending {
     next: usize,
 }
 
-/// A reliable frame that has not arrived whole.
+/// A reliable frame that is not known to have been applied.
 struct Streamed {
     id: FrameId,
     parts_received: u32,
@@ -108,7 +108,7 @@ impl Outlet {
     }
 
     pub(super) fn has_parts_on_their_way(&self) -> bool {
-        !self.streamed.is_empty()
+        self.streamed_bytes() > 0
     }
 
     /// What the window has left.

@@ -25,7 +25,10 @@ pub(super) enum Plan {
 }
 
 impl Repairs {
-    /// For players in the roster only, which bounds them.
+    pub(crate) fn keep_reports_of(&mut self, is_present: impl Fn(PlayerId) -> bool) {
+        self.reports.retain(|&player, _| is_present(player));
+    }
+
     pub(crate) fn handle_report(&mut self, player: PlayerId, report: Divergence) {
         self.reports.insert(player, report);
     }

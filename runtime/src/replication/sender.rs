@@ -1,6 +1,7 @@
 //! Sends each player the delta that it needs, when its link can take it.
 //!
-//! State never queues: a player whose link is busy is skipped, and its next frame is of a later tick.
+//! State never queues: a player whose link is busy is skipped, and its next frame is of a later tick. A
+//! [`Turn`] has the few frames that cannot wait.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -191,6 +192,9 @@ impl FrameSender {
         let mut cache = FrameCache::new(tick.replica, self.takeover, tick.handoff);
         let successor = tick.handoff.map(|handoff| handoff.successor);
         let mut serve = |player, client: &mut ClientState| {
+            if client.has_restarted_too_often(tick.now) && Some(player) != successor {
+                return Ok(None);
+            }
             let plan = self.repairs.plan(
                 player,
                 self.takeover.map(|it| it.parent),

@@ -6,15 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::message::RequestBody;
 use crate::{
+    codec::Limits,
     ids::LocalTime,
     membership::{Delivery, Payload, PayloadKind},
+    replica::{Catalog, Invocation},
 };
 
 /// An unreliable call that has waited this long, at its sender or at the host, is dropped.
 pub(super) const EFFECT_LIFE: Duration = Duration::from_millis(250);
 /// How many may wait, at either. Past it the newest are dropped.
 pub(super) const MAX_WAITING_EFFECTS: usize = 4096;
-/// So that one always fits a datagram.
+/// So that one fits a datagram, unless it names many players.
 pub(crate) const MAX_EFFECT_BYTES: usize = 1000;
 
 /// Each with a number that counts up. Its request's own number counts down from the top.
@@ -26,12 +28,14 @@ impl Payload for EffectBatch {
 }
 
 impl EffectBatch {
-    pub(crate) fn is_well_formed(&self) -> bool {
-        let fits = |body: &RequestBody| {
-            body.call()
-                .is_some_and(|it| it.args.size() <= MAX_EFFECT_BYTES)
+    pub(crate) fn is_well_formed(&self, catalog: &Catalog, limits: &Limits) -> bool {
+        let is_effect = |call: &Invocation| {
+            catalog.is_unreliable(call.ty, call.rpc) && call.args.size() <= MAX_EFFECT_BYTES
         };
-        self.0.iter().all(|(_, body)| fits(body))
+        let fits = |body: &RequestBody| body.argument_bytes() <= limits.max_argument_bytes();
+        self.0
+            .iter()
+            .all(|(_, body)| body.call().is_some_and(is_effect) && fits(body))
     }
 }
 

@@ -191,6 +191,7 @@ impl Inbox {
                         ));
                     }
                 }
+                Item::Effect(..) if outbox.is_full_for(sender, limits) => {}
                 Item::Effect(request, body) => return Some(Inbound::Request(request, body)),
                 Item::Writes(writes) if writes.follows > self.writes_taken(sender, process) => {}
                 Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {

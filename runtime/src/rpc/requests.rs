@@ -106,7 +106,8 @@ impl RequestQueue {
         effects.into_iter().map(with_id).collect()
     }
 
-    /// The time since the last review does not count against any request: the answers are behind a download.
+    /// The time since the last review does not count against any request: they or their answers
+    /// are behind something large.
     pub(crate) fn excuse_delay(&mut self, now: LocalTime) {
         self.reviewed.local = now;
     }
@@ -133,7 +134,11 @@ impl RequestQueue {
 
     /// Whether a request has been made since the last review.
     pub(crate) fn has_new(&self) -> bool {
-        self.kept.back().is_some_and(|kept| kept.made_at.is_none()) || !self.effects.is_empty()
+        self.kept.back().is_some_and(|kept| kept.made_at.is_none())
+    }
+
+    pub(crate) fn has_effects(&self) -> bool {
+        !self.effects.is_empty()
     }
 
     fn forget_oldest(&mut self) -> Option<()> {

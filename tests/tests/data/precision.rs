@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use glam::{DVec2, Vec3};
+use serde::{Deserialize, Serialize};
 use torchpass::{
     StartError,
     prelude::*,
@@ -47,7 +48,7 @@ fn the_writer_keeps_the_exact_value_and_the_rest_see_the_nearest_multiple() {
         cluster.run_for(Duration::from_millis(50));
     }
     write(&mut cluster, host, |it: &mut Probe| {
-        (it.far, it.secret) = (DVec2::new(1e8 + 0.4, -2.6), [0.3, 7.1])
+        (it.far, it.secret) = (DVec2::new(1e8 + 0.4, -2.6), [0.3, 7.1]);
     });
     settle(&mut cluster);
     assert_eq!(depth(&mut cluster, host), 0.6875_f32.to_bits());
@@ -83,6 +84,30 @@ fn values_that_are_too_large_or_not_finite_arrive_exactly() {
         settle(&mut cluster);
         assert_eq!(depth(&mut cluster, client), value.to_bits());
     }
+}
+
+#[test]
+fn a_type_that_tidies_itself_as_it_is_read_never_steps_from_the_wrong_place() {
+    #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+    #[serde(from = "f32")]
+    struct Percent(f32);
+    impl From<f32> for Percent {
+        fn from(value: f32) -> Self {
+            Self(value.min(100.0))
+        }
+    }
+    #[derive(Migratable, Default)]
+    struct Tank {
+        #[sync(precision = 1)]
+        level: Percent,
+    }
+    let mut cluster = Cluster::new(1, game_of::<Tank>);
+    let [host, client] = cluster.start();
+    for level in [150.0, 149.0, 99.0] {
+        write(&mut cluster, host, |it: &mut Tank| it.level.0 = level);
+        cluster.run_for(Duration::from_millis(200));
+    }
+    assert!(read(&mut cluster, client, |it: &Tank| it.level == Percent(99.0)));
 }
 
 #[test]
@@ -131,7 +156,7 @@ fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
         let (mut cluster, mut rng) = (Cluster::new(seed, motes), Rng::with_seed(seed));
         let [host, _, watcher] = cluster.start();
         let all = Vec::from_iter((0..150).map(|_| cluster.cx(host).spawn(Mote::default())));
-        let mut paces = vec![Vec3::ZERO; all.len()];
+        let mut speeds = vec![Vec3::ZERO; all.len()];
         cluster.network().set_conditions(conditions);
         let places =
             |cx: &Context| Vec::from_iter(all.iter().filter_map(|&it| Some(cx.get(it)?.at)));
@@ -142,16 +167,16 @@ fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
                 let mut cx = cluster.cx(player);
                 if player == host && !made.contains_key(&cx.tick()) {
                     made.insert(cx.tick(), places(&cx));
-                    for (&mote, pace) in all.iter().zip(&mut paces) {
+                    for (&mote, speed) in all.iter().zip(&mut speeds) {
                         match rng.u8(..60) {
                             0 => {
-                                *pace = Vec3::new(rng.f32(), -rng.f32(), 0.0)
-                                    * 10_f32.powi(rng.i32(-3..3))
+                                *speed = Vec3::new(rng.f32(), -rng.f32(), 0.0)
+                                    * 10_f32.powi(rng.i32(-3..3));
                             }
                             1..5 => continue,
                             _ => {}
                         }
-                        cx.get_mut(mote).unwrap().at += *pace;
+                        cx.get_mut(mote).unwrap().at += *speed;
                     }
                 } else if let Some(exact) = made.get(&cx.tick()).filter(|_| player == watcher) {
                     let is_near = |(a, b): (Vec3, &Vec3)| a.abs_diff_eq(*b, CENTIMETRE * 0.6);

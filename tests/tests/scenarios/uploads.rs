@@ -94,6 +94,20 @@ fn a_large_owner_write_is_sent_once_and_what_follows_it_runs() {
 }
 
 #[test]
+fn a_call_outlasts_the_slow_upload_that_it_waits_for() {
+    let (mut cluster, [host, owner]) = slow_pair();
+    cluster.network().set_uplink(owner, 24_000);
+    easel(&mut cluster, owner, owner, |it| it.picture = noise(240_000));
+    cluster.run_for(SECOND / 10);
+    cluster.cx(owner).send(Ref::player(owner), Easel::show());
+    cluster.run_for(20 * SECOND);
+    assert_eq!(
+        easel(&mut cluster, host, owner, |it| it.shown.clone()),
+        [240_000]
+    );
+}
+
+#[test]
 fn an_owner_who_rewrites_more_than_its_line_carries_does_not_fall_behind() {
     let (mut cluster, [host, owner]) = slow_pair();
     for frame in 0..150 {

@@ -159,6 +159,26 @@ fn a_host_who_leaves_on_a_full_uplink_loses_nothing() {
 }
 
 #[test]
+fn a_host_who_stays_waits_out_its_slow_last_frame() {
+    let (mut cluster, [host, heir, other]) = noisy(1, 120_000, 120_000);
+    cluster.network().set_uplink(host, MEGABIT / 2);
+    cluster.run_for(5 * SECOND);
+    cluster.run_until(|cluster| {
+        let _ = cluster.session(host).hand_over(Some(heir));
+        !cluster.session(host).is_host()
+    });
+    cluster.network().set_uplink(host, MEGABIT / 4);
+    cluster.take_events(host);
+    cluster.run_for(15 * SECOND);
+    assert!(
+        [host, heir, other]
+            .iter()
+            .all(|&it| cluster.cx(it).host() == heir)
+    );
+    assert_eq!(cluster.cx(heir).epoch().get(), 2);
+}
+
+#[test]
 fn a_world_that_takes_two_minutes_arrives_once_and_shows_its_progress() {
     const WORLD: u64 = 2 << 20;
     let (mut cluster, [host]) = noisy(1, WORLD as usize, 0);

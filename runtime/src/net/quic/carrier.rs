@@ -59,22 +59,22 @@ pub(super) fn start(
         // way when it stops taking ours.
         let mut written = false;
         tokio::select! {
-                    _ = reader.read_stream(line.receive) => control.advance(Standing::Cut),
-                    () = vet(&control, &reader) => control.advance(Standing::Cut),
-                    () = control.reached(Standing::Closing) => {}
-                    _ = async {
-                        tokio::join!(
-                            reader.read_datagrams(),
-        watch_for_life(&connection, &reader, keep_alive.clone()),
-         write_datagrams(&connection, datagrams, keep_alive),
-                            async {
-                                writing.as_mut().await;
-                                written = true;
-                            },
-                            pending::<()>(),
-                        )
-                    } => {}
-                }
+            _ = reader.read_stream(line.receive) => control.advance(Standing::Cut),
+            () = vet(&control, &reader) => control.advance(Standing::Cut),
+            () = control.reached(Standing::Closing) => {}
+            _ = async {
+                tokio::join!(
+                    reader.read_datagrams(),
+                    watch_for_life(&connection, &reader, keep_alive.clone()),
+                    write_datagrams(&connection, datagrams, keep_alive),
+                    async {
+                        writing.as_mut().await;
+                        written = true;
+                    },
+                    pending::<()>(),
+                )
+            } => {}
+        }
         if !written && control.standing() == Standing::Closing {
             let _ = timeout(FLUSH_TIME, flush(writing, &connection, &reader)).await;
         }

@@ -155,7 +155,14 @@ impl ClientLoop {
         }
     }
 
-    pub(in crate::session) fn handle_divergence(&mut self, from: PlayerId, report: Divergence) {
+    pub(in crate::session) fn handle_divergence(
+        &mut self,
+        from: PlayerId,
+        report: Divergence,
+        replica: &Replica,
+    ) {
+        self.repairs
+            .keep_reports_of(|player| replica.session.is_present(player));
         self.repairs.handle_report(from, report);
     }
 

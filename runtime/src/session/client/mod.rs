@@ -100,7 +100,7 @@ impl ClientLoop {
             .owner_writer
             .poll_timeout()
             .filter(|_| node.upstream().is_some());
-        let send = if requests.has_new() {
+        let send = if requests.has_new() || requests.has_effects() && node.upstream().is_some() {
             Some(now)
         } else {
             writes
@@ -224,6 +224,10 @@ impl ClientLoop {
         }
         self.collect_writes(&mut shared.context(None));
         let (node, state) = (&mut *shared.node, &mut *shared.state);
+        let is_held = self.owner_writer.is_backed_up() && !is_leaving;
+        if is_held {
+            state.requests.excuse_delay(now);
+        }
         state.review_requests(node);
         let Some(host) = node
             .upstream()
@@ -238,7 +242,6 @@ impl ClientLoop {
                 .send(host, Delivery::quickest(&message), message);
             self.next_send = now + MIN_SEND_GAP;
         }
-        let is_held = self.owner_writer.is_backed_up() && !is_leaving;
         let batch = (!is_held)
             .then(|| {
                 state

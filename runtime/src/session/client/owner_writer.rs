@@ -13,6 +13,9 @@ use crate::{
 
 const MAX_UPLOADING_BYTES: usize = 32 << 10;
 
+/// A message, and how to send it.
+type Outbound = (Delivery, Arc<[u8]>);
+
 /// A message too large for a datagram, which the host has not acknowledged.
 #[derive(Clone, Copy)]
 struct Upload {
@@ -76,7 +79,7 @@ impl OwnerWriter {
         replica: &Replica,
         now: LocalTime,
         settings: &Settings,
-    ) -> Result<Option<(Delivery, Arc<[u8]>)>, CodecError> {
+    ) -> Result<Option<Outbound>, CodecError> {
         if self
             .uploads
             .front()

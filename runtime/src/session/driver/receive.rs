@@ -8,7 +8,7 @@ use crate::{
     ids::PlayerId,
     membership::{Command, Exit, Packet, PayloadKind, ProtocolEvent, RarePath, Refusal},
     net::TransportEvent,
-    replica::{OwnerWrites, RequestError},
+    replica::{Divergence, OwnerWrites, RequestError},
     rpc::{EffectBatch, Inbox, RequestBatch},
     session::{ending::EndReason, event::Event, state::Shared},
 };
@@ -58,12 +58,17 @@ impl Driver {
                 self.handle_downstream(packet, store).map_err(malformed)?
             }
             PayloadKind::Divergence => {
-                let report = packet.decode(&limits).map_err(malformed)?;
+                let report: Divergence = packet.decode(&limits).map_err(malformed)?;
+                if !report.fits(self.types.catalog()) {
+                    return Err("it reported changes to more than the game has".to_owned());
+                }
                 let is_wanted = self.state.replica.session.is_present(from)
                     && packet.bytes().len() <= limits.player_share();
                 match &mut self.side {
                     Side::Host(host) if is_wanted => host.handle_divergence(from, report),
-                    Side::Client(client) if is_wanted => client.handle_divergence(from, report),
+                    Side::Client(client) if is_wanted => {
+                        client.handle_divergence(from, report, &self.state.replica)
+                    }
                     _ => {}
                 }
             }
@@ -90,9 +95,10 @@ impl Driver {
             }
             PayloadKind::Effects => {
                 let batch: EffectBatch = packet.decode(&limits).map_err(malformed)?;
-                if !batch.is_well_formed() {
+                if !batch.is_well_formed(self.types.catalog(), &limits) {
                     return Err(
-                        "it sent an unreliable call that is over the limit, or no call".to_owned(),
+                        "it sent as an unreliable call what is none, or is over the limit"
+                            .to_owned(),
                     );
                 }
                 if let Some(inbox) = self.inbox_for(from) {

@@ -225,3 +225,11 @@ fn a_client_that_keeps_asking_to_start_again_gets_few_snapshots() {
     sent.retain(|packet| packet.delivery == Delivery::Reliable && is_snapshot(&packet.bytes));
     assert!((1..=9).contains(&sent.len()), "{}", sent.len());
 }
+
+#[test]
+fn a_call_that_is_sent_as_unreliable_and_is_not_drops_the_sender() {
+    let (mut cluster, [host, _, liar]) = three_players();
+    let batch: crate::rpc::EffectBatch = forge(vec![(1u64, call(liar, 0, 0))]);
+    send(&cluster, liar, host, &batch.encode());
+    assert_dropped(&mut cluster, liar, "unreliable");
+}
