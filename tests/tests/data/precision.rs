@@ -125,7 +125,7 @@ fn an_owner_keeps_its_exact_value_too() {
 fn owner_fields_travel_as_steps_too() {
     let mut cluster = Cluster::new(1, motes);
     let [host, owner, watcher] = cluster.start();
-    let all = Vec::from_iter((0..400).map(|_| cluster.cx(host).spawn(Mote::default())));
+    let all = [(); 400].map(|()| cluster.cx(host).spawn(Mote::default()));
     for &mote in &all[..200] {
         cluster
             .cx(host)
@@ -155,11 +155,14 @@ fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
     ]) {
         let (mut cluster, mut rng) = (Cluster::new(seed, motes), Rng::with_seed(seed));
         let [host, _, watcher] = cluster.start();
-        let all = Vec::from_iter((0..150).map(|_| cluster.cx(host).spawn(Mote::default())));
+        let all = [(); 150].map(|()| cluster.cx(host).spawn(Mote::default()));
         let mut speeds = vec![Vec3::ZERO; all.len()];
         cluster.network().set_conditions(conditions);
-        let places =
-            |cx: &Context| Vec::from_iter(all.iter().filter_map(|&it| Some(cx.get(it)?.at)));
+        let places = |cx: &Context| {
+            all.iter()
+                .filter_map(|&it| Some(cx.get(it)?.at))
+                .collect::<Vec<_>>()
+        };
         let mut checked = 0;
         for _ in 0..2 {
             let (host, mut made) = (cluster.current_host(), std::collections::BTreeMap::new());
