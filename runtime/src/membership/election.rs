@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use super::{
     follower::Loss,
-    handover::{Handoff, MAX_LAST_FRAME},
+    handover::{Handoff, MAX_TRANSFER},
     merge::{HEAD_START, Side, strongest},
     peers::Peers,
     rare::{RarePath, RarePaths},
@@ -275,7 +275,7 @@ impl ElectionRound {
             let is_receiving = |status: &Status| {
                 status.follows(self.lost_host)
                     && (self.lost_host == peers.me || peers.links.peer(self.lost_host).is_some())
-                    && peers.now.waited(self.started) < MAX_LAST_FRAME
+                    && peers.now.waited(self.started) < MAX_TRANSFER
             };
             let is_deciding = peers
                 .answering(named)

@@ -15,6 +15,8 @@ pub(crate) enum ProtocolEvent {
     HostElected(PlayerId),
     HostReady(PlayerId),
     HandoverFailed,
+    /// This player is leaving, and its last frame may have reached nobody.
+    Unsucceeded,
     Stranded {
         is_whole: bool,
     },

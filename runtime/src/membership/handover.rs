@@ -16,8 +16,8 @@ const PATIENCE: Duration = Duration::from_millis(300);
 /// Time for silent candidates to drop down the ranking, on top of `host_timeout`.
 const RERANKING: Duration = Duration::from_secs(2);
 
-/// The longest that anyone waits for a last frame that is still arriving.
-pub(super) const MAX_LAST_FRAME: Duration = Duration::from_secs(120);
+/// The longest that anyone waits for a handover or a leave whose bytes are still arriving.
+pub(super) const MAX_TRANSFER: Duration = Duration::from_secs(120);
 
 pub(crate) struct Handover {
     wanted: Option<PlayerId>,
@@ -34,6 +34,15 @@ pub(crate) enum Urgency {
     Graceful,
     /// The program is exiting, so a host names whoever is listening, without preparing them.
     AtOnce,
+}
+
+/// What a client who is leaving has yet to get to its host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unsent {
+    Nothing,
+    Unconfirmed,
+    /// Something large is on its way, on a link that works.
+    Uploading,
 }
 
 /// How a term ends, when its host has the time to say. It comes with the last frame.
@@ -127,11 +136,13 @@ impl Handover {
         heir_count + usize::from(holds_a_place)
     }
 
-    /// `whole_at` gives the last tick that a player has acknowledged with every secret.
+    /// `whole_at` gives the last tick that a player has acknowledged with every secret. One who
+    /// `keeps_on` is behind, but is taking what it is sent.
     pub(crate) fn progress(
         &self,
         peers: Peers<'_>,
         whole_at: impl Fn(PlayerId) -> Option<Tick>,
+        keeps_on: impl Fn(PlayerId) -> bool,
     ) -> Progress {
         let session = &peers.session;
         // A host that is leaving takes anyone in place of a player who has gone.
@@ -143,7 +154,10 @@ impl Handover {
             |&player: &PlayerId| whole_at(player) > Some(self.start_tick) && peers.reaches(player);
         let heirs = session.heirs();
         let waited = peers.now.waited(self.started);
-        let is_late = waited >= peers.settings.host_timeout + RERANKING;
+        let is_catching_up =
+            |&player: &PlayerId| allowed(&player) && peers.reaches(player) && keeps_on(player);
+        let is_late = waited >= peers.settings.host_timeout + RERANKING
+            && (waited >= MAX_TRANSFER || !heirs.iter().any(is_catching_up));
         let is_rushed = is_late || self.is_urgent();
 
         let mut successor = heirs.iter().copied().filter(allowed).find(is_ready);
@@ -211,27 +225,32 @@ impl Linger {
         }
     }
 
-    pub(super) fn is_over(&self, peers: Peers<'_>) -> bool {
+    /// Whether the successor is known to have the last frame.
+    pub(super) fn is_succeeded(&self, peers: Peers<'_>) -> bool {
         let status = peers
             .links
             .peer(self.successor)
             .and_then(|peer| peer.status.as_ref());
-        let is_succeeded = peers.has_left(self.successor)
-            || status.is_some_and(|status| status.version >= Some(self.last));
+        peers.has_left(self.successor)
+            || status.is_some_and(|status| status.version >= Some(self.last))
+    }
+
+    pub(super) fn is_over(&self, peers: Peers<'_>) -> bool {
         let lacks_it = |version: Version| version.term == self.last.term && version < self.last;
         let mut waiting = peers
             .live()
             .filter(|(_, status)| status.leader() == Some(peers.me));
         // On a slow link the last frame takes as long as it takes, and the successor says if it gives up.
-        let is_awaited = peers
-            .answering(self.successor)
+        let successor = peers.links.peer(self.successor);
+        let is_awaited = successor
+            .and_then(|peer| peer.status.as_ref())
             .is_some_and(|status| status.follows(peers.me));
         let patience = if is_awaited {
-            MAX_LAST_FRAME
+            MAX_TRANSFER
         } else {
             peers.settings.host_timeout
         };
-        is_succeeded && !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
+        self.is_succeeded(peers) && !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
             || peers.now.time - self.since >= patience
     }
 }

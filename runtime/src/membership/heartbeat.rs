@@ -128,7 +128,10 @@ impl Heartbeat {
             messages.push((player, quickest, status));
         }
         for (player, delivery, status) in messages {
-            links.send(player, delivery, status);
+            match delivery {
+                Delivery::Reliable => links.send(player, delivery, status),
+                Delivery::Unreliable => links.send_first(player, status),
+            }
         }
     }
 }

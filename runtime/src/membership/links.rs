@@ -362,6 +362,12 @@ impl Links {
             .push_back(Command::Send(to, delivery, message));
     }
 
+    /// Sends a datagram ahead of this update's frames, since a full queue drops what comes last.
+    pub(super) fn send_first(&mut self, to: PlayerId, message: Arc<[u8]>) {
+        self.commands
+            .push_front(Command::Send(to, Delivery::Unreliable, message));
+    }
+
     pub(super) fn tell(&mut self, to: PlayerId, message: &Message<'_>) {
         self.send(to, Delivery::Reliable, message.encode());
     }

@@ -83,6 +83,7 @@ pub(crate) enum PayloadKind {
     Divergence,
     Requests,
     Effects,
+    Fence,
     Writes,
     WriteAck,
 }
@@ -97,6 +98,7 @@ impl PayloadKind {
             Self::Divergence,
             Self::Requests,
             Self::Effects,
+            Self::Fence,
             Self::Writes,
             Self::WriteAck,
         ];

@@ -42,7 +42,7 @@ pub use policy::Election;
 pub use ticket::{Ticket, TicketError};
 
 pub(crate) use event::{AppliedTick, Exit, Promotion, ProtocolEvent, Rollback, Takeover};
-pub(crate) use handover::{Handoff, Progress, Urgency};
+pub(crate) use handover::{Handoff, Progress, Unsent, Urgency};
 pub(crate) use links::Command;
 pub(crate) use local_clock::Now;
 pub(crate) use message::{

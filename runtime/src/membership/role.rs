@@ -31,8 +31,20 @@ pub(super) struct Leader {
 /// A client that waits to be dismissed, through any change of role.
 pub(super) struct Leaver {
     pub(super) since: LocalTime,
+    /// Its patience starts when nothing large is on its way any more.
+    pub(super) last_upload: LocalTime,
     /// The subscription under which it has told its host.
     pub(super) told: Option<SubscriptionId>,
+}
+
+impl Leaver {
+    pub(super) fn new(now: LocalTime) -> Self {
+        Self {
+            since: now,
+            last_upload: now,
+            told: None,
+        }
+    }
 }
 
 impl Role {

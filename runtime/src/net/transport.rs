@@ -56,6 +56,9 @@ pub enum TransportEvent {
     Connected(PlayerId),
     /// A message arrived.
     Message(PlayerId, Arc<[u8]>),
+    /// The player is alive, though no message has come, as when the transport's own packets show it. A
+    /// transport need not report this.
+    Heard(PlayerId),
     /// The link closed, and not by this end's [`Transport::close`].
     Disconnected(PlayerId),
     /// [`Transport::contact`] has a new route.

@@ -133,12 +133,15 @@ impl ClientState {
         Some(RarePath::ChainBroken)
     }
 
+    pub(super) fn stalled_for(&self, now: Now) -> Duration {
+        self.stalled_since
+            .map_or(Duration::ZERO, |since| now.waited(since))
+    }
+
     pub(super) fn is_stuck(&self, now: Now, settings: &Settings) -> bool {
         let limit = settings.stall_timeout + settings.player_timeout;
         (self.is_subscribed || self.outlet.has_parts_on_their_way())
-            && self
-                .stalled_since
-                .is_some_and(|since| now.waited(since) > limit)
+            && self.stalled_for(now) > limit
     }
 
     pub(super) fn has_restarted_too_often(&self, now: LocalTime) -> bool {

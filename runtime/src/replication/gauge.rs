@@ -108,7 +108,9 @@ impl Gauge {
 
     /// Takes today's round trips for those of an empty link.
     pub(super) fn forget_quickest(&mut self, now: LocalTime) {
-        self.quickest = (now, [self.latest; 2]);
+        if self.usual_round_trip() != Duration::MAX {
+            self.quickest = (now, [self.latest; 2]);
+        }
     }
 
     /// Returns a reading if this ends a round.

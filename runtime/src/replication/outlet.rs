@@ -66,7 +66,7 @@ pub(super) struct Outlet {
     counted: Option<u16>,
     bursts: VecDeque<Burst>,
     streamed: VecDeque<Streamed>,
-    /// Under `Config::uplink`, what it may send before it is given more.
+    /// While the uplink is capped, what it may send before it is given more.
     pub(super) credit: Option<i64>,
 }
 
@@ -90,6 +90,10 @@ impl Outlet {
 
     pub(super) fn window(&self) -> &Window {
         &self.window
+    }
+
+    pub(super) fn window_mut(&mut self) -> &mut Window {
+        &mut self.window
     }
 
     pub(super) fn is_sending(&self) -> bool {

@@ -15,13 +15,13 @@ use super::{
     gauge::slowness,
     repairs::Repairs,
     turn::{Sealed, Transmit, Turn, sink},
-    uplink,
+    uplink::Uplink,
     window::Neighbours,
 };
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, Tick, Version},
-    membership::{Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover},
+    membership::{Delivery, Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover},
     replica::{Divergence, Replica},
 };
 
@@ -29,6 +29,7 @@ pub(crate) struct FrameSender {
     takeover: Option<Takeover>,
     clients: BTreeMap<PlayerId, ClientState>,
     repairs: Repairs,
+    uplink: Uplink,
     neighbours: Neighbours,
     last_update: LocalTime,
     transmits: VecDeque<Transmit>,
@@ -40,6 +41,7 @@ impl FrameSender {
             takeover,
             clients: BTreeMap::new(),
             repairs,
+            uplink: Uplink::default(),
             neighbours: Neighbours::default(),
             last_update: now,
             transmits: VecDeque::new(),
@@ -160,6 +162,13 @@ impl FrameSender {
         Some(player)
     }
 
+    /// Whether `player` has lately taken a frame or a part of one.
+    pub(crate) fn is_keeping_on(&self, player: PlayerId, now: Now, settings: &Settings) -> bool {
+        self.clients
+            .get(&player)
+            .is_some_and(|client| client.stalled_for(now) < 2 * settings.host_timeout)
+    }
+
     /// Whether part of a frame waits for a receipt.
     pub(crate) fn is_sending(&self) -> bool {
         self.clients
@@ -169,14 +178,9 @@ impl FrameSender {
 
     /// Sends on with the frames that have been begun. Call it in each update, before any tick.
     pub(crate) fn handle_update(&mut self, now: LocalTime, settings: &Settings) {
-        let elapsed: Duration = now - std::mem::replace(&mut self.last_update, now);
-        if let Some(bytes_per_second) = settings.uplink {
-            let subscribed = self.clients.values_mut().filter(|it| it.is_subscribed);
-            let mut credits =
-                Vec::from_iter(subscribed.map(|it| it.outlet.credit.get_or_insert(0)));
-            uplink::share_out(bytes_per_second, elapsed, &mut credits, settings);
-        }
-        self.neighbours = Neighbours::default();
+        let elapsed = now - std::mem::replace(&mut self.last_update, now);
+        self.share_uplink(elapsed, now, settings);
+        self.neighbours = Neighbours::new(self.uplink.is_full());
         for (&player, client) in self.clients.iter_mut().filter(|(_, it)| it.is_subscribed) {
             self.neighbours = self.neighbours.with(client.outlet.window());
             if client.outlet.is_sending() {
@@ -184,6 +188,30 @@ impl FrameSender {
                     .outlet
                     .pump(now, &mut sink(&mut self.transmits, player));
             }
+        }
+    }
+
+    fn share_uplink(&mut self, elapsed: Duration, now: LocalTime, settings: &Settings) {
+        let readings = self
+            .clients
+            .values()
+            .filter_map(|it| it.outlet.window().fresh_reading(now));
+        let is_futile = self.uplink.handle_readings(readings, now);
+        let players = self.clients.len();
+        let allowance = self.uplink.allowance(players, settings);
+        let mut credits = Vec::new();
+        for (place, client) in self.clients.values_mut().enumerate() {
+            if is_futile {
+                client.outlet.window_mut().forget_quickest(now);
+            }
+            let credit = &mut client.outlet.credit;
+            // They start out of step, or every player's packet would leave at once.
+            let first = -((Delivery::MAX_UNRELIABLE_BYTES * place / players) as i64);
+            *credit = allowance.map(|_| credit.unwrap_or(first));
+            credits.extend(credit.as_mut().filter(|_| client.is_subscribed));
+        }
+        if let Some(allowance) = allowance {
+            self.uplink.share_out(allowance, elapsed, &mut credits);
         }
     }
 

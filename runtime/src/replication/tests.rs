@@ -189,8 +189,8 @@ fn players_who_need_the_same_chunks_share_one_frame_and_an_heir_has_its_own() {
 #[test]
 fn a_player_who_acknowledges_nothing_is_skipped_and_then_catches_up_in_one_frame() {
     let mut host = Host::serving(&[2]);
-    let sent: Vec<Sent> = (0..30).flat_map(|_| host.large_tick()).collect();
-    assert!((2..20).contains(&sent.len()), "as many as fit a window");
+    let sent: Vec<Sent> = (0..60).flat_map(|_| host.large_tick()).collect();
+    assert!((2..45).contains(&sent.len()), "as many as fit a window");
 
     let last = sent.last().unwrap().frame().tick;
     host.ack(2, 1, last);

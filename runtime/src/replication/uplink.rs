@@ -1,36 +1,120 @@
-//! Shares out an uplink whose size the game has set.
+//! The host's uplink, which all its links share.
+//!
+//! Windows alone cannot share it among many players: each lets a few packets through, and together
+//! those overflow it. So while most links are full at once, their sum is capped just under what arrives.
 
 use std::time::Duration;
 
-use super::piece::HEADER_BYTES;
-use crate::membership::Settings;
+use super::{
+    gauge::{Load, Reading},
+    piece::HEADER_BYTES,
+};
+use crate::{ids::LocalTime, membership::Settings};
 
 /// About what a status takes.
 const STATUS_BYTES: usize = 100 + HEADER_BYTES;
 /// What went unused for longer would only make a burst.
-const MAX_SAVED: Duration = Duration::from_millis(100);
+const MAX_SAVED: Duration = Duration::from_millis(40);
+const MAX_STEP: Duration = Duration::from_millis(100);
 
-/// Adds what the uplink carries in `elapsed` to the players' credits. Each gets an equal share, and
-/// what one has no use for goes to the rest.
-pub(super) fn share_out(
-    bytes_per_second: u64,
-    elapsed: Duration,
-    credits: &mut [&mut i64],
-    settings: &Settings,
-) {
-    let (whole, players) = (bytes_per_second as f64, credits.len());
-    let statuses = (players * STATUS_BYTES) as f64 / settings.heartbeat().as_secs_f64();
-    let over =
-        |time: Duration| ((whole - statuses).max(whole / 2.0) * time.as_secs_f64()).ceil() as i64;
-    let mut left = over(elapsed.min(MAX_SAVED));
-    let most = left.max(over(MAX_SAVED) / players.max(1) as i64);
-    // The fullest first, since they leave the most for the rest.
-    credits.sort_by(|a, b| b.cmp(a));
-    for (served, credit) in credits.iter_mut().enumerate() {
-        let share = (left / (players - served) as i64)
-            .min(most.saturating_sub(**credit))
-            .max(0);
-        **credit += share;
-        left -= share;
+/// Long enough for the links to show what the last change did.
+const ROUND: Duration = Duration::from_millis(300);
+const CUT: f64 = 0.85;
+/// The cap grows by this share for each calm round so far.
+const GROWTH: f64 = 0.02;
+const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
+/// A cap that has held nothing back for this many rounds is lifted.
+const IDLE_ROUNDS: u32 = 30;
+
+#[derive(Default)]
+pub(super) struct Uplink {
+    /// For frames, in bytes a second.
+    cap: Option<f64>,
+    next_round: LocalTime,
+    calm_rounds: u32,
+    idle_rounds: u32,
+    was_binding: bool,
+    /// What arrived before the first of the cuts in a row.
+    before_cuts: Option<f64>,
+}
+
+impl Uplink {
+    /// Whether most links were full at the last look.
+    pub(super) fn is_full(&self) -> bool {
+        self.before_cuts.is_some()
+    }
+
+    /// Takes each link's latest reading. Says whether cuts have failed to shorten the round trips,
+    /// which must then be those of a longer route or of another's queue.
+    pub(super) fn handle_readings(
+        &mut self,
+        readings: impl Iterator<Item = Reading> + Clone,
+        now: LocalTime,
+    ) -> bool {
+        if now < self.next_round {
+            return false;
+        }
+        let links = readings.clone().count();
+        let most_are =
+            |load| links > 1 && 2 * readings.clone().filter(|it| it.load >= load).count() > links;
+        let was_binding = std::mem::take(&mut self.was_binding);
+        if most_are(Load::Full) {
+            let arriving: f64 = readings.map(|it| it.bytes_per_second).sum();
+            let cap = (self
+                .cap
+                .map_or(arriving, |cap| arriving.clamp(cap / 2.0, cap))
+                * CUT)
+                .max(LEAST_BYTES_PER_SECOND);
+            (self.cap, self.calm_rounds, self.idle_rounds) = (Some(cap), 0, 0);
+            self.next_round = now + ROUND;
+            let before = *self.before_cuts.get_or_insert(arriving);
+            return cap <= LEAST_BYTES_PER_SECOND.max(before / 3.0);
+        }
+        self.before_cuts = None;
+        let Some(cap) = self.cap else {
+            return false;
+        };
+        self.next_round = now + ROUND;
+        self.idle_rounds = if was_binding { 0 } else { self.idle_rounds + 1 };
+        self.calm_rounds += u32::from(was_binding);
+        let growth = if was_binding {
+            (GROWTH * f64::from(self.calm_rounds)).min(1.0)
+        } else {
+            0.0
+        };
+        self.cap = (self.idle_rounds < IDLE_ROUNDS).then_some(cap * (1.0 + growth));
+        false
+    }
+
+    /// What frames may take, in bytes a second, by measurement and by `Config::uplink`.
+    pub(super) fn allowance(&self, players: usize, settings: &Settings) -> Option<f64> {
+        let given = settings.uplink.map(|whole| {
+            let statuses = (players * STATUS_BYTES) as f64 / settings.heartbeat().as_secs_f64();
+            (whole as f64 - statuses).max(whole as f64 / 4.0)
+        });
+        self.cap.into_iter().chain(given).reduce(f64::min)
+    }
+
+    /// Adds what the allowance comes to in `elapsed` to the players' credits. Each gets an equal share,
+    /// and what one has no use for goes to the rest.
+    pub(super) fn share_out(
+        &mut self,
+        allowance: f64,
+        elapsed: Duration,
+        credits: &mut [&mut i64],
+    ) {
+        let over = |time: Duration| (allowance * time.as_secs_f64()).ceil() as i64;
+        let (mut left, players) = (over(elapsed.min(MAX_STEP)), credits.len());
+        let most = left.max(over(MAX_SAVED) / players.max(1) as i64);
+        // The fullest first, since they leave the most for the rest.
+        credits.sort_by(|a, b| b.cmp(a));
+        for (served, credit) in credits.iter_mut().enumerate() {
+            let share = (left / (players - served) as i64)
+                .min(most.saturating_sub(**credit))
+                .max(0);
+            **credit += share;
+            left -= share;
+        }
+        self.was_binding |= left <= 0 && credits.iter().any(|credit| **credit <= 0);
     }
 }

@@ -3,7 +3,7 @@
 //! The window grows while it is in the way, and falls to what the link carries when that is full. A
 //! host's links share its uplink, so of those that see one queue the heaviest yields.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use super::gauge::{Gauge, Load, Reading, Sample};
 use crate::ids::LocalTime;
@@ -19,6 +19,7 @@ const MUCH_HEAVIER: f64 = 1.3;
 const SPARED_ROUNDS: u32 = 2;
 /// A delay that outlasts this many cuts, and half of the rate, is a longer route or another's queue.
 const FUTILE_CUTS: u32 = 3;
+const READING_LIFE: Duration = Duration::from_secs(1);
 
 /// The rates, in bytes a second, of those of a host's links that decide which of them yields.
 #[derive(Clone, Copy, Default)]
@@ -26,11 +27,19 @@ pub(super) struct Neighbours {
     heaviest: f64,
     heaviest_queued: f64,
     lightest_full: Option<f64>,
+    is_uplink_full: bool,
 }
 
 impl Neighbours {
+    pub(super) fn new(is_uplink_full: bool) -> Self {
+        Self {
+            is_uplink_full,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn with(self, window: &Window) -> Self {
-        let (load, rate) = (window.load, window.bytes_per_second);
+        let (load, rate) = (window.reading.1.load, window.bytes_per_second);
         let full = (load == Load::Full).then_some(rate);
         Self {
             heaviest: self.heaviest.max(rate),
@@ -38,6 +47,7 @@ impl Neighbours {
                 .heaviest_queued
                 .max(if load > Load::Clear { rate } else { 0.0 }),
             lightest_full: self.lightest_full.into_iter().chain(full).reduce(f64::min),
+            ..self
         }
     }
 }
@@ -45,7 +55,8 @@ impl Neighbours {
 pub(super) struct Window {
     bytes: usize,
     gauge: Gauge,
-    load: Load,
+    /// The last, and when it was taken.
+    reading: (LocalTime, Reading),
     /// Smoothed over a few rounds.
     bytes_per_second: f64,
     /// In this round and the last: whether anything waited for the window, and the most in flight.
@@ -63,7 +74,7 @@ impl Default for Window {
         Self {
             bytes: FIRST_BYTES,
             gauge: Gauge::default(),
-            load: Load::Clear,
+            reading: Default::default(),
             bytes_per_second: 0.0,
             was_limited: [false; 2],
             most_in_flight: [0; 2],
@@ -81,6 +92,15 @@ impl Window {
 
     pub(super) fn loss(&self) -> f64 {
         self.gauge.loss()
+    }
+
+    pub(super) fn fresh_reading(&self, now: LocalTime) -> Option<Reading> {
+        let (at, reading) = self.reading;
+        (at != LocalTime::default() && now - at < READING_LIFE).then_some(reading)
+    }
+
+    pub(super) fn forget_quickest(&mut self, now: LocalTime) {
+        self.gauge.forget_quickest(now);
     }
 
     /// Something had to wait for it.
@@ -129,7 +149,7 @@ impl Window {
                     && (!is_lighter(neighbours.heaviest) || self.lonely_rounds > SPARED_ROUNDS)
             }
         };
-        self.load = reading.load;
+        self.reading = (now, reading);
         self.bytes_per_second = (2.0 * rate + reading.bytes_per_second) / 3.0;
         if must_yield {
             let in_flight = self
@@ -152,7 +172,7 @@ impl Window {
             *cuts += 1;
             let has_given_way =
                 reading.bytes_per_second <= *first_rate / 2.0 || self.bytes == LEAST_BYTES;
-            if *cuts > FUTILE_CUTS && has_given_way {
+            if *cuts > FUTILE_CUTS && has_given_way && !neighbours.is_uplink_full {
                 self.gauge.forget_quickest(now);
             }
         }

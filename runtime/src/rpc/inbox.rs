@@ -1,11 +1,15 @@
 //! What players have sent the host, in order, until its next tick.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
 
 use super::{
     effects::EffectBatch,
     message::{RequestBatch, RequestBody, WriteAck},
     outbox::CallOutbox,
+    recent::Recent,
 };
 use crate::{
     codec::Limits,
@@ -15,6 +19,8 @@ use crate::{
 
 /// Past this, a player's messages are dropped until the next tick. It sends them again.
 const MAX_QUEUED_BYTES: usize = 4 << 20;
+/// No network delivers a copy of a datagram later than this.
+const COPY_LIFE: Duration = Duration::from_secs(30);
 const MESSAGE_OVERHEAD_BYTES: usize = 256;
 
 pub(crate) enum Inbound {
@@ -40,7 +46,7 @@ pub(crate) struct Inbox {
     held: VecDeque<(PlayerId, ProcessId, Item)>,
     queued_bytes: BTreeMap<PlayerId, usize>,
     writes_taken: BTreeMap<PlayerId, LastProcessed>,
-    effects_taken: BTreeMap<PlayerId, LastProcessed>,
+    effects_taken: Option<Recent<RequestId>>,
     /// Those who have written since they were last answered.
     owed_acks: BTreeSet<PlayerId>,
 }
@@ -79,30 +85,24 @@ impl Inbox {
         }
     }
 
-    /// One that a later one has overtaken is dropped, and so is a copy.
     pub(crate) fn handle_effects(
         &mut self,
         sender: PlayerId,
         process: ProcessId,
         batch: EffectBatch,
+        now: LocalTime,
     ) {
         for (number, body) in batch.0 {
-            if number
-                > self
-                    .effects_taken
-                    .get(&sender)
-                    .map_or(0, |last| last.of(process))
-            {
-                self.effects_taken
-                    .insert(sender, LastProcessed { process, number });
-                self.push_effect(
-                    RequestId {
-                        sender,
-                        process,
-                        number: u64::MAX - number,
-                    },
-                    body,
-                );
+            let request = RequestId {
+                sender,
+                process,
+                number: u64::MAX - number,
+            };
+            let taken = self
+                .effects_taken
+                .get_or_insert_with(|| Recent::new(COPY_LIFE));
+            if taken.insert(request, now) {
+                self.push_effect(request, body);
             }
         }
     }
@@ -141,7 +141,6 @@ impl Inbox {
 
     pub(crate) fn forget(&mut self, player: PlayerId) {
         self.writes_taken.remove(&player);
-        self.effects_taken.remove(&player);
         self.owed_acks.remove(&player);
     }
 

@@ -1,22 +1,12 @@
 //! What a player sends the host, and the answer to its owner writes.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{
     ids::{PlayerId, RequestId},
-    membership::{Delivery, Payload, PayloadKind},
+    membership::{Payload, PayloadKind},
     replica::{Invocation, OwnerWrites, RequestError},
 };
-
-const SLOWEST_BYTES_PER_SECOND: f64 = 16_000.0;
-
-/// How much longer than a datagram this may take on the slowest uplink. Nothing is sent again sooner.
-pub(crate) fn time_to_upload(bytes: usize) -> Duration {
-    let beyond = bytes.saturating_sub(Delivery::MAX_UNRELIABLE_BYTES);
-    Duration::from_secs_f64(beyond as f64 / SLOWEST_BYTES_PER_SECOND)
-}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RequestBatch {

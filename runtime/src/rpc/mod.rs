@@ -2,6 +2,7 @@
 
 mod deliveries;
 mod effects;
+mod fence;
 mod inbox;
 mod logic;
 mod message;
@@ -17,9 +18,10 @@ pub use spec::{RpcSpec, RpcTarget};
 
 pub(crate) use deliveries::Deliveries;
 pub(crate) use effects::{EffectBatch, MAX_EFFECT_BYTES};
+pub(crate) use fence::{Fence, FenceId, Fences};
 pub(crate) use inbox::{Inbound, Inbox};
 pub(crate) use logic::{Cause, LogicCalls};
-pub(crate) use message::{RequestBatch, RequestBody, WriteAck, time_to_upload};
+pub(crate) use message::{RequestBatch, RequestBody, WriteAck};
 pub(crate) use outbox::{CallOutbox, Undelivered};
 pub(crate) use requests::RequestQueue;
 pub(crate) use timers::Timers;

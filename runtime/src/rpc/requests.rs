@@ -5,7 +5,7 @@ use std::{collections::VecDeque, ops::RangeInclusive, time::Duration};
 
 use super::{
     effects::{EffectBatch, EffectQueue},
-    message::{RequestBatch, RequestBody, time_to_upload},
+    message::{RequestBatch, RequestBody},
 };
 use crate::{
     codec::Limits,
@@ -46,8 +46,6 @@ pub(crate) struct RequestQueue {
     confirmed: u64,
     sent: u64,
     last_progress: LocalTime,
-    /// Until then, what was sent may still be on its way.
-    arrives_by: LocalTime,
     unqueued: u64,
     effects: EffectQueue,
     reviewed: Clocks,
@@ -66,7 +64,6 @@ impl RequestQueue {
             confirmed: 0,
             sent: 0,
             last_progress: LocalTime::default(),
-            arrives_by: LocalTime::default(),
             unqueued: 0,
             effects: EffectQueue::default(),
             reviewed: Clocks::default(),
@@ -110,6 +107,11 @@ impl RequestQueue {
     /// are behind something large.
     pub(crate) fn excuse_delay(&mut self, now: LocalTime) {
         self.reviewed.local = now;
+    }
+
+    /// The same, and nothing is sent again for now.
+    pub(crate) fn await_upload(&mut self, now: LocalTime) {
+        (self.reviewed.local, self.last_progress) = (now, now);
     }
 
     fn newest(&self) -> u64 {
@@ -156,7 +158,7 @@ impl RequestQueue {
         settings: &Settings,
     ) {
         self.effects.drop_stale(now);
-        if has_host && now >= self.arrives_by {
+        if has_host {
             self.reviewed.served += (now - self.reviewed.local).min(MAX_REVIEW_GAP);
         }
         self.reviewed.local = now;
@@ -167,9 +169,6 @@ impl RequestQueue {
         if processed != self.confirmed {
             self.give_up(processed + 1..=self.confirmed.min(self.forgotten));
             (self.confirmed, self.last_progress) = (processed, now);
-            if processed >= self.sent {
-                self.arrives_by = now;
-            }
         }
         let new = self
             .kept
@@ -218,7 +217,7 @@ impl RequestQueue {
         if self.sent > self.confirmed.max(self.forgotten) {
             rare.count(RarePath::RequestsResent);
         }
-        (self.sent, self.arrives_by) = (0, LocalTime::default());
+        self.sent = 0;
     }
 
     pub(crate) fn has_unsent(&self) -> bool {
@@ -258,9 +257,7 @@ impl RequestQueue {
         rare: &RarePaths,
     ) -> Option<RequestBatch> {
         // A host drops what it has no room for, and says nothing.
-        if self.sent > self.confirmed
-            && now - self.last_progress.max(self.arrives_by) >= RESEND_AFTER
-        {
+        if self.sent > self.confirmed && now - self.last_progress >= RESEND_AFTER {
             self.rewind(rare);
         }
         let settled = self.confirmed.max(self.forgotten);
@@ -282,11 +279,6 @@ impl RequestQueue {
             self.last_progress = now;
         }
         self.sent = sent + bodies.len() as u64;
-        let upload = time_to_upload(bodies.iter().map(RequestBody::argument_bytes).sum());
-        if !upload.is_zero() {
-            self.arrives_by = (self.arrives_by.max(now) + upload)
-                .min(now + time_to_upload(2 * limits.max_argument_bytes()));
-        }
         let batch = RequestBatch {
             forgotten: self.forgotten,
             first: sent + 1,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{dispatch::Dispatcher, state::Shared};
+use super::{dispatch::Dispatcher, event::Event, state::Shared};
 use crate::{
     codec::{CodecError, Limits},
     ids::{GameTime, RequestId},
@@ -77,4 +77,17 @@ fn check_timers(
             })?;
     }
     Ok(())
+}
+
+/// Hands the game what may be the only copy of its play.
+pub(super) fn report_dropped_play(calls: Vec<(RequestId, Invocation)>, shared: &mut Shared<'_>) {
+    match take_snapshot(
+        shared.state.now(shared.node),
+        Audience::Whole,
+        calls,
+        shared,
+    ) {
+        Ok(snapshot) => shared.state.events.push(Event::PlayDropped { snapshot }),
+        Err(error) => tracing::error!("the play that was dropped cannot be saved: {error}"),
+    }
 }

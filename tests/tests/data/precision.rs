@@ -182,7 +182,12 @@ fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
                         cx.get_mut(mote).unwrap().at += *speed;
                     }
                 } else if let Some(exact) = made.get(&cx.tick()).filter(|_| player == watcher) {
-                    let is_near = |(a, b): (Vec3, &Vec3)| a.abs_diff_eq(*b, CENTIMETRE * 0.6);
+                    let is_near = |(a, b): (Vec3, &Vec3)| {
+                        a.abs_diff_eq(
+                            *b,
+                            CENTIMETRE * 0.501 + b.abs().max_element() * f32::EPSILON,
+                        )
+                    };
                     assert!(
                         places(&cx).into_iter().zip(exact).all(is_near),
                         "seed {seed}"

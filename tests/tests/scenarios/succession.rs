@@ -65,7 +65,7 @@ fn everyone_is_told_while_no_heir_reaches_the_rest() {
     cluster.network().cut(first, second);
     cluster.run_for(5 * SECOND);
     cluster.network().heal();
-    cluster.run_for(5 * SECOND);
+    cluster.run_for(10 * SECOND);
     for player in players {
         assert_eq!(risks(&cluster, player), [Some((vec![second], false)), None]);
     }
@@ -79,6 +79,10 @@ fn the_host_is_told_while_its_only_heir_is_far_behind() {
     cluster.run_for(3 * SECOND);
     cluster.resume(guest);
     cluster.run_for(SECOND);
+    cluster.hang(guest);
+    cluster.run_for(3 * SECOND);
+    cluster.resume(guest);
+    cluster.run_for(7 * SECOND);
     assert_eq!(risks(&cluster, host), [Some((vec![], true)), None]);
 }
 

@@ -10,7 +10,7 @@ use super::Node;
 use crate::{
     membership::{
         event::Exit,
-        handover::{Handover, Urgency},
+        handover::{Handover, MAX_TRANSFER, Unsent, Urgency},
         message::Message,
         migration::Phase,
         peers::SubscriptionId,
@@ -24,7 +24,7 @@ const LEEWAY: Duration = Duration::from_secs(1);
 
 impl Node {
     /// Call it in each update, until the game has ended.
-    pub(crate) fn leave(&mut self, urgency: Urgency, has_work_on_its_way: bool, replica: &Replica) {
+    pub(crate) fn leave(&mut self, urgency: Urgency, work: Unsent, replica: &Replica) {
         let now = self.now();
         match &mut self.role {
             Role::Hosting(leader) if replica.session.current_rules().migrate => {
@@ -33,16 +33,14 @@ impl Node {
             }
             Role::Leaving(_) => {}
             Role::Following(_) | Role::Seeking(_) if self.join.is_none() => {
-                let since = self
-                    .leaving
-                    .get_or_insert(Leaver {
-                        since: now.time,
-                        told: None,
-                    })
-                    .since;
+                let leaver = self.leaving.get_or_insert(Leaver::new(now.time));
+                if work == Unsent::Uploading && now.time - leaver.since < MAX_TRANSFER {
+                    leaver.last_upload = now.time;
+                }
+                let since = leaver.last_upload;
                 // Outside a migration there is nothing to consent to.
                 let _ = self.migration.run();
-                if now.waited(since) >= self.leaving_patience(has_work_on_its_way, replica) {
+                if now.waited(since) >= self.leaving_patience(work, replica) {
                     self.exit(Exit::Left);
                 }
             }
@@ -55,7 +53,7 @@ impl Node {
         self.leaving.is_some() || self.phase() == Phase::HandingOver
     }
 
-    fn leaving_patience(&self, has_work_on_its_way: bool, replica: &Replica) -> Duration {
+    fn leaving_patience(&self, work: Unsent, replica: &Replica) -> Duration {
         let (peers, settings) = (self.peers(&replica.session), &self.settings);
         if let Role::Seeking(election) = &self.role {
             let is_there = |player| {
@@ -68,7 +66,7 @@ impl Node {
                 return Duration::ZERO;
             }
         }
-        if has_work_on_its_way || self.is_needed(replica) {
+        if work != Unsent::Nothing || self.is_needed(replica) {
             settings.host_timeout + settings.minority_grace + 3 * LEEWAY
         } else {
             settings.host_timeout + LEEWAY
@@ -99,7 +97,7 @@ impl Node {
     pub(crate) fn ask_to_leave(&mut self) {
         let (since, told) = (self.now().time, self.upstream_id());
         if let Some(to) = self.upstream() {
-            self.leaving.get_or_insert(Leaver { since, told }).told = told;
+            self.leaving.get_or_insert(Leaver::new(since)).told = told;
             self.links.tell(to.leader, &Message::Leaving);
         }
     }

@@ -27,6 +27,13 @@ impl Node {
         }
     }
 
+    pub(crate) fn handle_heard(&mut self, player: PlayerId) {
+        let now = self.now().time;
+        if let Some(peer) = self.links.peer_mut(player) {
+            peer.heard = now;
+        }
+    }
+
     /// Losing a link is not losing a host: it is dialled again, and only silence counts.
     pub(crate) fn handle_disconnected(&mut self, player: PlayerId) {
         self.links.remove(player);

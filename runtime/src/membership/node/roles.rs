@@ -103,7 +103,12 @@ impl Node {
                 Some(Verdict::GiveUp) => self.exit(Exit::StateLost),
                 _ => {}
             },
-            (Role::Leaving(linger), peers, _) if linger.is_over(peers) => self.exit(Exit::Left),
+            (Role::Leaving(linger), peers, _) if linger.is_over(peers) => {
+                if !linger.is_succeeded(peers) {
+                    self.events.push_back(ProtocolEvent::Unsucceeded);
+                }
+                self.exit(Exit::Left)
+            }
             _ => {}
         }
         if !was_stranded && self.phase() == Phase::Stranded {

@@ -32,9 +32,6 @@ const FLUSH_TIME: Duration = Duration::from_secs(5);
 const FLUSH_SILENCE: Duration = Duration::from_secs(1);
 const FLUSH_STEP: Duration = Duration::from_millis(100);
 
-/// How often a silent link is checked for signs of life.
-const LIFE_STEP: Duration = Duration::from_millis(100);
-
 /// Makes both ends of a link. The future carries its messages, and ends when it has closed.
 pub(super) fn start(
     id: LinkId,
@@ -65,7 +62,7 @@ pub(super) fn start(
             _ = async {
                 tokio::join!(
                     reader.read_datagrams(),
-                    watch_for_life(&connection, &reader, keep_alive.clone()),
+                    reader.watch_for_life(),
                     write_datagrams(&connection, datagrams, keep_alive),
                     async {
                         writing.as_mut().await;
@@ -139,26 +136,6 @@ async fn write_datagrams(
         let Some(message) = message else { return };
         let _ = connection.send_datagram(message.to_vec().into());
         last_sent = Instant::now();
-    }
-}
-
-/// Reports a keep-alive for a peer who sends only QUIC's own packets. After an outage a full window
-/// holds back all else, until a probe gets through.
-async fn watch_for_life(
-    connection: &Connection,
-    reader: &LinkReader,
-    keep_alive: watch::Receiver<Option<KeepAlive>>,
-) {
-    let mut packets_before = None;
-    loop {
-        sleep(LIFE_STEP).await;
-        let packets = (reader.silence() > LIFE_STEP).then(|| connection.stats().udp_rx.datagrams);
-        if std::mem::replace(&mut packets_before, packets)
-            .is_some_and(|before| Some(before) < packets)
-            && let Some(KeepAlive { message, .. }) = &*keep_alive.borrow()
-        {
-            reader.report_datagram(message);
-        }
     }
 }
 

@@ -165,11 +165,14 @@ impl Transport for QuicTransport {
                 Report::Message(id, message, _permit) if self.is_current(id) => {
                     return Some(TransportEvent::Message(id.peer, message));
                 }
+                Report::Heard(id, _permit) if self.is_current(id) => {
+                    return Some(TransportEvent::Heard(id.peer));
+                }
                 Report::Closed(id) if self.is_current(id) => {
                     self.links.remove(&id.peer);
                     return Some(TransportEvent::Disconnected(id.peer));
                 }
-                Report::Message(..) | Report::Closed(_) => {}
+                Report::Message(..) | Report::Heard(..) | Report::Closed(_) => {}
             }
         }
     }

@@ -2,14 +2,15 @@
 //! flow control and unreliable ones are dropped.
 
 use std::{
+    mem,
     sync::{Arc, Mutex, mpsc},
     time::Duration,
 };
 
 use iroh::endpoint::{Connection, RecvStream, VarInt};
 use tokio::{
-    sync::{Semaphore, watch},
-    time::Instant,
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
+    time::{Instant, sleep},
 };
 
 use super::{
@@ -23,6 +24,9 @@ use crate::membership::Delivery;
 const STRANGER_BYTES: usize = 16 << 10;
 const RELIABLE_BYTES: usize = 16 << 20;
 const UNRELIABLE_BYTES: usize = 1 << 20;
+
+/// How often a silent link is checked for signs of life.
+const LIFE_STEP: Duration = Duration::from_millis(100);
 
 pub(super) struct LinkReader {
     id: LinkId,
@@ -115,18 +119,34 @@ impl LinkReader {
     pub(super) async fn read_datagrams(&self) {
         while let Ok(datagram) = self.connection.read_datagram().await {
             self.note_heard();
-            self.report_datagram(&datagram);
+            if datagram.len() <= Delivery::MAX_UNRELIABLE_BYTES {
+                self.report_if_room(datagram.len(), |permit| {
+                    Report::Message(self.id, datagram[..].into(), permit)
+                });
+            }
         }
     }
 
-    pub(super) fn report_datagram(&self, datagram: &[u8]) {
+    /// Reports a peer who sends only QUIC's own packets. After an outage a full window holds back all
+    /// else, until a probe gets through.
+    pub(super) async fn watch_for_life(&self) {
+        let mut packets_before = None;
+        loop {
+            sleep(LIFE_STEP).await;
+            let packets =
+                (self.silence() > LIFE_STEP).then(|| self.connection.stats().udp_rx.datagrams);
+            if mem::replace(&mut packets_before, packets)
+                .is_some_and(|before| Some(before) < packets)
+            {
+                self.report_if_room(0, |permit| Report::Heard(self.id, permit));
+            }
+        }
+    }
+
+    fn report_if_room(&self, bytes: usize, report: impl FnOnce(OwnedSemaphorePermit) -> Report) {
         let room = Arc::clone(&self.unreliable_room);
-        if datagram.len() <= Delivery::MAX_UNRELIABLE_BYTES
-            && let Ok(permit) = room.try_acquire_many_owned(cost(datagram.len()) as u32)
-        {
-            let _ = self
-                .reports
-                .send(Report::Message(self.id, datagram.into(), permit));
+        if let Ok(permit) = room.try_acquire_many_owned(cost(bytes) as u32) {
+            let _ = self.reports.send(report(permit));
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::ids::Contact;
 pub(super) enum Report {
     Opened(Link, OwnedSemaphorePermit),
     Message(LinkId, Arc<[u8]>, OwnedSemaphorePermit),
+    Heard(LinkId, OwnedSemaphorePermit),
     Closed(LinkId),
 }
 

@@ -6,30 +6,27 @@ mod frames;
 mod live_tick;
 mod local_edits;
 mod owner_writer;
+mod upstream;
 
-use std::{mem, time::Duration};
+use std::mem;
 
 use self::{
     departures::Departures, live_tick::LiveTick, local_edits::LocalEdits, owner_writer::OwnerWriter,
 };
 use super::{
     context::Context,
-    ending::EndReason,
     event::Event,
     hooks::Hook,
     objects::{Types, World},
     state::Shared,
 };
 use crate::{
-    ids::{LocalTime, PlayerId, Version},
-    membership::{ANSWER_POLL, Delivery, Node, Payload},
+    ids::{LocalTime, Version},
+    membership::{ANSWER_POLL, Node},
     replica::{Changes, PendingOwnerWrites, SessionEdits},
     replication::{Applied, FrameReceiver, Intake, Repairs},
-    rpc::{RequestQueue, WriteAck},
+    rpc::{FenceId, Fences, RequestQueue},
 };
-
-/// However fast the game updates, it sends the host no more often than this.
-const MIN_SEND_GAP: Duration = Duration::from_millis(2);
 
 pub(super) use live_tick::Source;
 
@@ -42,6 +39,9 @@ pub(super) struct ClientLoop {
     shows_download: bool,
     owner_writer: OwnerWriter,
     local_edits: LocalEdits,
+    fences: Fences,
+    /// The one behind the last large batch of requests.
+    requests_fence: FenceId,
     next_send: LocalTime,
 }
 
@@ -70,27 +70,14 @@ impl ClientLoop {
             shows_download: false,
             owner_writer: OwnerWriter::new(types, owner_writes_sent),
             local_edits: LocalEdits::new(types),
+            fences: Fences::default(),
+            requests_fence: FenceId::default(),
             next_send: LocalTime::default(),
         }
     }
 
     pub(super) fn owner_writes(&self) -> &PendingOwnerWrites {
         self.owner_writer.pending()
-    }
-
-    pub(super) fn rewind_writes(&mut self) {
-        self.owner_writer.rewind();
-    }
-
-    pub(super) fn handle_write_ack(
-        &mut self,
-        from: PlayerId,
-        WriteAck(number): WriteAck,
-        node: &Node,
-    ) {
-        if node.upstream().is_some_and(|to| to.leader == from) {
-            self.owner_writer.acknowledge(number);
-        }
     }
 
     /// When there is next something to send, or the host's next frame is due.
@@ -175,6 +162,7 @@ impl ClientLoop {
 
         let mut cx = shared.context(None);
         if received.resumed {
+            self.fences.abandon();
             self.owner_writer.offer_all(&mut cx.world);
         }
         if let Some(previous) = replaced {
@@ -214,59 +202,5 @@ impl ClientLoop {
         shared.state.objects.hooks.release(hold);
         shared.context(None).run_pending_hooks();
         changes.session
-    }
-
-    /// Sends the host this player's new requests, behind the owner writes that were made first.
-    pub(super) fn send(&mut self, is_leaving: bool, shared: &mut Shared<'_>) {
-        let now = shared.node.now().time;
-        if now < self.next_send && !is_leaving {
-            return;
-        }
-        self.collect_writes(&mut shared.context(None));
-        let (node, state) = (&mut *shared.node, &mut *shared.state);
-        let is_held = self.owner_writer.is_backed_up() && !is_leaving;
-        if is_held {
-            state.requests.excuse_delay(now);
-        }
-        state.review_requests(node);
-        let Some(host) = node
-            .upstream()
-            .filter(|_| !node.has_asked_to_leave())
-            .map(|to| to.leader)
-        else {
-            return;
-        };
-        if let Some(effects) = state.requests.poll_effects() {
-            let message = effects.encode();
-            node.links_mut()
-                .send(host, Delivery::quickest(&message), message);
-            self.next_send = now + MIN_SEND_GAP;
-        }
-        let batch = (!is_held)
-            .then(|| {
-                state
-                    .requests
-                    .poll_batch(now, &node.settings().limits, node.rare_paths())
-            })
-            .flatten();
-        let is_pressing = batch.is_some() || is_leaving;
-        if is_pressing || self.owner_writer.is_due(now, node.settings()) {
-            match self
-                .owner_writer
-                .poll_message(is_pressing, &state.replica, now, node.settings())
-            {
-                Ok(None) => {}
-                Ok(Some((delivery, message))) => node.links_mut().send(host, delivery, message),
-                Err(error) => return state.end(node, EndReason::BadState(error.to_string())),
-            }
-        }
-        if let Some(batch) = batch {
-            node.links_mut()
-                .send(host, Delivery::Reliable, batch.encode());
-            self.next_send = now + MIN_SEND_GAP;
-        }
-        if is_leaving && !state.requests.has_unsent() {
-            node.ask_to_leave();
-        }
     }
 }

@@ -7,22 +7,23 @@ use crate::{
     ids::{LocalTime, ObjectId, Slot},
     membership::{Delivery, Payload, Settings},
     replica::{ColumnChanges, FieldKey, OwnerWrites, PendingOwnerWrites, Replica, TypeIndex},
-    rpc::time_to_upload,
+    rpc::{Fence, FenceId, Fences},
     session::objects::{Notify, PendingHook, Types, World},
 };
 
 const MAX_UPLOADING_BYTES: usize = 32 << 10;
 
-/// A message, and how to send it.
-type Outbound = (Delivery, Arc<[u8]>);
+/// Messages, and how to send each.
+type Outbound = Vec<(Delivery, Arc<[u8]>)>;
 
 /// A message too large for a datagram, which the host has not acknowledged.
 #[derive(Clone, Copy)]
 struct Upload {
     number: u64,
     bytes: usize,
-    /// A host drops what it has no room for, and says nothing.
-    lost_at: LocalTime,
+    fence: FenceId,
+    /// When it was last known to be on its way. A host drops what it has no room for, and says nothing.
+    seen_at: LocalTime,
 }
 
 pub(super) struct OwnerWriter {
@@ -76,14 +77,22 @@ impl OwnerWriter {
     pub(super) fn poll_message(
         &mut self,
         is_pressing: bool,
+        fences: &mut Fences,
         replica: &Replica,
         now: LocalTime,
         settings: &Settings,
-    ) -> Result<Option<Outbound>, CodecError> {
+    ) -> Result<Outbound, CodecError> {
+        for upload in self
+            .uploads
+            .iter_mut()
+            .filter(|it| !fences.has_passed(it.fence))
+        {
+            upload.seen_at = now;
+        }
         if self
             .uploads
             .front()
-            .is_some_and(|upload| now >= upload.lost_at)
+            .is_some_and(|upload| now - upload.seen_at >= settings.host_timeout)
         {
             self.rewind();
         }
@@ -96,29 +105,28 @@ impl OwnerWriter {
         };
         let reminder = || Some(OwnerWrites::reminder(last?.number, replica.version()?));
         let Some(writes) = writes.or_else(reminder) else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
         self.next_message = now + settings.tick_interval();
         let message = writes.encode();
-        let quickest = Delivery::quickest(&message);
-        if quickest == Delivery::Reliable {
-            let starts = last.map_or(now + settings.host_timeout, |it| {
-                it.lost_at.max(now + settings.host_timeout)
-            });
-            self.uploads.push_back(Upload {
-                number: writes.number,
-                bytes: message.len(),
-                lost_at: starts + time_to_upload(message.len()),
-            });
-        }
-        Ok(Some((
-            if is_pressing {
+        if Delivery::quickest(&message) == Delivery::Unreliable {
+            let delivery = if is_pressing {
                 Delivery::Reliable
             } else {
-                quickest
-            },
-            message,
-        )))
+                Delivery::Unreliable
+            };
+            return Ok(vec![(delivery, message)]);
+        }
+        let fence = fences.raise();
+        self.uploads.push_back(Upload {
+            number: writes.number,
+            bytes: message.len(),
+            fence,
+            seen_at: now,
+        });
+        Ok([message, Fence::Ask(fence).encode()]
+            .map(|it| (Delivery::Reliable, it))
+            .into())
     }
 
     /// Offers the owner fields that have changed, on those of `touched` that are this player's.

@@ -26,7 +26,7 @@ use super::{
 use crate::{
     engine::{DenseStore, Store},
     ids::{LocalTime, Slot},
-    membership::{DisconnectReason, Node, Phase, Ticket, Urgency},
+    membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
     net::Transport,
     replica::{Conversions, FieldKey, Replica},
 };
@@ -169,11 +169,13 @@ impl Driver {
 
     fn leave_if_asked(&mut self) {
         if let Some(urgency) = self.leaving {
-            let has_writes =
-                matches!(&self.side, Side::Client(client) if !client.owner_writes().is_empty());
-            let has_work_on_its_way = has_writes || self.state.requests.has_unconfirmed();
-            self.node
-                .leave(urgency, has_work_on_its_way, &self.state.replica);
+            let work = match &self.side {
+                Side::Client(client) if client.is_uploading(&self.node) => Unsent::Uploading,
+                Side::Client(client) if !client.owner_writes().is_empty() => Unsent::Unconfirmed,
+                _ if self.state.requests.has_unconfirmed() => Unsent::Unconfirmed,
+                _ => Unsent::Nothing,
+            };
+            self.node.leave(urgency, work, &self.state.replica);
         }
     }
 

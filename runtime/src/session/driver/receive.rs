@@ -6,11 +6,13 @@ use super::{Driver, side::Side};
 use crate::{
     engine::Store,
     ids::PlayerId,
-    membership::{Command, Exit, Packet, PayloadKind, ProtocolEvent, RarePath, Refusal},
+    membership::{
+        Command, Delivery, Exit, Packet, Payload, PayloadKind, ProtocolEvent, RarePath, Refusal,
+    },
     net::TransportEvent,
     replica::{Divergence, OwnerWrites, RequestError},
-    rpc::{EffectBatch, Inbox, RequestBatch},
-    session::{ending::EndReason, event::Event, state::Shared},
+    rpc::{EffectBatch, Fence, Inbox, RequestBatch},
+    session::{ending::EndReason, event::Event, saving::report_dropped_play, state::Shared},
 };
 
 /// An update stops receiving once it has taken this many from the transport, or has as many more
@@ -32,6 +34,7 @@ impl Driver {
                 None => return,
                 Some(TransportEvent::Connected(player)) => node.handle_connected(player, replica),
                 Some(TransportEvent::Disconnected(player)) => node.handle_disconnected(player),
+                Some(TransportEvent::Heard(player)) => node.handle_heard(player),
                 Some(TransportEvent::ContactChanged) => {
                     node.links_mut().set_own_contact(self.transport.contact())
                 }
@@ -93,6 +96,19 @@ impl Driver {
                     inbox.handle_requests(from, process, batch);
                 }
             }
+            PayloadKind::Fence => {
+                match (packet.decode(&limits).map_err(malformed)?, &mut self.side) {
+                    (Fence::Ask(fence), _) => self.node.links_mut().send(
+                        from,
+                        Delivery::Reliable,
+                        Fence::Answer(fence).encode(),
+                    ),
+                    (Fence::Answer(fence), Side::Client(client)) => {
+                        client.handle_fence(from, fence, &self.node)
+                    }
+                    (Fence::Answer(_), Side::Host(_)) => {}
+                }
+            }
             PayloadKind::Effects => {
                 let batch: EffectBatch = packet.decode(&limits).map_err(malformed)?;
                 if !batch.is_well_formed(self.types.catalog(), &limits) {
@@ -101,8 +117,9 @@ impl Driver {
                             .to_owned(),
                     );
                 }
+                let now = self.node.now().time;
                 if let Some(inbox) = self.inbox_for(from) {
-                    inbox.handle_effects(from, process, batch);
+                    inbox.handle_effects(from, process, batch, now);
                 }
             }
             PayloadKind::Writes => {
@@ -191,11 +208,15 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
         }
         ProtocolEvent::HostReady(host) => state.events.push(Event::HostReady { host }),
         ProtocolEvent::HandoverFailed => state.events.push(Event::HandoverFailed),
+        ProtocolEvent::Unsucceeded => {
+            let calls = state.last_calls.clone();
+            report_dropped_play(calls, shared);
+        }
         ProtocolEvent::Stranded { is_whole } => state.events.push(Event::Stranded { is_whole }),
         ProtocolEvent::Relinked => {
             state.requests.rewind(shared.node.rare_paths());
             if let Side::Client(client) = side {
-                client.rewind_writes();
+                client.handle_new_link();
             }
         }
         ProtocolEvent::Dropped(player) => {

@@ -20,7 +20,7 @@ use super::{
     event::Event,
     hooks::Hook,
     objects::{HostControls, Types},
-    saving::take_snapshot,
+    saving::report_dropped_play,
     state::Shared,
 };
 use crate::{
@@ -29,7 +29,7 @@ use crate::{
     membership::{
         ANSWER_POLL, Delivery, Handoff, Messages, Node, Payload, Progress, Subscriber, Takeover,
     },
-    replica::{Audience, Divergence, Invocation, Replica, SessionState},
+    replica::{Divergence, Invocation, Replica, SessionState},
     replication::{FrameAck, FrameSender, Sealed, Transmit},
     rpc::Inbox,
 };
@@ -45,6 +45,8 @@ pub(super) struct HostLoop {
     loaded_owners: LoadedOwners,
     /// It took over from a host who fell silent, and nobody has followed it since.
     is_lone_usurper: bool,
+    /// When the succession was last found to be at risk.
+    risky_at: LocalTime,
     /// Kept for when this player is a client again, since a host ignores a number that it has seen.
     owner_writes_sent: u64,
 }
@@ -67,6 +69,7 @@ impl HostLoop {
             newcomers: Vec::new(),
             loaded_owners: LoadedOwners::new(&replica.session),
             is_lone_usurper: false,
+            risky_at: node.now().time,
             tasks: HostTasks::default(),
             pacer: Pacer::new(node.now().time),
             owner_writes_sent: client.owner_writes().sent(),
@@ -256,12 +259,7 @@ impl HostLoop {
             && state.replica.session.present().nth(1).is_some();
         if leaves_others_behind || matches!(progress, Progress::Yielding(_)) {
             let calls = self.calls_on_their_way(&state.replica.session);
-            match take_snapshot(state.now(shared.node), Audience::Whole, calls, shared) {
-                Ok(snapshot) => shared.state.events.push(Event::PlayDropped { snapshot }),
-                Err(error) => {
-                    tracing::error!("the play that was dropped cannot be saved: {error}")
-                }
-            }
+            report_dropped_play(calls, shared);
         }
     }
 
@@ -275,9 +273,13 @@ impl HostLoop {
     /// Whether this tick ends the term, by a handover or a merge.
     fn term_progress(&mut self, node: &mut Node, replica: &Replica) -> Progress {
         let whole_at = |player| self.sender.acknowledged_whole(player);
+        let keeps_on = |player| {
+            self.sender
+                .is_keeping_on(player, node.now(), node.settings())
+        };
         let handover = node
             .handover()
-            .map(|handover| handover.progress(node.peers(&replica.session), whole_at));
+            .map(|handover| handover.progress(node.peers(&replica.session), whole_at, keeps_on));
         match handover {
             Some(Progress::Failed) => {
                 node.abandon_handover();

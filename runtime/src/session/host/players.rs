@@ -1,5 +1,7 @@
 //! The players' comings and goings, and the hooks that hear of them.
 
+use std::time::Duration;
+
 use super::{HostLoop, absentees::orphan_objects_of};
 use crate::{
     ids::{Contact, PlayerId, ProcessId},
@@ -12,6 +14,9 @@ use crate::{
         state::{Shared, State},
     },
 };
+
+/// A lag that comes and goes must not make a warning blink.
+const RISK_LINGERS: Duration = Duration::from_secs(5);
 
 impl HostLoop {
     pub(super) fn admit_players(&mut self, shared: &mut Shared<'_>) {
@@ -177,7 +182,16 @@ impl HostLoop {
         let own = (node.process(), node.is_fit_to_host());
         Roster::publish_profiles(node.links(), own, &mut replica.session);
         let lag = |player| self.sender.lag(player, replica);
-        let next = succession(node.peers(&replica.session), node.handover(), handoff, lag);
+        let mut next = succession(node.peers(&replica.session), node.handover(), handoff, lag);
+        if next.risk.is_some() {
+            self.risky_at = now.time;
+        } else if now.time - self.risky_at < RISK_LINGERS && !next.order.is_empty() {
+            next.risk = replica
+                .session
+                .succession
+                .get(&())
+                .and_then(|it| it.risk.clone());
+        }
         state
             .events
             .succession_changed(replica.session.succession.get(&()), Some(&next));

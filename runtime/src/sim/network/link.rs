@@ -213,6 +213,7 @@ fn peer_of(event: &TransportEvent) -> Option<PlayerId> {
     match *event {
         TransportEvent::Connected(peer)
         | TransportEvent::Message(peer, _)
+        | TransportEvent::Heard(peer)
         | TransportEvent::Disconnected(peer) => Some(peer),
         TransportEvent::ContactChanged => None,
     }
