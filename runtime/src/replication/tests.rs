@@ -69,6 +69,7 @@ impl Host {
             .handle_tick(Sealed {
                 replica,
                 handoff: None,
+                is_urgent: false,
                 now,
                 settings,
                 rare,

@@ -22,6 +22,8 @@ pub(crate) enum Transmit {
 pub(crate) struct Sealed<'a> {
     pub(crate) replica: &'a Replica,
     pub(crate) handoff: Option<Handoff>,
+    /// The program is exiting, so the uplink has only moments left.
+    pub(crate) is_urgent: bool,
     pub(crate) now: LocalTime,
     pub(crate) settings: &'a Settings,
     pub(crate) rare: &'a RarePaths,
@@ -57,6 +59,7 @@ impl Turn<'_> {
         let Sealed {
             replica,
             handoff,
+            is_urgent,
             now,
             settings,
             rare,
@@ -67,7 +70,8 @@ impl Turn<'_> {
         };
         let last_word = handoff.map(|handoff| Notice::LastWord(cache.id().epoch, handoff));
         // Those who may host next must have the last frame. The rest can have it from them.
-        let may_host = handoff.is_some_and(|to| to.successor == player || cache.is_heir(player));
+        let may_host =
+            handoff.is_some_and(|to| to.successor == player || cache.is_heir(player) && !is_urgent);
         // A host may block to load a level, so no later frame can be counted on to bring the news.
         let has_new_level = !client.outlet.is_streaming()
             && client

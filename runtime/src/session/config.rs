@@ -191,7 +191,8 @@ impl Config {
     }
 
     /// The most that this player sends as host, in bytes a second over all its links, headers
-    /// included. By default it finds out what each link carries, and uses all of it if need be.
+    /// included, and at least 8,000. Heartbeats are sent whatever it says, about 2,000 a second for each
+    /// player. By default it finds out what each link carries, and uses all of it if need be.
     pub fn uplink(mut self, bytes_per_second: u64) -> Self {
         self.settings.uplink = Some(bytes_per_second);
         self

@@ -25,7 +25,8 @@ pub enum Event {
         skipped: Vec<String>,
     },
     /// More has come of a world that takes a while to send: a joiner's first, or a large change. It
-    /// comes at most once in an update, and last with all of it received. If the host changes, it starts again.
+    /// comes at most once in an update, and last with all of it received. It starts again if the host changes, or
+    /// was lost for a while.
     #[non_exhaustive]
     Downloading {
         /// Bytes so far, as they travel.
@@ -176,7 +177,7 @@ pub enum Event {
         /// Whether it is more than 1.5 s behind the host, which a crash would lose.
         is_behind: bool,
     },
-    /// What [`Event::SuccessionAtRisk`] told of is over.
+    /// What [`Event::SuccessionAtRisk`] told of has been over for 5 s, or nobody is left to host.
     SuccessionRiskOver,
     /// The next host was chosen. In [manual mode](crate::Config::manual_migration) the game must
     /// act on it. It comes again if that player is passed over.
@@ -193,7 +194,7 @@ pub enum Event {
         /// Who.
         host: PlayerId,
     },
-    /// Nobody answered a [`hand_over`](crate::Driver::hand_over), so this machine still hosts.
+    /// Nobody caught up for a [`hand_over`](crate::Driver::hand_over), so this machine still hosts.
     HandoverFailed,
     /// The [phase](crate::Driver::phase) changed.
     #[non_exhaustive]

@@ -170,7 +170,8 @@ impl Game {
         self
     }
 
-    /// Gives a field a `#[sync(precision = ..)]`, in a type that the game cannot annotate.
+    /// Gives a field a `#[sync(precision = ..)]`, in a type that the game cannot annotate. `field` is its
+    /// stable name. The type is registered as a component, unless it is already.
     pub fn precision<T: Migratable + MigratableHooks>(
         mut self,
         field: &str,

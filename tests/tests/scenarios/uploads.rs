@@ -108,6 +108,37 @@ fn a_call_outlasts_the_slow_upload_that_it_waits_for() {
 }
 
 #[test]
+fn a_leavers_large_write_is_sent_once_and_arrives_however_slow_its_line() {
+    let (mut cluster, [host, owner]) = slow_pair();
+    cluster.network().set_uplink(owner, 12_000);
+    easel(&mut cluster, owner, owner, |it| it.picture = noise(200_000));
+    cluster.leave(owner);
+    cluster.run_until(|cluster| !cluster.players().contains(&owner));
+    assert_eq!(
+        easel(&mut cluster, host, owner, |it| it.picture.len()),
+        200_000
+    );
+    assert!(cluster.network().traffic(owner).bytes_sent < 300_000);
+}
+
+#[test]
+fn unreliable_calls_that_overtake_each_other_all_run() {
+    let mut cluster = Cluster::new(1, game);
+    let [host, sender] = cluster.start();
+    cluster
+        .network()
+        .set_conditions(Conditions::default().jitter(SECOND / 10));
+    for number in 0..100 {
+        cluster
+            .cx(sender)
+            .send(Ref::player(sender), Easel::spark(number, Vec::new()));
+        cluster.step();
+    }
+    cluster.run_for(SECOND);
+    assert_eq!(easel(&mut cluster, host, sender, |it| it.sparks.len()), 100);
+}
+
+#[test]
 fn an_owner_who_rewrites_more_than_its_line_carries_does_not_fall_behind() {
     let (mut cluster, [host, owner]) = slow_pair();
     for frame in 0..150 {

@@ -7,7 +7,8 @@ use torchpass::{
 
 use crate::rig::{
     links::{
-        MEGABIT, Shaker, frames_of, make_noise, noisy, noisy_game, observe, share_of_terrain_sent,
+        MEGABIT, Noise, Shaker, frames_of, make_noise, noisy, noisy_game, observe,
+        share_of_terrain_sent,
     },
     simulated::distant,
 };
@@ -55,6 +56,81 @@ fn short_of_bandwidth_every_player_gets_fewer_ticks_and_all_fresh() {
             assert!((0.17..0.45).contains(&share), "{megabits}: {share}");
         }
     }
+}
+
+#[test]
+fn many_players_on_a_full_uplink_all_stay_and_get_even_shares() {
+    for conditions in [
+        Conditions::mobile(),
+        Conditions::good_line().uplink(2 * MEGABIT),
+    ] {
+        let (mut cluster, players) = noisy::<16>(2, 1200, 1200);
+        cluster.network().set_conditions(conditions);
+        cluster.run_for(5 * SECOND);
+        players
+            .iter()
+            .for_each(|&player| drop(cluster.take_events(player)));
+        cluster.run_for(10 * SECOND);
+        let ticks = players[1..].iter().map(|&player| {
+            let events = cluster.events(player);
+            assert!(
+                !events
+                    .iter()
+                    .any(|it| matches!(it, Event::PhaseChanged { .. }))
+            );
+            events
+                .iter()
+                .filter(|it| matches!(it, Event::Ticked { .. }))
+                .count()
+        });
+        let (least, most) = (ticks.clone().min().unwrap(), ticks.max().unwrap());
+        assert!(least >= 20 && most <= 3 * least, "{least} to {most} ticks");
+    }
+}
+
+#[test]
+fn every_link_outlasts_a_longer_route_to_the_host() {
+    let (mut cluster, players) = noisy::<4>(1, 5000, 5000);
+    cluster
+        .network()
+        .set_conditions(Conditions::default().latency(millis(150)));
+    cluster.run_for(5 * SECOND);
+    let rate = observe(&mut cluster, &players[1..], 5 * SECOND).updates_per_second();
+    assert!(rate > 27.0, "{rate}");
+}
+
+#[test]
+fn a_handover_waits_for_an_heir_who_is_catching_up() {
+    let (mut cluster, [host, heir, _]) = noisy(1, 0, 0);
+    cluster.network().set_conditions(Conditions::mobile());
+    make_noise(&mut cluster.cx(host), 700_000, 0);
+    cluster.session(host).hand_over(None).unwrap();
+    assert!(cluster.run_until(|cluster| cluster.session(heir).is_host()) > 4 * SECOND);
+}
+
+#[test]
+fn a_host_who_exits_spends_its_last_seconds_on_the_successor() {
+    let (mut cluster, [host, heir, ..]) = noisy::<4>(1, 0, 0);
+    cluster.network().set_conditions(Conditions::mobile());
+    make_noise(&mut cluster.cx(host), 800_000, 0);
+    cluster.quit(host);
+    cluster.run_until(|cluster| !cluster.hosts().is_empty());
+    assert_eq!(cluster.cx(heir).iter::<Noise>().count(), 25_000);
+}
+
+#[test]
+fn a_leaving_host_whose_last_frame_is_cut_off_is_handed_its_game() {
+    let (mut cluster, [host, ..]) = noisy::<3>(1, 100, 100);
+    cluster.leave(host);
+    cluster.run_until(|cluster| !cluster.session(host).is_host());
+    cluster.network().isolate(host);
+    cluster.run_until(|cluster| !cluster.players().contains(&host));
+    assert!(
+        cluster
+            .events(host)
+            .iter()
+            .any(|it| matches!(it, Event::PlayDropped { .. }))
+    );
 }
 
 #[test]

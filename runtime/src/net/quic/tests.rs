@@ -57,7 +57,7 @@ impl End {
                 TransportEvent::Connected(_) => self.connects += 1,
                 TransportEvent::Disconnected(_) => self.disconnects += 1,
                 TransportEvent::Message(_, message) => self.messages.push(message),
-                TransportEvent::ContactChanged => {}
+                TransportEvent::ContactChanged | TransportEvent::Heard(_) => {}
             }
         }
         self

@@ -324,6 +324,7 @@ impl HostLoop {
         let last_frame = self.sender.handle_tick(Sealed {
             replica,
             handoff,
+            is_urgent: node.handover().is_some_and(|handover| handover.is_urgent()),
             now,
             settings: node.settings(),
             rare: node.rare_paths(),
