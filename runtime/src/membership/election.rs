@@ -273,9 +273,7 @@ impl ElectionRound {
         if let Some(named) = self.named.filter(|&named| named != peers.me) {
             // Its last frame may be large, and it stops following once none of that comes.
             let is_receiving = |status: &Status| {
-                status.follows(self.lost_host)
-                    && (self.lost_host == peers.me || peers.links.peer(self.lost_host).is_some())
-                    && peers.now.waited(self.started) < MAX_TRANSFER
+                status.follows(self.lost_host) && peers.now.waited(self.started) < MAX_TRANSFER
             };
             let is_deciding = peers
                 .answering(named)

@@ -62,6 +62,10 @@ impl Assembler {
         self.owes_receipt = true;
     }
 
+    pub(super) fn is_downloading(&self) -> bool {
+        self.download.is_under_way()
+    }
+
     pub(super) fn is_assembling(&self) -> bool {
         self.download.is_under_way()
             || self

@@ -143,6 +143,10 @@ impl Intake {
         })
     }
 
+    pub(crate) fn is_downloading(&self) -> bool {
+        self.assembler.is_downloading()
+    }
+
     /// Whether more of a frame is expected, or a receipt has yet to go.
     pub(crate) fn is_busy(&self) -> bool {
         self.assembler.owes_receipt() || self.assembler.is_assembling()

@@ -202,7 +202,7 @@ impl FrameSender {
         let mut credits = Vec::new();
         for (place, client) in self.clients.values_mut().enumerate() {
             if is_futile {
-                client.outlet.window_mut().forget_quickest(now);
+                client.outlet.window_mut().start_afresh(now);
             }
             let credit = &mut client.outlet.credit;
             // They start out of step, or every player's packet would leave at once.

@@ -22,6 +22,8 @@ const ROUND: Duration = Duration::from_millis(300);
 const CUT: f64 = 0.85;
 /// The cap grows by this share for each calm round so far.
 const GROWTH: f64 = 0.02;
+/// After cuts that were for nothing, it grows as if there had been this many.
+const RECOVERY_ROUNDS: u32 = 15;
 const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
 /// A cap that has held nothing back for this many rounds is lifted.
 const IDLE_ROUNDS: u32 = 30;
@@ -68,7 +70,11 @@ impl Uplink {
             (self.cap, self.calm_rounds, self.idle_rounds) = (Some(cap), 0, 0);
             self.next_round = now + ROUND;
             let before = *self.before_cuts.get_or_insert(arriving);
-            return cap <= LEAST_BYTES_PER_SECOND.max(before / 3.0);
+            let is_futile = cap <= LEAST_BYTES_PER_SECOND.max(before / 3.0);
+            if is_futile {
+                (self.calm_rounds, self.before_cuts) = (RECOVERY_ROUNDS, None);
+            }
+            return is_futile;
         }
         self.before_cuts = None;
         let Some(cap) = self.cap else {

@@ -99,8 +99,10 @@ impl Window {
         (at != LocalTime::default() && now - at < READING_LIFE).then_some(reading)
     }
 
-    pub(super) fn forget_quickest(&mut self, now: LocalTime) {
+    /// The queue was not this host's to empty, so the cuts were for nothing.
+    pub(super) fn start_afresh(&mut self, now: LocalTime) {
         self.gauge.forget_quickest(now);
+        (self.calm_rounds, self.cuts, self.reading) = (CALM_ROUNDS, None, Default::default());
     }
 
     /// Something had to wait for it.
@@ -173,7 +175,7 @@ impl Window {
             let has_given_way =
                 reading.bytes_per_second <= *first_rate / 2.0 || self.bytes == LEAST_BYTES;
             if *cuts > FUTILE_CUTS && has_given_way && !neighbours.is_uplink_full {
-                self.gauge.forget_quickest(now);
+                self.start_afresh(now);
             }
         }
         self.was_limited[1] = mem::take(&mut self.was_limited[0]);

@@ -106,12 +106,8 @@ impl RequestQueue {
     /// The time since the last review does not count against any request: they or their answers
     /// are behind something large.
     pub(crate) fn excuse_delay(&mut self, now: LocalTime) {
+        self.last_progress = self.last_progress + (now - self.reviewed.local);
         self.reviewed.local = now;
-    }
-
-    /// The same, and nothing is sent again for now.
-    pub(crate) fn await_upload(&mut self, now: LocalTime) {
-        (self.reviewed.local, self.last_progress) = (now, now);
     }
 
     fn newest(&self) -> u64 {

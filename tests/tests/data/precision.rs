@@ -154,8 +154,8 @@ fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
         Conditions::wifi().uplink(12_000),
     ]) {
         let (mut cluster, mut rng) = (Cluster::new(seed, motes), Rng::with_seed(seed));
-        let [host, _, watcher] = cluster.start();
-        let all = [(); 150].map(|()| cluster.cx(host).spawn(Mote::default()));
+        let [first, _, _] = cluster.start();
+        let all = [(); 150].map(|()| cluster.cx(first).spawn(Mote::default()));
         let mut speeds = vec![Vec3::ZERO; all.len()];
         cluster.network().set_conditions(conditions);
         let places = |cx: &Context| {
@@ -181,7 +181,10 @@ fn every_tick_that_arrives_is_right_however_things_move_and_whatever_is_lost() {
                         }
                         cx.get_mut(mote).unwrap().at += *speed;
                     }
-                } else if let Some(exact) = made.get(&cx.tick()).filter(|_| player == watcher) {
+                } else if let Some(exact) = made
+                    .get(&cx.tick())
+                    .filter(|_| player != host && player != first)
+                {
                     let is_near = |(a, b): (Vec3, &Vec3)| {
                         a.abs_diff_eq(
                             *b,

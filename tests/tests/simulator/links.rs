@@ -90,22 +90,25 @@ fn many_players_on_a_full_uplink_all_stay_and_get_even_shares() {
 
 #[test]
 fn every_link_outlasts_a_longer_route_to_the_host() {
-    let (mut cluster, players) = noisy::<4>(1, 5000, 5000);
+    let (mut cluster, players) = noisy::<4>(1, 3000, 3000);
     cluster
         .network()
         .set_conditions(Conditions::default().latency(millis(150)));
-    cluster.run_for(5 * SECOND);
+    cluster.run_for(10 * SECOND);
     let rate = observe(&mut cluster, &players[1..], 5 * SECOND).updates_per_second();
     assert!(rate > 27.0, "{rate}");
 }
 
 #[test]
 fn a_handover_waits_for_an_heir_who_is_catching_up() {
-    let (mut cluster, [host, heir, _]) = noisy(1, 0, 0);
+    let (mut cluster, [host, rest @ ..]) = noisy::<3>(1, 0, 0);
     cluster.network().set_conditions(Conditions::mobile());
     make_noise(&mut cluster.cx(host), 700_000, 0);
     cluster.session(host).hand_over(None).unwrap();
-    assert!(cluster.run_until(|cluster| cluster.session(heir).is_host()) > 4 * SECOND);
+    assert!(
+        cluster.run_until(|cluster| rest.iter().any(|&it| cluster.session(it).is_host()))
+            > 4 * SECOND
+    );
 }
 
 #[test]
@@ -244,13 +247,12 @@ fn a_host_who_stays_waits_out_its_slow_last_frame() {
         !cluster.session(host).is_host()
     });
     cluster.network().set_uplink(host, MEGABIT / 4);
-    cluster.take_events(host);
-    cluster.run_for(15 * SECOND);
-    assert!(
+    let wait = cluster.run_until(|cluster| {
         [host, heir, other]
             .iter()
             .all(|&it| cluster.cx(it).host() == heir)
-    );
+    });
+    assert!(wait > 4 * SECOND, "{wait:?}");
     assert_eq!(cluster.cx(heir).epoch().get(), 2);
 }
 

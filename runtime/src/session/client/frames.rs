@@ -49,9 +49,6 @@ impl ClientLoop {
         {
             state.events.push(Event::Downloading { received, total });
         }
-        if is_shown {
-            state.requests.excuse_delay(node.now().time);
-        }
         node.handle_download();
     }
 

@@ -55,9 +55,10 @@ impl ClientLoop {
         self.collect_writes(&mut shared.context(None));
         let (node, state) = (&mut *shared.node, &mut *shared.state);
         let is_backed_up = self.owner_writer.is_backed_up();
-        if self.is_uploading(node) && (is_backed_up || !self.fences.has_passed(self.requests_fence))
-        {
-            state.requests.await_upload(now);
+        let is_behind_upload = self.is_uploading(node)
+            && (is_backed_up || !self.fences.has_passed(self.requests_fence));
+        if is_behind_upload || self.intake.is_downloading() {
+            state.requests.excuse_delay(now);
         }
         state.review_requests(node);
         let Some(host) = node
