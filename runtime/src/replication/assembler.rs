@@ -1,6 +1,6 @@
 //! Puts one host's frames together from their pieces, and keeps count of what has arrived.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, VecDeque, btree_map::Entry};
 
 use super::{
     parts::{Download, DownloadProgress},
@@ -11,6 +11,7 @@ use crate::codec::{CodecError, Limits};
 
 /// Frames whose shards are awaited, or that wait for an earlier one.
 const MAX_SHARD_SETS: usize = 32;
+const REMEMBERED_DATAGRAMS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Assembler {
@@ -18,6 +19,8 @@ pub(crate) struct Assembler {
     download: Download,
     receipt: Receipt,
     owes_receipt: bool,
+    /// The latest datagrams, since a copy that was counted would hide a loss.
+    counted: VecDeque<Mark>,
     /// Spare shards of frames up to this one are only counted.
     applied: Option<FrameId>,
 }
@@ -57,6 +60,13 @@ impl Assembler {
     }
 
     pub(super) fn count_datagram(&mut self, mark: Mark) {
+        if mark <= self.receipt.datagram && self.counted.contains(&mark) {
+            return;
+        }
+        if self.counted.len() >= REMEMBERED_DATAGRAMS {
+            self.counted.pop_front();
+        }
+        self.counted.push_back(mark);
         self.receipt.datagram = self.receipt.datagram.max(mark);
         self.receipt.datagrams = self.receipt.datagrams.wrapping_add(1);
         self.owes_receipt = true;

@@ -23,6 +23,8 @@ const RESTART_BURST: Duration = Duration::from_secs(4);
 /// Parity keeps a player waiting for a broken chain for at most this share of the time.
 const MAX_STALLED_SHARE: f64 = 0.01;
 const MAX_KEPT_LINKS: usize = 32;
+/// Links are mended one in a round trip, so a player this many round trips behind may never catch up.
+const MAX_MENDED_LAG: u32 = 3;
 const MENDING_SLACK: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -33,12 +35,19 @@ pub(super) struct ClientState {
     pub(super) baseline: Baseline,
     pub(super) outlet: Outlet,
     /// The shards of the latest chained frames, and the one that lacking shards were last sent for.
-    links: VecDeque<(Tick, Messages)>,
+    links: VecDeque<Link>,
     mending: Option<(Tick, LocalTime)>,
     round_trip: Duration,
     restarts_paid_until: LocalTime,
     /// Since when it has been owed frames, and taken nothing.
     stalled_since: Option<LocalTime>,
+}
+
+struct Link {
+    tick: Tick,
+    shards: Messages,
+    /// When the next was begun.
+    followed_at: Option<LocalTime>,
 }
 
 /// A frame that has been made for one player.
@@ -100,7 +109,7 @@ impl ClientState {
         let first = self.baseline.first_link();
         while self
             .links
-            .pop_front_if(|(tick, _)| first.is_none_or(|first| *tick < first))
+            .pop_front_if(|link| first.is_none_or(|first| link.tick < first))
             .is_some()
         {}
         // A chain that hangs on a reliable frame only waits for it.
@@ -115,9 +124,18 @@ impl ClientState {
         if asked_at.is_some_and(|at| now - at < 2 * self.round_trip + MENDING_SLACK) {
             return None;
         }
-        if let (None, Some((id, bits)), Some((tick, shards))) =
-            (asked_at, receipt.lacking, self.links.front())
+        if let (
+            None,
+            Some((id, bits)),
+            Some(Link {
+                tick,
+                shards,
+                followed_at,
+            }),
+        ) = (asked_at, receipt.lacking, self.links.front())
             && (id.tick, *tick) == (lost, lost)
+            && followed_at
+                .is_none_or(|at| now - at < (self.round_trip + MENDING_SLACK) * MAX_MENDED_LAG)
         {
             let wanted = shards
                 .iter()
@@ -125,6 +143,7 @@ impl ClientState {
                 .filter(|(_, index)| bits >> index & 1 == 1);
             for (shard, _) in wanted.take(shards.len() / 2) {
                 send(Delivery::Reliable, shard.clone());
+                self.outlet.window_mut().note_resent();
             }
             self.mending = Some((lost, now));
             return Some(RarePath::ChainMended);
@@ -225,7 +244,14 @@ impl ClientState {
             if self.links.len() >= MAX_KEPT_LINKS {
                 self.links.pop_front();
             }
-            self.links.push_back((id.tick, pieces.clone()));
+            if let Some(last) = self.links.back_mut() {
+                last.followed_at = Some(now);
+            }
+            self.links.push_back(Link {
+                tick: id.tick,
+                shards: pieces.clone(),
+                followed_at: None,
+            });
         }
         self.outlet.start(id, delivery, pieces.clone());
         pieces

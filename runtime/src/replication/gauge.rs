@@ -96,6 +96,11 @@ impl Gauge {
         (lost / sent.max(1.0)).clamp(0.0, HEAVY_LOSS)
     }
 
+    /// A lost datagram has been sent again, and the receipt that counts it will take back the loss.
+    pub(super) fn note_resent(&mut self) {
+        self.losses.0 += 1.0;
+    }
+
     /// What a round trip usually takes with no queue.
     fn usual_round_trip(&self) -> Duration {
         let (_, [recent, older]) = self.quickest;

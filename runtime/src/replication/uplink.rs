@@ -112,6 +112,7 @@ impl Uplink {
         let over = |time: Duration| (allowance * time.as_secs_f64()).ceil() as i64;
         let (mut left, players) = (over(elapsed.min(MAX_STEP)), credits.len());
         let most = left.max(over(MAX_SAVED) / players.max(1) as i64);
+        self.was_binding |= credits.iter().any(|credit| **credit <= 0);
         // The fullest first, since they leave the most for the rest.
         credits.sort_by(|a, b| b.cmp(a));
         for (served, credit) in credits.iter_mut().enumerate() {
@@ -121,6 +122,5 @@ impl Uplink {
             **credit += share;
             left -= share;
         }
-        self.was_binding |= left <= 0 && credits.iter().any(|credit| **credit <= 0);
     }
 }

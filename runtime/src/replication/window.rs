@@ -94,6 +94,10 @@ impl Window {
         self.gauge.loss()
     }
 
+    pub(super) fn note_resent(&mut self) {
+        self.gauge.note_resent();
+    }
+
     pub(super) fn fresh_reading(&self, now: LocalTime) -> Option<Reading> {
         let (at, reading) = self.reading;
         (at != LocalTime::default() && now - at < READING_LIFE).then_some(reading)

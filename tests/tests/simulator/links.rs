@@ -362,3 +362,23 @@ fn a_tap_shows_what_is_in_a_frame_that_was_compressed() {
             .any(|it| String::from_utf8_lossy(&it.bytes).contains(&text))
     );
 }
+
+#[test]
+fn loss_that_starts_in_play_is_met_with_parity_though_copies_arrive() {
+    for duplication in [0.0, 0.1] {
+        let conditions = distant().loss(0.05).duplication(duplication);
+        let age = frames_of(12, conditions, 1, 5 * SECOND).age(95);
+        assert!(age <= millis(110), "{duplication}: {age:?}");
+    }
+}
+
+#[test]
+fn a_host_at_a_low_frame_rate_finds_that_its_uplink_has_cleared() {
+    let (mut cluster, players) = noisy::<4>(1, 100_000, 10_000);
+    cluster.set_frame_rate(players[0], 30);
+    cluster.network().set_uplink(players[0], 4 * MEGABIT);
+    cluster.run_for(5 * SECOND);
+    cluster.network().set_conditions(distant());
+    let ticks = observe(&mut cluster, &players[1..], SECOND).updates_per_second();
+    assert!(ticks > 28.0, "{ticks}");
+}
