@@ -21,7 +21,7 @@ const CHAIN_RETRIAL: Duration = Duration::from_secs(2);
 /// Lone datagrams that go unacknowledged for this long are backed by a reliable frame.
 const MAX_LONE_SPAN: Duration = Duration::from_millis(350);
 /// A chain that breaks this often in a row gives way to a reliable frame.
-const MAX_BREAKS: u32 = 3;
+const MAX_BREAKS: u32 = 2;
 const MAX_CHAIN: usize = 1024;
 /// A frame of this size, and many times the last, is a one-off that is worth deflating.
 const SPIKE_BYTES: usize = 16 << 10;

@@ -92,7 +92,9 @@ impl Plan {
         let longest_storm = if chance(rng, 0.1) { 24_000 } else { 7000 };
         Self {
             bulk: Bulk::draw(rng, players),
-            uplink: (players <= 8 && chance(rng, 0.05)).then(|| rng.u64(200_000..600_000)),
+            // It lasts, so it must carry the largest flock's frame in the half second that counts as in step.
+            uplink: (players <= 8 && chance(rng, 0.05))
+                .then(|| players as u64 * rng.u64(60_000..120_000)),
             players,
             is_gentle,
             faults,
