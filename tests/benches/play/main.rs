@@ -9,7 +9,7 @@ mod plot;
 #[path = "../rig/mod.rs"]
 mod rig;
 
-use std::{env, fs, process::ExitCode};
+use std::{env, fs, path::Path, process::ExitCode};
 
 use rig::{
     links::{MEGABIT, Observed, bytes_per_flier, frames_of, observe, share_of_terrain_sent},
@@ -20,6 +20,8 @@ use torchpass::{
     sim::{Cluster, Conditions},
 };
 
+/// Cargo runs a benchmark in its package's folder.
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
 const TIME: Duration = Duration::from_secs(30);
 
@@ -66,7 +68,7 @@ fn main() -> ExitCode {
     arena(&mut figures);
     repair(&mut figures);
     if let Some(path) = plot.first()
-        && let Err(error) = fs::write(path, plot::svg(&ages_by_loss()))
+        && let Err(error) = fs::write(Path::new(REPOSITORY).join(path), plot::svg(&ages_by_loss()))
     {
         figures.missed.push(format!("{path}: {error}"));
     }
