@@ -15,7 +15,7 @@
 
 use std::cell::RefCell;
 
-use bevy_asset::{Asset, AssetServer, Handle};
+use bevy_asset::{Asset, AssetServer, Handle, io::AssetSourceId};
 use bevy_ecs::world::World;
 use torchpass::AssetPath;
 
@@ -32,15 +32,22 @@ pub fn to_wire<A: Asset>(handle: &Handle<A>) -> AssetPath {
         .unwrap_or_default()
 }
 
-/// Starts to load the path. One that is malformed, or leaves the asset folder, gives the default.
+/// Starts to load the path. One that is malformed, leaves the asset folder or names another source, such
+/// as `https://`, gives the default.
 pub fn from_wire<A: Asset>(path: AssetPath) -> Handle<A> {
+    // So that a backslash hides no `..` from the check, on any platform.
+    let path = AssetPath::new(path.as_str());
     let text = path.as_str();
     if text.is_empty() {
         return Handle::default();
     }
     // Another player wrote it. Bevy panics on a malformed path, and logs the rest as they are.
     let parsed = bevy_asset::AssetPath::try_parse(text).ok();
-    let parsed = parsed.filter(|it| !it.is_unapproved() && !text.contains(char::is_control));
+    let parsed = parsed.filter(|it| {
+        *it.source() == AssetSourceId::Default
+            && !it.is_unapproved()
+            && !text.contains(char::is_control)
+    });
     let Some(parsed) = parsed else {
         tracing::warn!("`{path}` is not a path in the asset folder");
         return Handle::default();

@@ -1,14 +1,20 @@
 //! Starting a game and acting in it, from ordinary systems.
 
+use std::any::type_name;
+
 use bevy_ecs::prelude::*;
 use torchpass::{
     Call, Config, Context, Migratable, Orphan, PlayerId, Ref, Snapshot, SnapshotError, Ticket,
-    lobby::RoomCode,
+    engine::Start, lobby::RoomCode,
 };
 
 use crate::{
-    ContextExt,
-    bridge::{self, QueuedCommands, Start},
+    bridge::{self, Reading},
+    components::SyncId,
+    context::ContextExt,
+    messages::{self, Payload},
+    queue::{QueuedCall, QueuedCommands},
+    removals::Removals,
     sealed::Sealed,
 };
 
@@ -31,6 +37,22 @@ pub trait SessionCommandsExt: Sealed {
     /// Sends an RPC to a synced resource.
     fn send_rpc<T: Resource + Migratable>(&mut self, call: Call<T>);
 
+    /// Sends a message that was [registered](crate::SyncAppExt::add_message_to_host) for the host, from
+    /// any player. It takes effect exactly once, whatever happens to the host.
+    fn send_to_host<M: Payload>(&mut self, message: M);
+
+    /// Sends a [message](crate::SyncAppExt::add_message_to_players) or an
+    /// [event](crate::SyncAppExt::add_event_to_players) to every player, the host's own included. It is
+    /// part of the tick, and is kept or lost with that. Host only.
+    fn send_to_all<M: Payload>(&mut self, message: M);
+
+    /// The same, to these players alone.
+    fn send_to_players<M: Payload>(
+        &mut self,
+        players: impl IntoIterator<Item = PlayerId>,
+        message: M,
+    );
+
     /// Runs `f` with the [`Context`]: for levels, timers, variables, kicks and the rest. Outside a
     /// game it is dropped, with a warning.
     fn with_context(&mut self, f: impl FnOnce(&mut Context<'_>) + Send + 'static);
@@ -38,6 +60,17 @@ pub trait SessionCommandsExt: Sealed {
 
 fn start(commands: &mut Commands<'_, '_>, start: Start, config: Config) {
     commands.queue(|world: &mut World| QueuedCommands::of(world).start(start, config));
+}
+
+fn send_from_host<M: Payload>(
+    commands: &mut Commands<'_, '_>,
+    to: Option<Vec<PlayerId>>,
+    message: M,
+) {
+    commands.queue(|world: &mut World| {
+        let job = messages::to_players(world, to, message);
+        QueuedCommands::of(world).call(QueuedCall::Host(type_name::<M>(), job));
+    });
 }
 
 impl Sealed for Commands<'_, '_> {}
@@ -65,8 +98,28 @@ impl SessionCommandsExt for Commands<'_, '_> {
         });
     }
 
+    fn send_to_host<M: Payload>(&mut self, message: M) {
+        self.queue(|world: &mut World| {
+            let job = messages::to_host(world, message);
+            QueuedCommands::of(world).call(QueuedCall::Player(job));
+        });
+    }
+
+    fn send_to_all<M: Payload>(&mut self, message: M) {
+        send_from_host(self, None, message);
+    }
+
+    fn send_to_players<M: Payload>(
+        &mut self,
+        players: impl IntoIterator<Item = PlayerId>,
+        message: M,
+    ) {
+        send_from_host(self, Some(Vec::from_iter(players)), message);
+    }
+
     fn with_context(&mut self, f: impl FnOnce(&mut Context<'_>) + Send + 'static) {
-        self.queue(|world: &mut World| QueuedCommands::of(world).call(Box::new(f)));
+        let call = QueuedCall::Player(Box::new(f));
+        self.queue(|world: &mut World| QueuedCommands::of(world).call(call));
     }
 }
 
@@ -87,6 +140,13 @@ impl Sealed for EntityCommands<'_> {}
 impl SessionEntityCommandsExt for EntityCommands<'_> {
     fn send_rpc<T: Migratable>(&mut self, call: Call<T>) -> &mut Self {
         let entity = self.id();
+        self.commands().queue(move |world: &mut World| {
+            if world.get::<SyncId>(entity).is_none()
+                && let Some(mut removals) = world.get_resource_mut::<Removals>()
+            {
+                removals.addressed.insert(entity);
+            }
+        });
         self.commands().with_context(move |cx| {
             cx.send(cx.reference(entity), call);
         });
@@ -136,19 +196,22 @@ impl Sealed for World {}
 
 impl SessionWorldExt for World {
     fn with_context<R>(&mut self, f: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
-        bridge::with_driver(self, |driver, store| {
-            driver.context(store).map(|mut cx| f(&mut cx))
+        bridge::run(self, Reading::Everything, |runner, store, _| {
+            runner.context(store).map(|mut cx| f(&mut cx))
         })?
     }
 
     fn capture_game(&mut self) -> Result<Snapshot, SnapshotError> {
-        let captured = bridge::with_driver(self, |driver, store| driver.capture_store(store));
+        let captured = bridge::run(self, Reading::Everything, |runner, store, _| {
+            runner.capture(store)
+        });
         captured.unwrap_or(Err(SnapshotError::NoGame))
     }
 
     fn capture_partial_game(&mut self) -> Result<Snapshot, SnapshotError> {
-        let captured =
-            bridge::with_driver(self, |driver, store| driver.capture_partial_store(store));
+        let captured = bridge::run(self, Reading::Everything, |runner, store, _| {
+            runner.capture_partial(store)
+        });
         captured.unwrap_or(Err(SnapshotError::NoGame))
     }
 }

@@ -2,32 +2,29 @@
 
 use std::{borrow::Cow, ops::Deref};
 
-use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
-use torchpass::{Migratable, ObjectId, PlayerId};
+use bevy_ecs::{prelude::*, reflect::ReflectComponent};
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+use torchpass::{ObjectId, PlayerId};
+
+use crate::removals::note_lost_marker;
 
 /// Makes an entity appear on every machine, with its registered components.
 ///
 /// Only the host can mark one: elsewhere the mark is taken off again, and the entity stays local.
-/// Taking it off on the host keeps the entity there, and despawns it everywhere else.
-///
-/// An entity that arrives gets this last, so an observer of `Add` for it sees all the rest.
-#[derive(Component, Clone, Copy, Debug, Default)]
-#[component(on_remove = unlink)]
+/// Taking it off by name on the host keeps the entity there, and despawns it everywhere else.
+/// `retain` and `clear` leave the entity synced.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[component(on_remove = note_lost_marker)]
+#[reflect(Component, Default, Clone, Debug)]
 pub struct Synced;
-
-fn unlink(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let mut commands = world.commands();
-    commands
-        .entity(entity)
-        .try_remove::<(SyncId, Anchor, Owner, Mine)>();
-}
 
 /// Marks an entity that every machine spawns as it loads the level, to be matched by name.
 ///
 /// The entity keeps its local components, and takes the host's values for the synced ones. If the
-/// host destroyed it in this visit to the level, it is despawned.
-#[derive(Component, Clone, Debug, PartialEq, Eq)]
-#[component(immutable)]
+/// host destroyed it in this visit to the level, it is despawned. Its clone is a new [`Synced`] entity.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[component(immutable, clone_behavior = Ignore)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[require(Synced)]
 pub struct Placed(Cow<'static, str>);
 
@@ -45,7 +42,7 @@ impl Placed {
 
 /// A synced entity's id on every machine. The plugin adds it.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[component(immutable, clone_behavior = Ignore)]
+#[component(immutable, clone_behavior = Ignore, on_remove = note_lost_marker)]
 pub struct SyncId(pub(crate) ObjectId);
 
 impl Deref for SyncId {
@@ -59,7 +56,7 @@ impl Deref for SyncId {
 /// The player who owns an entity. The plugin keeps it, on every machine: change it with
 /// [`set_owner`](crate::SessionEntityCommandsExt::set_owner).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[component(immutable, clone_behavior = Ignore)]
+#[component(immutable, clone_behavior = Ignore, on_remove = note_lost_marker)]
 pub struct Owner(pub(crate) PlayerId);
 
 impl Deref for Owner {
@@ -73,11 +70,6 @@ impl Deref for Owner {
 /// On the entities that this machine's player owns, including the one with their own state. The
 /// plugin keeps it.
 #[derive(Component, Clone, Copy, Debug)]
-#[component(clone_behavior = Ignore)]
+#[component(clone_behavior = Ignore, on_remove = note_lost_marker)]
 #[non_exhaustive]
 pub struct Mine;
-
-/// An object lasts only while it has a synced component, so every marked entity gets this one.
-#[derive(Component, Migratable, Default)]
-#[migratable(rename = "Synced")]
-pub(crate) struct Anchor;

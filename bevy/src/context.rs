@@ -13,8 +13,8 @@ pub trait ContextExt: Sealed {
 
     /// Runs a command on this machine's world, at the end of the plugin's current step.
     ///
-    /// Use it for what is local, such as a sound or an observer's event. It runs after the tick has
-    /// gone, so change synced state through the context instead.
+    /// From an RPC, a timer or a host's task, it runs before that frame's systems. What it and they do
+    /// about it is part of the same tick.
     fn queue(&mut self, command: impl Command<Out = ()>);
 }
 
@@ -22,19 +22,16 @@ impl Sealed for Context<'_> {}
 
 impl ContextExt for Context<'_> {
     fn entity(&self, object: impl Into<ObjectId>) -> Option<Entity> {
-        self.handles().handle(object.into())
+        self.handle(object.into())
     }
 
     fn reference<T>(&self, entity: Entity) -> Ref<T> {
-        Ref::new(self.handles().object(entity).unwrap_or_default())
+        Ref::new(self.object_of(entity).unwrap_or_default())
     }
 
     fn queue(&mut self, command: impl Command<Out = ()>) {
         // The same types may run in a plain `torchpass::Session`, which has no world to show it in.
-        if let Some(queue) = self
-            .engine()
-            .and_then(|it| it.downcast_mut::<CommandQueue>())
-        {
+        if let Some(queue) = self.engine::<CommandQueue>() {
             queue.push(command);
         }
     }

@@ -7,21 +7,38 @@ mod bridge;
 mod commands;
 mod components;
 mod context;
+mod entities;
+mod hosting;
+mod messages;
 mod mirror;
+mod parcel;
 mod plugin;
+mod queries;
+mod queue;
 mod registry;
+mod removals;
 mod sealed;
 mod session;
+pub mod sim;
 mod state;
+mod storage;
+mod synced_state;
+mod templates;
+mod time;
+mod warnings;
 
 pub use app::SyncAppExt;
 pub use bridge::StartFailed;
 pub use commands::{SessionCommandsExt, SessionEntityCommandsExt, SessionWorldExt};
 pub use components::{Mine, Owner, Placed, SyncId, Synced};
 pub use context::ContextExt;
+pub use hosting::is_host;
+pub use messages::{FromPlayer, Payload};
+pub use mirror::ForeignComponent;
 pub use plugin::{SessionSystems, TorchpassPlugin};
-pub use session::{Session, is_client, is_host};
+pub use session::{Session, is_client};
 pub use state::{InGame, SessionPhase};
+pub use time::Shared;
 pub use torchpass::Event as SessionEvent;
 
 /// What most games need, for `use bevy_torchpass::prelude::*`. No name in it is in Bevy's prelude.
@@ -32,9 +49,9 @@ pub mod prelude {
     };
 
     pub use crate::{
-        ContextExt as _, InGame, Mine, Owner, Placed, Session, SessionCommandsExt as _,
+        ContextExt as _, FromPlayer, InGame, Mine, Owner, Placed, Session, SessionCommandsExt as _,
         SessionEntityCommandsExt as _, SessionEvent, SessionPhase, SessionSystems,
-        SessionWorldExt as _, StartFailed, SyncAppExt as _, SyncId, Synced, TorchpassPlugin,
-        is_client, is_host,
+        SessionWorldExt as _, Shared, StartFailed, SyncAppExt as _, SyncId, Synced,
+        TorchpassPlugin, is_client, is_host,
     };
 }

@@ -1,14 +1,30 @@
-use bevy_app::{App, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate};
-use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+use bevy_app::{
+    App, FixedLast, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate, RunFixedMainLoop,
+    RunFixedMainLoopSystems,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
+use bevy_state::state::{StateTransition, StateTransitionSystems};
+use bevy_time::Time;
 use bevy_transform::{TransformSystems, components::Transform};
-use torchpass::Game;
+use torchpass::{Game, Migratable};
 
-use crate::{SyncAppExt, bridge, components::Anchor, mirror, registry::Registry, state};
+use crate::{
+    app::SyncAppExt,
+    bridge::{self, OpenTick},
+    components::{Placed, Synced},
+    hosting::{Backlog, HostSystems, Hosting},
+    mirror::Parent,
+    queue::QueuedCommandsCell,
+    registry::Registry,
+    state,
+    synced_state::{PublishStates, SyncedStates},
+    time::Shared,
+};
 
 /// Adds torchpass to an app. Add it after `DefaultPlugins` or `StatesPlugin`, if you use them.
 ///
-/// By default it syncs the `Transform` of each [`Synced`](crate::Synced) entity, and its `ChildOf`
-/// when the parent is synced too.
+/// By default it syncs the `Transform` of each [`Synced`](crate::Synced) entity, its `Disabled`, and its
+/// `ChildOf` when the parent is synced too.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct TorchpassPlugin {
@@ -68,14 +84,17 @@ impl TorchpassPlugin {
     }
 }
 
-/// The plugin's two steps in each frame. Synced state changes under the game only in these.
+/// The plugin's three steps in each frame. Synced state changes under the game only in these.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SessionSystems {
     /// In `PreUpdate`: applies what has arrived, and follows a change of host.
     Receive,
-    /// In `PostUpdate`, before transforms propagate: the host runs its hooks and RPCs and makes a
-    /// tick if one is due, and a client sends its writes and calls.
+    /// After the state transitions and before `FixedUpdate`: if a tick is due, the host runs its RPCs,
+    /// timers and hooks.
+    Simulate,
+    /// In `PostUpdate`, before transforms propagate: the host sends that tick, with all that the frame's
+    /// systems did, and a client sends its writes and calls.
     Send,
 }
 
@@ -83,14 +102,21 @@ pub enum SessionSystems {
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct AfterLast;
 
+/// The mirror of `Disabled`.
+#[derive(Component, Migratable, Default)]
+#[migratable(rename = "bevy::Disabled")]
+struct Asleep;
+
 impl Plugin for TorchpassPlugin {
     fn build(&self, app: &mut App) {
-        app.sync_component::<Anchor>();
+        Registry::add_anchor(app);
+        app.sync_resource::<Backlog>()
+            .sync_as(|_: &Disabled, _: &mut Asleep| (), |_, _| Disabled);
         if self.transforms != Transforms::Local {
             app.sync_component::<Transform>();
         }
         if self.syncs_hierarchy {
-            mirror::sync_hierarchy(app);
+            Registry::add_relationship::<ChildOf, Parent>(app);
         }
         let mut game = Game::new(&self.name, &self.version);
         if self.transforms == Transforms::OwnerWritten {
@@ -107,15 +133,44 @@ impl Plugin for TorchpassPlugin {
         Registry::of(app).set_game(game);
 
         state::add_states(app);
-        bridge::prepare(app.world_mut());
-        app.configure_sets(
-            PostUpdate,
-            SessionSystems::Send.before(TransformSystems::Propagate),
-        )
-        .add_systems(PreUpdate, bridge::receive.in_set(SessionSystems::Receive))
-        .add_systems(PostUpdate, bridge::send.in_set(SessionSystems::Send))
-        .add_systems(AfterLast, bridge::leave_on_exit);
-        let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
-        order.insert_after(Last, AfterLast);
+        app.init_resource::<bridge::BridgeSlot>()
+            .init_resource::<QueuedCommandsCell>()
+            .init_resource::<OpenTick>()
+            .init_resource::<Hosting>()
+            .init_resource::<SyncedStates>()
+            .init_resource::<Time<Shared>>();
+        if app.world().contains_resource::<AppTypeRegistry>() {
+            app.register_type::<Synced>().register_type::<Placed>();
+        }
+        HostSystems::watch(app.world_mut());
+        add_steps(app);
     }
+}
+
+fn add_steps(app: &mut App) {
+    use SessionSystems::{Receive, Send, Simulate};
+
+    app.configure_sets(
+        RunFixedMainLoop,
+        Simulate.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+    )
+    .configure_sets(PostUpdate, Send.before(TransformSystems::Propagate))
+    .configure_sets(
+        StateTransition,
+        PublishStates.after(StateTransitionSystems::EnterSchedules),
+    )
+    .add_systems(PreUpdate, bridge::receive.in_set(Receive))
+    .add_systems(
+        StateTransition,
+        (
+            bridge::begin_transition.before(StateTransitionSystems::DependentTransitions),
+            bridge::end_transition.after(PublishStates),
+        ),
+    )
+    .add_systems(RunFixedMainLoop, bridge::simulate.in_set(Simulate))
+    .add_systems(FixedLast, OpenTick::note_fixed_step)
+    .add_systems(PostUpdate, bridge::send.in_set(Send))
+    .add_systems(AfterLast, bridge::leave_on_exit);
+    let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
+    order.insert_after(Last, AfterLast);
 }

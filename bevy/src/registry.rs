@@ -1,34 +1,34 @@
 //! The synced types of an app.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{
+    component::ComponentId, prelude::*, relationship::Relationship, world::DeferredWorld,
+};
 use bevy_transform::components::Transform;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, map::Entry};
+use indexmap::IndexMap;
 use torchpass::Game;
 
 use crate::{
-    bridge::{self, ComponentStorage, ResourceStorage, Storage, Syncable},
-    mirror::Mirror,
+    components::SyncId,
+    mirror::{Converted, ForeignComponent, Link, Mirror, Relationships},
+    removals::{Removal, Removals},
+    session::Session,
+    storage::{Anchor, AnchorStorage, ComponentStorage, ResourceStorage, Storage, Syncable},
 };
 
 type Declaration = Box<dyn Fn(Game) -> Game + Send + Sync>;
-type NewStorage = fn(&mut World, Option<Box<dyn Mirror>>) -> Box<dyn Storage>;
-type NewMirror = Box<dyn Fn(&mut World) -> Box<dyn Mirror> + Send + Sync>;
-
-struct Registered {
-    new_storage: NewStorage,
-    new_mirror: Option<NewMirror>,
-}
+type NewStorage = Box<dyn Fn(&mut World) -> Box<dyn Storage> + Send + Sync>;
 
 /// It may be made before the plugin is added, by another plugin that registers types.
 #[derive(Resource, Default)]
 pub(crate) struct Registry {
     game: Option<Game>,
     declarations: Vec<Declaration>,
-    types: IndexMap<TypeId, Registered, RandomState>,
+    types: IndexMap<TypeId, NewStorage, RandomState>,
+    components: Vec<ComponentId>,
 }
 
 impl Registry {
@@ -44,40 +44,74 @@ impl Registry {
         self.declarations.push(Box::new(declare));
     }
 
-    /// Says whether the type is new.
-    fn add<T: Syncable>(&mut self, declare: fn(Game) -> Game, new_storage: NewStorage) -> bool {
-        self.declare(declare);
-        let Entry::Vacant(entry) = self.types.entry(TypeId::of::<T>()) else {
-            return false;
-        };
-        entry.insert(Registered {
-            new_storage,
-            new_mirror: None,
-        });
-        true
-    }
-
-    pub(crate) fn add_component<T: Syncable>(app: &mut App, declare: fn(Game) -> Game) {
-        let new_storage: NewStorage =
-            |world, mirror| Box::new(ComponentStorage::<T>::new(world, mirror));
-        if Self::of(app).add::<T>(declare, new_storage) {
-            app.add_observer(bridge::note_removal::<T>);
-        }
+    pub(crate) fn add_anchor(app: &mut App) {
+        let registry = Self::of(app);
+        registry.declare(Game::component::<Anchor>);
+        let new_storage: NewStorage = Box::new(|_| Box::<AnchorStorage>::default());
+        registry.types.insert(TypeId::of::<Anchor>(), new_storage);
     }
 
     pub(crate) fn add_resource<T: Syncable + Resource>(app: &mut App) {
-        app.init_resource::<T>();
-        let new_storage: NewStorage = |_, _| Box::new(ResourceStorage::<T>::default());
-        Self::of(app).add::<T>(Game::system::<T>, new_storage);
+        let registry = Self::of(app.init_resource::<T>());
+        registry.declare(Game::system::<T>);
+        let new_storage: NewStorage = Box::new(|_| Box::<ResourceStorage<T>>::default());
+        registry
+            .types
+            .entry(TypeId::of::<T>())
+            .or_insert(new_storage);
     }
 
-    /// Syncs `T`, as the stand-in for a component that cannot be synced itself.
-    pub(crate) fn add_mirror<T: Syncable>(
+    pub(crate) fn add_component<T: Syncable>(app: &mut App, declare: fn(Game) -> Game) {
+        Self::of(app).declare(declare);
+        if !Self::of(app).types.contains_key(&TypeId::of::<T>()) {
+            let is_games_own = TypeId::of::<T>() != TypeId::of::<Transform>();
+            Self::add_storage::<T, T>(app, move |world| {
+                ComponentStorage::new(world, type_name::<T>(), is_games_own, None)
+            });
+        }
+    }
+
+    /// Syncs `C` as `T`. Where `from` gives `None`, the entity has no `C`.
+    pub(crate) fn add_converted<C: ForeignComponent, T: Syncable>(
         app: &mut App,
-        new_mirror: impl Fn(&mut World) -> Box<dyn Mirror> + Send + Sync + 'static,
+        to: fn(&C, &mut T),
+        from: impl Fn(&T, Option<&C>) -> Option<C> + Copy + Send + Sync + 'static,
     ) {
-        Self::add_component::<T>(app, Game::component::<T>);
-        Self::of(app).types[&TypeId::of::<T>()].new_mirror = Some(Box::new(new_mirror));
+        Self::add_mirror::<C, T>(app, move |world| Box::new(Converted::new(world, to, from)));
+    }
+
+    pub(crate) fn add_relationship<R: Relationship, L: Link + Syncable>(app: &mut App) {
+        Self::add_mirror::<R, L>(app, |world| Box::new(Relationships::<R, L>::new(world)));
+    }
+
+    fn add_mirror<C: Component, T: Syncable>(
+        app: &mut App,
+        new_mirror: impl Fn(&mut World) -> Box<dyn Mirror<T>> + Send + Sync + 'static,
+    ) {
+        Self::of(app).declare(Game::component::<T>);
+        let original = app
+            .add_observer(remove_mirror::<C, T>)
+            .world_mut()
+            .register_component::<C>();
+        Self::of(app).components.push(original);
+        Self::add_storage::<C, T>(app, move |world| {
+            let mirror = new_mirror(world);
+            ComponentStorage::new(world, type_name::<C>(), false, Some(mirror))
+        });
+    }
+
+    fn add_storage<C: Component, T: Syncable>(
+        app: &mut App,
+        new: impl Fn(&mut World) -> ComponentStorage<T> + Send + Sync + 'static,
+    ) {
+        let new: NewStorage = Box::new(move |world| Box::new(new(world)));
+        if Self::of(app).types.insert(TypeId::of::<T>(), new).is_none() {
+            let id = app
+                .add_observer(note_removal::<C, T>)
+                .world_mut()
+                .register_component::<T>();
+            Self::of(app).components.push(id);
+        }
     }
 
     pub(crate) fn game(&self) -> Game {
@@ -90,37 +124,60 @@ impl Registry {
             .fold(game, |game, declare| declare(game))
     }
 
-    /// An empty storage for each type, in the order in which they are put on a new entity. The
-    /// game's own come last, since its observers are likely to read the others.
-    pub(crate) fn new_storages(&self, world: &mut World) -> Vec<(TypeId, Box<dyn Storage>)> {
-        let mut types = Vec::from_iter(&self.types);
-        types.sort_by_cached_key(|&(&id, ty)| {
-            (
-                id != TypeId::of::<Transform>(),
-                ty.new_mirror.is_none(),
-                self.count_required(id, world),
-            )
-        });
-        let new_storage = |(&id, ty): (&TypeId, &Registered)| {
-            let mirror = ty.new_mirror.as_ref().map(|new_mirror| new_mirror(world));
-            (id, (ty.new_storage)(world, mirror))
-        };
-        types.into_iter().map(new_storage).collect()
+    /// The synced components, mirrors and their originals alike.
+    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.components.iter().copied()
     }
 
-    /// How many of the game's synced types this one requires, which is more than any of those do.
-    /// They go on first, or Bevy would add their defaults.
-    fn count_required(&self, id: TypeId, world: &World) -> usize {
-        let components = world.components();
-        let info = components
-            .get_valid_id(id)
-            .and_then(|it| components.get_info(it));
-        let required = info
-            .into_iter()
-            .flat_map(|it| it.required_components().iter_ids());
-        required
-            .filter_map(|it| components.get_info(it)?.type_id())
-            .filter(|it| *it != TypeId::of::<Transform>() && self.types.contains_key(it))
-            .count()
+    /// An empty storage for each type.
+    pub(crate) fn new_storages(&self, world: &mut World) -> Vec<(TypeId, Box<dyn Storage>)> {
+        self.types
+            .iter()
+            .map(|(&id, new)| (id, new(world)))
+            .collect()
+    }
+}
+
+/// `T` is synced, and is the mirror of `C` if that is another type.
+fn note_removal<C: Component, T: Component>(removal: On<Remove, T>, mut world: DeferredWorld) {
+    let (entity, remaining) = (removal.entity, removal.trigger().new_archetype);
+    let Some(removals) = world
+        .get_resource::<Removals>()
+        .filter(|it| !it.is_own::<T>(entity))
+    else {
+        return;
+    };
+    let is_short_lived = remaining.is_none() && removals.addressed.contains(&entity);
+    let (true, Some(live)) = (
+        is_short_lived || world.get::<SyncId>(entity).is_some(),
+        world.get::<T>(entity),
+    ) else {
+        return;
+    };
+    let component = TypeId::of::<T>();
+    let value = world.get_resource::<Session>().and_then(|session| {
+        session.ask(|runner| runner.last_value(runner.type_index(component)?, live))
+    });
+    // The loss of its markers says all there is to say of a despawn.
+    if remaining.is_some() || value.is_some() {
+        let original = world.component_id::<C>();
+        world.resource_mut::<Removals>().components.push(Removal {
+            entity,
+            component,
+            value,
+            is_stray: remaining
+                .zip(original)
+                .is_some_and(|(it, id)| it.contains(id)),
+        });
+    }
+}
+
+fn remove_mirror<C: Component, T: Component>(removal: On<Remove, C>, mut world: DeferredWorld) {
+    let entity = removal.entity;
+    let is_own = world
+        .get_resource::<Removals>()
+        .is_some_and(|it| it.is_own::<C>(entity));
+    if removal.trigger().new_archetype.is_some() && !is_own && world.get::<T>(entity).is_some() {
+        world.commands().entity(entity).try_remove::<T>();
     }
 }

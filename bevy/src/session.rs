@@ -5,8 +5,8 @@ use std::{
 
 use bevy_ecs::prelude::*;
 use torchpass::{
-    __private::lint::{Authority, Has},
     Context, Driver, GameTime, ObjectId, Phase, PlayerId, Ticket,
+    engine::{KnowsHost, Runner, Store},
 };
 
 const DRIVER_IS_HOME: &str = "no system or observer runs while the driver is out";
@@ -17,8 +17,15 @@ const DRIVER_IS_HOME: &str = "no system or observer runs while the driver is out
 #[derive(Resource)]
 pub struct Session {
     // Tasks and transports are not `Sync`.
-    driver: Mutex<Option<Box<Driver>>>,
+    running: Mutex<Option<Box<Running>>>,
     view: Option<View>,
+    is_host: bool,
+}
+
+pub(crate) struct Running {
+    pub(crate) runner: Runner,
+    /// Takes the world's place once this player is leaving.
+    pub(crate) copy: Option<Box<dyn Store + Send + Sync>>,
 }
 
 /// What only a context can tell, as of the plugin's last step.
@@ -41,12 +48,13 @@ impl View {
 impl Session {
     /// This player.
     pub fn me(&self) -> PlayerId {
-        self.ask(Driver::me)
+        self.ask(|it| it.me())
     }
 
-    /// Whether this machine is the host.
+    /// Whether this machine is the host. It is not while the last host's entities arrive, nor once it is
+    /// leaving.
     pub fn is_host(&self) -> bool {
-        self.ask(Driver::is_host)
+        self.is_host
     }
 
     /// The host, once this player is in. During a migration it is still the old one.
@@ -66,72 +74,93 @@ impl Session {
 
     /// What another player needs to join. `None` until this player is in.
     pub fn ticket(&self) -> Option<Ticket> {
-        self.ask(Driver::ticket)
+        self.ask(|it| it.ticket())
     }
 
     /// This machine's entity for an object, or for a player's own state.
     pub fn entity(&self, object: impl Into<ObjectId>) -> Option<Entity> {
         let object = object.into();
-        self.ask(|driver| driver.handles().handle(object))
+        self.ask(|it| it.handle(object))
     }
 
-    /// Everything else that watches or steers a session: [`leave`](Driver::leave),
+    /// Starts to leave the game. A host hands it over first.
+    ///
+    /// The game may be torn down in the same frame, or in the same state transition: from here on, no
+    /// despawn reaches the others. The world stands still until the game has ended.
+    pub fn leave(&mut self) {
+        self.driver().leave();
+    }
+
+    /// Everything else that watches or steers a session:
     /// [`hand_over`](Driver::hand_over), [`room`](Driver::room), [`stats`](Driver::stats) and more.
     pub fn driver(&mut self) -> &mut Driver {
-        self.slot().as_mut().expect(DRIVER_IS_HOME)
+        &mut self.slot().as_mut().expect(DRIVER_IS_HOME).runner
     }
 
-    pub(crate) fn new(driver: Driver) -> Self {
+    pub(crate) fn new(runner: Runner) -> Self {
         Self {
-            driver: Mutex::new(Some(Box::new(driver))),
+            running: Mutex::new(Some(Box::new(Running { runner, copy: None }))),
             view: None,
+            is_host: false,
         }
     }
 
-    pub(crate) fn take_driver(&mut self) -> Box<Driver> {
+    pub(crate) fn set_host(&mut self, is_host: bool) {
+        self.is_host = is_host;
+    }
+
+    pub(crate) fn has_withdrawn(&self) -> bool {
+        self.lock().as_ref().expect(DRIVER_IS_HOME).copy.is_some()
+    }
+
+    pub(crate) fn lend(&mut self) -> Box<Running> {
         self.slot().take().expect(DRIVER_IS_HOME)
     }
 
     /// Without a view the last one stays, for the observers of the game's end.
-    pub(crate) fn return_driver(&mut self, driver: Box<Driver>, view: Option<View>) {
-        *self.slot() = Some(driver);
+    pub(crate) fn take_back(&mut self, running: Box<Running>, view: Option<View>) {
+        *self.slot() = Some(running);
         self.view = view.or(self.view.take());
     }
 
-    pub(crate) fn ask<R>(&self, question: impl FnOnce(&Driver) -> R) -> R {
-        question(self.lock().as_ref().expect(DRIVER_IS_HOME))
+    pub(crate) fn ask<R>(&self, question: impl FnOnce(&Runner) -> R) -> R {
+        question(&self.lock().as_ref().expect(DRIVER_IS_HOME).runner)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<Box<Driver>>> {
-        self.driver.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Option<Box<Running>>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn slot(&mut self) -> &mut Option<Box<Driver>> {
-        self.driver
+    fn slot(&mut self) -> &mut Option<Box<Running>> {
+        self.running
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Has<Authority> for Session {}
+impl KnowsHost for Session {}
 
-impl fmt::Debug for Session {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Session").field(&*self.lock()).finish()
+// On macOS, quitting from the menu drops the world without an `AppExit`.
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Some(Running { runner, copy }) = self.slot().as_deref_mut()
+            && runner.phase() != Phase::Ended
+            && !std::thread::panicking()
+        {
+            let copy = copy.get_or_insert_with(|| runner.withdraw(None));
+            runner.finish(&mut **copy);
+        }
     }
 }
 
-/// A run condition: this machine is the host. It follows the role from machine to machine.
-pub fn is_host(session: Option<Res<Session>>) -> bool {
-    session.is_some_and(|session| session.is_host())
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.ask(|runner| f.debug_tuple("Session").field(runner).finish())
+    }
 }
 
 /// A run condition: this machine is in a game, and is not its host.
 pub fn is_client(session: Option<Res<Session>>) -> bool {
-    let is_in = |session: &Res<Session>| {
-        session.view.is_some() && session.ask(Driver::phase) != Phase::Ended
-    };
-    session
-        .filter(is_in)
-        .is_some_and(|session| !session.is_host())
+    let is_client = |runner: &Runner| runner.phase() != Phase::Ended && !runner.is_host();
+    session.is_some_and(|session| session.view.is_some() && session.ask(is_client))
 }

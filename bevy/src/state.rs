@@ -58,12 +58,15 @@ pub(crate) fn add_states(app: &mut App) {
         .add_computed_state::<InGame>();
 }
 
-/// Called once a frame, just before Bevy's state transitions.
-pub(crate) fn follow(world: &mut World, phase: Phase) {
+/// Sets the next phase. Says whether that enters [`InGame`].
+pub(crate) fn follow(world: &mut World, phase: Phase) -> bool {
     let phase = SessionPhase::of(phase);
     if *world.resource::<State<SessionPhase>>() != phase {
         world.resource_mut::<NextState<SessionPhase>>().set(phase);
+    } else {
+        world.resource_mut::<NextState<SessionPhase>>().reset();
     }
+    InGame::compute(phase).is_some() && !world.contains_resource::<State<InGame>>()
 }
 
 pub(crate) fn is_offline(world: &World) -> bool {

@@ -37,7 +37,6 @@
 pub mod __private;
 mod codec;
 mod compat;
-mod engine;
 mod ids;
 mod lint;
 pub mod lobby;
@@ -49,6 +48,7 @@ mod rpc;
 mod schema;
 mod session;
 pub mod sim;
+mod store;
 
 pub use codec::Limits;
 pub use ids::{
@@ -69,6 +69,19 @@ pub use session::{
     HostTask, MigratableHooks, OpenGame, PlayerStats, Session, StartError, Stats, Task,
 };
 pub use torchpass_macros::{Migratable, RewriteRefs, check, host_task, methods, rpc};
+
+/// For engines that keep the live structs in a world of their own, as `bevy_torchpass` does.
+///
+/// Implement [`Store`](engine::Store) on that world, and drive it with a [`Runner`](engine::Runner).
+pub mod engine {
+    pub use crate::{
+        ids::Slot,
+        replica::TypeIndex,
+        schema::{Handles, LiveRow},
+        session::{KnowsHost, Runner, Start},
+        store::{Edit, Rows, Store},
+    };
+}
 
 /// What most games need, for `use torchpass::prelude::*`.
 pub mod prelude {

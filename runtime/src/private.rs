@@ -6,7 +6,7 @@ pub use std::vec::Vec;
 pub use slotmap;
 
 pub use crate::schema::{
-    AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldAccess, FieldList, FieldSpec, Handles,
+    AddWithoutRefs, AllRpcsAndTasksInOneMethodsBlock, FieldAccess, FieldList, FieldSpec,
     LooksForMethods, MethodsBlock, NoEntries, NoMethodsBlock, NotAHandle, NothingToRewrite, Probe,
     assert_registered, cast, cast_mut, field, generic_name, read_fields, rewrite_fields,
     write_fields,
@@ -14,10 +14,7 @@ pub use crate::schema::{
 
 pub use crate::{
     codec::Synced,
-    engine::{ByObject, Rows, Store},
-    replica::TypeIndex,
     rpc::{RpcSpec, RpcTarget},
-    schema::LiveRow,
     session::{
         CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, Sender, TaskParameter,
         assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,

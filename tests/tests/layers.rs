@@ -16,7 +16,7 @@ const ROWS: &[&[&str]] = &[
     &["replica"],
     &["membership"],
     &["replication", "rpc"],
-    &["net", "lobby", "engine"],
+    &["net", "lobby", "store"],
     &["session"],
     &["sim", "compat"],
 ];

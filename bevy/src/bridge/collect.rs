@@ -1,207 +1,260 @@
-//! The first part of a run of the driver: what the game's systems have marked, changed and removed.
+//! The first part of a run: what the game has marked, added and removed since the last.
 
-use std::any::TypeId;
+use std::mem;
 
-use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use torchpass::{Driver, ObjectId};
-
-use super::{
-    storage::StructuralChanges,
-    store::{Bridge, WorldStore},
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use torchpass::{
+    ObjectId,
+    engine::{Edit, Runner},
 };
-use crate::{Placed, SyncId, components::Anchor};
 
-type Linked<'w, 's> = Query<'w, 's, &'static SyncId, Allow<Disabled>>;
+use super::store::{Tables, WorldStore};
+use crate::{
+    components::{Placed, SyncId, Synced},
+    mirror::Whose,
+    queries::query_all,
+    removals::{Removal, Removals},
+    storage::{Found, Stage},
+    templates::Templates,
+    warnings::Mistake,
+};
 
-/// Since the driver last ran. It includes the plugin's own, which the storages no longer list.
-#[derive(Resource, Default)]
-pub(crate) struct Removals(Vec<Removal>);
-
-struct Removal {
-    object: ObjectId,
-    entity: Entity,
-    /// `None` if the whole entity was despawned or unmarked.
-    component: Option<TypeId>,
+/// What has been collected, and is yet to be followed up.
+pub(super) struct Collector {
+    /// Marked entities that are not objects yet.
+    newcomers: QueryState<Entity, (With<Synced>, Without<SyncId>)>,
+    /// Removals, and what was added after them. They wait for the calls that were sent before.
+    edits: Vec<Edit>,
+    /// Entities that lose their markers, since they are no longer synced or never could be.
+    pub(super) refused: Vec<Entity>,
+    /// A level's entities, each with the one that stood in for it.
+    pub(super) placed: Vec<(ObjectId, Entity, Option<Entity>)>,
 }
 
-impl Removals {
-    fn note(&mut self, linked: &Linked, entity: Entity, component: Option<TypeId>) {
-        if let Ok(&SyncId(object)) = linked.get(entity) {
-            self.0.push(Removal {
-                object,
-                entity,
-                component,
-            });
+impl Collector {
+    pub(super) fn new(world: &mut World) -> Self {
+        Self {
+            newcomers: query_all(world),
+            edits: Vec::new(),
+            refused: Vec::new(),
+            placed: Vec::new(),
         }
     }
 
-    /// For an entity that an observer despawned before it could be given its id.
-    pub(super) fn note_lost(&mut self, object: ObjectId, entity: Entity) {
-        self.0.push(Removal {
-            object,
-            entity,
-            component: None,
-        });
+    pub(super) fn has_newcomers(&mut self, world: &World) -> bool {
+        self.newcomers.iter(world).next().is_some()
     }
-}
 
-pub(crate) fn note_removal<T: Component>(
-    removal: On<Remove, T>,
-    linked: Linked,
-    removals: Option<ResMut<Removals>>,
-) {
-    if let Some(mut removals) = removals {
-        removals.note(&linked, removal.entity, Some(TypeId::of::<T>()));
+    pub(super) fn has_removals(&self, world: &World) -> bool {
+        let removals = world.resource::<Removals>();
+        !(self.edits.is_empty() && removals.components.is_empty() && removals.unmarked.is_empty())
     }
-}
 
-pub(super) fn note_unlinking(
-    removal: On<Remove, SyncId>,
-    linked: Linked,
-    mut removals: ResMut<Removals>,
-) {
-    removals.note(&linked, removal.entity, None);
-}
-
-impl Bridge {
-    /// Adds the plugin's own components. That may fire observers, so the driver is still at home.
-    pub(super) fn refresh(&mut self, world: &mut World) {
-        for storage in &mut self.storages {
-            storage.refresh(world);
-        }
-        for entity in Vec::from_iter(self.newcomers.iter(world)) {
-            if let Ok(mut entity) = world.get_entity_mut(entity) {
-                entity.insert_if_new(Anchor);
+    /// Puts back the markers that `retain` or `clear` took, or a client. Observers may run.
+    pub(super) fn restore_markers(world: &mut World, tables: &mut Tables, is_host: bool) {
+        for entity in world.resource::<Removals>().unmarked.clone() {
+            let (Some(object), Ok(mut marked)) =
+                (tables.entities.object(entity), world.get_entity_mut(entity))
+            else {
+                continue;
+            };
+            let is_unmarked =
+                marked.contains::<SyncId>() && !marked.contains::<Synced>() && !object.is_local();
+            if is_unmarked && is_host {
+                continue;
+            } else if is_unmarked {
+                tables
+                    .warnings
+                    .warn(Mistake::RemovedOnClient, "Synced", entity);
             }
-        }
-    }
-}
-
-impl WorldStore<'_> {
-    pub(super) fn collect(&mut self, driver: &mut Driver) {
-        if driver.context(self).is_none() {
-            return;
-        }
-        let mut changes = StructuralChanges::default();
-        self.collect_removals(&mut changes);
-        let Bridge {
-            storages,
-            order,
-            seen,
-            ..
-        } = &mut *self.bridge;
-        self.world.last_change_tick_scope(*seen, |world| {
-            for &ty in &*order {
-                storages[ty.index()].collect(world, ty, driver.is_host(), &mut changes);
-            }
-        });
-
-        let (mut spawned, mut placed) = (Vec::new(), Vec::new());
-        for entity in Vec::from_iter(self.bridge.newcomers.iter(self.world)) {
-            if let Some(name) = self.world.get::<Placed>(entity) {
-                placed.push((entity, name.clone()));
-            } else if let Some(object) = driver.make_id() {
-                self.adopt(object, entity, &mut changes);
-                spawned.push((object, entity));
-            } else {
-                tracing::warn!("{entity} stays local: only the host can spawn a `Synced` entity");
-                self.bridge.entities.refused.push(entity);
-            }
-        }
-        if let Some(mut cx) = driver.context(self) {
-            for (object, entity) in spawned {
-                cx.bind_handle(object, entity);
-            }
-        }
-        driver.absorb(self, changes.removed, changes.added);
-        for (entity, placed) in &placed {
-            self.place(driver, *entity, placed.name());
-        }
-        if !placed.is_empty() {
-            driver.follow_handles(self);
+            tables.entities.expect_delivery(entity);
+            match object.is_local() {
+                true => marked.insert_if_new(SyncId(object)),
+                false => marked.insert_if_new((SyncId(object), Synced)),
+            };
         }
     }
 
-    fn collect_removals(&mut self, changes: &mut StructuralChanges) {
-        let Bridge {
-            storages,
-            indices,
-            order,
-            entities,
-            ..
-        } = &mut *self.bridge;
+    /// Takes what the game has removed out of the tables, before a new entity can reuse an index.
+    pub(super) fn take_removals(
+        &mut self,
+        store: &mut WorldStore<'_>,
+        runner: &mut Runner,
+        is_steady: bool,
+    ) {
+        let WorldStore { world, tables } = store;
+        let removals = mem::take(&mut *world.resource_mut::<Removals>());
+        let (is_host, mut short_lived) = (runner.is_host(), EntityHashMap::new());
+        let first = self.edits.len();
+        let is_put_back = is_steady && !is_host && !runner.is_leaving();
+        let warns = |object: ObjectId| is_put_back && !object.is_local();
         for Removal {
-            object,
             entity,
             component,
-        } in self.world.resource_mut::<Removals>().0.drain(..)
+            value,
+            is_stray,
+        } in removals.components
         {
-            if entities.entity(object) != Some(entity) {
+            let Some(ty) = tables.index(component).filter(|_| !(is_stray && is_host)) else {
                 continue;
-            }
-            let types = match component {
-                // A type that was registered after this game began has no index.
-                Some(id) => indices.get(&id).map_or(&[][..], std::slice::from_ref),
-                None => order,
             };
-            for &ty in types {
-                let blank = storages[ty.index()].forget(object);
-                changes
-                    .removed
-                    .extend(blank.map(|blank| (ty, object, blank)));
+            if let Some(object) = tables.entities.object(entity) {
+                if tables.storage(ty).forget(entity) {
+                    self.edits.push(Edit::Removed(ty, object, value));
+                    tables.entities.shrunk.push(entity);
+                    if warns(object) && world.get_entity(entity).is_ok() {
+                        let name = tables.storage(ty).name();
+                        tables.warnings.warn(Mistake::RemovedOnClient, name, entity);
+                    }
+                }
+            } else if removals.addressed.contains(&entity)
+                && let Some(object) = *short_lived
+                    .entry(entity)
+                    .or_insert_with(|| runner.adopt(entity))
+            {
+                self.edits.insert(first, Edit::Added(ty, object));
+                self.edits.push(Edit::Removed(ty, object, value));
             }
-            match component {
-                Some(_) => entities.shrunk.push(object),
-                None => _ = entities.by_object.swap_remove(object),
+        }
+        for entity in removals.unmarked {
+            let is_lost = |object: &ObjectId| match world.get_entity(entity) {
+                Ok(entity) => is_host && !entity.contains::<Synced>() && !object.is_local(),
+                Err(_) => true,
+            };
+            let Some(object) = tables.entities.object(entity).filter(is_lost) else {
+                continue;
+            };
+            for (ty, storage) in &mut tables.storages {
+                if storage.forget(entity) {
+                    self.edits.push(Edit::Removed(*ty, object, None));
+                    if warns(object) {
+                        tables
+                            .warnings
+                            .warn(Mistake::RemovedOnClient, "Synced", entity);
+                    }
+                }
+            }
+            tables.entities.unlink(entity);
+            self.refused
+                .extend(world.get_entity(entity).is_ok().then_some(entity));
+        }
+    }
+
+    /// Lists what the game has added to synced entities, and touches the values of `whose` it has changed.
+    pub(super) fn look(&mut self, store: &mut WorldStore<'_>, is_host: bool, whose: Option<Whose>) {
+        let WorldStore { world, tables } = store;
+        let Tables {
+            storages,
+            entities,
+            warnings,
+            additions,
+            ..
+        } = tables;
+        let mut found = Vec::new();
+        for (ty, storage) in storages {
+            storage.look_for_edits(Stage { world, entities }, is_host, warnings, &mut found);
+            self.edits.extend(found.drain(..).map(|found| match found {
+                Found::Added(object, added) => {
+                    additions.note(added, object, ty.index());
+                    Edit::Added(*ty, object)
+                }
+                Found::Removed(object) => Edit::Removed(*ty, object, None),
+            }));
+            if let Some(whose) = whose {
+                storage.look_for_changes(world, whose);
             }
         }
     }
 
-    fn adopt(&mut self, object: ObjectId, entity: Entity, changes: &mut StructuralChanges) {
-        let Bridge {
-            storages,
-            order,
-            entities,
-            ..
-        } = &mut *self.bridge;
-        entities.link(object, entity);
-        for &ty in &*order {
-            if storages[ty.index()].adopt(self.world, object, entity) {
-                changes.added.push((ty, object));
+    /// Makes objects of newly marked entities, and runs their hooks.
+    pub(super) fn adopt(
+        &mut self,
+        store: &mut WorldStore<'_>,
+        runner: &mut Runner,
+        templates: &Templates,
+    ) {
+        let (mut added, mut placed) = (Vec::new(), Vec::new());
+        for entity in Vec::from_iter(self.newcomers.iter(store.world)) {
+            let Tables {
+                storages,
+                entities,
+                additions,
+                warnings,
+                ..
+            } = store.tables;
+            if entities.object(entity).is_some() {
+                continue;
+            } else if let Some(name) = store.world.get::<Placed>(entity) {
+                placed.push((entity, name.clone()));
+            } else if let Some(object) = runner.adopt(entity) {
+                entities.link(object, entity);
+                for (ty, storage) in storages {
+                    if let Some(tick) = storage.adopt(store.world, object, entity) {
+                        additions.note(tick, object, ty.index());
+                        added.push(Edit::Added(*ty, object));
+                    }
+                }
+                store.tables.own_arrivals.insert(entity);
+            } else {
+                warnings.warn(Mistake::SpawnedOnClient, "", entity);
+                self.refused.push(entity);
             }
         }
+        runner.apply(store, added);
+        for (entity, name) in &placed {
+            self.place(store, runner, templates, *entity, name.name());
+        }
+        if !placed.is_empty() {
+            runner.flush(store);
+        }
+    }
+
+    /// Tells the session of the removals, and of what was added to entities that it knew.
+    pub(super) fn apply_edits(&mut self, store: &mut WorldStore<'_>, runner: &mut Runner) {
+        for edit in &self.edits {
+            if let &Edit::Removed(ty, object, _) = edit {
+                store.tables.storage(ty).touch(object);
+            }
+        }
+        runner.apply(store, mem::take(&mut self.edits));
     }
 
     /// Makes a level's entity stand for the placed object. If the host's word came first, another
     /// entity has stood in for it, and its synced values move over.
-    fn place(&mut self, driver: &mut Driver, entity: Entity, name: &str) {
-        let Some(object) = driver.context(self).map(|cx| cx.placed::<()>(name).id()) else {
+    fn place(
+        &mut self,
+        store: &mut WorldStore<'_>,
+        runner: &mut Runner,
+        templates: &Templates,
+        entity: Entity,
+        name: &str,
+    ) {
+        let Some(object) = runner.context(store).map(|cx| cx.placed::<()>(name).id()) else {
             return;
         };
-        let Bridge {
+        let WorldStore { world, tables } = store;
+        let Tables {
             storages,
-            order,
             entities,
+            warnings,
             ..
-        } = &mut *self.bridge;
-        if entities
-            .entity(object)
-            .is_some_and(|it| self.world.get::<Placed>(it).is_some())
-        {
-            tracing::warn!("{entity} stays local: another entity is already `Placed` as {name:?}");
-            return entities.refused.push(entity);
+        } = tables;
+        let stand_in = entities.entity(object);
+        if stand_in.is_some_and(|it| world.get::<Placed>(it).is_some()) {
+            warnings.warn(Mistake::PlacedTwice, "", format_args!("{name:?}"));
+            return self.refused.push(entity);
+        } else if stand_in.is_none() && templates.name(object).is_some() {
+            warnings.warn(Mistake::PlacedAgain, "", format_args!("{name:?}"));
         }
-        let placings = order
-            .iter()
-            .filter_map(|ty| storages[ty.index()].move_to(self.world, object, entity));
+        entities.link(object, entity);
+        entities.shrunk.push(entity);
+        let storages = storages.iter_mut();
+        let placings =
+            storages.filter_map(|(_, it)| it.move_to(Stage { world, entities }, stand_in, entity));
         let placings = Vec::from_iter(placings);
-        let stand_in = entities.link(object, entity);
-        entities
-            .replaced
-            .extend(stand_in.map(|stand_in| (stand_in, entity)));
-        entities.shrunk.push(object);
+        self.placed.push((object, entity, stand_in));
 
-        let Some(mut cx) = driver.context(self) else {
+        let Some(mut cx) = runner.context(store) else {
             return;
         };
         if cx.exists(object) {

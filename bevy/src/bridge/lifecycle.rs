@@ -1,16 +1,26 @@
-//! The plugin's systems: they start a game, step it twice a frame, and end it.
+//! The plugin's systems: they start a game, step it three times a frame, and end it.
 
 use bevy_app::AppExit;
-use bevy_ecs::prelude::*;
-use torchpass::{__private::Store, Config, Driver, Event as SessionEvent, Phase, StartError};
+use bevy_ecs::{prelude::*, world::CommandQueue};
+use bevy_time::Time;
+use torchpass::{
+    Config, Event as SessionEvent, Phase, StartError,
+    engine::{Runner, Start, Store},
+};
 
 use super::{
-    BridgeSlot,
-    queue::{QueuedCommands, Start},
-    store::{Bridge, Newcomers},
-    with_driver, with_driver_and_events,
+    open_tick::OpenTick,
+    run::{Reading, run},
+    slot::{Bridge, BridgeSlot, Origin, show_role},
 };
-use crate::{Session, registry::Registry, state};
+use crate::{
+    hosting::{HostSystems, Hosting},
+    queue::QueuedCommands,
+    registry::Registry,
+    session::Session,
+    state,
+    time::Shared,
+};
 
 /// Triggered when a game could not be hosted or a join could not begin, such as for a port in use.
 ///
@@ -22,18 +32,77 @@ pub struct StartFailed {
     pub error: StartError,
 }
 
-pub(crate) fn receive(world: &mut World, newcomers: &mut Newcomers) {
+pub(crate) fn receive(world: &mut World) {
     start_if_asked(world);
-    step(world, Driver::drive_in);
-    // A level that was loaded in answer to an event replaces its placeholders before any system runs.
-    if newcomers.iter(world).next().is_some() {
-        with_driver(world, |_, _| ());
+    Bridge::scope(world, |world, bridge| {
+        bridge.tables.additions.begin_frame(world)
+    });
+    step(world, Reading::Structure, Runner::receive);
+    // Before any system runs, a level that was loaded in answer to an event replaces its stand-ins.
+    let has_news =
+        |world: &mut World, it: &mut Bridge| it.has_delivered || it.collector.has_newcomers(world);
+    if Bridge::scope(world, has_news) == Some(true) {
+        run(world, Reading::Structure, |_, _, _| ());
     }
     state::follow(world, phase(world));
+    let session = world
+        .get_resource::<Session>()
+        .filter(|it| it.host().is_some());
+    let now = session.map(|it| it.now().as_duration());
+    Shared::follow(&mut world.resource_mut::<Time<Shared>>(), now);
+}
+
+pub(crate) fn begin_transition(world: &mut World) {
+    Bridge::scope(world, |_, bridge| bridge.is_in_transition = true);
+    // A new host's systems start here, where none of the main loop's schedules is running.
+    let is_host = world.get_resource().is_some_and(Session::is_host);
+    if is_host && !world.resource::<Hosting>().0 {
+        HostSystems::rebuild(world);
+        show_role(world, true);
+    }
+}
+
+pub(crate) fn end_transition(world: &mut World) {
+    // The game has quit in this transition, so whatever else that did was its teardown.
+    if world
+        .get_resource::<Session>()
+        .is_some_and(|it| it.ask(|it| it.is_leaving()) && !it.has_withdrawn())
+    {
+        run(world, Reading::Structure, |_, _, _| ());
+    }
+    Bridge::scope(world, |_, bridge| bridge.is_in_transition = false);
+}
+
+pub(crate) fn simulate(world: &mut World) {
+    let is_host = world
+        .get_resource::<Session>()
+        .is_some_and(|it| it.ask(|it| it.is_host()));
+    if !is_host && !QueuedCommands::of(world).has_calls() {
+        return;
+    }
+    let mut has_queued = false;
+    step(world, Reading::Structure, |runner, store| {
+        let events = runner.simulate(store);
+        runner.flush(store);
+        has_queued = has_commands(store);
+        events
+    });
+    if has_queued && is_host {
+        OpenTick::note_commands(world);
+    }
 }
 
 pub(crate) fn send(world: &mut World) {
-    step(world, Driver::drive_out);
+    let (mut is_held, may_chain) = OpenTick::must_wait(world);
+    step(world, Reading::Everything, |runner, store| {
+        // In every frame, since the next may tear the world down.
+        runner.flush(store);
+        // The host's own calls run ahead of its despawns, and there may be no other tick.
+        is_held |= may_chain && runner.phase() == Phase::HandingOver && has_commands(store);
+        is_held &= !runner.is_leaving();
+        runner.send(store, is_held)
+    });
+    OpenTick::end_frame(world, is_held);
 }
 
 pub(crate) fn leave_on_exit(world: &mut World) {
@@ -41,32 +110,47 @@ pub(crate) fn leave_on_exit(world: &mut World) {
         .get_resource::<Messages<AppExit>>()
         .is_some_and(|exits| !exits.is_empty())
     {
-        step(world, Driver::finish);
+        finish(world);
     }
+}
+
+fn has_commands(store: &mut dyn Store) -> bool {
+    let commands = store
+        .engine()
+        .and_then(|it| it.downcast_mut::<CommandQueue>());
+    commands.is_some_and(|commands| !commands.is_empty())
 }
 
 fn phase(world: &World) -> Phase {
     let session = world.get_resource::<Session>();
-    session.map_or(Phase::Ended, |session| session.ask(Driver::phase))
+    session.map_or(Phase::Ended, |session| session.ask(|it| it.phase()))
 }
 
-fn step(world: &mut World, drive: fn(&mut Driver, &mut dyn Store) -> Vec<SessionEvent>) {
-    let mut calls = QueuedCommands::of(world).take_calls();
-    with_driver_and_events(world, |driver, store| {
-        if let Some(mut cx) = driver.context(store) {
-            calls.drain(..).for_each(|call| call(&mut cx));
-        }
-        ((), drive(driver, store))
-    });
-    if !calls.is_empty() {
+fn step(
+    world: &mut World,
+    reading: Reading,
+    drive: impl FnOnce(&mut Runner, &mut dyn Store) -> Vec<SessionEvent>,
+) {
+    let is_in_game = phase(world) != Phase::Ended && world.resource::<Session>().host().is_some();
+    if !is_in_game && let count @ 1.. = QueuedCommands::of(world).take_calls().len() {
         tracing::warn!(
-            count = calls.len(),
+            count,
             "session commands were dropped: this player is in no game"
         );
     }
+    run(world, reading, |runner, store, events| {
+        *events = drive(runner, store)
+    });
     if phase(world) == Phase::Ended {
         end(world);
     }
+}
+
+fn finish(world: &mut World) {
+    if let Some(mut session) = world.get_resource_mut::<Session>() {
+        session.leave();
+    }
+    step(world, Reading::Everything, Runner::finish);
 }
 
 fn end(world: &mut World) {
@@ -85,8 +169,7 @@ fn start_if_asked(world: &mut World) {
     }
     if phase(world) != Phase::Ended || !state::is_offline(world) {
         // A frame in no game lets the states, and what is scoped to them, see the last one end.
-        step(world, Driver::finish);
-        return;
+        return finish(world);
     }
     end(world);
     let Some((how, config)) = QueuedCommands::of(world).take_start() else {
@@ -101,24 +184,13 @@ fn start_if_asked(world: &mut World) {
 }
 
 fn start(world: &mut World, how: Start, config: Config) -> Result<(), StartError> {
-    let saved = match &how {
-        Start::HostSaved(snapshot) => Some(snapshot),
-        _ => None,
-    };
-    let driver = Driver::new(&world.resource::<Registry>().game(), config, saved)?;
-    let storages =
-        world.resource_scope(|world, registry: Mut<Registry>| registry.new_storages(world));
-    let bridge = Bridge::new(world, &driver, storages);
+    let origin = Origin::of(&how);
+    let runner = Runner::new(&world.resource::<Registry>().game(), config, how)?;
+    let bridge = Bridge::new(world, &runner, origin);
     world.resource_mut::<BridgeSlot>().0 = Some(Box::new(bridge));
-    world.insert_resource(Session::new(driver));
-    let started = with_driver(world, |driver, store| {
-        match how {
-            Start::Host => driver.start_hosting(store),
-            Start::HostSaved(snapshot) => driver.start_hosting_saved(&snapshot, store)?,
-            Start::Join(ticket) => driver.start_joining(&ticket),
-            Start::JoinRoom(code) => driver.start_joining_room(&code)?,
-        }
-        Ok(())
-    });
-    started.unwrap_or(Ok(()))
+    world.insert_resource(Session::new(runner));
+    run(world, Reading::Structure, |runner, store, _| {
+        runner.start(store)
+    })
+    .unwrap_or(Ok(()))
 }

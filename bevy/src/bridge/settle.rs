@@ -1,139 +1,257 @@
-//! The last part of a run of the driver: the world takes the shape that the driver gave the store.
+//! The last part of a run: the world takes the shape that the session gave the store.
 //!
 //! Every step here may set off observers, which may despawn anything.
 
 use std::mem::take;
 
-use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use torchpass::{Driver, Event as SessionEvent, ObjectId, PlayerId};
+use bevy_ecs::{change_detection::Tick, entity::EntityHashSet, prelude::*};
+use bevy_state::state::StateTransition;
+use torchpass::{ObjectId, Phase, PlayerId};
 
-use super::{
-    collect::Removals,
-    store::{Bridge, WorldStore},
+use super::slot::{Bridge, Origin, show_role};
+use crate::{
+    components::{Mine, Owner, Placed, SyncId, Synced},
+    hosting::Backlog,
+    parcel::Parcel,
+    removals::Removals,
+    session::Session,
+    state,
+    storage::Stage,
+    synced_state::SyncedStates,
 };
-use crate::{Mine, Owner, SyncId, Synced};
 
-type Owners = Vec<(ObjectId, Option<PlayerId>)>;
+/// Where a run has left the session.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    pub(super) me: PlayerId,
+    pub(super) phase: Phase,
+    pub(super) is_host: bool,
+    /// Names this visit to the level, if anything is placed.
+    pub(super) visit: Option<ObjectId>,
+}
 
-impl WorldStore<'_> {
-    /// The owners of new entities, and of those that changed hands.
-    pub(super) fn owners_to_show(
-        &mut self,
-        driver: &mut Driver,
-        events: &[SessionEvent],
-    ) -> Owners {
-        let changed = events.iter().filter_map(|event| match event {
-            SessionEvent::OwnerChanged { object, .. } => Some(object),
-            _ => None,
+pub(super) fn settle(world: &mut World, outcome: Outcome) {
+    let has_withdrawn = |world: &World| world.resource::<Session>().has_withdrawn();
+    if !outcome.is_host {
+        show_role(world, false);
+    }
+    let begin = |world: &mut World, bridge: &mut Bridge| {
+        if has_withdrawn(world) || std::mem::replace(&mut bridge.is_settling, true) {
+            return None;
+        }
+        for (_, storage) in &mut bridge.tables.storages {
+            storage.settle_resource(world);
+        }
+        Some((bridge.origin, bridge.is_in_transition))
+    };
+    let Some((origin, is_in_transition)) = Bridge::scope(world, begin).flatten() else {
+        return;
+    };
+    if !is_in_transition {
+        enter_states(world, outcome, origin);
+    }
+    let rest = Bridge::scope(world, |world, bridge| {
+        (bridge.is_settling, bridge.origin) = (false, Origin::AnotherHost);
+        let dying = (!has_withdrawn(world)).then(|| bridge.reshape(world, outcome));
+        (take(&mut bridge.tables.commands), dying.unwrap_or_default())
+    });
+    let Some((mut commands, dying)) = rest else {
+        return;
+    };
+    // Before the despawns, so that an event can still be about an entity that goes in its tick.
+    commands.apply(world);
+    for (object, entity) in dying {
+        Bridge::scope(world, |world, bridge| {
+            bridge.templates.keep_the_rest(world, object, entity)
         });
-        let objects = Vec::from_iter(self.bridge.entities.fresh.iter().chain(changed).copied());
-        let Some(cx) = driver.context(self) else {
-            return Owners::new();
-        };
-        objects
-            .into_iter()
-            .map(|object| (object, cx.owner(object)))
-            .collect()
+        Removals::despawn_unseen(world, entity);
     }
 }
 
-fn edit(world: &mut World, entity: Entity, change: impl FnOnce(&mut EntityWorldMut<'_>)) {
-    if let Ok(mut entity) = world.get_entity_mut(entity) {
-        change(&mut entity);
+/// Runs Bevy's state transitions now if the session calls for any, so that what a game loads on
+/// entering a state is there for the entities that come with it.
+fn enter_states(world: &mut World, outcome: Outcome, origin: Origin) {
+    let is_entering = state::follow(world, outcome.phase);
+    if is_entering {
+        show_role(world, outcome.is_host && origin != Origin::AnotherHost);
+        _ = world.try_run_schedule(StateTransition);
     }
-}
-
-fn despawn(world: &mut World, entity: Entity) {
-    if let Ok(entity) = world.get_entity_mut(entity) {
-        entity.despawn();
+    // The host that made the save has done what a host does on entering its states.
+    if origin == Origin::SavedGame {
+        show_role(world, false);
+    }
+    let session = world.resource::<Session>();
+    let follows = !session.is_host() && !session.has_withdrawn() && session.host().is_some();
+    let follow = |world: &mut World, bridge: &mut Bridge| {
+        SyncedStates::follow(world, &mut bridge.tables.warnings)
+    };
+    if follows && Bridge::scope(world, follow) == Some(true) || is_entering {
+        _ = world.try_run_schedule(StateTransition);
     }
 }
 
 impl Bridge {
-    pub(super) fn settle(&mut self, world: &mut World, owners: &Owners, me: PlayerId) {
-        // The driver knows of its own writes, but not of what observers do from here on.
-        self.seen = world.increment_change_tick();
-        let dying = self.unlink_empty();
-        let fresh = take(&mut self.entities.fresh).into_iter();
-        let fresh = Vec::from_iter(fresh.filter_map(|it| Some((it, self.entities.entity(it)?))));
+    /// Adds and removes components. Returns the entities that are to be despawned.
+    fn reshape(&mut self, world: &mut World, outcome: Outcome) -> Vec<(ObjectId, Entity)> {
+        let mut dying = self.unlink_empty();
+        let doomed = EntityHashSet::from_iter(dying.iter().map(|&(_, entity)| entity));
+        if let Some(visit) = outcome.visit {
+            self.templates.enter(world, visit);
+        }
+        for (object, entity, stand_in) in take(&mut self.collector.placed) {
+            self.templates.keep(world, object, entity);
+            dying.extend(stand_in.map(|it| (ObjectId::NULL, it)));
+        }
+        for entity in take(&mut self.collector.refused) {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.remove::<(Synced, SyncId, Owner, Mine)>();
+            }
+        }
+        for (_, storage) in &mut self.tables.storages {
+            storage.settle_removals(world, &doomed);
+        }
 
-        for &(object, entity) in &fresh {
-            match world.get_entity_mut(entity) {
-                Ok(mut entity) => _ = entity.insert(SyncId(object)),
-                Err(_) => world.resource_mut::<Removals>().note_lost(object, entity),
+        let own = take(&mut self.tables.own_arrivals);
+        let pending = self.tables.entities.take_pending();
+        let is_host = world.resource::<Session>().is_host();
+        let (own, foreign): (Vec<_>, _) = pending
+            .into_iter()
+            .partition(|it| is_host || own.contains(&it.1));
+        if !foreign.is_empty() {
+            let began = world.increment_change_tick();
+            self.deliver(world, &foreign, outcome.me);
+            self.order_backlog(world, began);
+        }
+        if outcome.is_host && !is_host {
+            self.take_over(world);
+        }
+        self.tables.additions.set_host(outcome.is_host);
+        self.deliver(world, &own, outcome.me);
+
+        for (_, storage) in &mut self.tables.storages {
+            let entities = &mut self.tables.entities;
+            storage.settle_writes(Stage { world, entities }, &doomed, outcome.is_host);
+        }
+        dying
+    }
+
+    /// Forgets the objects that have lost their last component.
+    fn unlink_empty(&mut self) -> Vec<(ObjectId, Entity)> {
+        let (storages, entities) = (&self.tables.storages, &mut self.tables.entities);
+        let mut shrunk = take(&mut entities.shrunk);
+        shrunk.retain(|&entity| !storages.iter().any(|(_, storage)| storage.has(entity)));
+        let unlink = |entity| Some((entities.unlink(entity)?, entity));
+        shrunk.into_iter().filter_map(unlink).collect()
+    }
+
+    /// Gives each entity its markers and its new components, all in one insertion.
+    fn deliver(&mut self, world: &mut World, entities: &[(ObjectId, Entity)], me: PlayerId) {
+        if entities.is_empty() {
+            return;
+        }
+        self.has_delivered = true;
+        let mut parcel = take(&mut *world.resource_mut::<Parcel>());
+        let storages = self.tables.storages.iter().enumerate();
+        let arriving = Vec::from_iter(
+            storages
+                .filter(|(_, it)| it.1.has_arrivals())
+                .map(|it| it.0),
+        );
+        for &(object, entity) in entities {
+            let owner = self.owners.get(&entity).copied();
+            replace_owner(world, entity, owner, me);
+            if !self
+                .tables
+                .entities
+                .begin_delivery(entity, world.change_tick())
+            {
+                continue;
+            }
+            let Ok(marked) = world.get_entity(entity) else {
+                // An observer despawned it, before it had the markers that would have said so.
+                world.resource_mut::<Removals>().unmarked.push(entity);
+                continue;
+            };
+            let is_bare = marked.archetype().component_count() == 0;
+            let has = |id| !is_bare && marked.contains_type_id(id);
+            let (markers, name) = (&self.markers, self.templates.name(object));
+            let is_revived = is_bare && name.is_some();
+            parcel.pack_new(&markers.id, Some(SyncId(object)), has);
+            parcel.pack_new(&markers.synced, (!object.is_local()).then_some(Synced), has);
+            parcel.pack_new(&markers.placed, name.map(Placed::clone), has);
+            parcel.pack_new(&markers.owner, owner.map(Owner), has);
+            parcel.pack_new(&markers.mine, (owner == Some(me)).then_some(Mine), has);
+            for &index in &arriving {
+                self.tables.storages[index]
+                    .1
+                    .pack(world, entity, is_bare, &mut parcel);
+            }
+            parcel.deliver(world, entity);
+            if is_revived {
+                self.templates
+                    .revive(world, object, entity, &mut self.tables.warnings);
             }
         }
-        for &(object, owner) in owners {
-            if let Some(entity) = self.entities.entity(object) {
-                show_owner(world, entity, owner, me);
+        *world.resource_mut() = parcel;
+    }
+
+    /// Puts last, and in the host's order, those of the arrivals that its systems had yet to see.
+    fn order_backlog(&mut self, world: &mut World, began: Tick) {
+        for (object, types) in world.resource::<Backlog>().additions().to_vec() {
+            let Some(entity) = self.tables.entities.entity(object) else {
+                continue;
+            };
+            let now = world.increment_change_tick();
+            for index in types {
+                if let Some((_, storage)) = self.tables.storages.get_mut(index)
+                    && storage
+                        .added(world, entity)
+                        .is_some_and(|it| it.is_newer_than(began, now))
+                {
+                    storage.set_added(world, entity, now);
+                }
             }
-        }
-        let doomed = EntityHashSet::from_iter(dying.iter().copied());
-        for ty in &self.order {
-            self.storages[ty.index()].settle(world, &doomed);
-        }
-        for (stand_in, entity) in take(&mut self.entities.replaced) {
-            replace(world, stand_in, entity);
-        }
-        for entity in dying {
-            despawn(world, entity);
-        }
-        for entity in take(&mut self.entities.refused) {
-            edit(world, entity, |entity| _ = entity.remove::<Synced>());
-        }
-        for (_, entity) in fresh.into_iter().filter(|(object, _)| !object.is_local()) {
-            edit(world, entity, |entity| _ = entity.insert_if_new(Synced));
         }
     }
 
-    /// Forgets the objects that have lost their last component, and returns their entities.
-    fn unlink_empty(&mut self) -> Vec<Entity> {
-        let mut shrunk = take(&mut self.entities.shrunk);
-        shrunk.retain(|&object| !self.storages.iter().any(|storage| storage.has(object)));
-        shrunk
-            .iter()
-            .filter_map(|&object| self.entities.by_object.swap_remove(object))
-            .collect()
-    }
-
-    /// Clears the game out of the world.
-    pub(super) fn dismantle(mut self, world: &mut World) {
-        for &entity in self.entities.by_object.values() {
-            despawn(world, entity);
+    /// Has the host-only systems go on from where the last host's stopped.
+    fn take_over(&mut self, world: &mut World) {
+        let tables = &mut self.tables;
+        let added = |(object, types): &(ObjectId, Vec<usize>)| {
+            let entity = tables.entities.entity(*object)?;
+            types
+                .iter()
+                .find_map(|&it| tables.storages.get(it)?.1.added(world, entity))
+        };
+        let added = Vec::from_iter(world.resource::<Backlog>().additions().iter().map(added));
+        let now = world.increment_change_tick();
+        Backlog::resume(world, &added, now);
+        // There is no telling which of its last changes they had seen.
+        for (_, storage) in &mut tables.storages {
+            storage.repeat_changes(world, self.before_last_tick);
         }
-        for storage in &mut self.storages {
-            storage.reset(world);
-        }
-        world.insert_resource(Removals::default());
+        world.increment_change_tick();
+        world.resource_mut::<Session>().set_host(true);
     }
 }
 
-fn show_owner(world: &mut World, entity: Entity, owner: Option<PlayerId>, me: PlayerId) {
-    if world.get(entity).copied() == owner.map(Owner) {
+fn replace_owner(world: &mut World, entity: Entity, owner: Option<PlayerId>, me: PlayerId) {
+    let Ok(mut entity) = world.get_entity_mut(entity) else {
+        return;
+    };
+    if entity
+        .get::<Owner>()
+        .is_none_or(|shown| Some(shown.0) == owner)
+    {
         return;
     }
     if owner != Some(me) {
-        edit(world, entity, |entity| _ = entity.remove::<Mine>());
+        entity.remove::<Mine>();
     }
-    edit(world, entity, |entity| {
-        match owner {
-            Some(owner) if owner == me => entity.insert((Owner(owner), Mine)),
-            Some(owner) => entity.insert(Owner(owner)),
-            None => entity.remove::<Owner>(),
-        };
-    });
-}
-
-/// Despawns a placeholder, once its synced children are safe under the level's own entity.
-fn replace(world: &mut World, stand_in: Entity, entity: Entity) {
-    let children = world.get::<Children>(stand_in).map(|it| it.to_vec());
-    for child in children.into_iter().flatten() {
-        if child != entity
-            && world.get::<SyncId>(child).is_some()
-            && world.get_entity(entity).is_ok()
-        {
-            world.entity_mut(child).insert(ChildOf(entity));
-        }
+    match owner.filter(|_| !entity.is_despawned()) {
+        Some(owner) if owner == me => _ = entity.insert((Owner(owner), Mine)),
+        Some(owner) => _ = entity.insert(Owner(owner)),
+        None if !entity.is_despawned() => _ = entity.remove::<Owner>(),
+        None => {}
     }
-    despawn(world, stand_in);
 }

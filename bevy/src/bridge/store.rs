@@ -1,76 +1,94 @@
-//! Bevy's world as the driver's store.
+//! Bevy's world as the session's store.
 
 use std::any::{Any, TypeId};
 
-use bevy_ecs::{
-    change_detection::Tick, entity_disabling::Disabled, prelude::*, world::CommandQueue,
-};
+use bevy_ecs::{entity::EntityHashSet, prelude::*, world::CommandQueue};
 use foldhash::HashMap;
 use torchpass::{
-    __private::{Handles, LiveRow, Rows, Store, TypeIndex},
-    Driver, ObjectId,
+    ObjectId,
+    engine::{Handles, LiveRow, Rows, Runner, Slot, Store, TypeIndex},
 };
 
-use super::{Storage, entities::ObjectEntities};
-use crate::{SyncId, Synced};
+use crate::{
+    entities::ObjectEntities,
+    hosting::{Additions, Backlog},
+    storage::{Stage, Storage},
+    warnings::Warnings,
+};
 
-/// Marked entities that are not objects yet.
-pub(super) type Newcomers = QueryState<Entity, (With<Synced>, Without<SyncId>, Allow<Disabled>)>;
-
-/// What the plugin knows of the world, for one game.
-pub(super) struct Bridge {
-    /// By type index.
-    pub(super) storages: Vec<Box<dyn Storage>>,
-    pub(super) indices: HashMap<TypeId, TypeIndex>,
-    /// The order in which a new entity gets its components.
-    pub(super) order: Vec<TypeIndex>,
+/// What the plugin knows of the world's synced values, for one game.
+pub(crate) struct Tables {
+    /// In the order of their indices.
+    pub(super) storages: Vec<(TypeIndex, Box<dyn Storage>)>,
+    indices: HashMap<TypeId, TypeIndex>,
+    backlog: TypeIndex,
     pub(super) entities: ObjectEntities,
-    pub(super) newcomers: Newcomers,
-    /// The driver knows of every change up to this tick.
-    pub(super) seen: Tick,
+    pub(super) additions: Additions,
+    /// Of the entities that await components, those that get them from this machine's hooks.
+    pub(super) own_arrivals: EntityHashSet,
     /// What hooks and RPCs have queued.
     pub(super) commands: CommandQueue,
+    pub(super) warnings: Warnings,
 }
 
-impl Bridge {
-    pub(super) fn new(
-        world: &mut World,
-        driver: &Driver,
-        storages: Vec<(TypeId, Box<dyn Storage>)>,
-    ) -> Self {
+impl Tables {
+    pub(super) fn new(runner: &Runner, storages: Vec<(TypeId, Box<dyn Storage>)>) -> Self {
         let index = |id| {
-            driver
+            runner
                 .type_index(id)
                 .expect("the game has every registered type")
         };
         let indices = HashMap::from_iter(storages.iter().map(|&(id, _)| (id, index(id))));
-        let order = storages.iter().map(|(id, _)| indices[id]).collect();
-        let mut storages = storages;
-        storages.sort_by_key(|(id, _)| indices[id]);
+        let mut storages = Vec::from_iter(storages.into_iter().map(|(id, it)| (indices[&id], it)));
+        storages.sort_by_key(|&(ty, _)| ty);
         Self {
-            storages: storages.into_iter().map(|(_, storage)| storage).collect(),
+            storages,
+            backlog: indices[&TypeId::of::<Backlog>()],
             indices,
-            order,
             entities: ObjectEntities::default(),
-            newcomers: world.query_filtered(),
-            seen: world.increment_change_tick(),
+            additions: Additions::default(),
+            own_arrivals: EntityHashSet::new(),
             commands: CommandQueue::default(),
+            warnings: Warnings::default(),
         }
+    }
+
+    /// `None` for a type that was registered after this game began.
+    pub(super) fn index(&self, id: TypeId) -> Option<TypeIndex> {
+        self.indices.get(&id).copied()
+    }
+
+    pub(super) fn storage(&mut self, ty: TypeIndex) -> &mut dyn Storage {
+        &mut *self.storages[ty.index()].1
     }
 }
 
 pub(crate) struct WorldStore<'a> {
     pub(super) world: &'a mut World,
-    pub(super) bridge: &'a mut Bridge,
+    pub(super) tables: &'a mut Tables,
+}
+
+impl WorldStore<'_> {
+    #[inline]
+    fn open(&mut self, ty: TypeIndex) -> (&mut dyn Storage, Stage<'_>) {
+        let Tables {
+            storages, entities, ..
+        } = self.tables;
+        let world = &mut *self.world;
+        (&mut *storages[ty.index()].1, Stage { world, entities })
+    }
 }
 
 impl Store for WorldStore<'_> {
     fn get(&self, ty: TypeIndex, object: ObjectId) -> Option<&dyn Any> {
-        self.bridge.storages[ty.index()].get(self.world, object)
+        self.tables.storages[ty.index()]
+            .1
+            .get(self.world, &self.tables.entities, object)
     }
 
     fn get_mut(&mut self, ty: TypeIndex, object: ObjectId) -> Option<&mut dyn Any> {
-        self.bridge.storages[ty.index()].get_mut(self.world, object)
+        let (storage, stage) = self.open(ty);
+        storage.get_mut(stage, object)
     }
 
     fn update(
@@ -79,7 +97,8 @@ impl Store for WorldStore<'_> {
         object: ObjectId,
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
-        self.bridge.storages[ty.index()].update(self.world, object, write);
+        let (storage, stage) = self.open(ty);
+        storage.update(stage, object, write);
     }
 
     fn update_rows(
@@ -88,7 +107,18 @@ impl Store for WorldStore<'_> {
         rows: Rows<'_>,
         write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
     ) {
-        self.bridge.storages[ty.index()].update_rows(self.world, rows, write);
+        let (storage, stage) = self.open(ty);
+        storage.update_rows(stage, rows, write);
+    }
+
+    fn insert_missing(
+        &mut self,
+        ty: TypeIndex,
+        rows: Rows<'_>,
+        handles: &mut Handles,
+    ) -> Vec<Slot> {
+        let (storage, stage) = self.open(ty);
+        storage.insert_missing(stage, rows, handles)
     }
 
     fn insert(
@@ -98,37 +128,58 @@ impl Store for WorldStore<'_> {
         value: Option<&mut dyn Any>,
         handles: &mut Handles,
     ) {
-        let Bridge {
-            storages, entities, ..
-        } = &mut *self.bridge;
-        storages[ty.index()].insert(self.world, entities, object, value);
-        if let Some(entity) = entities.entity(object) {
+        let is_new = self.get(ty, object).is_none();
+        let entities = &self.tables.entities;
+        let was_pending = entities
+            .entity(object)
+            .is_some_and(|it| entities.is_pending(it));
+        let (storage, stage) = self.open(ty);
+        storage.insert(stage, object, value, handles);
+        if let Some(entity) = self.tables.entities.entity(object).filter(|_| is_new) {
             handles.bind(object, entity);
+            self.tables
+                .additions
+                .note(self.world.change_tick(), object, ty.index());
+            self.tables
+                .own_arrivals
+                .extend((!was_pending).then_some(entity));
         }
     }
 
     fn remove(&mut self, ty: TypeIndex, object: ObjectId) -> Option<Box<dyn Any + Send>> {
-        let value = self.bridge.storages[ty.index()].remove(self.world, object)?;
-        self.bridge.entities.shrunk.push(object);
-        Some(value)
+        let (storage, stage) = self.open(ty);
+        storage.remove(stage, object)
     }
 
     fn give_back(&mut self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
-        let Bridge {
-            storages, entities, ..
-        } = &mut *self.bridge;
-        storages[ty.index()].give_back(self.world, entities, object, value);
+        let (storage, stage) = self.open(ty);
+        storage.give_back(stage, object, value);
     }
 
     fn engine(&mut self) -> Option<&mut dyn Any> {
-        Some(&mut self.bridge.commands)
+        Some(&mut self.tables.commands)
     }
 
     fn iter(&self, ty: TypeIndex) -> Box<dyn Iterator<Item = (ObjectId, &dyn Any)> + '_> {
-        self.bridge.storages[ty.index()].iter(self.world)
+        self.tables.storages[ty.index()]
+            .1
+            .iter(self.world, &self.tables.entities)
     }
 
     fn drain_touched(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {
-        self.bridge.storages[ty.index()].drain_touched(out);
+        // Only now is it known what the tick's hooks have added.
+        if ty == self.tables.backlog && self.tables.additions.publish(self.world) {
+            self.tables.storage(ty).touch(ObjectId::SYSTEM);
+        }
+        self.tables.storage(ty).drain_touched(out);
+    }
+
+    fn drain_local_edits(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {
+        let Tables {
+            storages, warnings, ..
+        } = self.tables;
+        let (_, storage) = &mut storages[ty.index()];
+        storage.look_for_local_edits(self.world, warnings);
+        storage.drain_touched(out);
     }
 }

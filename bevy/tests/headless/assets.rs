@@ -42,11 +42,19 @@ fn a_bad_path_from_the_host_gives_the_default_handle() {
     let mut party = Party::new(|_| ());
     let (host, config) = party.add_with(|app| _ = app.sync_component::<AnyPath>());
     party[host].commands().host_game(config);
-    party.wait_until_in(host);
+    party.await_join(host);
     let (client, config) = party.add_with(setup);
     party.join_with(client, host, config);
 
-    for path in ["fine", "ends#", "../up", "/etc/root", "bell\x07"] {
+    for path in [
+        "fine",
+        "ends#",
+        "../up",
+        "/etc/root",
+        "bell\x07",
+        "https://example.invalid/a.png",
+        "mods://a",
+    ] {
         let entity = party[host]
             .spawn((
                 Synced,
@@ -65,4 +73,18 @@ fn a_bad_path_from_the_host_gives_the_default_handle() {
             "{path:?}"
         );
     }
+}
+
+#[test]
+fn a_path_from_windows_arrives_with_slashes() {
+    let mut party = Party::new(setup);
+    let [host, client] = party.start();
+    let textures = party[host].resource::<AssetServer>().load("skins\\red");
+    let entity = party[host].spawn((Synced, Skin { textures })).id();
+    party.settle();
+
+    let skin = party[client]
+        .get::<Skin>(party.twin(host, entity, client))
+        .unwrap();
+    assert_eq!(skin.textures.path().unwrap().to_string(), "skins/red");
 }

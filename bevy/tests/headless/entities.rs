@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use bevy::ecs::entity_disabling::Disabled;
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
@@ -140,12 +139,12 @@ fn observers_on_a_client_see_the_hosts_values_and_the_session() {
 }
 
 #[test]
-fn an_observer_may_despawn_an_entity_as_it_arrives() {
+fn an_observer_that_despawns_every_arrival_harms_no_other() {
     let mut party = Party::new(|_| ());
     let [host, client] = party.start();
-    party[client].add_observer(|add: On<Add, Transform>, mut commands: Commands| {
-        commands.entity(add.entity).despawn();
-    });
+    let despawn =
+        |add: On<Add, Transform>, mut commands: Commands| commands.entity(add.entity).despawn();
+    let observer = party[client].add_observer(despawn).id();
     let entity = party[host]
         .spawn((Synced, unit(1), Transform::default()))
         .id();
@@ -154,6 +153,10 @@ fn an_observer_may_despawn_an_entity_as_it_arrives() {
     party[host].get_mut::<Unit>(entity).unwrap().health = 3;
     party.settle();
     assert_eq!(party.healths(client), [2]);
+
+    party[client].despawn(observer);
+    party.step();
+    assert_eq!(party.healths(client), [2, 3]);
 }
 
 #[derive(RewriteRefs, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -247,40 +250,4 @@ fn what_a_client_marks_stays_local_even_once_it_hosts() {
     party.hand_over(host, heir);
     assert_eq!(party.healths(heir), [1]);
     assert_eq!(party.count::<Unit>(other), 0);
-}
-
-#[test]
-fn a_clone_is_a_new_object_and_a_disabled_entity_still_syncs() {
-    let mut party = Party::new(|_| ());
-    let [host, client] = party.start();
-    let entity = party[host].spawn((Synced, unit(1))).id();
-    party.settle();
-    party[host].entity_mut(entity).clone_and_spawn();
-    party[host].entity_mut(entity).insert((Disabled, unit(2)));
-    party.settle();
-    assert_eq!(party.healths(client), [1, 2]);
-}
-
-#[test]
-fn a_required_component_arrives_with_the_hosts_value() {
-    #[derive(Component, Migratable, Default)]
-    #[require(Team)]
-    struct Monster;
-
-    #[derive(Component, Migratable, Default)]
-    struct Team(#[sync] u8);
-
-    let mut party = Party::new(|app| {
-        let paint = |added: On<Add, Team>, teams: Query<&Team>, mut log: ResMut<Log>| {
-            log.0.push(teams.get(added.entity).unwrap().0.to_string());
-        };
-        app.sync_component::<Monster>()
-            .sync_component::<Team>()
-            .add_observer(paint);
-    });
-    let [host, client] = party.start();
-    party[host].spawn((Synced, Monster, Team(2)));
-    party.settle();
-
-    assert_eq!(party.take_log(client), ["2"]);
 }

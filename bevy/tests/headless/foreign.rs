@@ -17,7 +17,7 @@ struct WholeDegrees {
     degrees: i32,
 }
 
-#[derive(Component, Debug, PartialEq)]
+#[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[relationship(relationship_target = Riders)]
 struct Rides(Entity);
 
@@ -83,16 +83,76 @@ fn a_lossy_conversion_is_applied_once_and_never_echoed() {
 }
 
 #[test]
-fn a_relationship_syncs_through_a_conversion() {
-    let mut party = Party::new(setup);
-    let [host, client] = party.start();
-    let horse = party[host].spawn(Synced).id();
-    let rider = party[host].spawn((Synced, Rides(horse))).id();
-    party.settle();
-    let [horse, rider] = [horse, rider].map(|entity| party.twin(host, entity, client));
-    assert_eq!(party[client].get::<Riders>(horse).unwrap().0, [rider]);
+fn a_relationship_is_absent_until_its_target_is_there_however_it_is_synced() {
+    let setups: [fn(&mut App); 3] = [
+        setup,
+        |app| _ = app.sync_relationship::<Rides>(),
+        |app| _ = app.sync_serde::<Rides>(),
+    ];
+    for setup in setups {
+        let mut party = Party::new(setup);
+        let [host, heir, client] = party.start();
+        let horse = party[host].spawn_empty().id();
+        let rider = party[host].spawn((Synced, Rides(horse))).id();
+        party.settle();
+        let twin = party.twin(host, rider, client);
+        assert_eq!(party[client].get::<Rides>(twin), None);
+        assert_eq!(party[host].get(rider), Some(&Rides(horse)));
+
+        party[host].entity_mut(horse).insert(Synced);
+        party.settle();
+        let [on_heir, on_client] = [heir, client].map(|it| party.twin(host, horse, it));
+        assert_eq!(party[client].get::<Riders>(on_client).unwrap().0, [twin]);
+
+        party.crash(host);
+        party[heir].despawn(on_heir);
+        assert_eq!(warnings(|| party.settle()), [""; 0]);
+        assert_eq!([heir, client].map(|it| party.count::<Rides>(it)), [0, 0]);
+        assert_eq!(party.count::<Synced>(client), 1);
+    }
 }
 
+#[test]
+#[should_panic(expected = "holds more than its target")]
+fn a_relationship_with_more_fields_is_refused() {
+    #[derive(Component)]
+    #[relationship(relationship_target = LikedBy)]
+    struct Likes(#[relationship] Entity, #[expect(dead_code)] u8);
+
+    #[derive(Component)]
+    #[relationship_target(relationship = Likes)]
+    struct LikedBy(Vec<Entity>);
+
+    App::new().sync_relationship::<Likes>();
+}
+
+#[test]
+fn a_serde_component_changes_in_place_and_a_removal_is_seen_even_if_it_is_inserted_again() {
+    let mut party = Party::new(|app| {
+        setup(app);
+        app.add_observer(|_: On<Insert, Velocity>, mut log: ResMut<Log>| {
+            log.0.push("insert".into())
+        })
+        .add_observer(|_: On<Remove, Velocity>, mut log: ResMut<Log>| log.0.push("remove".into()))
+        .add_observer(|_: On<Remove, Unit>, mut log: ResMut<Log>| log.0.push("unit".into()));
+    });
+    let [host, client] = party.start();
+    let entity = party[host].spawn((Synced, Velocity(1.0), unit(1))).id();
+    party.settle();
+    party[host].get_mut::<Velocity>(entity).unwrap().0 = 2.0;
+    party.settle();
+    assert_eq!(party.take_log(client), ["insert"]);
+
+    party[host]
+        .entity_mut(entity)
+        .remove::<(Velocity, Unit)>()
+        .insert((Velocity(3.0), unit(2)));
+    party.settle();
+    assert_eq!(party.take_log(client), ["remove", "unit", "insert"]);
+    let twin = party.twin(host, entity, client);
+    assert_eq!(party[client].get(twin), Some(&Velocity(3.0)));
+    assert_eq!(party.healths(client), [2]);
+}
 #[test]
 fn a_write_just_after_the_plugins_own_is_sent() {
     let mut party = Party::new(setup);

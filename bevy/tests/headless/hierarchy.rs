@@ -125,3 +125,83 @@ fn transforms_and_the_hierarchy_can_be_left_local() {
         0
     );
 }
+
+fn healths_of_children(party: &Party, player: PlayerId, top: Entity) -> Vec<u32> {
+    let children = party[player].get::<Children>(top).unwrap().iter();
+    children
+        .map(|it| party[player].get::<Unit>(it).map_or(0, |it| it.health))
+        .collect()
+}
+
+#[test]
+fn children_are_in_the_hosts_order_through_shuffles_a_migration_and_a_join() {
+    every_way(
+        |_| (),
+        |party, [host, heir, other], how| {
+            let cards = children![(Synced, unit(1)), (Synced, unit(2)), (Synced, unit(3))];
+            let deck = party[host].spawn((Synced, cards)).id();
+            party.settle();
+            let [on_heir, on_other] = [heir, other].map(|it| party.twin(host, deck, it));
+            assert_eq!(healths_of_children(party, other, on_other), [1, 2, 3]);
+            party[other].spawn(ChildOf(on_other));
+
+            party[host].get_mut::<Children>(deck).unwrap().swap(0, 2);
+            party.settle();
+            assert_eq!(healths_of_children(party, other, on_other), [3, 2, 1, 0]);
+
+            party.replace(host, how);
+            let card = party[heir].spawn((Synced, unit(4))).id();
+            party[heir].entity_mut(on_heir).insert_child(1, card);
+            let joiner = party.join(heir);
+            assert_eq!(healths_of_children(party, other, on_other), [3, 4, 2, 0, 1]);
+            let on_joiner = party.twin(heir, on_heir, joiner);
+            assert_eq!(healths_of_children(party, joiner, on_joiner), [3, 4, 2, 1]);
+        },
+    );
+}
+
+#[test]
+fn what_a_client_reparents_or_reorders_is_put_back() {
+    let mut party = Party::new(|_| ());
+    let players @ [host, client] = party.start();
+    let [[top, child], [twin_top, twin_child]] = family(&mut party, players);
+    party[host].entity_mut(child).insert(unit(1));
+    let second = party[host].spawn((Synced, unit(2), ChildOf(top))).id();
+    party.settle();
+    let second = party.twin(host, second, client);
+
+    party[client].entity_mut(twin_child).insert(ChildOf(second));
+    let warned = warnings(|| party.settle());
+    assert!(
+        matches!(&warned[..], [it] if it.contains("ChildOf")),
+        "{warned:?}"
+    );
+    assert_eq!(healths_of_children(&party, client, twin_top), [1, 2]);
+
+    party[client]
+        .get_mut::<Children>(twin_top)
+        .unwrap()
+        .swap(0, 1);
+    party.step();
+    assert_eq!(healths_of_children(&party, client, twin_top), [1, 2]);
+
+    party[client].entity_mut(twin_child).remove::<ChildOf>();
+    party.step();
+    assert_eq!(healths_of_children(&party, client, twin_top), [1, 2]);
+}
+
+#[test]
+fn a_synced_component_on_a_local_child_and_a_synced_child_of_a_local_parent_each_warn_once() {
+    let mut party = Party::new(|_| ());
+    let host = party.host();
+    let warned = warnings(|| {
+        for _ in 0..2 {
+            party[host].spawn((Synced, children![unit(1), Transform::default()]));
+            party[host].spawn(children![Synced]);
+            party.settle();
+        }
+    });
+    assert_eq!(warned.len(), 2, "{warned:?}");
+    assert!(warned.iter().any(|it| it.contains("Unit` stays local")));
+    assert!(warned.iter().any(|it| it.contains("its parent is not")));
+}

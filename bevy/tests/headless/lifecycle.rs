@@ -8,7 +8,7 @@ use torchpass::{
 
 use crate::prelude::*;
 
-fn phase(party: &Party, player: PlayerId) -> SessionPhase {
+fn phase(party: &Cluster, player: PlayerId) -> SessionPhase {
     **party[player].resource::<State<SessionPhase>>()
 }
 
@@ -22,7 +22,7 @@ fn a_game_starts_with_what_the_host_had_set_up() {
     party[host]
         .commands()
         .with_context(|cx| _ = cx.spawn(unit(2)));
-    party.wait_until_in(host);
+    party.await_join(host);
 
     let client = party.join(host);
     assert_eq!(party[client].resource::<Round>().number, 5);
@@ -49,7 +49,7 @@ fn leaving_clears_the_game_away_and_another_can_start() {
     assert_eq!(party.healths(client), [2]);
     assert_eq!(party[client].resource::<Round>().number, 0);
 
-    let config = Config::default().transport(party.network.restart(client));
+    let config = Config::default().transport(party.network().restart(client));
     party.join_with(client, host, config);
     assert_eq!(party.healths(client), [1, 2]);
 }
@@ -63,7 +63,7 @@ fn starting_a_game_hands_over_the_one_under_way() {
     });
     let [host, heir] = party.start();
     party[host].spawn((Synced, unit(1)));
-    let config = Config::default().transport(party.network.endpoint());
+    let config = Config::default().transport(party.network().endpoint());
     party[host].commands().host_game(config);
     party.settle();
 
@@ -118,7 +118,7 @@ fn a_saved_game_brings_back_entities_references_and_the_hierarchy() {
     let (loader, config) = party.add();
     let snapshot = Snapshot::from_bytes(saved.as_bytes().to_vec()).unwrap();
     party[loader].commands().host_saved_game(snapshot, config);
-    party.wait_until_in(loader);
+    party.await_join(loader);
 
     let world = &mut party[loader];
     let (unit, child_of) = world.query::<(&Unit, &ChildOf)>().single(world).unwrap();
@@ -137,7 +137,7 @@ fn a_stranded_player_stays_in_the_game_and_can_play_on() {
     party[host].spawn((Synced, unit(3)));
     party.settle();
     for player in [host, heir] {
-        party.network.crash(player);
+        party.network().crash(player);
         drop(party.remove(player));
     }
     party.run_until(|party| phase(party, last) == SessionPhase::Stranded);
@@ -193,7 +193,7 @@ fn a_saved_value_that_no_longer_fits_is_converted() {
             .convert_saved("Shelves.0", |[a, b]: [u8; 2]| [a, b, 9]);
     });
     party[loader].commands().host_saved_game(saved, config);
-    party.wait_until_in(loader);
+    party.await_join(loader);
     assert_eq!(party[loader].resource::<Three>().0, [1, 2, 9]);
 }
 
@@ -206,7 +206,7 @@ fn a_player_joins_by_room_code() {
     party[host]
         .commands()
         .host_game(config.lobby(service.lobby()));
-    party.wait_until_in(host);
+    party.await_join(host);
     let code = party[host]
         .resource_mut::<Session>()
         .driver()
@@ -219,7 +219,7 @@ fn a_player_joins_by_room_code() {
     party[joiner]
         .commands()
         .join_room(code, config.lobby(service.lobby()));
-    party.wait_until_in(joiner);
+    party.await_join(joiner);
     assert_eq!(party.healths(joiner), [1]);
 }
 

@@ -6,21 +6,27 @@ mod entities;
 mod foreign;
 mod hierarchy;
 mod hooks;
+mod host_systems;
 mod lifecycle;
 mod lints;
+mod messages;
 mod migration;
+mod operations;
 mod ownership;
 mod party;
 mod placed;
+mod quitting;
 mod random;
 #[cfg(feature = "quic")]
 mod sockets;
+mod states;
+mod time;
 
 mod prelude {
     pub(crate) use std::time::Duration;
 
     pub(crate) use bevy::prelude::*;
-    pub(crate) use bevy_torchpass::prelude::*;
+    pub(crate) use bevy_torchpass::{prelude::*, sim::Cluster};
 
     pub(crate) use crate::party::*;
 }

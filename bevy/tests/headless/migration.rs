@@ -97,7 +97,7 @@ fn a_healed_split_rolls_the_losing_side_back_in_place() {
     party.settle();
     party[host].entity_mut(kept).insert(Glow(1));
 
-    party.network.split(&[host], &[a, b]);
+    party.network().split(&[host], &[a, b]);
     party.run_until(|party| party.session(a).is_host());
     party[a].spawn((Synced, unit(30)));
     party[host].get_mut::<Unit>(kept).unwrap().health = 10;
@@ -106,8 +106,8 @@ fn a_healed_split_rolls_the_losing_side_back_in_place() {
     party.settle();
     assert_eq!(party.healths(host), [10, 40]);
 
-    party.network.heal();
-    assert_eq!(party.wait_for_host_other_than(host), a);
+    party.network().heal();
+    assert_eq!(party.await_host(), a);
     for player in [host, a, b] {
         assert_eq!(party.healths(player), [1, 2, 30]);
     }

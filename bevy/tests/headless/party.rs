@@ -1,15 +1,14 @@
 //! The apps of one test, and the types that most tests sync.
 
 use std::{
-    collections::BTreeMap,
-    ops::{Index, IndexMut},
+    io,
+    ops::{Deref, DerefMut},
+    sync::{Arc, Mutex},
 };
 
-use torchpass::sim::Network;
+use bevy_torchpass::sim::Conditions;
 
 use crate::prelude::*;
-
-const FRAME: Duration = Duration::from_micros(16_667);
 
 #[derive(Component, Migratable, Default, Clone, Debug, PartialEq)]
 pub struct Unit {
@@ -63,13 +62,7 @@ pub fn new_app(plugin: TorchpassPlugin) -> App {
     app
 }
 
-pub struct Party {
-    pub network: Network,
-    apps: BTreeMap<PlayerId, App>,
-    plugin: TorchpassPlugin,
-    setup: fn(&mut App),
-    made: usize,
-}
+pub struct Party(Cluster, TorchpassPlugin);
 
 impl Party {
     pub fn new(setup: fn(&mut App)) -> Self {
@@ -77,139 +70,54 @@ impl Party {
     }
 
     pub fn with_plugin(plugin: TorchpassPlugin, setup: fn(&mut App)) -> Self {
-        Self {
-            network: Network::new(7),
-            apps: BTreeMap::new(),
-            plugin,
-            setup,
-            made: 0,
-        }
+        Self::seeded(7, plugin, setup)
     }
 
-    /// An app in no game, and the config that puts it on the network.
-    pub fn add(&mut self) -> (PlayerId, Config) {
-        self.add_with(self.setup)
+    pub fn seeded(seed: u64, plugin: TorchpassPlugin, setup: fn(&mut App)) -> Self {
+        let own = plugin.clone();
+        let build = move |app: &mut App| {
+            *app = new_app(own.clone());
+            setup(app);
+        };
+        Self(Cluster::new(seed, build), plugin)
     }
 
     pub fn add_with(&mut self, setup: fn(&mut App)) -> (PlayerId, Config) {
-        let mut app = new_app(self.plugin.clone());
+        let mut app = new_app(self.1.clone());
         setup(&mut app);
-        // So that no two apps number their entities alike.
-        self.made += 1;
-        app.world_mut()
-            .spawn_batch((0..self.made * 100).map(|_| ()));
-        let endpoint = self.network.endpoint();
-        let player = endpoint.player();
-        self.apps.insert(player, app);
-        (
-            player,
-            Config::default().transport(endpoint).seed(self.made as u64),
-        )
-    }
-
-    pub fn host(&mut self) -> PlayerId {
-        let (player, config) = self.add();
-        self[player].commands().host_game(config);
-        self.wait_until_in(player);
-        player
-    }
-
-    pub fn join(&mut self, through: PlayerId) -> PlayerId {
-        let (player, config) = self.add();
-        self.join_with(player, through, config);
-        player
+        self.add_app(app)
     }
 
     pub fn join_with(&mut self, player: PlayerId, through: PlayerId, config: Config) {
         let ticket = self.session(through).ticket().unwrap();
         self[player].commands().join_game(ticket, config);
-        self.wait_until_in(player);
-    }
-
-    pub fn wait_until_in(&mut self, player: PlayerId) {
-        self.run_until(|party| {
-            party[player]
-                .get_resource::<Session>()
-                .is_some_and(|it| it.host().is_some())
-        });
-        self.settle();
-    }
-
-    /// A host and its clients.
-    pub fn start<const N: usize>(&mut self) -> [PlayerId; N] {
-        let host = self.host();
-        std::array::from_fn(|index| if index == 0 { host } else { self.join(host) })
-    }
-
-    pub fn step(&mut self) {
-        for app in self.apps.values_mut() {
-            app.world_mut().flush();
-            app.update();
-        }
-        self.network.advance(FRAME);
-    }
-
-    /// Long enough for a call to reach the host, and its effects everyone.
-    pub fn settle(&mut self) {
-        (0..30).for_each(|_| self.step());
-    }
-
-    #[track_caller]
-    pub fn run_until(&mut self, mut is_met: impl FnMut(&mut Self) -> bool) {
-        for _ in 0..3600 {
-            if is_met(self) {
-                return;
-            }
-            self.step();
-        }
-        panic!("it did not happen in a simulated minute");
-    }
-
-    pub fn remove(&mut self, player: PlayerId) -> App {
-        self.apps.remove(&player).unwrap()
+        self.await_join(player);
     }
 
     /// Kills the host, and returns the next once everyone follows it.
     pub fn crash(&mut self, host: PlayerId) -> PlayerId {
-        self.network.crash(host);
-        drop(self.remove(host));
-        self.wait_for_host_other_than(host)
+        self.0.crash(host);
+        self.await_host()
     }
 
     pub fn hand_over(&mut self, from: PlayerId, to: PlayerId) {
-        self[from]
-            .resource_mut::<Session>()
-            .driver()
-            .hand_over(Some(to))
-            .unwrap();
-        assert_eq!(self.wait_for_host_other_than(from), to);
+        let mut session = self[from].resource_mut::<Session>();
+        session.driver().hand_over(Some(to)).unwrap();
+        assert_eq!(self.await_host(), to);
     }
 
-    pub fn wait_for_host_other_than(&mut self, old: PlayerId) -> PlayerId {
-        self.run_until(|party| party.agreed_host().is_some_and(|host| host != old));
-        self.settle();
-        self.agreed_host().unwrap()
+    /// The host goes in this way, and this is the next.
+    pub fn replace(&mut self, host: PlayerId, how: Going) -> PlayerId {
+        if how == Going::Crash {
+            return self.crash(host);
+        }
+        let mut session = self[host].resource_mut::<Session>();
+        session.driver().hand_over(None).unwrap();
+        self.await_host()
     }
 
-    pub fn agreed_host(&self) -> Option<PlayerId> {
-        let mut hosts = self.apps.keys().map(|&player| self.session(player).host());
-        let first = hosts.next()?;
-        first.filter(|_| hosts.all(|host| host == first))
-    }
-
-    pub fn session(&self, player: PlayerId) -> &Session {
-        self[player].resource()
-    }
-
-    /// What `to` has for an entity of `from`.
-    #[track_caller]
-    pub fn twin(&self, from: PlayerId, entity: Entity, to: PlayerId) -> Entity {
-        let object = **self[from]
-            .get::<SyncId>(entity)
-            .expect("the entity is synced");
-        self.session(to)
-            .entity(object)
-            .expect("the entity has arrived")
+    pub fn steps(&mut self, count: usize) {
+        (0..count).for_each(|_| self.step());
     }
 
     pub fn count<T: Component>(&mut self, player: PlayerId) -> usize {
@@ -234,16 +142,68 @@ impl Party {
     }
 }
 
-impl Index<PlayerId> for Party {
-    type Output = World;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Going {
+    Handover,
+    Crash,
+}
 
-    fn index(&self, player: PlayerId) -> &World {
-        self.apps[&player].world()
+/// Runs a story for both ways of going, on a clean link and a lossy one, and at each phase of a tick.
+pub fn every_way(setup: fn(&mut App), story: impl Fn(&mut Party, [PlayerId; 3], Going)) {
+    for seed in 0..8 {
+        let how = [Going::Handover, Going::Crash][seed as usize % 2];
+        let mut party = Party::seeded(seed, plugin(), setup);
+        let players = party.start();
+        if seed >= 4 {
+            party.network().set_conditions(lossy());
+        }
+        party.steps(seed as usize / 2 % 2);
+        println!("seed {seed}, {how:?}");
+        story(&mut party, players, how);
     }
 }
 
-impl IndexMut<PlayerId> for Party {
-    fn index_mut(&mut self, player: PlayerId) -> &mut World {
-        self.apps.get_mut(&player).unwrap().world_mut()
+pub fn lossy() -> Conditions {
+    Conditions::default()
+        .latency(Duration::from_millis(30))
+        .loss(0.05)
+}
+
+/// Runs `f`, and returns the warnings that it logged.
+pub fn warnings(f: impl FnOnce()) -> Vec<String> {
+    #[derive(Clone, Default)]
+    struct Text(Arc<Mutex<Vec<u8>>>);
+
+    impl io::Write for Text {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.lock().unwrap().write(bytes)
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let text = Text::default();
+    let writer = text.clone();
+    let subscriber = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::WARN)
+        .with_writer(move || writer.clone());
+    tracing::subscriber::with_default(subscriber.finish(), f);
+    let text = String::from_utf8(text.0.lock().unwrap().clone()).unwrap();
+    text.lines().map(str::to_owned).collect()
+}
+
+impl Deref for Party {
+    type Target = Cluster;
+
+    fn deref(&self) -> &Cluster {
+        &self.0
+    }
+}
+
+impl DerefMut for Party {
+    fn deref_mut(&mut self) -> &mut Cluster {
+        &mut self.0
     }
 }

@@ -147,7 +147,7 @@ fn a_saved_level_keeps_its_references_and_what_was_taken_off() {
 
     let (loader, config) = party.add();
     party[loader].commands().host_saved_game(saved, config);
-    party.wait_until_in(loader);
+    party.await_join(loader);
 
     assert_eq!(party.healths(loader), [1, 10]);
     let flag = find(&mut party, loader, "flag");
@@ -193,4 +193,88 @@ fn a_second_entity_of_the_same_name_stays_local() {
     assert_eq!(party.healths(client).len(), 1);
     let synced = twins.map(|it| party[host].get::<Synced>(it).is_some());
     assert_ne!(synced[0], synced[1]);
+}
+
+#[derive(Component, Clone, Debug, PartialEq)]
+struct Sprite(u8);
+
+fn with_a_gate(app: &mut App) {
+    let gate = (
+        Placed::new("gate"),
+        unit(10),
+        Sprite(1),
+        Glow(2),
+        children![Sprite(3)],
+    );
+    app.world_mut().spawn(gate);
+}
+
+#[test]
+fn a_placed_entity_that_a_rollback_brings_back_has_its_local_components() {
+    let mut party = Party::new(with_a_gate);
+    let [host, ally, a, b, c] = party.start();
+    party.network().split(&[host, ally], &[a, b, c]);
+    party.run_until(|party| [a, b, c].iter().any(|&it| party.session(it).is_host()));
+    let gate = find(&mut party, host, "gate").unwrap();
+    party[host].despawn(gate);
+    party.settle();
+    assert_eq!([host, ally].map(|it| party.count::<Sprite>(it)), [0, 0]);
+
+    party.network().heal();
+    let warned = warnings(|| assert_ne!(party.await_host(), host));
+
+    for player in [host, ally] {
+        let gate = find(&mut party, player, "gate").unwrap();
+        let world = &party[player];
+        assert_eq!(
+            (world.get(gate), world.get(gate)),
+            (Some(&unit(10)), Some(&Sprite(1)))
+        );
+        assert_eq!(
+            world.get(world.get::<Children>(gate).unwrap()[0]),
+            Some(&Sprite(3))
+        );
+        assert_eq!(party.count::<Sprite>(player), 2);
+    }
+    // What cannot be cloned is kept only where the plugin did the despawning.
+    assert_eq!([host, ally].map(|it| party.count::<Glow>(it)), [0, 1]);
+    assert!(
+        matches!(&warned[..], [it] if it.contains("derive `Clone`")),
+        "{warned:?}"
+    );
+}
+
+#[test]
+fn the_copy_that_is_kept_for_that_sets_off_no_observer_and_goes_with_the_level() {
+    let mut party = Party::new(|app| {
+        app.add_observer(|add: On<Add, Sprite>, sprites: Query<&Sprite>| {
+            _ = sprites.get(add.entity).unwrap()
+        });
+        with_a_gate(app);
+    });
+    let host = party.host();
+    let count_disabled =
+        |party: &mut Party| party.count::<bevy::ecs::entity_disabling::Disabled>(host);
+    assert_eq!(count_disabled(&mut party), 2);
+    set_level(&mut party, host);
+    assert_eq!(count_disabled(&mut party), 0);
+}
+
+#[test]
+fn placing_a_destroyed_name_again_warns_once() {
+    let mut party = Party::new(with_a_gate);
+    let host = party.host();
+    let gate = find(&mut party, host, "gate").unwrap();
+    party[host].despawn(gate);
+    party.settle();
+    let warned = warnings(|| {
+        for _ in 0..2 {
+            party[host].spawn((Placed::new("gate"), unit(1)));
+            party.settle();
+        }
+    });
+    assert!(
+        matches!(&warned[..], [it] if it.contains("`set_level`")),
+        "{warned:?}"
+    );
 }

@@ -13,7 +13,7 @@ mod text;
 mod time;
 
 pub use asset::AssetPath;
-pub use object::ObjectId;
+pub use object::{ObjectId, Slot};
 pub use player::{Contact, ParsePlayerIdError, PlayerId, PlayerKey, SessionId};
 pub use reference::Ref;
 pub use request::{RequestId, TimerId};
@@ -22,7 +22,6 @@ pub use term::{Epoch, Tick};
 pub use time::{GameTime, TimeSince, TimeUntil};
 
 pub(crate) use armor::{ALPHABET, Armor, Flaw, pasted};
-pub(crate) use object::Slot;
 pub(crate) use object_map::ObjectMap;
 pub(crate) use request::ProcessId;
 pub(crate) use term::{Term, Version};

@@ -205,8 +205,9 @@ impl Slot {
         Self(u32::try_from(index).expect("a column holds fewer than 2^32 rows"))
     }
 
+    /// The place, from zero. Slots are dense, so a list can be indexed by them.
     #[inline]
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }

@@ -10,9 +10,9 @@ use super::{
     objects::{TypeEntry, Types},
 };
 use crate::{
-    engine::new_storage,
     replica::{Catalog, Conversions, RpcInfo},
     schema::{FieldAccess, Migratable, Precisions, TypeInfo},
+    store::new_storage,
 };
 
 /// A game's name, version and synced types. Players whose games differ cannot play together.
@@ -183,8 +183,8 @@ impl Game {
         self
     }
 
-    /// Makes `#[sync(owner)]` of every public field, in a type that the game cannot annotate.
-    #[doc(hidden)]
+    /// Makes `#[sync(owner)]` of every public field, in a type that the game cannot annotate. The type
+    /// is registered as a component, unless it is already.
     pub fn owner_written<T: Migratable + MigratableHooks>(mut self) -> Self {
         self.register::<T>().is_owner_written = true;
         self

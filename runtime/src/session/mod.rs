@@ -32,11 +32,12 @@ mod tests;
 pub use config::{Config, StartError};
 pub use context::Context;
 pub(crate) use driver::EXIT_PATIENCE;
-pub use driver::{Driver, FieldStats, PlayerStats, Stats};
+pub use driver::{Driver, FieldStats, PlayerStats, Runner, Start, Stats};
 pub use ending::EndReason;
 pub use event::Event;
 pub use game::Game;
 pub use hooks::{MigratableHooks, forgot_the_attribute_migratable_hooks};
+pub use marks::KnowsHost;
 pub use methods::{Call, Methods, RpcOutcome};
 pub use room::{AttributeError, Browser, OpenGame};
 pub use signature::{

@@ -6,15 +6,15 @@ use std::{
 use super::{
     config::{Config, StartError},
     context::Context,
-    driver::Driver,
+    driver::{Driver, Runner, Start},
     event::Event,
     game::Game,
 };
 use crate::{
-    engine::{DenseStore, Store},
     lobby::RoomCode,
     membership::Ticket,
     replica::{Snapshot, SnapshotError},
+    store::{DenseStore, Store},
 };
 
 /// One player's place in a game, with the game's synced structs.
@@ -26,17 +26,19 @@ use crate::{
 /// Dropping a session leaves the game. It blocks until the others have what they need of this
 /// machine, which takes a round trip, or 2 s if they do not answer.
 pub struct Session {
-    driver: Driver,
+    runner: Runner,
     store: DenseStore,
 }
 
 impl Session {
-    fn new(game: &Game, config: Config, saved: Option<&Snapshot>) -> Result<Self, StartError> {
-        let driver = Driver::new(game, config, saved)?;
-        Ok(Self {
-            store: driver.new_store(),
-            driver,
-        })
+    fn start(game: &Game, config: Config, start: Start) -> Result<Self, StartError> {
+        let runner = Runner::new(game, config, start)?;
+        let mut session = Self {
+            store: runner.new_store(),
+            runner,
+        };
+        session.runner.start(&mut session.store)?;
+        Ok(session)
     }
 
     /// Starts a new game as its host. `on_session_start` has run by the time this returns.
@@ -45,9 +47,7 @@ impl Session {
     ///
     /// If a setting is out of range, two types share a name, or the network cannot be opened.
     pub fn host(game: Game, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config, None)?;
-        session.driver.start_hosting(&mut session.store);
-        Ok(session)
+        Self::start(&game, config, Start::Host)
     }
 
     /// Starts to join a game. It ends in [`Event::Joined`], or in [`Event::Ended`] with the reason.
@@ -56,9 +56,7 @@ impl Session {
     ///
     /// As for [`host`](Self::host).
     pub fn join(game: Game, ticket: &Ticket, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config, None)?;
-        session.driver.start_joining(ticket);
-        Ok(session)
+        Self::start(&game, config, Start::Join(ticket.clone()))
     }
 
     /// Starts to join the game in a room of [`Config::lobby`]. It ends as [`join`](Self::join)
@@ -68,9 +66,7 @@ impl Session {
     ///
     /// If `config` has no lobby, and as for [`host`](Self::host).
     pub fn join_room(game: Game, code: &RoomCode, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config, None)?;
-        session.start_joining_room(code)?;
-        Ok(session)
+        Self::start(&game, config, Start::JoinRoom(code.clone()))
     }
 
     /// Takes a snapshot of the whole game, to [save](Snapshot::save).
@@ -84,7 +80,7 @@ impl Session {
     /// not be whole: the game has hidden state, or a call is on its way to an owner. An heir that is
     /// stranded, or has left with no host, can save it all.
     pub fn capture(&mut self) -> Result<Snapshot, SnapshotError> {
-        self.driver.capture_store(&mut self.store)
+        self.runner.capture(&mut self.store)
     }
 
     /// Like [`capture`](Self::capture), but a client leaves out what only the host can save. Keep such
@@ -94,7 +90,7 @@ impl Session {
     ///
     /// If this player has no state yet, or the snapshot would not load.
     pub fn capture_partial(&mut self) -> Result<Snapshot, SnapshotError> {
-        self.driver.capture_partial_store(&mut self.store)
+        self.runner.capture_partial(&mut self.store)
     }
 
     /// Hosts a saved game as a new session, with a new ticket.
@@ -108,17 +104,13 @@ impl Session {
     /// As for [`host`](Self::host), and if another game made the snapshot or a value in it does not
     /// fit its type. None of the game's hooks has run then.
     pub fn host_saved(game: Game, snapshot: &Snapshot, config: Config) -> Result<Self, StartError> {
-        let mut session = Self::new(&game, config, Some(snapshot))?;
-        session
-            .driver
-            .start_hosting_saved(snapshot, &mut session.store)?;
-        Ok(session)
+        Self::start(&game, config, Start::HostSaved(snapshot.clone()))
     }
 
     /// Takes in what has arrived, runs hooks, RPCs and tasks, makes a tick if this is the host and
     /// one is due, and returns what happened. Call it at least as often as the tick rate.
     pub fn update(&mut self) -> Vec<Event> {
-        self.driver.drive(&mut self.store)
+        self.runner.update(&mut self.store)
     }
 
     pub(crate) fn store(&self) -> &dyn Store {
@@ -129,7 +121,7 @@ impl Session {
     ///
     /// Once the game has ended it holds the last state, for a results screen or a save.
     pub fn cx(&mut self) -> Option<Context<'_>> {
-        self.driver.context(&mut self.store)
+        self.runner.context(&mut self.store)
     }
 }
 
@@ -137,24 +129,24 @@ impl Deref for Session {
     type Target = Driver;
 
     fn deref(&self) -> &Driver {
-        &self.driver
+        &self.runner
     }
 }
 
 impl DerefMut for Session {
     fn deref_mut(&mut self) -> &mut Driver {
-        &mut self.driver
+        &mut self.runner
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.driver.finish(&mut self.store);
+        self.runner.finish(&mut self.store);
     }
 }
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Session").field(&self.driver).finish()
+        f.debug_tuple("Session").field(&self.runner).finish()
     }
 }

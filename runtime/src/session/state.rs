@@ -10,11 +10,11 @@ use super::{
     objects::{HostControls, Objects, RunningTask, Types, World},
 };
 use crate::{
-    engine::Store,
     ids::{GameTime, ObjectId, RequestId},
     membership::Node,
     replica::{Invocation, Replica},
     rpc::{Deliveries, RequestQueue},
+    store::Store,
 };
 
 /// News of a pause comes late, and the game's clock waits for it to be right rather than go back.
@@ -34,6 +34,8 @@ pub(super) struct State {
     pub(super) last_calls: Vec<(RequestId, Invocation)>,
     /// Why the game has ended, until the game is told.
     pub(super) ending: Option<EndReason>,
+    /// The engine has taken its world away, and the store is only a copy.
+    pub(super) is_withdrawn: bool,
 }
 
 impl State {
@@ -49,6 +51,7 @@ impl State {
             last_calls: Vec::new(),
             local_tasks: Vec::new(),
             ending: None,
+            is_withdrawn: false,
         }
     }
 

@@ -200,11 +200,6 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
         }
     }
 
-    fn matches(&self, slot: Option<Slot>, live: &dyn Any, handles: &Handles) -> bool {
-        let cell = slot.map_or(&self.blank, |slot| &self.cells[slot.index()]);
-        self.access.changed(cell, live, handles).is_none()
-    }
-
     fn restore(
         &self,
         slot: Slot,

@@ -142,11 +142,6 @@ pub(crate) trait Cells: Send + Sync {
         self.commit(&slots, staged, &mut Vec::new());
     }
 
-    /// Whether the live field is known to equal the cell, or without one to be blank.
-    fn matches(&self, _: Option<Slot>, _live: &dyn Any, _: &Handles) -> bool {
-        false
-    }
-
     /// Makes the live field equal the cell, and says whether it had to write. If so, `old` gets the
     /// previous live value.
     fn restore(

@@ -24,7 +24,6 @@ pub(super) fn key<H: HandleBits>(handle: H) -> Key {
 }
 
 /// This machine's handles, and the objects that they name. An object has at most one of each type.
-#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Handles {
     objects: HashMap<Key, ObjectId>,

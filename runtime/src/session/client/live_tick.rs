@@ -85,9 +85,7 @@ impl LiveTick<'_> {
             if !rows.moved.is_empty() {
                 world.store.forget_slots(ty);
             }
-            let slots = world.insert_missing(ty, &rows.born);
-            self.local_edits.note_arrivals(ty, &slots);
-            made.push((ty, slots));
+            made.push((ty, world.insert_missing(ty, &rows.born)));
         }
         // Removals come after, so that an object whose components were swapped is never gone.
         for (ty, object) in departing {
@@ -234,6 +232,16 @@ impl LiveTick<'_> {
                 .restore_fields(ty, slot, |access| access != FieldAccess::Owner);
         } else {
             self.restore_row(ty, slot);
+        }
+    }
+
+    pub(super) fn unbind_departed(&mut self) {
+        let world = &mut self.cx.world;
+        for object in world.objects.still_bound.take().unwrap_or_default() {
+            world.forget_if_gone(object);
+        }
+        if world.objects.handles.has_changed() {
+            self.owner_writer.rewrite_holders(world);
         }
     }
 

@@ -23,7 +23,7 @@ use super::{
 use crate::{
     ids::{LocalTime, Version},
     membership::{ANSWER_POLL, Node},
-    replica::{Changes, PendingOwnerWrites, SessionEdits},
+    replica::{Changes, Incoming, PendingOwnerWrites, SessionEdits},
     replication::{Applied, FrameReceiver, Intake, Repairs},
     rpc::{FenceId, Fences, RequestQueue},
 };
@@ -118,12 +118,12 @@ impl ClientLoop {
         self.local_edits.revert(world);
     }
 
-    /// Notes what the game wrote since the last update, before any frame can overwrite it.
-    pub(super) fn begin_update(&mut self, cx: &mut Context<'_>) {
-        self.collect_writes(cx);
-        self.local_edits.forget_arrivals();
+    /// Puts this player's writes that the host has yet to confirm into a store that is new.
+    pub(super) fn restore_own_writes(&self, world: &mut World<'_>) {
+        self.owner_writer.restore_pending(world);
     }
 
+    /// Notes what the game has written. Call it before any frame can overwrite that.
     pub(super) fn collect_writes(&mut self, cx: &mut Context<'_>) {
         self.sort_writes(&mut cx.world);
         self.owner_writer.rewrite_holders(&mut cx.world);
@@ -186,6 +186,9 @@ impl ClientLoop {
         let hold = shared.state.objects.hooks.hold();
         let mut incoming = mem::take(&mut changes.calls);
         let departures = Departures::expect(&mut incoming, &mut shared.state.deliveries);
+        // A call may name an object that went later in its tick.
+        let has_calls = incoming.iter().any(|it| matches!(it, Incoming::Call(..)));
+        shared.state.objects.still_bound = has_calls.then(Vec::new);
         let mut tick = LiveTick {
             source,
             departures,
@@ -199,6 +202,7 @@ impl ClientLoop {
         tick.run_change_hooks();
         // Before the despawn hooks, so that a call can still reach a component that has gone.
         tick.run_calls(incoming, &changes);
+        tick.unbind_departed();
         shared.state.objects.hooks.release(hold);
         shared.context(None).run_pending_hooks();
         changes.session

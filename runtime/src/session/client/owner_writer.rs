@@ -164,6 +164,17 @@ impl OwnerWriter {
         }
     }
 
+    /// Makes this player's owner fields what it last wrote to them.
+    pub(super) fn restore_pending(&self, world: &mut World<'_>) {
+        for (key, slot) in own_cells(world) {
+            let object = world.replica.table(key.ty).object(slot);
+            world.store.update(key.ty, object, &mut |live| {
+                self.pending
+                    .restore(key, slot, live, &world.objects.handles)
+            });
+        }
+    }
+
     fn offer_if_changed(
         &mut self,
         key: FieldKey,

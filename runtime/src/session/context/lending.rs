@@ -4,11 +4,11 @@ use std::{any::Any, mem};
 
 use super::Context;
 use crate::{
-    engine::Store,
     ids::{ObjectId, Ref},
     replica::TypeIndex,
     schema::Migratable,
     session::objects::{LoanEnd, downcast},
+    store::Store,
 };
 
 /// Gives the value back, even if the borrower panics.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod clock;
+mod edits;
 mod lending;
 mod level;
 mod objects;
@@ -208,16 +209,14 @@ impl Context<'_> {
         self.node.migration().last()
     }
 
-    /// This machine's handles, for an engine's own methods on a context.
-    #[doc(hidden)]
-    pub fn handles(&self) -> &Handles {
+    pub(super) fn handles(&self) -> &Handles {
         &self.world.objects.handles
     }
 
-    /// Whatever the engine's store offers to hooks and RPCs.
-    #[doc(hidden)]
-    pub fn engine(&mut self) -> Option<&mut dyn Any> {
-        self.world.store.engine()
+    /// What the [engine's store](crate::engine::Store::engine) offers to hooks and RPCs, if that is
+    /// an `E`.
+    pub fn engine<E: Any>(&mut self) -> Option<&mut E> {
+        self.world.store.engine()?.downcast_mut()
     }
 }
 

@@ -3,9 +3,9 @@
 use super::{Driver, side::Side};
 use crate::{
     codec::CodecError,
-    engine::Store,
     membership::{Packet, PayloadKind},
     replication::Frame,
+    store::Store,
 };
 
 impl Driver {

@@ -1,10 +1,11 @@
 //! One update: moves bytes between the transport and the node, and runs the host's loop or the
 //! client's.
 
-mod engine;
 mod frames;
+mod life;
 mod receive;
 mod room;
+mod runner;
 mod save;
 mod side;
 mod stats;
@@ -18,20 +19,21 @@ use super::{
     dispatch::Dispatcher,
     ending::EndReason,
     event::Event,
-    host::HostLoop,
     objects::Types,
     room::RoomKeeper,
     state::{Shared, State},
 };
 use crate::{
-    engine::{DenseStore, Store},
     ids::{LocalTime, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
     net::Transport,
     replica::{Conversions, FieldKey, Replica},
+    schema::Handles,
+    store::{DenseStore, Store},
 };
 
-pub(crate) use engine::EXIT_PATIENCE;
+pub(crate) use runner::EXIT_PATIENCE;
+pub use runner::{Runner, Start};
 pub use stats::{FieldStats, PlayerStats, Stats};
 
 /// All of a session but its live structs: the part that watches and steers it.
@@ -107,7 +109,7 @@ impl Driver {
             cx.world.announce_additions();
             cx.run_pending_hooks();
             if let (Side::Client(client), mut shared) = self.lend(store) {
-                client.begin_update(&mut shared.context(None));
+                client.collect_writes(&mut shared.context(None));
             }
         }
         self.receive(store);
@@ -128,8 +130,8 @@ impl Driver {
         self.state.local_tasks = tasks;
     }
 
-    /// The second half.
-    fn send_out(&mut self, store: &mut dyn Store) {
+    /// The second half, in the middle of which a host may `tick`.
+    fn send_out(&mut self, store: &mut dyn Store, tick: impl FnOnce(&mut Self, &mut dyn Store)) {
         let (is_in_game, is_leaving) = (self.is_in_game(), self.leaving.is_some());
         match self.lend(store) {
             (Side::Host(host), shared) => host.send_on(shared.node),
@@ -141,7 +143,7 @@ impl Driver {
             }
         }
         self.leave_if_asked();
-        self.tick_if_due(store);
+        tick(self, store);
         match self.room.update(&mut self.node, &mut self.state.replica) {
             Ok(news) => news
                 .into_iter()
@@ -153,15 +155,25 @@ impl Driver {
         self.report_ticket();
     }
 
-    fn tick_if_due(&mut self, store: &mut dyn Store) {
-        let is_due = |host: &HostLoop| host.is_tick_due(&self.node, &self.state.replica.session);
-        if !(self.node.is_host() && matches!(&self.side, Side::Host(host) if is_due(host))) {
-            return;
-        }
-        let (started, before) = (self.transport.now(), self.state.replica.tick());
-        if let (Side::Host(host), mut shared) = self.lend(store) {
-            host.tick(&mut shared);
+    fn simulate_if_due(&mut self, store: &mut dyn Store) {
+        let started = self.transport.now();
+        if let (Side::Host(host), mut shared) = self.lend(store)
+            && shared.node.is_host()
+            && host.is_tick_due(shared.node, &shared.state.replica.session)
+        {
+            host.simulate(&mut shared);
             self.counters.tick_time = self.transport.now().saturating_sub(started);
+        }
+    }
+
+    fn seal_tick(&mut self, store: &mut dyn Store) {
+        let (started, before) = (self.transport.now(), self.state.replica.tick());
+        if let (Side::Host(host), mut shared) = self.lend(store)
+            && shared.node.is_host()
+            && host.is_tick_open()
+        {
+            host.seal(&mut shared);
+            self.counters.tick_time += self.transport.now().saturating_sub(started);
             self.reported.is_ticket_current &= !self.state.replica.has_roster_changed_since(before);
             self.leave_if_asked();
         }
@@ -198,6 +210,10 @@ impl Driver {
 
     pub(crate) fn replica(&self) -> &Replica {
         &self.state.replica
+    }
+
+    pub(crate) fn handles(&self) -> &Handles {
+        &self.state.objects.handles
     }
 
     /// Whether the live value of this cell is ahead of the replica's, on its way to the host.

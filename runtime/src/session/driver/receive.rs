@@ -4,7 +4,6 @@ use std::{mem, time::Duration};
 
 use super::{Driver, side::Side};
 use crate::{
-    engine::Store,
     ids::PlayerId,
     membership::{
         Command, Delivery, Exit, Packet, Payload, PayloadKind, ProtocolEvent, RarePath, Refusal,
@@ -13,6 +12,7 @@ use crate::{
     replica::{Divergence, OwnerWrites, RequestError},
     rpc::{EffectBatch, Fence, Inbox, RequestBatch},
     session::{ending::EndReason, event::Event, saving::report_dropped_play, state::Shared},
+    store::Store,
 };
 
 /// An update stops receiving once it has taken this many from the transport, or has as many more
@@ -137,8 +137,9 @@ impl Driver {
 
     /// `None` unless this is the host of `sender`. It sends everything again to the next.
     fn inbox_for(&mut self, sender: PlayerId) -> Option<&mut Inbox> {
+        let is_served = !self.state.is_withdrawn && self.state.replica.session.is_present(sender);
         match &mut self.side {
-            Side::Host(host) if self.state.replica.session.is_present(sender) => Some(host.inbox()),
+            Side::Host(host) if is_served => Some(host.inbox()),
             _ => None,
         }
     }

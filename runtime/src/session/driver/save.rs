@@ -4,7 +4,6 @@ use std::{mem, time::Duration};
 
 use super::{Driver, side::Side};
 use crate::{
-    engine::Store,
     replica::{Audience, Snapshot, SnapshotError},
     rpc::CallOutbox,
     session::{
@@ -13,13 +12,11 @@ use crate::{
         saving::{load_snapshot, take_snapshot},
         state::State,
     },
+    store::Store,
 };
 
-/// The seam for an engine that keeps the live structs itself.
-#[doc(hidden)]
 impl Driver {
-    /// See [`Session::capture`](crate::Session::capture).
-    pub fn capture_store(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
+    pub(super) fn save_whole(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
         let is_playing = self.is_in_game();
         let replica = &self.state.replica;
         if self.has_state() && !self.holds_own_tick() && !self.is_last_holder() {
@@ -29,14 +26,11 @@ impl Driver {
                 return Err(SnapshotError::CallOnItsWay);
             }
         }
-        self.capture_partial_store(store)
+        self.save(store)
     }
 
-    /// See [`Session::capture_partial`](crate::Session::capture_partial).
-    pub fn capture_partial_store(
-        &mut self,
-        store: &mut dyn Store,
-    ) -> Result<Snapshot, SnapshotError> {
+    /// Saves as much as this machine holds.
+    pub(super) fn save(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
         if !self.has_state() {
             return Err(SnapshotError::NoGame);
         }
@@ -87,8 +81,7 @@ impl Driver {
         self.node.is_hostless() && !self.state.replica.lacks_secrets()
     }
 
-    /// See [`Session::host_saved`](crate::Session::host_saved).
-    pub fn start_hosting_saved(
+    pub(super) fn host_saved(
         &mut self,
         snapshot: &Snapshot,
         store: &mut dyn Store,

@@ -87,6 +87,11 @@ impl Driver {
         self.leaving = self.leaving.max(Some(Urgency::Graceful));
     }
 
+    /// Whether this player has asked to [`leave`](Self::leave).
+    pub fn is_leaving(&self) -> bool {
+        self.leaving.is_some()
+    }
+
     /// Starts to pass the role to a player, or to the next in line, and stays in the game. It ends
     /// in [`Event::LostHost`](crate::Event::LostHost) or
     /// [`Event::HandoverFailed`](crate::Event::HandoverFailed).

@@ -21,11 +21,11 @@ use super::{
     hooks::Hook,
     objects::{HostControls, Types},
     saving::report_dropped_play,
-    state::Shared,
+    state::{Shared, State},
 };
 use crate::{
     codec::CodecError,
-    ids::{LocalTime, PlayerId, RequestId},
+    ids::{GameTime, LocalTime, PlayerId, RequestId},
     membership::{
         ANSWER_POLL, Delivery, Handoff, Messages, Node, Payload, Progress, Subscriber, Takeover,
     },
@@ -40,6 +40,10 @@ pub(super) struct HostLoop {
     inbox: Inbox,
     tasks: HostTasks,
     pacer: Pacer,
+    /// When the last tick was begun.
+    simulated_at: GameTime,
+    /// Whether that tick has yet to be sealed.
+    is_tick_open: bool,
     /// Those who have joined for the first time in this tick.
     newcomers: Vec<PlayerId>,
     loaded_owners: LoadedOwners,
@@ -72,6 +76,8 @@ impl HostLoop {
             risky_at: node.now().time,
             tasks: HostTasks::default(),
             pacer: Pacer::new(node.now().time),
+            simulated_at: replica.time(),
+            is_tick_open: false,
             owner_writes_sent: client.owner_writes().sent(),
         }
     }
@@ -157,26 +163,47 @@ impl HostLoop {
     pub(super) fn is_tick_due(&self, node: &Node, session: &SessionState) -> bool {
         let now = node.now().time;
         let is_waiting = |it: Subscriber| !self.sender.has_client(it.player);
-        self.pacer.is_tick_due(now, node.settings())
+        let is_due = self.pacer.is_tick_due(now, node.settings())
             || self.controls.has_changed_level
             || node.handover().is_some_and(|handover| handover.is_urgent())
-            || self.pacer.is_eager(now) && node.peers(session).subscribers().any(is_waiting)
+            || self.pacer.is_eager(now) && node.peers(session).subscribers().any(is_waiting);
+        is_due && !self.is_tick_open
     }
 
-    /// Makes one tick, and sends it.
-    pub(super) fn tick(&mut self, shared: &mut Shared<'_>) {
+    pub(super) fn is_tick_open(&self) -> bool {
+        self.is_tick_open
+    }
+
+    /// Leaves the other players' calls and writes to the next host, whom they send them again.
+    pub(super) fn discard_requests(&mut self, me: PlayerId, state: &State) {
+        let others = state.replica.session.players.iter();
+        for (&player, _) in others.filter(|&(&player, _)| player != me) {
+            self.inbox.discard_from(player);
+        }
+    }
+
+    /// Begins a tick, and runs the game's logic for it.
+    pub(super) fn simulate(&mut self, shared: &mut Shared<'_>) {
+        self.is_tick_open = true;
         let dt = self.begin_tick(shared.node, &mut shared.state.replica);
 
         self.admit_players(shared);
         // Before departures, so that a player's last requests count.
         self.run_inbound(shared);
         self.remove_players(shared);
+        if shared.state.is_withdrawn {
+            return;
+        }
         self.free_loaded_objects(shared);
         self.fire_timers(shared);
         self.broadcast(&Hook::HostUpdate { dt }, shared);
         self.tasks.poll(shared, &mut self.controls);
         self.run_inbound(shared);
+    }
 
+    /// Ends the tick, and sends it.
+    pub(super) fn seal(&mut self, shared: &mut Shared<'_>) {
+        self.is_tick_open = false;
         let progress = loop {
             self.read_subscriptions(shared.node, &shared.state.replica);
             let progress = self.term_progress(shared.node, &shared.state.replica);
@@ -212,11 +239,9 @@ impl HostLoop {
 
     /// Returns the step that the game is told of.
     fn begin_tick(&mut self, node: &Node, replica: &mut Replica) -> Duration {
-        let (since_last, clock) = (
-            node.game_time() - replica.time(),
-            replica.session.play_clock(),
-        );
-        if Pacer::is_stall(since_last, node.settings()) {
+        let since_last = node.game_time() - mem::replace(&mut self.simulated_at, node.game_time());
+        let clock = replica.session.play_clock();
+        if Pacer::is_stall(node.game_time() - replica.time(), node.settings()) {
             let tally = replica
                 .session
                 .play_tally()
@@ -303,9 +328,12 @@ impl HostLoop {
         self.capture(shared);
     }
 
-    fn before_capture(&mut self, shared: &mut Shared<'_>) {
-        shared.state.events.push(Event::BeforeCapture);
-        self.broadcast(&Hook::BeforeCapture {}, shared);
+    pub(super) fn before_capture(&mut self, shared: &mut Shared<'_>) {
+        // The hook copies from plain fields, which are only defaults by then.
+        if !shared.state.is_withdrawn {
+            shared.state.events.push(Event::BeforeCapture);
+            self.broadcast(&Hook::BeforeCapture {}, shared);
+        }
     }
 
     /// Makes the replica equal to the live structs.

@@ -7,10 +7,10 @@ use super::{
     types::Types,
 };
 use crate::{
-    engine::{Rows, Store},
     ids::{ObjectId, Slot},
     replica::{Audience, FieldKey, Replica, TypeIndex, is_secret},
     schema::{FieldAccess, Handles},
+    store::{Rows, Store},
 };
 
 /// Whether changes set off `on_change`.
@@ -115,7 +115,7 @@ impl Restorer<'_> {
     }
 
     /// Gives a value that is no longer in the store its last synced fields.
-    pub(super) fn restore_detached(&self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
+    pub(crate) fn restore_detached(&self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
         let table = self.replica.table(ty);
         let Some(slot) = table.slot(object) else {
             return;

@@ -9,9 +9,9 @@ use std::{
 use foldhash::HashMap;
 
 use crate::{
-    engine::{DenseStore, Storage},
     replica::{Catalog, FieldKey, TypeIndex},
     schema::FieldAccess,
+    store::{DenseStore, Storage},
 };
 
 pub(crate) struct TypeEntry {
@@ -24,7 +24,7 @@ pub(crate) struct TypeEntry {
     /// The places of the fields that have an `on_change`.
     pub(crate) watched: BTreeSet<usize>,
     pub(crate) new_storage: fn() -> Box<dyn Storage>,
-    pub(crate) new_default: fn() -> Box<dyn Any + Send>,
+    pub(crate) new_default: fn() -> Box<dyn Any + Send + Sync>,
 }
 
 pub(crate) struct Types {

@@ -10,12 +10,12 @@ use super::{
     types::{TypeEntry, Types},
 };
 use crate::{
-    engine::{Rows, Store},
     ids::{ObjectId, PlayerId, Slot},
     membership::Player,
     replica::{Audience, Orphan, Ownership, Replica, TypeIndex},
     schema::Handles,
     session::{event::Event, event_queue::EventQueue},
+    store::{Rows, Store},
 };
 
 /// What a session records of its objects, beside their values.
@@ -25,6 +25,8 @@ pub(crate) struct Objects {
     pub(crate) placed: PlacedObjects,
     /// While it is set, all that the game borrows to write to.
     pub(crate) borrows: Option<Vec<(TypeIndex, ObjectId)>>,
+    /// While it is set, the objects that have gone but keep their handles.
+    pub(crate) still_bound: Option<Vec<ObjectId>>,
     locals_made: u64,
 }
 
@@ -35,6 +37,7 @@ impl Objects {
             hooks: HookQueue::new(types),
             placed: PlacedObjects::default(),
             borrows: None,
+            still_bound: None,
             locals_made: 0,
         }
     }
@@ -132,9 +135,13 @@ impl World<'_> {
         let is_new = self.store.get(ty, object).is_none();
         self.store
             .insert(ty, object, Some(value), &mut self.objects.handles);
-        if !is_new {
-            return;
+        if is_new {
+            self.note_added(ty, object);
         }
+    }
+
+    /// Follows up a component that the game has put in the store.
+    pub(crate) fn note_added(&mut self, ty: TypeIndex, object: ObjectId) {
         if self.controls.is_some() && self.replica.table(ty).slot(object).is_some() {
             // It is no change to the one that was removed in this tick, so it gets a row of its own.
             self.replica.remove_row(ty, object);
@@ -212,25 +219,13 @@ impl World<'_> {
         removed_any
     }
 
-    /// Follows up components that an engine has already removed from its store, or added.
-    pub(crate) fn absorb(
-        &mut self,
-        removed: Vec<(TypeIndex, ObjectId, Box<dyn Any + Send>)>,
-        added: Vec<(TypeIndex, ObjectId)>,
-    ) {
-        let objects: Vec<ObjectId> = removed.iter().map(|&(_, object, _)| object).collect();
-        for (ty, object, mut value) in removed {
-            if self.objects.hooks.may_have(ty, HookKind::Despawn) || self.objects.hooks.has_calls()
-            {
-                self.restorer().restore_detached(ty, object, &mut *value);
+    /// Makes every row of the replica live in a store that is new, and runs no hook.
+    pub(crate) fn restore_all(&mut self) {
+        for ty in self.types.indices() {
+            let slots = Vec::from_iter(self.replica.table(ty).rows().map(|(slot, _)| slot));
+            for slot in self.insert_missing(ty, &slots) {
+                self.restorer().restore_fields(ty, slot, |_| true);
             }
-            self.announce_despawn(ty, object, value);
-        }
-        for object in objects {
-            self.forget_if_gone(object);
-        }
-        for (ty, object) in added {
-            self.announce_spawn(ty, object);
         }
     }
 
@@ -239,7 +234,10 @@ impl World<'_> {
         if self.exists(object) {
             return;
         }
-        self.objects.handles.unbind(object);
+        match &mut self.objects.still_bound {
+            Some(later) => later.push(object),
+            None => self.objects.handles.unbind(object),
+        }
         self.wake_timers(object);
         if self.is_host() {
             self.replica.session.owners.remove(&object);
@@ -286,7 +284,7 @@ impl World<'_> {
 
     /// Queues the event and hook of a component that has left the store, unless a
     /// client's game never heard of it. Returns the hook's place in the queue.
-    fn announce_despawn(
+    pub(crate) fn announce_despawn(
         &mut self,
         ty: TypeIndex,
         object: ObjectId,

@@ -3,16 +3,16 @@
 use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
-use torchpass::{Config, Context, Snapshot, Ticket, lobby::RoomCode};
+use torchpass::{Config, Context, engine::Start};
 
-pub(crate) enum Start {
-    Host,
-    HostSaved(Snapshot),
-    Join(Ticket),
-    JoinRoom(RoomCode),
+pub(crate) type Job = Box<dyn FnOnce(&mut Context<'_>) + Send>;
+
+pub(crate) enum QueuedCall {
+    /// This player's.
+    Player(Job),
+    /// Part of the host's tick. It sends a message of the named type.
+    Host(&'static str, Job),
 }
-
-type QueuedCall = Box<dyn FnOnce(&mut Context<'_>) + Send>;
 
 /// What commands have asked for since the last step. They share one run of the driver.
 #[derive(Default)]
@@ -28,7 +28,7 @@ struct NextGame {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct QueuedCommandsCell(Mutex<QueuedCommands>);
+pub(crate) struct QueuedCommandsCell(Mutex<QueuedCommands>);
 
 impl QueuedCommands {
     pub(crate) fn of(world: &mut World) -> &mut Self {
@@ -56,16 +56,20 @@ impl QueuedCommands {
     }
 
     /// The calls for the game under way.
-    pub(super) fn take_calls(&mut self) -> Vec<QueuedCall> {
+    pub(crate) fn take_calls(&mut self) -> Vec<QueuedCall> {
         std::mem::take(&mut self.calls)
     }
 
-    pub(super) fn has_start(&self) -> bool {
+    pub(crate) fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
+    pub(crate) fn has_start(&self) -> bool {
         self.next_game.is_some()
     }
 
     /// Moves on to the next game, whose calls are then the ones to take.
-    pub(super) fn take_start(&mut self) -> Option<(Start, Config)> {
+    pub(crate) fn take_start(&mut self) -> Option<(Start, Config)> {
         let next = self.next_game.take()?;
         self.calls = next.calls;
         Some((next.start, next.config))

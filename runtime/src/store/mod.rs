@@ -6,7 +6,7 @@ mod shortcuts;
 mod storage;
 mod store;
 
-pub use by_object::ByObject;
+pub(crate) use by_object::ByObject;
 pub(crate) use dense::DenseStore;
 pub(crate) use storage::{Storage, new_storage};
-pub use store::{Rows, Store};
+pub use store::{Edit, Rows, Store};

@@ -14,11 +14,31 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    /// The slots.
+    pub fn slots(&self) -> &[Slot] {
+        self.slots
+    }
+
+    /// The object in one of them.
+    pub fn object(self, slot: Slot) -> ObjectId {
+        self.table.object(slot)
+    }
+
     /// Each slot, with its object.
     pub fn iter(self) -> impl ExactSizeIterator<Item = (Slot, ObjectId)> {
         let slots = self.slots.iter();
         slots.map(move |&slot| (slot, self.table.object(slot)))
     }
+}
+
+/// A component that the game has added to an engine's store, or removed, with no [`Context`](crate::Context).
+#[derive(Debug)]
+pub enum Edit {
+    /// It is in the store, and touched.
+    Added(TypeIndex, ObjectId),
+    /// It has left the store, and is touched. Its hooks get the value, or without one its last synced
+    /// fields.
+    Removed(TypeIndex, ObjectId, Option<Box<dyn Any + Send + Sync>>),
 }
 
 /// The game's live structs, as the driver sees them: in our own small world, or in an engine's.
@@ -101,4 +121,9 @@ pub trait Store {
 
     /// Moves the touched objects of a type to `out`, each once.
     fn drain_touched(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>);
+
+    /// Adds to `out` the touches that a client's store has left out so far. If finding them is costly,
+    /// it may leave out those on objects that its player does not own: they matter only here, when the
+    /// host changes and they are undone.
+    fn drain_local_edits(&mut self, _ty: TypeIndex, _out: &mut Vec<ObjectId>) {}
 }

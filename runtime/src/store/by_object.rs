@@ -1,7 +1,7 @@
 use crate::ids::{ObjectId, ObjectMap, Slot};
 
 /// A value for each of some objects, in a dense list. Removing one moves the last to its place.
-pub struct ByObject<V> {
+pub(crate) struct ByObject<V> {
     places: ObjectMap,
     objects: Vec<ObjectId>,
     values: Vec<V>,
@@ -19,44 +19,34 @@ impl<V> Default for ByObject<V> {
 
 impl<V> ByObject<V> {
     /// The objects, in the list's order.
-    pub fn objects(&self) -> &[ObjectId] {
+    pub(crate) fn objects(&self) -> &[ObjectId] {
         &self.objects
     }
 
     /// Their values, in the same order.
-    pub fn values(&self) -> &[V] {
-        &self.values
-    }
-
-    /// The same, to change.
-    pub fn values_mut(&mut self) -> &mut [V] {
+    pub(crate) fn values_mut(&mut self) -> &mut [V] {
         &mut self.values
     }
 
     /// Where the object is in the list.
-    pub fn place(&self, object: ObjectId) -> Option<usize> {
+    pub(crate) fn place(&self, object: ObjectId) -> Option<usize> {
         self.places.get(object).map(Slot::index)
     }
 
     /// The object's value.
-    pub fn get(&self, object: ObjectId) -> Option<&V> {
-        Some(&self.values[self.place(object)?])
-    }
-
-    /// The same, to change.
-    pub fn get_mut(&mut self, object: ObjectId) -> Option<&mut V> {
+    pub(crate) fn get_mut(&mut self, object: ObjectId) -> Option<&mut V> {
         let place = self.place(object)?;
         Some(&mut self.values[place])
     }
 
     /// Makes room for `count` more.
-    pub fn reserve(&mut self, count: usize) {
+    pub(crate) fn reserve(&mut self, count: usize) {
         self.objects.reserve(count);
         self.values.reserve(count);
     }
 
     /// Puts the object at the end, unless it is listed. Returns its place, and whether it is new.
-    pub fn enlist(&mut self, object: ObjectId, value: V) -> (usize, bool) {
+    pub(crate) fn enlist(&mut self, object: ObjectId, value: V) -> (usize, bool) {
         let end = Slot::at(self.objects.len());
         let place = self.places.get_or_insert(object, end);
         if place == end {
@@ -67,7 +57,7 @@ impl<V> ByObject<V> {
     }
 
     /// Takes the object out, and returns its value.
-    pub fn swap_remove(&mut self, object: ObjectId) -> Option<V> {
+    pub(crate) fn swap_remove(&mut self, object: ObjectId) -> Option<V> {
         let place = self.places.remove(object)?;
         self.objects.swap_remove(place.index());
         if let Some(&moved) = self.objects.get(place.index()) {

@@ -1,0 +1,131 @@
+//! Messages and events between machines. Each type is an RPC on a synced resource of its own.
+
+use std::{any::type_name, marker::PhantomData, ops::Deref};
+
+use bevy_ecs::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
+use torchpass::{Context, Migratable, PlayerId, Ref};
+
+use crate::{context::ContextExt, queue::Job};
+
+/// What can be sent as a message or an event. Derive `Serialize` and `Deserialize`. Each `Entity` in it
+/// arrives as the receiver's own.
+pub trait Payload: Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<M: Serialize + DeserializeOwned + Send + Sync + 'static> Payload for M {}
+
+/// What a player has [sent to the host](crate::SessionCommandsExt::send_to_host). Observe it, or read it
+/// in `FixedUpdate` or `Update`: what those do about it is kept or lost together with the message.
+#[derive(Message, Event, Clone, Debug, PartialEq, Eq)]
+pub struct FromPlayer<M: Payload> {
+    /// Who sent it.
+    pub sender: PlayerId,
+    /// What they sent.
+    pub message: M,
+}
+
+impl<M: Payload> Deref for FromPlayer<M> {
+    type Target = M;
+
+    fn deref(&self) -> &M {
+        &self.message
+    }
+}
+
+#[derive(Resource, Migratable)]
+pub(crate) struct ToHost<M: Payload>(#[local] PhantomData<M>);
+
+impl<M: Payload> Default for ToHost<M> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+#[torchpass::methods]
+impl<M: Payload> ToHost<M> {
+    #[rpc(host)]
+    fn send(&mut self, cx: &mut Context, message: M) {
+        let sender = cx.sender();
+        cx.queue(move |world: &mut World| {
+            let mut message = FromPlayer { sender, message };
+            world.trigger_ref(&mut message);
+            world.write_message(message);
+        });
+    }
+}
+
+#[derive(Resource, Migratable)]
+pub(crate) struct ToPlayers<M: Payload>(#[local] PhantomData<M>);
+
+impl<M: Payload> Default for ToPlayers<M> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+#[torchpass::methods]
+impl<M: Payload> ToPlayers<M> {
+    #[rpc(all, from_host)]
+    fn send(&mut self, cx: &mut Context, mut message: M) {
+        cx.queue(move |world: &mut World| {
+            let &OnArrival { trigger, write } = world.resource::<OnArrival<M>>();
+            trigger(world, &mut message);
+            write(world, message);
+        });
+    }
+}
+
+/// A type may be an event, a message or both.
+#[derive(Resource)]
+struct OnArrival<M: Payload> {
+    trigger: fn(&mut World, &mut M),
+    write: fn(&mut World, M),
+}
+
+impl<M: Payload> Default for OnArrival<M> {
+    fn default() -> Self {
+        Self {
+            trigger: |_, _| (),
+            write: |_, _| (),
+        }
+    }
+}
+
+pub(crate) fn write_on_arrival<M: Payload + Message>(world: &mut World) {
+    world.get_resource_or_init::<OnArrival<M>>().write =
+        |world, message| _ = world.write_message(message);
+}
+
+pub(crate) fn trigger_on_arrival<E: Payload + for<'a> Event<Trigger<'a>: Default>>(
+    world: &mut World,
+) {
+    world.get_resource_or_init::<OnArrival<E>>().trigger = |world, event| world.trigger_ref(event);
+}
+
+pub(crate) fn to_host<M: Payload>(world: &World, message: M) -> Job {
+    assert!(
+        world.contains_resource::<ToHost<M>>(),
+        "`{}` cannot be sent to the host: register it with `add_message_to_host`",
+        type_name::<M>()
+    );
+    Box::new(|cx| _ = cx.send(Ref::system(), ToHost::send(message)))
+}
+
+/// To everyone, if no `players` are chosen.
+pub(crate) fn to_players<M: Payload>(
+    world: &World,
+    players: Option<Vec<PlayerId>>,
+    message: M,
+) -> Job {
+    assert!(
+        world.contains_resource::<ToPlayers<M>>(),
+        "`{}` cannot be sent to players: register it with `add_message_to_players` or `add_event_to_players`",
+        type_name::<M>()
+    );
+    Box::new(|cx| {
+        match players {
+            Some(players) => cx.send_to(players, Ref::system(), ToPlayers::send(message)),
+            None => cx.send(Ref::system(), ToPlayers::send(message)),
+        };
+    })
+}

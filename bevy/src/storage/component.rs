@@ -1,0 +1,559 @@
+use std::{any::Any, mem};
+
+use bevy_ecs::{change_detection::Tick, entity::EntityHashSet, prelude::*};
+use torchpass::{
+    ObjectId,
+    engine::{Handles, LiveRow, Rows, Slot},
+};
+
+use super::{
+    Found, Placing, Stage, Storage, Syncable, Values,
+    presence::{Place, Presence, index},
+    take,
+};
+use crate::{
+    components::{Mine, SyncId, Synced},
+    entities::ObjectEntities,
+    mirror::{Mirror, Whose},
+    parcel::{Chute, Parcel},
+    queries::{query_all, since},
+    removals::Removals,
+    warnings::{Mistake, Warnings},
+};
+
+/// Few enough to stay in the processor's cache until each of their fields is written.
+const BATCH: usize = 128;
+
+type Value<T> = (Entity, &'static SyncId, Ref<'static, T>);
+type UnsyncedChild<T> = (With<T>, Without<Synced>, Without<SyncId>);
+
+pub(crate) struct ComponentStorage<T: Component> {
+    name: &'static str,
+    presence: Presence,
+    /// By slot, the entity that was last found there.
+    shortcuts: Vec<Entity>,
+    /// To be inserted, when the world settles.
+    staged: Vec<Option<T>>,
+    /// To be removed before that.
+    leaving: Vec<Entity>,
+    /// A level's entities, which lose the component unless the session has placed it by then.
+    unplaced: Vec<Entity>,
+    chute: Chute<T>,
+    mirror: Option<Box<dyn Mirror<T>>>,
+    /// To be passed to the mirror.
+    written: Vec<Entity>,
+    all: QueryState<Value<T>>,
+    changed: (QueryState<Value<T>, Changed<T>>, Tick),
+    mine_changed: (QueryState<Value<T>, (Changed<T>, With<Mine>)>, Tick),
+    /// `None` for a type that local children have as a matter of course.
+    on_children: Option<QueryState<(Entity, &'static ChildOf), UnsyncedChild<T>>>,
+}
+
+/// Swaps the entity's `T` for the default, without marking it as changed.
+fn lift<T: Syncable>(world: &mut World, entity: Entity) -> Option<T> {
+    Some(mem::take(
+        world.get_mut::<T>(entity)?.bypass_change_detection(),
+    ))
+}
+
+impl<T: Syncable> ComponentStorage<T> {
+    /// `is_games_own` unless it is one of Bevy's, or a mirror.
+    pub(crate) fn new(
+        world: &mut World,
+        name: &'static str,
+        is_games_own: bool,
+        mirror: Option<Box<dyn Mirror<T>>>,
+    ) -> Self {
+        let now = world.increment_change_tick();
+        Self {
+            name,
+            presence: Presence::default(),
+            shortcuts: Vec::new(),
+            staged: Vec::new(),
+            leaving: Vec::new(),
+            unplaced: Vec::new(),
+            chute: Parcel::chute(world),
+            mirror,
+            written: Vec::new(),
+            all: query_all(world),
+            changed: (query_all(world), now),
+            mine_changed: (query_all(world), now),
+            on_children: is_games_own.then(|| query_all(world)),
+        }
+    }
+
+    fn value<'a>(&'a self, world: &'a World, entity: Entity) -> Option<&'a dyn Any> {
+        match self.presence.place(entity) {
+            Place::Nowhere => None,
+            Place::OnEntity => Some(world.get::<T>(entity)?),
+            Place::Staged(index) => Some(self.staged[index as usize].as_ref()?),
+        }
+    }
+
+    fn note_written(&mut self, entity: Entity) {
+        if self.mirror.is_some() {
+            self.written.push(entity);
+        }
+    }
+
+    #[inline]
+    fn update_on(
+        &mut self,
+        world: &mut World,
+        (entity, object): (Entity, ObjectId),
+        write: impl FnOnce(&mut dyn Any) -> bool,
+    ) {
+        let cell = self.presence.cell(entity);
+        if let Place::Staged(index) = cell.place {
+            self.staged[index as usize].as_mut().map(|it| write(it));
+            return;
+        }
+        let Some(mut value) = world
+            .get_mut::<T>(entity)
+            .filter(|_| cell.place == Place::OnEntity)
+        else {
+            return;
+        };
+        let is_edited = value.last_changed() != cell.known;
+        if write(value.bypass_change_detection()) {
+            value.set_changed();
+            cell.known = value.last_changed();
+            self.note_written(entity);
+            if is_edited {
+                self.presence.touch(entity, object);
+            }
+        }
+    }
+
+    #[inline]
+    fn remember(&mut self, slot: Slot, entity: Entity) {
+        if slot.index() >= self.shortcuts.len() {
+            self.shortcuts.resize(
+                (slot.index() + 1).next_multiple_of(256),
+                Entity::PLACEHOLDER,
+            );
+        }
+        self.shortcuts[slot.index()] = entity;
+    }
+
+    #[inline]
+    fn look_up(
+        &mut self,
+        entities: &ObjectEntities,
+        slot: Slot,
+        object: ObjectId,
+    ) -> Option<Entity> {
+        if let Some(&entity) = self.shortcuts.get(slot.index())
+            && entities.object(entity) == Some(object)
+        {
+            return Some(entity);
+        }
+        let entity = entities.entity(object)?;
+        self.remember(slot, entity);
+        Some(entity)
+    }
+
+    #[inline]
+    fn stage(&mut self, entities: &mut ObjectEntities, entity: Entity, value: T) {
+        self.presence
+            .set(entity, Place::Staged(index(self.staged.len())));
+        self.staged.push(Some(value));
+        entities.expect_delivery(entity);
+    }
+
+    /// Writes over the component that the entity has, listed or not. Gives `value` back if it has none.
+    fn overwrite(&mut self, world: &mut World, entity: Entity, value: T) -> Option<T> {
+        let Some(mut place) = world.get_mut::<T>(entity) else {
+            return Some(value);
+        };
+        *place = value;
+        self.presence.cell(entity).known = place.last_changed();
+        self.presence.set(entity, Place::OnEntity);
+        self.note_written(entity);
+        None
+    }
+
+    fn put(&mut self, stage: Stage<'_>, entity: Entity, value: T) {
+        let value = match self.presence.place(entity) {
+            Place::OnEntity => self.overwrite(stage.world, entity, value),
+            Place::Staged(index) => return self.staged[index as usize] = Some(value),
+            Place::Nowhere => Some(value),
+        };
+        if let Some(value) = value {
+            self.stage(stage.entities, entity, value);
+        }
+    }
+
+    /// Takes the value, and leaves a default in the world if it was there.
+    fn unlist(&mut self, world: &mut World, entity: Entity) -> Option<T> {
+        match self.presence.set(entity, Place::Nowhere) {
+            Place::Nowhere => None,
+            Place::OnEntity => Some(lift(world, entity).unwrap_or_default()),
+            Place::Staged(index) => self.staged[index as usize].take(),
+        }
+    }
+
+    fn list(&mut self, entity: Entity, object: ObjectId, changed: Tick) {
+        self.presence.set(entity, Place::OnEntity);
+        self.presence.cell(entity).known = changed;
+        self.presence.touch(entity, object);
+    }
+
+    /// Writes a run of rows whose values are staged side by side, as a snapshot's are.
+    fn update_staged(
+        &mut self,
+        first: usize,
+        slots: &[Slot],
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
+    ) {
+        let values = self.staged[first..].iter_mut().zip(slots);
+        let rows =
+            values.filter_map(|(value, &slot)| Some((slot, value.as_mut()? as &mut dyn Any)));
+        write(&mut Vec::from_iter(rows));
+    }
+}
+
+impl<T: Syncable> Storage for ComponentStorage<T> {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn get<'a>(
+        &'a self,
+        world: &'a World,
+        entities: &ObjectEntities,
+        object: ObjectId,
+    ) -> Option<&'a dyn Any> {
+        self.value(world, entities.entity(object)?)
+    }
+
+    fn get_mut<'a>(&'a mut self, stage: Stage<'a>, object: ObjectId) -> Option<&'a mut dyn Any> {
+        let entity = stage.entities.entity(object).filter(|&it| self.has(it))?;
+        self.presence.touch(entity, object);
+        if let Place::Staged(index) = self.presence.place(entity) {
+            return Some(self.staged[index as usize].as_mut()?);
+        }
+        self.note_written(entity);
+        self.presence.cell(entity).known = stage.world.change_tick();
+        Some(stage.world.get_mut::<T>(entity)?.into_inner())
+    }
+
+    fn update(
+        &mut self,
+        stage: Stage<'_>,
+        object: ObjectId,
+        write: &mut dyn FnMut(&mut dyn Any) -> bool,
+    ) {
+        if let Some(entity) = stage.entities.entity(object) {
+            self.update_on(stage.world, (entity, object), write);
+        }
+    }
+
+    fn update_rows(
+        &mut self,
+        Stage { world, entities }: Stage<'_>,
+        rows: Rows<'_>,
+        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
+    ) {
+        let mut found = Vec::with_capacity(BATCH);
+        for slots in rows.slots().chunks(BATCH) {
+            // In a loop of their own, the look-ups wait for memory together.
+            found.clear();
+            found.extend(slots.iter().filter_map(|&slot| {
+                let object = rows.object(slot);
+                let entity = self.look_up(entities, slot, object)?;
+                Some((slot, entity, object, self.presence.place(entity)))
+            }));
+            if let Some(&(.., Place::Staged(first))) = found.first()
+                && found
+                    .iter()
+                    .map(|it| it.3)
+                    .eq((first..).map(Place::Staged).take(slots.len()))
+            {
+                self.update_staged(first as usize, slots, write);
+                continue;
+            }
+            for &(slot, entity, object, _) in &found {
+                self.update_on(world, (entity, object), |live| write(&mut [(slot, live)]));
+            }
+        }
+    }
+
+    fn insert(
+        &mut self,
+        mut stage: Stage<'_>,
+        object: ObjectId,
+        value: Option<&mut dyn Any>,
+        handles: &mut Handles,
+    ) {
+        let (entity, is_touch) = (stage.entity_or_spawn(object, handles), value.is_some());
+        self.put(stage, entity, value.map(take).unwrap_or_default());
+        if is_touch {
+            self.presence.touch(entity, object);
+        }
+    }
+
+    fn insert_missing(
+        &mut self,
+        mut stage: Stage<'_>,
+        rows: Rows<'_>,
+        handles: &mut Handles,
+    ) -> Vec<Slot> {
+        let mut added = Vec::with_capacity(rows.slots().len());
+        self.staged.reserve(rows.slots().len());
+        stage.entities.reserve(rows.slots().len());
+        for (slot, object) in rows.iter() {
+            let entity = stage.entity_or_spawn(object, handles);
+            self.remember(slot, entity);
+            if !self.has(entity) {
+                self.stage(stage.entities, entity, T::default());
+                added.push(slot);
+            }
+        }
+        added
+    }
+
+    fn remove(&mut self, stage: Stage<'_>, object: ObjectId) -> Option<Box<dyn Any + Send>> {
+        let entity = stage.entities.entity(object)?;
+        let value = self.unlist(stage.world, entity)?;
+        self.touch(object);
+        self.leaving.push(entity);
+        stage.entities.shrunk.push(entity);
+        Some(Box::new(value))
+    }
+
+    fn give_back(&mut self, stage: Stage<'_>, object: ObjectId, value: &mut dyn Any) {
+        let is_leaving = |&entity: &Entity| self.presence.place(entity) != Place::OnEntity;
+        let entity = stage.entities.entity(object).filter(is_leaving);
+        if let Some(mut place) = entity.and_then(|entity| stage.world.get_mut::<T>(entity)) {
+            *place.bypass_change_detection() = take(value);
+        }
+    }
+
+    fn iter<'a>(&'a self, world: &'a World, entities: &'a ObjectEntities) -> Values<'a> {
+        let members = self.presence.members();
+        Box::new(members.filter_map(|it| Some((entities.object(it)?, self.value(world, it)?))))
+    }
+
+    fn drain_touched(&mut self, out: &mut Vec<ObjectId>) {
+        self.presence.drain_touched(out);
+    }
+
+    fn refresh(
+        &mut self,
+        world: &mut World,
+        is_host: bool,
+        whose: Option<Whose>,
+        warnings: &mut Warnings,
+    ) {
+        if let Some(mirror) = &mut self.mirror {
+            mirror.add_missing(world, is_host, warnings);
+            if let Some(whose) = whose {
+                mirror.read(world, whose, warnings);
+            }
+        }
+        if let Some(query) = self.on_children.as_mut().filter(|_| whose.is_some())
+            && !warnings.has_warned(Mistake::OnUnsyncedChild, self.name)
+            && let Some((child, _)) = query
+                .iter(world)
+                .find(|(_, it)| world.get::<Synced>(it.parent()).is_some())
+        {
+            warnings.warn(Mistake::OnUnsyncedChild, self.name, child);
+        }
+    }
+
+    fn look_for_changes(&mut self, world: &mut World, whose: Whose) {
+        let presence = &mut self.presence;
+        let note = |(entity, &SyncId(object), value): (Entity, &SyncId, Ref<T>)| {
+            let cell = presence.cell(entity);
+            if cell.place == Place::OnEntity
+                && mem::replace(&mut cell.known, value.last_changed()) != value.last_changed()
+            {
+                presence.touch(entity, object);
+            }
+        };
+        match (whose, &mut self.changed, &mut self.mine_changed) {
+            (Whose::Everyones, (query, looked), _) => {
+                since(looked, world, |world| query.iter(world).for_each(note));
+            }
+            (Whose::Mine, _, (query, looked)) => {
+                since(looked, world, |world| query.iter(world).for_each(note));
+            }
+        }
+    }
+
+    fn look_for_local_edits(&mut self, world: &mut World, warnings: &mut Warnings) {
+        if let Some(mirror) = &mut self.mirror {
+            mirror.read(world, Whose::Everyones, warnings);
+        }
+        self.look_for_changes(world, Whose::Everyones);
+    }
+
+    fn look_for_edits(
+        &mut self,
+        Stage { world, entities }: Stage<'_>,
+        is_host: bool,
+        warnings: &mut Warnings,
+        found: &mut Vec<Found>,
+    ) {
+        // Counting takes a step for each archetype, and not for each entity.
+        if self.all.iter(world).len() == self.presence.count_on_entities() {
+            return;
+        }
+        let unlisted = self
+            .all
+            .iter(world)
+            .filter(|it| self.presence.place(it.0) == Place::Nowhere);
+        let unlisted =
+            unlisted.map(|(entity, _, value)| (entity, value.added(), value.last_changed()));
+        for (entity, added, changed) in Vec::from_iter(unlisted) {
+            let Some(object) = entities.object(entity) else {
+                continue;
+            };
+            if !is_host && !object.is_local() {
+                if entities.was_delivered_at(entity, added) {
+                    // Bevy added it with a component that requires it. The host has none.
+                    self.leaving.push(entity);
+                    continue;
+                }
+                warnings.warn(Mistake::InsertedOnClient, self.name, entity);
+            }
+            self.list(entity, object, changed);
+            found.push(Found::Added(object, added));
+        }
+    }
+
+    fn forget(&mut self, entity: Entity) -> bool {
+        self.presence.set(entity, Place::Nowhere) != Place::Nowhere
+    }
+
+    fn touch(&mut self, object: ObjectId) {
+        self.presence.touch_object(object);
+    }
+
+    fn adopt(&mut self, world: &World, object: ObjectId, entity: Entity) -> Option<Tick> {
+        let ticks = world.get_entity(entity).ok()?.get_change_ticks::<T>()?;
+        self.list(entity, object, ticks.changed);
+        Some(ticks.added)
+    }
+
+    fn move_to(
+        &mut self,
+        stage: Stage<'_>,
+        stand_in: Option<Entity>,
+        entity: Entity,
+    ) -> Option<Placing> {
+        let from_level = lift::<T>(stage.world, entity);
+        let from_host = stand_in.and_then(|it| self.unlist(stage.world, it));
+        if let Some(value) = from_host.and_then(|it| self.overwrite(stage.world, entity, it)) {
+            self.stage(stage.entities, entity, value);
+        }
+        let from_level = from_level?;
+        // It stays only if placing it succeeds: the host may have taken it off.
+        self.unplaced.push(entity);
+        Some(Box::new(move |cx, name| _ = cx.place(name, from_level)))
+    }
+
+    fn has(&self, entity: Entity) -> bool {
+        self.presence.place(entity) != Place::Nowhere
+    }
+
+    fn settle_removals(&mut self, world: &mut World, doomed: &EntityHashSet) {
+        for entity in self.unplaced.drain(..) {
+            if self.presence.place(entity) == Place::Nowhere {
+                self.leaving.push(entity);
+            }
+        }
+        for entity in self.leaving.drain(..).filter(|it| !doomed.contains(it)) {
+            if let Some(mirror) = &mut self.mirror {
+                mirror.remove(world, entity);
+            }
+            Removals::remove_unseen::<T>(world, entity);
+        }
+    }
+
+    fn has_arrivals(&self) -> bool {
+        !self.staged.is_empty()
+    }
+
+    fn pack(&mut self, world: &mut World, entity: Entity, is_bare: bool, parcel: &mut Parcel) {
+        let Place::Staged(index) = self.presence.place(entity) else {
+            return;
+        };
+        let mut value = self.staged[index as usize].take();
+        if !is_bare {
+            value = value.and_then(|it| self.overwrite(world, entity, it));
+        }
+        let Some(value) = value else {
+            return;
+        };
+        if let Some(mirror) = &mut self.mirror {
+            mirror.pack(world, entity, &value, parcel);
+            self.written.push(entity);
+        }
+        parcel.pack(&self.chute, value);
+        self.presence.set(entity, Place::OnEntity);
+        // Only on a new entity is an observer's write sure to have another tick than the insertion.
+        let now = world.change_tick().get();
+        self.presence.cell(entity).known = Tick::new(now.wrapping_sub(u32::from(!is_bare)));
+    }
+
+    fn settle_writes(
+        &mut self,
+        Stage { world, entities }: Stage<'_>,
+        doomed: &EntityHashSet,
+        is_host: bool,
+    ) {
+        self.staged = Vec::new();
+        if let Some(mirror) = &mut self.mirror {
+            // Each field that changed listed its entity.
+            self.written
+                .sort_unstable_by_key(|entity| entity.index_u32());
+            self.written.dedup();
+            self.written
+                .retain(|&it| !doomed.contains(&it) && entities.object(it).is_some());
+            mirror.write(world, &self.written, is_host);
+            self.written.clear();
+        }
+    }
+
+    fn added(&self, world: &World, entity: Entity) -> Option<Tick> {
+        Some(
+            world
+                .get_entity(entity)
+                .ok()?
+                .get_change_ticks::<T>()?
+                .added,
+        )
+    }
+
+    fn set_added(&mut self, world: &mut World, entity: Entity, tick: Tick) {
+        if let Some(mut value) = world.get_mut::<T>(entity) {
+            let cell = self.presence.cell(entity);
+            if cell.known == value.last_changed() {
+                cell.known = tick;
+            }
+            value.set_last_added(tick);
+        }
+        if let Some(mirror) = &mut self.mirror {
+            mirror.restamp(world, entity, Some(tick));
+        }
+    }
+
+    fn repeat_changes(&mut self, world: &mut World, tick: Tick) {
+        let changed = |world: &mut World| Vec::from_iter(self.changed.0.iter(world).map(|it| it.0));
+        for entity in world.last_change_tick_scope(tick, changed) {
+            if let Some(mut value) = world.get_mut::<T>(entity) {
+                let cell = self.presence.cell(entity);
+                let is_known = cell.known == value.last_changed();
+                value.set_changed();
+                if is_known {
+                    cell.known = value.last_changed();
+                }
+            }
+            if let Some(mirror) = &mut self.mirror {
+                mirror.restamp(world, entity, None);
+            }
+        }
+    }
+}

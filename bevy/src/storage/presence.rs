@@ -1,0 +1,122 @@
+//! Which entities have a component of one type, as far as the session knows.
+
+use std::mem;
+
+use bevy_ecs::{change_detection::Tick, prelude::*};
+use torchpass::ObjectId;
+
+use crate::queries::entry;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Place {
+    #[default]
+    Nowhere,
+    OnEntity,
+    /// Its value waits at this index, to be inserted.
+    Staged(u32),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cell {
+    pub(super) place: Place,
+    /// The last change that the session knows of. Any other is the game's.
+    pub(super) known: Tick,
+    is_touched: bool,
+    /// Its index among the members.
+    position: u32,
+}
+
+/// By the entity's index, so give it only entities that are linked to objects.
+#[derive(Default)]
+pub(super) struct Presence {
+    cells: Vec<Cell>,
+    members: Vec<Entity>,
+    touched: Vec<(Option<Entity>, ObjectId)>,
+    on_entities: usize,
+}
+
+impl Presence {
+    #[inline]
+    pub(super) fn place(&self, entity: Entity) -> Place {
+        let cell = self.cells.get(entity.index_u32() as usize);
+        cell.map_or(Place::Nowhere, |cell| cell.place)
+    }
+
+    #[inline]
+    pub(super) fn cell(&mut self, entity: Entity) -> &mut Cell {
+        entry(&mut self.cells, entity)
+    }
+
+    /// Returns where it was.
+    #[inline]
+    pub(super) fn set(&mut self, entity: Entity, place: Place) -> Place {
+        let cell = self.cell(entity);
+        cell.is_touched &= place != Place::Nowhere;
+        let old = mem::replace(&mut cell.place, place);
+        match (old, place) {
+            (Place::Nowhere, Place::Nowhere) => {}
+            (Place::Nowhere, _) => {
+                self.cell(entity).position = index(self.members.len());
+                self.members.push(entity);
+            }
+            (_, Place::Nowhere) => {
+                let position = cell.position;
+                self.members.swap_remove(position as usize);
+                if let Some(&moved) = self.members.get(position as usize) {
+                    self.cell(moved).position = position;
+                }
+            }
+            _ => {}
+        }
+        self.on_entities += usize::from(place == Place::OnEntity);
+        self.on_entities -= usize::from(old == Place::OnEntity);
+        old
+    }
+
+    pub(super) fn members(&self) -> impl Iterator<Item = Entity> {
+        self.members.iter().copied()
+    }
+
+    pub(super) fn count_on_entities(&self) -> usize {
+        self.on_entities
+    }
+
+    #[inline]
+    pub(super) fn touch(&mut self, entity: Entity, object: ObjectId) {
+        if !mem::replace(&mut self.cell(entity).is_touched, true) {
+            self.touched.push((Some(entity), object));
+        }
+    }
+
+    /// For a component that has gone, whose entity's index may be another's by now.
+    pub(super) fn touch_object(&mut self, object: ObjectId) {
+        self.touched.push((None, object));
+    }
+
+    pub(super) fn drain_touched(&mut self, out: &mut Vec<ObjectId>) {
+        let (start, mut may_repeat) = (out.len(), false);
+        for (entity, object) in self.touched.drain(..) {
+            // What the game has removed since waits until the session is told of that.
+            let is_there = |entity| {
+                let cell = entry(&mut self.cells, entity);
+                self.members.get(cell.position as usize) == Some(&entity)
+                    && mem::take(&mut cell.is_touched)
+            };
+            may_repeat |= entity.is_none();
+            if entity.is_none_or(is_there) {
+                out.push(object);
+            }
+        }
+        if may_repeat {
+            let mut objects = out.split_off(start);
+            objects.sort_unstable();
+            objects.dedup();
+            out.append(&mut objects);
+        }
+    }
+}
+
+#[inline]
+pub(super) fn index(length: usize) -> u32 {
+    u32::try_from(length).expect("a world has fewer than 2^32 entities")
+}

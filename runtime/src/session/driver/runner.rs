@@ -1,0 +1,291 @@
+//! The calls through which a store is driven: our own world, or an engine's.
+
+use std::{
+    any::{Any, TypeId},
+    fmt,
+    ops::{Deref, DerefMut},
+    thread,
+    time::Duration,
+};
+
+use super::{Driver, side::Side};
+use crate::{
+    ids::ObjectId,
+    lobby::RoomCode,
+    membership::{ANSWER_POLL, Ticket},
+    replica::{Snapshot, SnapshotError, TypeIndex},
+    schema::Handle,
+    session::{
+        config::{Config, StartError},
+        context::{Caller, Context},
+        event::Event,
+        game::Game,
+    },
+    store::{Edit, Store},
+};
+
+/// How long a program that is exiting waits to be let go.
+pub(crate) const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+
+/// How a game begins for this player.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Start {
+    /// See [`Session::host`](crate::Session::host).
+    Host,
+    /// See [`Session::host_saved`](crate::Session::host_saved).
+    HostSaved(Snapshot),
+    /// See [`Session::join`](crate::Session::join).
+    Join(Ticket),
+    /// See [`Session::join_room`](crate::Session::join_room).
+    JoinRoom(RoomCode),
+}
+
+/// A session whose live structs an engine keeps. Give every method the same [`Store`].
+///
+/// Each frame, either [`update`](Self::update) it, or take its three steps apart:
+/// [`receive`](Self::receive), [`simulate`](Self::simulate), the game's own systems, and
+/// [`send`](Self::send). Dropping it without [`finish`](Self::finish) is a crash.
+pub struct Runner {
+    driver: Driver,
+    start: Option<Start>,
+}
+
+impl Runner {
+    /// Opens the network. Make a store with [`type_index`](Self::type_index), then [`start`](Self::start).
+    ///
+    /// # Errors
+    ///
+    /// As for [`Session::host`](crate::Session::host).
+    pub fn new(game: &Game, config: Config, start: Start) -> Result<Self, StartError> {
+        let saved = match &start {
+            Start::HostSaved(snapshot) => Some(snapshot),
+            _ => None,
+        };
+        Ok(Self {
+            driver: Driver::new(game, config, saved)?,
+            start: Some(start),
+        })
+    }
+
+    /// Where a registered type stands in the store.
+    pub fn type_index(&self, id: TypeId) -> Option<TypeIndex> {
+        self.driver.types.find(id)
+    }
+
+    /// Hosts, or starts to join. A second call does nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the saved game does not load, or there is no lobby to find a room in.
+    pub fn start(&mut self, store: &mut dyn Store) -> Result<(), StartError> {
+        let driver = &mut self.driver;
+        match self.start.take() {
+            Some(Start::Host) => {
+                let (host, _, mut shared) = driver.found(store);
+                host.start_new_game(&mut shared);
+            }
+            Some(Start::HostSaved(snapshot)) => driver.host_saved(&snapshot, store)?,
+            Some(Start::Join(ticket)) => driver.node.set_ticket(&ticket),
+            Some(Start::JoinRoom(code)) => driver.join_room(&code)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// See [`Session::cx`](crate::Session::cx).
+    pub fn context<'a>(&'a mut self, store: &'a mut dyn Store) -> Option<Context<'a>> {
+        self.driver.has_state().then(|| self.driver.enter(store))
+    }
+
+    /// On the host, runs `logic` as a hook would run: its calls are part of the tick, and are kept or
+    /// lost with that. Anywhere else it does nothing.
+    pub fn as_logic<R>(
+        &mut self,
+        store: &mut dyn Store,
+        logic: impl FnOnce(&mut Context<'_>) -> R,
+    ) -> Option<R> {
+        let mut cx = self.context(store).filter(Context::is_host)?;
+        cx.caller = Caller::Logic;
+        let result = logic(&mut cx);
+        cx.run_pending_hooks();
+        Some(result)
+    }
+
+    /// See [`Context::handle`], which needs the store.
+    pub fn handle<H: Handle>(&self, object: ObjectId) -> Option<H> {
+        self.driver.state.objects.handles.handle(object)
+    }
+
+    /// On the host, names an object that the game has made in the engine.
+    pub fn adopt<H: Handle>(&mut self, handle: H) -> Option<ObjectId> {
+        let state = &mut self.driver.state;
+        let object = self
+            .driver
+            .node
+            .is_host()
+            .then(|| state.replica.make_id())?;
+        state.objects.handles.bind(object, handle);
+        Some(object)
+    }
+
+    /// Runs the hooks of components that the game has added or removed behind the session's back.
+    /// On a client, it then puts back the host's components among those removed.
+    pub fn apply(&mut self, store: &mut dyn Store, edits: Vec<Edit>) {
+        if let Some(mut cx) = self.context(store).filter(|_| !edits.is_empty()) {
+            cx.apply_edits(edits);
+        }
+    }
+
+    /// The synced fields of a component that the engine is about to drop, for [`Edit::Removed`].
+    /// `None` if no hook or call could look at them.
+    pub fn last_value(&self, ty: TypeIndex, live: &dyn Any) -> Option<Box<dyn Any + Send + Sync>> {
+        let Driver { types, state, .. } = &self.driver;
+        let is_seen = types.get(ty).has_hooks || !types.catalog().rpcs(ty).is_empty();
+        is_seen.then(|| {
+            let mut value = (types.get(ty).new_default)();
+            let info = types.catalog().type_info(ty);
+            info.copy_synced(live, &mut *value, &state.objects.handles);
+            value
+        })
+    }
+
+    /// One whole update. See [`Session::update`](crate::Session::update).
+    pub fn update(&mut self, store: &mut dyn Store) -> Vec<Event> {
+        self.driver.guarded(|driver| {
+            if driver.take_in(store) {
+                driver.send_out(store, |driver, store| {
+                    driver.simulate_if_due(store);
+                    driver.seal_tick(store);
+                });
+            }
+        })
+    }
+
+    /// Takes in what has arrived, and follows a change of host.
+    pub fn receive(&mut self, store: &mut dyn Store) -> Vec<Event> {
+        self.driver.guarded(|driver| {
+            // Once the game has ended there will be no other step.
+            if driver.take_in(store) && driver.node.has_ended() {
+                driver.send_out(store, |_, _| ());
+            }
+        })
+    }
+
+    /// On a host whose tick is due, begins it: runs the players' calls, the timers and the host's
+    /// hooks and tasks. What the game does from here to [`send`](Self::send) is part of that tick.
+    pub fn simulate(&mut self, store: &mut dyn Store) -> Vec<Event> {
+        self.driver.guarded(|driver| driver.simulate_if_due(store))
+    }
+
+    /// Sends a client's writes and calls, or the tick that the host has begun. A game that has yet to
+    /// act on that tick's calls can keep it open until a later frame.
+    pub fn send(&mut self, store: &mut dyn Store, keeps_tick_open: bool) -> Vec<Event> {
+        self.driver.guarded(|driver| {
+            if !driver.node.has_ended() {
+                driver.send_out(store, |driver, store| {
+                    if !keeps_tick_open {
+                        driver.seal_tick(store);
+                    }
+                });
+            }
+        })
+    }
+
+    /// Reads what the store has touched now rather than at the next tick, and rewrites the fields whose
+    /// handles have been bound anew.
+    pub fn flush(&mut self, store: &mut dyn Store) {
+        if !self.driver.is_in_game() {
+            return;
+        }
+        match self.driver.lend(store) {
+            (Side::Host(host), mut shared) => host.capture(&mut shared),
+            (Side::Client(client), mut shared) => client.collect_writes(&mut shared.context(None)),
+        }
+    }
+
+    /// Starts to leave, and lets go of the engine's world, which the game may then tear down. Returns
+    /// a copy of it: the store to use from now on. Give the old one if it is still `intact`. If not, the
+    /// copy is as of the last [`flush`](Self::flush).
+    ///
+    /// The copy has no plain fields. So a host stops its logic, and leaves the other players' calls to
+    /// its successor.
+    pub fn withdraw(&mut self, intact: Option<&mut dyn Store>) -> Box<dyn Store + Send + Sync> {
+        if let Some(store) = intact {
+            if let (Side::Host(host), mut shared) = self.driver.lend(store) {
+                host.before_capture(&mut shared);
+            }
+            self.flush(store);
+        }
+        let mut store = self.driver.new_store();
+        self.driver.leave();
+        self.driver.state.is_withdrawn = true;
+        let (side, mut shared) = self.driver.lend(&mut store);
+        shared.context(side.controls()).world.restore_all();
+        match side {
+            Side::Host(host) => host.discard_requests(shared.node.me(), shared.state),
+            Side::Client(client) => client.restore_own_writes(&mut shared.context(None).world),
+        }
+        Box::new(store)
+    }
+
+    /// See [`Session::capture`](crate::Session::capture).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    pub fn capture(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
+        self.driver.save_whole(store)
+    }
+
+    /// See [`Session::capture_partial`](crate::Session::capture_partial).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    pub fn capture_partial(&mut self, store: &mut dyn Store) -> Result<Snapshot, SnapshotError> {
+        self.driver.save(store)
+    }
+
+    /// Leaves, and blocks until the others have what they need, usually for a round trip. While the
+    /// thread is panicking it is a crash instead, since the state may be half written.
+    pub fn finish(&mut self, store: &mut dyn Store) -> Vec<Event> {
+        if thread::panicking() {
+            self.driver.crash();
+            return Vec::new();
+        }
+        self.driver.begin_exit();
+        let deadline = self.driver.transport.now() + EXIT_PATIENCE;
+        let mut events = self.update(store);
+        while !self.driver.node.has_ended() {
+            let before = self.driver.transport.now();
+            thread::sleep(ANSWER_POLL);
+            // A simulated clock does not move for a sleep.
+            if self.driver.transport.now() == before || before >= deadline {
+                self.driver.end_exit();
+            }
+            events.extend(self.update(store));
+        }
+        events
+    }
+}
+
+impl Deref for Runner {
+    type Target = Driver;
+
+    fn deref(&self) -> &Driver {
+        &self.driver
+    }
+}
+
+impl DerefMut for Runner {
+    fn deref_mut(&mut self) -> &mut Driver {
+        &mut self.driver
+    }
+}
+
+impl fmt::Debug for Runner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.driver.fmt(f)
+    }
+}
