@@ -12,6 +12,16 @@ const EMBERS: usize = 14;
 const REACH: f32 = 22.0;
 const ROUND: Duration = Duration::from_secs(90);
 
+/// What this player is looking at. Each has their own.
+#[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Screen {
+    /// Out of the game, or on the way in.
+    #[default]
+    Menu,
+    /// In the game. Going from here to the menu leaves it to the others.
+    Field,
+}
+
 /// A player's piece. Its owner moves it, and the host keeps its score.
 #[derive(Component, Migratable, Default)]
 pub struct Pawn {
@@ -45,7 +55,26 @@ pub fn rules(app: &mut App) {
         .sync_component::<Pawn>()
         .sync_component::<Ember>()
         .sync_resource::<Round>()
+        .init_state::<Screen>()
+        .add_systems(OnEnter(InGame), show(Screen::Field))
+        .add_systems(OnExit(InGame), show(Screen::Menu))
+        .add_systems(OnExit(Screen::Field), leave)
+        .add_observer(scope_to_field)
         .add_systems(Update, hosting.chain().run_if(is_host));
+}
+
+fn show(screen: Screen) -> impl Fn(ResMut<NextState<Screen>>) {
+    move |mut next| NextState::set_if_neq(&mut next, screen)
+}
+
+fn leave(session: Option<ResMut<Session>>) {
+    if let Some(mut session) = session {
+        session.leave();
+    }
+}
+
+fn scope_to_field(add: On<Add, Synced>, mut commands: Commands) {
+    commands.entity(add.entity).insert(DespawnOnExit(Screen::Field));
 }
 
 fn anywhere() -> Transform {
@@ -105,4 +134,5 @@ fn gather_embers(
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/bevy.md")]
+#[doc = include_str!("../../../docs/from-replicon.md")]
 mod manual {}

@@ -1,10 +1,11 @@
-//! Embers, in a window. With no argument it hosts and prints a ticket; with a ticket it joins.
+//! Embers, in a window. With no argument it opens at its menu; with a ticket it joins.
 
+mod menu;
 mod view;
 
 use bevy::prelude::*;
 use bevy_torchpass::prelude::*;
-use embers::{Ember, FIELD, Pawn};
+use embers::{Ember, FIELD, Pawn, Screen};
 
 const SPEED: f32 = 220.0;
 
@@ -31,33 +32,10 @@ fn main() -> AppExit {
     };
 
     let mut app = App::new();
-    app.add_plugins((DefaultPlugins.set(windows), embers::rules, view::plugin))
-        .add_systems(Update, (steer, hand_over.run_if(is_host)))
-        .add_observer(report)
-        .add_observer(
-            |failed: On<StartFailed>, mut exit: MessageWriter<AppExit>| {
-                eprintln!("{}", failed.error);
-                exit.write(AppExit::error());
-            },
-        )
-        .add_systems(Startup, move |mut commands: Commands| {
-            match ticket.clone() {
-                Some(ticket) => commands.join_game(ticket, Config::default()),
-                None => commands.host_game(Config::default()),
-            }
-        });
+    app.add_plugins((DefaultPlugins.set(windows), embers::rules, view::plugin, menu::plugin))
+        .insert_resource(menu::Invitation(ticket))
+        .add_systems(Update, (steer, hand_over.run_if(is_host)).run_if(in_state(Screen::Field)));
     app.run()
-}
-
-fn report(event: On<SessionEvent>, mut exit: MessageWriter<AppExit>) {
-    match &*event {
-        SessionEvent::TicketChanged { ticket, .. } => println!("to join: embers {ticket}"),
-        SessionEvent::Ended { reason, .. } => {
-            println!("{reason}");
-            exit.write(AppExit::Success);
-        }
-        _ => {}
-    }
 }
 
 /// Moves this player's pawn. Until a key is pressed it plays by itself, for trying the game alone.

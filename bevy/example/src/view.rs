@@ -4,15 +4,17 @@ use std::cmp::Reverse;
 
 use bevy::{ecs::system::SystemParam, prelude::*, sprite::Anchor};
 use bevy_torchpass::prelude::*;
-use embers::{Ember, FIELD, Pawn, Round};
+use embers::{Ember, FIELD, Pawn, Round, Screen};
 
 pub const SIZE: UVec2 = UVec2::new(800, 400);
 
+pub const MIDDLE: Vec2 = Vec2::new(102.0, 0.0);
+
 const NIGHT: Color = Color::srgb_u8(14, 16, 26);
 const GROUND: Color = Color::srgb_u8(24, 28, 44);
-const FLAME: Color = Color::srgb_u8(255, 166, 61);
-const INK: Color = Color::srgb_u8(226, 230, 242);
-const FAINT: Color = Color::srgb_u8(132, 141, 170);
+pub const FLAME: Color = Color::srgb_u8(255, 166, 61);
+pub const INK: Color = Color::srgb_u8(226, 230, 242);
+pub const FAINT: Color = Color::srgb_u8(132, 141, 170);
 const SEATS: [(&str, Color); 6] = [
     ("Coral", Color::srgb_u8(255, 112, 122)),
     ("Teal", Color::srgb_u8(64, 214, 190)),
@@ -46,7 +48,10 @@ pub fn plugin(app: &mut App) {
     app.insert_resource(ClearColor(NIGHT))
         .insert_resource(Disc(disc))
         .init_resource::<LastMigration>()
-        .add_systems(Startup, set_stage)
+        .add_systems(Startup, |mut commands: Commands| {
+            commands.spawn((Camera2d, Transform::from_translation(MIDDLE.extend(0.0))));
+        })
+        .add_systems(OnEnter(Screen::Field), set_stage)
         .add_systems(Update, (pass_torch, write_panel).run_if(in_state(InGame)))
         .add_observer(dress_pawn)
         .add_observer(dress_ember)
@@ -57,7 +62,7 @@ fn seat(pawn: &Pawn) -> (&'static str, Color) {
     SEATS[pawn.seat % SEATS.len()]
 }
 
-fn text(words: &str, size: f32, color: Color, at: Vec2) -> impl Bundle + use<> {
+pub fn text(words: &str, size: f32, color: Color, at: Vec2) -> impl Bundle + use<> {
     let at = Transform::from_translation(at.extend(9.0));
     (
         Text2d::new(words),
@@ -85,8 +90,9 @@ impl Brush<'_> {
 }
 
 fn set_stage(mut commands: Commands) {
-    commands.spawn((Camera2d, Transform::from_xyz(102.0, 0.0, 0.0)));
+    commands.insert_resource(LastMigration::default());
     commands.spawn((
+        DespawnOnExit(Screen::Field),
         Sprite::from_color(GROUND, FIELD * 2.0 + 24.0),
         Transform::from_xyz(0.0, 0.0, -1.0),
     ));
@@ -95,6 +101,7 @@ fn set_stage(mut commands: Commands) {
         (
             text(words, size, color, Vec2::new(304.0, y)),
             Anchor::TOP_LEFT,
+            DespawnOnExit(Screen::Field),
         )
     };
     commands.spawn(row(184.0, "EMBERS", 28.0, FLAME));
@@ -105,10 +112,10 @@ fn set_stage(mut commands: Commands) {
             Line::Rank(rank),
         ));
     }
-    commands.spawn((row(-62.0, "joining...", 13.0, INK), Line::Status));
+    commands.spawn((row(-62.0, "", 13.0, INK), Line::Status));
     commands.spawn(row(
-        -150.0,
-        "arrows  move\nH       pass the torch",
+        -135.0,
+        "arrows  move\nH       pass the torch\nEsc     quit to the menu",
         13.0,
         FAINT,
     ));

@@ -4,6 +4,7 @@
 mod assets;
 mod entities;
 mod foreign;
+mod golden;
 mod hierarchy;
 mod hooks;
 mod host_systems;

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use cpu_time::ThreadTime;
 
-use super::workload::{Changes, PlainUnit, Workload};
+use super::workload::{Changes, Churn, PlainUnit, Workload};
 
 /// A host and its clients in one thread, passing messages in memory.
 pub trait Party {
-    /// Creates the world on the host. This and [`Party::play`] are the game's logic.
+    /// Creates the world on the host. This and the next two are the game's logic.
     fn spawn(&mut self, units: &[PlainUnit]);
     fn play(&mut self, changes: &Changes);
+    fn churn(&mut self, churn: &Churn, units: &[PlainUnit]);
 
     /// Adds a client, which has not yet exchanged a message.
     fn add_client(&mut self);

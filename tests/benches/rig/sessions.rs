@@ -3,7 +3,7 @@
 use torchpass::prelude::*;
 
 use super::{
-    Changes, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of, wire::Wire,
+    Changes, Churn, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of, wire::Wire,
 };
 
 #[derive(Migratable, Default, Clone)]
@@ -118,6 +118,18 @@ impl Party for Sessions {
     fn play(&mut self, changes: &Changes) {
         let mut cx = self.host.cx().expect("the host is in its game");
         play_changes(&mut cx, &self.units, changes);
+    }
+
+    fn churn(&mut self, churn: &Churn, units: &[PlainUnit]) {
+        let mut cx = self.host.cx().expect("the host is in its game");
+        for &index in &churn.reborn {
+            cx.despawn(self.units[index]);
+            self.units[index] = cx.spawn(Unit::from(&units[index]));
+        }
+        for &index in churn.reborn.iter().chain(&churn.hunters) {
+            let unit = cx.get_mut(self.units[index]).expect("every unit is alive");
+            unit.target = units[index].target.map(|target| self.units[target]);
+        }
     }
 
     fn add_client(&mut self) {

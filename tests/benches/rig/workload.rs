@@ -26,6 +26,12 @@ pub struct Changes {
     pub hurt: Vec<usize>,
 }
 
+/// The units that despawn and spawn again in one tick, and those whose targets they are.
+pub struct Churn {
+    pub reborn: Vec<usize>,
+    pub hunters: Vec<usize>,
+}
+
 /// One tick of movement.
 pub fn advance(pos: &mut [f32; 3], vel: [f32; 3]) {
     for (pos, vel) in pos.iter_mut().zip(vel) {
@@ -77,6 +83,15 @@ impl Workload {
             self.units[index].health -= 1;
         }
         Changes { moved, hurt }
+    }
+
+    /// A hundredth of the units despawn, and as many just like them spawn.
+    pub fn churn(&mut self) -> Churn {
+        let mut reborn = self.pick(self.units.len() / 100);
+        reborn.sort_unstable();
+        let hunts = |&index: &usize| self.units[index].target.is_some_and(|it| reborn.binary_search(&it).is_ok());
+        let hunters = (0..self.units.len()).filter(hunts).collect();
+        Churn { reborn, hunters }
     }
 
     /// `count` different indices, in no order.

@@ -6,6 +6,7 @@ const CLIENTS: usize = 7;
 const WARM_UP_TICKS: usize = 5;
 const BUSY_TICKS: usize = 30;
 const IDLE_TICKS: usize = 15;
+const CHURN_TICKS: usize = 15;
 
 pub struct Contender {
     pub name: &'static str,
@@ -16,6 +17,7 @@ pub struct Contender {
 pub enum Figure {
     HostTick,
     IdleTick,
+    ChurnTick,
     ClientApply,
     TickBytes,
     FirstSyncHost,
@@ -24,13 +26,15 @@ pub enum Figure {
     /// The game's own code, shown so that no library can hide work in its accessors.
     GameWrites,
     GameSpawns,
+    GameChurns,
 }
 
 impl Figure {
     /// Each with its name and unit. Those that measure the library come first.
-    pub const ALL: [(Self, &str, &str); 9] = [
+    pub const ALL: [(Self, &str, &str); 11] = [
         (Self::HostTick, "host_tick", "µs"),
         (Self::IdleTick, "idle_tick", "µs"),
+        (Self::ChurnTick, "churn_tick", "µs"),
         (Self::ClientApply, "client_apply", "µs"),
         (Self::TickBytes, "tick_bytes", "B"),
         (Self::FirstSyncHost, "first_sync_host", "µs"),
@@ -38,10 +42,11 @@ impl Figure {
         (Self::FirstSyncBytes, "first_sync_bytes", "B"),
         (Self::GameWrites, "game_writes", "µs"),
         (Self::GameSpawns, "game_spawns", "µs"),
+        (Self::GameChurns, "game_churns", "µs"),
     ];
 
     pub fn measures_the_library(self) -> bool {
-        !matches!(self, Self::GameWrites | Self::GameSpawns)
+        !matches!(self, Self::GameWrites | Self::GameSpawns | Self::GameChurns)
     }
 }
 
@@ -104,6 +109,18 @@ fn play(party: &mut dyn Party, mut workload: Workload, samples: &mut Samples) {
 
     for _ in 0..IDLE_TICKS {
         samples.push(Figure::IdleTick, micros(tick(party).host));
+    }
+    check(party, &workload.units);
+
+    for number in 0..WARM_UP_TICKS + CHURN_TICKS {
+        party.play(&workload.tick());
+        let churn = workload.churn();
+        let churning = timed(|| party.churn(&churn, &workload.units));
+        let cost = tick(party);
+        if number >= WARM_UP_TICKS {
+            samples.push(Figure::GameChurns, micros(churning));
+            samples.push(Figure::ChurnTick, micros(cost.host));
+        }
     }
     check(party, &workload.units);
 }

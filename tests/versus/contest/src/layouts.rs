@@ -5,7 +5,7 @@ use bevy_replicon::{compact_entity, prelude::*};
 use serde::{Deserialize, Serialize};
 use torchpass::Migratable;
 
-use crate::rig::{Changes, PlainUnit, advance, index_of};
+use crate::rig::{Changes, Churn, PlainUnit, advance, index_of};
 
 /// How a unit is split into components.
 pub trait Layout {
@@ -15,6 +15,7 @@ pub trait Layout {
     fn replicate(app: &mut App);
     fn insert(entity: EntityWorldMut<'_>, unit: &PlainUnit, target: Option<Entity>);
     fn play(world: &mut World, entities: &[Entity], changes: &Changes);
+    fn retarget(world: &mut World, entity: Entity, target: Entity);
     fn read(world: &World, entity: Entity) -> PlainUnit;
 }
 
@@ -91,6 +92,10 @@ impl Layout for PerField {
         }
     }
 
+    fn retarget(world: &mut World, entity: Entity, target: Entity) {
+        get_mut::<Target>(world, entity).0 = target;
+    }
+
     fn read(world: &World, entity: Entity) -> PlainUnit {
         let target = world.get::<Target>(entity);
         PlainUnit {
@@ -147,6 +152,10 @@ impl Layout for PerUnit {
         }
     }
 
+    fn retarget(world: &mut World, entity: Entity, target: Entity) {
+        get_mut::<Self>(world, entity).target = Some(Target(target));
+    }
+
     fn read(world: &World, entity: Entity) -> PlainUnit {
         let unit = get::<Self>(world, entity);
         let target = unit.target.as_ref();
@@ -177,6 +186,25 @@ pub fn spawn<L: Layout>(
         L::insert(world.entity_mut(entity), unit, target);
     }
     entities
+}
+
+pub fn churn<L: Layout>(
+    world: &mut World,
+    entities: &mut [Entity],
+    (churn, units): (&Churn, &[PlainUnit]),
+    marker: impl Bundle + Clone,
+) {
+    for &index in &churn.reborn {
+        world.despawn(entities[index]);
+        entities[index] = world.spawn(marker.clone()).id();
+    }
+    let target = |index: usize| units[index].target.map(|target| entities[target]);
+    for &index in &churn.reborn {
+        L::insert(world.entity_mut(entities[index]), &units[index], target(index));
+    }
+    for &index in &churn.hunters {
+        L::retarget(world, entities[index], target(index).expect("a hunter has a target"));
+    }
 }
 
 pub fn entities<L: Layout>(world: &mut World) -> Vec<Entity> {

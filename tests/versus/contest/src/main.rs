@@ -114,8 +114,10 @@ fn print_ratios(samples: &[Samples]) {
             println!("ratio {name} {:.2}", ratio(OURS, figure));
         }
     }
-    println!(
-        "ratio bevy_host_tick {:.2}",
-        ratio(OUR_PLUGIN, Figure::HostTick)
-    );
+    for (figure, name, _) in Figure::ALL {
+        use Figure::{ChurnTick, ClientApply, FirstSyncClient, HostTick};
+        if matches!(figure, HostTick | ChurnTick | ClientApply | FirstSyncClient) {
+            println!("ratio bevy_{name} {:.2}", ratio(OUR_PLUGIN, figure));
+        }
+    }
 }

@@ -6,7 +6,7 @@ use torchpass::Transport;
 
 use crate::{
     layouts::{self, Health, Inventory, Label, Layout, PerField, Pos, Target, Team, Vel},
-    rig::{Changes, Migrating, Party, PlainUnit, TICK, Wire, config},
+    rig::{Changes, Churn, Migrating, Party, PlainUnit, TICK, Wire, config},
 };
 
 struct Machine {
@@ -74,6 +74,10 @@ impl Party for Plugin {
 
     fn play(&mut self, changes: &Changes) {
         PerField::play(self.host.app.world_mut(), &self.units, changes);
+    }
+
+    fn churn(&mut self, churn: &Churn, units: &[PlainUnit]) {
+        layouts::churn::<PerField>(self.host.app.world_mut(), &mut self.units, (churn, units), Synced);
     }
 
     fn add_client(&mut self) {

@@ -7,7 +7,7 @@ use bevy_replicon::prelude::*;
 
 use crate::{
     layouts::{self, Layout},
-    rig::{Changes, Party, PlainUnit, TICK},
+    rig::{Changes, Churn, Party, PlainUnit, TICK},
 };
 
 /// The packet size that bevy_replicon's own test backend reports.
@@ -57,6 +57,10 @@ impl<L: Layout> Party for Replicon<L> {
 
     fn play(&mut self, changes: &Changes) {
         L::play(self.host.world_mut(), &self.units, changes);
+    }
+
+    fn churn(&mut self, churn: &Churn, units: &[PlainUnit]) {
+        layouts::churn::<L>(self.host.world_mut(), &mut self.units, (churn, units), Replicated);
     }
 
     fn add_client(&mut self) {
