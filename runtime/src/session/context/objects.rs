@@ -114,16 +114,6 @@ impl Context<'_> {
         self.world.objects.handles.bind(object.into(), handle);
     }
 
-    /// TEMP
-    pub fn handle<H: Handle>(&self, object: impl Into<ObjectId>) -> Option<H> {
-        self.handles().handle(object.into())
-    }
-
-    /// TEMP
-    pub fn object_of<H: Handle>(&self, handle: H) -> Option<ObjectId> {
-        self.handles().object(handle)
-    }
-
     fn may_reshape(&mut self, object: ObjectId, call: &'static str) -> bool {
         object.is_local() || self.require_host(call)
     }
