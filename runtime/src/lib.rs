@@ -27,7 +27,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `quic` (default) | The built-in transport. Without it, give [`Config`] a [`Transport`]. |
+//! | `quic` (default) | The built-in transport. Without it, give [`Config`] a [`Transport`], or play [offline](Config::offline). |
 //! | `nats` | A [`lobby`] on a NATS server |
 //! | `slotmap-1` | Keys of slotmap 1 as [`Handle`]s |
 //! | `bevy-0-19` | Impls for Bevy's types, which `bevy_torchpass` turns on |

@@ -115,7 +115,7 @@ fn start(world: &mut World, how: Start, config: Config) -> Result<(), StartError
         match how {
             Start::Host => driver.start_hosting(store),
             Start::HostSaved(snapshot) => driver.start_hosting_saved(&snapshot, store)?,
-            Start::Join(ticket) => driver.start_joining(&ticket),
+            Start::Join(ticket) => driver.start_joining(&ticket)?,
             Start::JoinRoom(code) => driver.start_joining_room(&code)?,
         }
         Ok(())

@@ -15,6 +15,8 @@ pub(crate) struct Settings {
     pub(crate) tick_rate: u32,
     pub(crate) migrate: bool,
     pub(crate) manual: bool,
+    /// Nobody can join, or be joined.
+    pub(crate) offline: bool,
     pub(crate) election: Election,
     pub(crate) heirs: usize,
     pub(crate) max_players: u32,
@@ -39,6 +41,7 @@ impl Default for Settings {
             tick_rate: 30,
             migrate: true,
             manual: false,
+            offline: false,
             election: Election::default(),
             heirs: 2,
             max_players: 64,

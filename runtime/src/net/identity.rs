@@ -60,7 +60,6 @@ impl Identity {
         self.key.player()
     }
 
-    #[cfg(feature = "quic")]
     pub(crate) fn key(&self) -> PlayerKey {
         self.key
     }

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError, Weak},
 };
 
-use super::{Identity, IdentityError};
+use super::{Identity, IdentityError, NetError};
 use crate::ids::PlayerId;
 
 const MAX_KEYS: u32 = 256;
@@ -19,11 +19,29 @@ static CLAIMED: Mutex<Vec<(PathBuf, Weak<File>)>> = Mutex::new(Vec::new());
 /// Keeps other programs off a key until it is dropped, or its process ends.
 pub(crate) struct KeyClaim(#[expect(dead_code, reason = "it holds the lock")] Arc<File>);
 
+/// Where a built-in transport gets the player's key.
+pub(crate) enum KeySource {
+    Given(Identity),
+    /// The user's own for `game`. If they have several, one of `players` is best.
+    Kept {
+        game: String,
+        players: Vec<PlayerId>,
+    },
+}
+
+impl KeySource {
+    pub(super) fn claim(self) -> Result<(Identity, Option<KeyClaim>), NetError> {
+        match self {
+            Self::Given(identity) => Ok((identity, None)),
+            Self::Kept { game, players } => claim_key(&game, &players)
+                .map(|(identity, claim)| (identity, Some(claim)))
+                .map_err(|error| NetError::DefaultIdentity(error.to_string())),
+        }
+    }
+}
+
 /// Claims the first free key for `game`. A host that is loading a save prefers one of its `players`.
-pub(crate) fn claim_key(
-    game: &str,
-    players: &[PlayerId],
-) -> Result<(Identity, KeyClaim), IdentityError> {
+fn claim_key(game: &str, players: &[PlayerId]) -> Result<(Identity, KeyClaim), IdentityError> {
     use etcetera::BaseStrategy;
 
     let user = etcetera::base_strategy::choose_native_strategy()

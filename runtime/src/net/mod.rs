@@ -1,8 +1,8 @@
 //! Moves bytes between players.
 
 mod identity;
-#[cfg(feature = "quic")]
 mod keyring;
+mod offline;
 mod options;
 #[cfg(feature = "quic")]
 mod quic;
@@ -13,18 +13,15 @@ pub use identity::{Identity, IdentityError};
 pub use options::{NetError, Relays};
 pub use transport::{Transport, TransportEvent};
 
-pub(crate) use options::{KeySource, NetOptions};
+pub(crate) use keyring::KeySource;
+pub(crate) use offline::OfflineTransport;
+pub(crate) use options::NetOptions;
 pub(crate) use random::random_bytes;
 
 /// Starts the built-in transport.
 #[cfg(feature = "quic")]
 pub(crate) fn open(key: KeySource, options: NetOptions) -> Result<Box<dyn Transport>, NetError> {
-    let (identity, claim) = match key {
-        KeySource::Given(identity) => (identity, None),
-        KeySource::Kept { game, players } => keyring::claim_key(&game, &players)
-            .map(|(identity, claim)| (identity, Some(claim)))
-            .map_err(|error| NetError::DefaultIdentity(error.to_string()))?,
-    };
+    let (identity, claim) = key.claim()?;
     Ok(Box::new(quic::QuicTransport::open(
         identity, claim, options,
     )?))

@@ -1,8 +1,5 @@
 use std::net::SocketAddr;
 
-use super::Identity;
-use crate::ids::PlayerId;
-
 /// The relays through which players behind NAT find each other.
 ///
 /// Give every player the same list: a relay that a ticket or another player names is used only if
@@ -20,20 +17,6 @@ pub enum Relays {
     OwnOnly(Vec<String>),
     /// The public relays run by the makers of iroh: rate-limited, and meant for development.
     Public,
-}
-
-/// Where the built-in transport gets the player's key.
-#[cfg_attr(
-    not(feature = "quic"),
-    expect(dead_code, reason = "only QUIC reads it")
-)]
-pub(crate) enum KeySource {
-    Given(Identity),
-    /// The user's own for `game`. If they have several, one of `players` is best.
-    Kept {
-        game: String,
-        players: Vec<PlayerId>,
-    },
 }
 
 /// How to start the built-in transport.
@@ -68,7 +51,9 @@ pub enum NetError {
     #[error("the list of relays is empty: name one, or use Relays::None")]
     NoRelays,
     /// The crate was built without its `quic` feature, and the game gave no transport of its own.
-    #[error("this build has no transport: turn on torchpass's `quic` feature, or supply your own")]
+    #[error(
+        "this build has no transport: turn on torchpass's `quic` feature, supply your own, or use `Config::offline`"
+    )]
     NoTransport,
     /// No [identity](crate::Config::identity) was given, and the default one could not be read or made.
     #[error("{0}")]

@@ -4,7 +4,7 @@ use crate::{
     codec::Limits,
     lobby::Lobby,
     membership::{Election, Settings},
-    net::{Identity, KeySource, NetError, NetOptions, Relays, Transport},
+    net::{Identity, KeySource, NetError, NetOptions, OfflineTransport, Relays, Transport},
     replica::{Snapshot, SnapshotError},
 };
 
@@ -15,7 +15,7 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
-    /// A setting is out of range.
+    /// A setting is out of range, or does not go with another.
     #[error("`Config::{setting}` must be {range}")]
     #[non_exhaustive]
     Setting {
@@ -24,6 +24,9 @@ pub enum StartError {
         /// What it may be.
         range: &'static str,
     },
+    /// A session that is [offline](Config::offline) was asked to join a game.
+    #[error("an offline session cannot join a game: leave out `Config::offline`")]
+    Offline,
     /// Two registered types have one name.
     #[error("two types are named `{name}`: give one `#[migratable(rename = \"..\")]`")]
     #[non_exhaustive]
@@ -244,6 +247,15 @@ impl Config {
         self
     }
 
+    /// Plays alone, with no socket and no thread. It needs no `quic` feature.
+    ///
+    /// The player is the one who would play online, so a saved game moves freely between the two. There
+    /// is no ticket. Joining, a `lobby` and a `transport` are refused, and `bind` and `relays` are unused.
+    pub fn offline(mut self) -> Self {
+        self.settings.offline = true;
+        self
+    }
+
     /// Makes ids and the ticket's secret repeatable, for tests. Anyone who guesses the seed can
     /// join, and a player who restarts needs another seed.
     pub fn seed(mut self, seed: u64) -> Self {
@@ -274,6 +286,13 @@ impl Config {
             self.identity.is_none() || self.transport.is_none(),
             "identity",
             "left unset with `Config::transport`, which has a key of its own",
+        )?;
+        let unset_offline = "left unset with `Config::offline`, which reaches nobody";
+        require(!s.offline || self.lobby.is_none(), "lobby", unset_offline)?;
+        require(
+            !s.offline || self.transport.is_none(),
+            "transport",
+            unset_offline,
         )?;
         require(
             s.uplink.is_none_or(|rate| rate >= 8000),
@@ -322,6 +341,9 @@ impl Config {
                 players: saved.map(Snapshot::players).unwrap_or_default(),
             },
         };
+        if self.settings.offline {
+            return Ok(Box::new(OfflineTransport::open(key)?));
+        }
         crate::net::open(
             key,
             NetOptions {
@@ -341,6 +363,7 @@ impl fmt::Debug for Config {
             .field("migrate", &self.settings.migrate)
             .field("election", &self.settings.election)
             .field("host_timeout", &self.settings.host_timeout)
+            .field("offline", &self.settings.offline)
             .field("bind", &self.bind)
             .finish_non_exhaustive()
     }

@@ -54,10 +54,10 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// As for [`host`](Self::host).
+    /// If `config` is [offline](Config::offline), and as for [`host`](Self::host).
     pub fn join(game: Game, ticket: &Ticket, config: Config) -> Result<Self, StartError> {
         let mut session = Self::new(&game, config, None)?;
-        session.driver.start_joining(ticket);
+        session.driver.start_joining(ticket)?;
         Ok(session)
     }
 
@@ -66,7 +66,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If `config` has no lobby, and as for [`host`](Self::host).
+    /// If `config` has no lobby, and as for [`join`](Self::join).
     pub fn join_room(game: Game, code: &RoomCode, config: Config) -> Result<Self, StartError> {
         let mut session = Self::new(&game, config, None)?;
         session.start_joining_room(code)?;

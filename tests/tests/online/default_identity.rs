@@ -1,26 +1,8 @@
 //! Who a player is when the game says nothing. Each test runs again in a process with a home of its own.
 
-use std::{env, path::PathBuf, process::Command, thread};
-
 use torchpass::{Config, Event, Identity, Session, StartError, sim::Network};
 
-use crate::game::game;
-
-const HOME: &str = "TORCHPASS_TEST_HOME";
-
-fn in_a_new_home(test: impl FnOnce(PathBuf)) {
-    if let Some(home) = env::var_os(HOME) {
-        return test(home.into());
-    }
-    let home = tempfile::tempdir().unwrap();
-    let run = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap()])
-        .envs([HOME, "HOME", "XDG_DATA_HOME"].map(|name| (name, home.path())))
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&run.stdout);
-    assert!(report.contains("ok. 1 passed"), "{report}");
-}
+use crate::{game::game, home::in_a_new_home};
 
 fn config() -> Config {
     Config::default().bind("127.0.0.1:0".parse().unwrap())
@@ -52,6 +34,16 @@ fn a_host_who_loads_its_own_save_is_itself_whichever_key_it_had() {
         let is_restored =
             |event: &Event| matches!(event, Event::PlayerRestored { player, .. } if *player == me);
         assert!(loaded.update().iter().any(is_restored));
+    });
+}
+
+#[test]
+fn a_player_is_the_same_offline_and_online() {
+    in_a_new_home(|_| {
+        let alone = Session::host(game(), Config::default().offline())
+            .unwrap()
+            .me();
+        assert_eq!(host().me(), alone);
     });
 }
 

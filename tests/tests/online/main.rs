@@ -1,4 +1,4 @@
-//! Identities, lobbies and relays. The tests that need `nats-server` on the PATH are `--ignored`.
+//! Identities, offline play, lobbies and relays. The tests that need `nats-server` on the PATH are `--ignored`.
 
 #[cfg(all(feature = "sockets", unix))]
 mod default_identity;
@@ -7,6 +7,8 @@ mod direct;
 #[cfg(feature = "sockets")]
 mod doomed;
 mod game;
+#[cfg(unix)]
+mod home;
 mod hosts;
 mod identity;
 #[cfg(feature = "sockets")]
@@ -15,6 +17,7 @@ mod nats;
 mod nats_games;
 #[cfg(feature = "sockets")]
 mod nats_server;
+mod offline;
 mod providers;
 #[cfg(feature = "sockets")]
 mod relay;

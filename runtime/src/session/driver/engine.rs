@@ -89,8 +89,8 @@ impl Driver {
     }
 
     /// Starts to join a game.
-    pub fn start_joining(&mut self, ticket: &Ticket) {
-        self.node.set_ticket(ticket);
+    pub fn start_joining(&mut self, ticket: &Ticket) -> Result<(), StartError> {
+        self.check_online().map(|()| self.node.set_ticket(ticket))
     }
 
     /// On the host, an id for an object that the engine has made.

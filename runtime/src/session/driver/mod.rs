@@ -14,6 +14,7 @@ use std::{fmt, mem, time::Duration};
 
 use self::side::Side;
 use super::{
+    config::StartError,
     context::{Caller, Context},
     dispatch::Dispatcher,
     ending::EndReason,
@@ -72,6 +73,13 @@ struct Counters {
 impl Driver {
     pub(super) fn new_store(&self) -> DenseStore {
         self.types.new_store()
+    }
+
+    fn check_online(&self) -> Result<(), StartError> {
+        if self.node.settings().offline {
+            return Err(StartError::Offline);
+        }
+        Ok(())
     }
 
     fn is_in_game(&self) -> bool {

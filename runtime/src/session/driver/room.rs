@@ -14,6 +14,7 @@ impl Driver {
     /// Starts to join the game in a room, for an engine that keeps the live structs itself.
     #[doc(hidden)]
     pub fn start_joining_room(&mut self, code: &RoomCode) -> Result<(), StartError> {
+        self.check_online()?;
         self.room.join(code).ok_or(StartError::Setting {
             setting: "lobby",
             range: "set, to join by room code",

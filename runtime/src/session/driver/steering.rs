@@ -49,8 +49,12 @@ impl Driver {
     }
 
     /// What another player needs to join. It names the host and the next few in line, and works
-    /// while any of them plays. `None` until this player is in the game, and after.
+    /// while any of them plays. `None` until this player is in the game, after it, and
+    /// [offline](crate::Config::offline).
     pub fn ticket(&self) -> Option<Ticket> {
+        if self.node.settings().offline {
+            return None;
+        }
         self.node.ticket(&self.state.replica.session)
     }
 
@@ -84,7 +88,12 @@ impl Driver {
     /// the host has its last writes and calls. Go on updating until
     /// [`Event::Ended`](crate::Event::Ended).
     pub fn leave(&mut self) {
-        self.leaving = self.leaving.max(Some(Urgency::Graceful));
+        let urgency = if self.node.settings().offline {
+            Urgency::AtOnce
+        } else {
+            Urgency::Graceful
+        };
+        self.leaving = self.leaving.max(Some(urgency));
     }
 
     /// Starts to pass the role to a player, or to the next in line, and stays in the game. It ends
