@@ -36,6 +36,9 @@ mod large_collections {}
 #[doc = include_str!("../../docs/references.md")]
 mod references {}
 
+#[doc = include_str!("../../docs/engines.md")]
+mod engines {}
+
 #[doc = include_str!("../../docs/saved-games.md")]
 mod saved_games {}
 

@@ -87,3 +87,15 @@ fn a_hand_written_type_gets_its_hooks_in_order() {
     ];
     assert_tells(env!("CARGO_BIN_EXE_by-hand"), &[], &story);
 }
+
+#[test]
+fn a_hecs_world_follows_the_hunt_through_a_crash() {
+    let story = [
+        "B sees 2 alive; the wolf hunts Shaun (2v1)",
+        "C sees 2 alive; the wolf hunts Shaun (3v1)",
+        "crashes",
+        "B sees 1 alive; the wolf rests, at 120",
+        "C sees 1 alive; the wolf rests, at 120",
+    ];
+    assert_tells(env!("CARGO_BIN_EXE_hecs"), &[], &story);
+}

@@ -2,7 +2,7 @@
 
 use std::{any::Any, mem};
 
-use super::{ByObject, Rows, Storage, Store, shortcuts::Shortcuts};
+use super::{ByObject, Rows, Storage, Store, change_log::ChangeLog, shortcuts::Shortcuts};
 use crate::{
     ids::{ObjectId, Slot},
     replica::{BATCH_ROWS, TypeIndex},
@@ -15,6 +15,8 @@ struct Components {
     index: ByObject<bool>,
     touched: Vec<ObjectId>,
     shortcuts: Shortcuts,
+    /// `None` until the game asks what has changed.
+    changes: Option<ChangeLog>,
 }
 
 impl Components {
@@ -47,6 +49,12 @@ impl Components {
             self.touched.push(object);
         }
     }
+
+    fn log(&mut self, note: impl FnOnce(&mut ChangeLog)) {
+        if let Some(log) = &mut self.changes {
+            note(log);
+        }
+    }
 }
 
 pub(crate) struct DenseStore(Vec<Components>);
@@ -59,8 +67,20 @@ impl DenseStore {
             index: ByObject::default(),
             touched: Vec::new(),
             shortcuts: Shortcuts::default(),
+            changes: None,
         });
         Self(components.collect())
+    }
+
+    /// The objects whose component has changed since the last call, in order. At first, all of them.
+    pub(crate) fn take_changed(&mut self, ty: TypeIndex) -> Vec<ObjectId> {
+        let Components { changes, index, .. } = &mut self.0[ty.index()];
+        let mut changed = match changes.replace(ChangeLog::default()) {
+            Some(log) => log.objects().to_vec(),
+            None => index.objects().to_vec(),
+        };
+        changed.sort_unstable();
+        changed
     }
 }
 
@@ -74,6 +94,7 @@ impl Store for DenseStore {
         let components = &mut self.0[ty.index()];
         let place = components.place(object)?;
         components.touch(place, object);
+        components.log(|log| log.note_written(object));
         Some(components.values.at_mut(place))
     }
 
@@ -84,8 +105,10 @@ impl Store for DenseStore {
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
         let components = &mut self.0[ty.index()];
-        if let Some(place) = components.place(object) {
-            write(components.values.at_mut(place));
+        if let Some(place) = components.place(object)
+            && write(components.values.at_mut(place))
+        {
+            components.log(|log| log.note_written(object));
         }
     }
 
@@ -97,7 +120,13 @@ impl Store for DenseStore {
     ) {
         let components = &mut self.0[ty.index()];
         for batch in components.places(rows).chunks(BATCH_ROWS) {
-            write(&mut components.values.pick(batch));
+            if write(&mut components.values.pick(batch)) {
+                components.log(|log| {
+                    for &(_, slot) in batch {
+                        log.note_written(rows.table.object(slot));
+                    }
+                });
+            }
         }
     }
 
@@ -112,6 +141,7 @@ impl Store for DenseStore {
         for (slot, object) in rows.iter() {
             if let (place, true) = components.index.enlist(object, false) {
                 components.shortcuts.learn(slot, place);
+                components.log(|log| log.note_added(object));
                 added.push(slot);
             }
         }
@@ -127,7 +157,12 @@ impl Store for DenseStore {
         _: &mut Handles,
     ) {
         let components = &mut self.0[ty.index()];
-        let (place, _) = components.index.enlist(object, false);
+        let (place, is_new) = components.index.enlist(object, false);
+        if is_new {
+            components.log(|log| log.note_added(object));
+        } else {
+            components.log(|log| log.note_written(object));
+        }
         if value.is_some() {
             components.touch(place, object);
         }
@@ -138,6 +173,7 @@ impl Store for DenseStore {
         let components = &mut self.0[ty.index()];
         let place = components.place(object)?;
         components.touch(place, object);
+        components.log(|log| log.note_removed(object));
         components.index.swap_remove(object);
         let last = components.index.objects().len();
         components.shortcuts.forget(place);

@@ -1,6 +1,7 @@
 //! Where the live structs are kept.
 
 mod by_object;
+mod change_log;
 mod dense;
 mod shortcuts;
 mod storage;

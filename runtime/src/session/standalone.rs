@@ -12,9 +12,11 @@ use super::{
 };
 use crate::{
     engine::{DenseStore, Store},
+    ids::Ref,
     lobby::RoomCode,
     membership::Ticket,
     replica::{Snapshot, SnapshotError},
+    schema::Migratable,
 };
 
 /// One player's place in a game, with the game's synced structs.
@@ -34,7 +36,7 @@ impl Session {
     fn new(game: &Game, config: Config, saved: Option<&Snapshot>) -> Result<Self, StartError> {
         let driver = Driver::new(game, config, saved)?;
         Ok(Self {
-            store: driver.new_store(),
+            store: driver.types().new_store(),
             driver,
         })
     }
@@ -119,6 +121,23 @@ impl Session {
     /// one is due, and returns what happened. Call it at least as often as the tick rate.
     pub fn update(&mut self) -> Vec<Event> {
         self.driver.drive(&mut self.store)
+    }
+
+    /// Every `T` that was added, written or removed since the last call, by anyone and for any reason,
+    /// to copy into an engine's own world. The first call gives all that there are.
+    ///
+    /// Each comes once, in the order of their ids, and [`Context::get`] is `None` for one that is gone.
+    /// The list may also hold some that are as they were, such as one that was only borrowed mutably. One
+    /// that came and went between two calls is left out, so a game may stop asking at any time.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is not registered.
+    #[track_caller]
+    pub fn take_changed<T: Migratable>(&mut self) -> Vec<Ref<T>> {
+        let ty = self.driver.types().index_of::<T>();
+        let changed = self.store.take_changed(ty);
+        changed.into_iter().map(Ref::new).collect()
     }
 
     pub(crate) fn store(&self) -> &dyn Store {

@@ -5,6 +5,7 @@
 
 mod bad_files;
 mod by_hand;
+mod changes;
 mod collections;
 mod conversions;
 mod crowds;

@@ -114,6 +114,17 @@ impl Context<'_> {
         self.world.objects.handles.bind(object.into(), handle);
     }
 
+    /// This machine's handle for an object. `None` if none is [bound](Self::bind_handle), as once the
+    /// object has gone.
+    pub fn handle<H: Handle>(&self, object: impl Into<ObjectId>) -> Option<H> {
+        self.world.objects.handles.handle(object.into())
+    }
+
+    /// The object that a handle is [bound](Self::bind_handle) to on this machine.
+    pub fn object_of<H: Handle>(&self, handle: H) -> Option<ObjectId> {
+        self.world.objects.handles.object(handle)
+    }
+
     fn may_reshape(&mut self, object: ObjectId, call: &'static str) -> bool {
         object.is_local() || self.require_host(call)
     }

@@ -25,7 +25,7 @@ use super::{
     state::{Shared, State},
 };
 use crate::{
-    engine::{DenseStore, Store},
+    engine::Store,
     ids::{LocalTime, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
     net::Transport,
@@ -71,8 +71,8 @@ struct Counters {
 }
 
 impl Driver {
-    pub(super) fn new_store(&self) -> DenseStore {
-        self.types.new_store()
+    pub(super) fn types(&self) -> &Types {
+        &self.types
     }
 
     fn check_online(&self) -> Result<(), StartError> {
