@@ -11,9 +11,11 @@ use super::{
     game::Game,
 };
 use crate::{
+    ids::Ref,
     lobby::RoomCode,
     membership::Ticket,
     replica::{Snapshot, SnapshotError},
+    schema::Migratable,
     store::{DenseStore, Store},
 };
 
@@ -34,7 +36,7 @@ impl Session {
     fn start(game: &Game, config: Config, start: Start) -> Result<Self, StartError> {
         let runner = Runner::new(game, config, start)?;
         let mut session = Self {
-            store: runner.new_store(),
+            store: runner.types().new_store(),
             runner,
         };
         session.runner.start(&mut session.store)?;
@@ -54,7 +56,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// As for [`host`](Self::host).
+    /// If `config` is [offline](Config::offline), and as for [`host`](Self::host).
     pub fn join(game: Game, ticket: &Ticket, config: Config) -> Result<Self, StartError> {
         Self::start(&game, config, Start::Join(ticket.clone()))
     }
@@ -64,7 +66,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If `config` has no lobby, and as for [`host`](Self::host).
+    /// If `config` has no lobby, and as for [`join`](Self::join).
     pub fn join_room(game: Game, code: &RoomCode, config: Config) -> Result<Self, StartError> {
         Self::start(&game, config, Start::JoinRoom(code.clone()))
     }
@@ -111,6 +113,23 @@ impl Session {
     /// one is due, and returns what happened. Call it at least as often as the tick rate.
     pub fn update(&mut self) -> Vec<Event> {
         self.runner.update(&mut self.store)
+    }
+
+    /// Every `T` that was added, written or removed since the last call, by anyone and for any reason,
+    /// to copy into an engine's own world. The first call gives all that there are.
+    ///
+    /// Each comes once, in the order of their ids, and [`Context::get`] is `None` for one that is gone.
+    /// The list may also hold some that are as they were, such as one that was only borrowed mutably. One
+    /// that came and went between two calls is left out, so a game may stop asking at any time.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is not registered.
+    #[track_caller]
+    pub fn take_changed<T: Migratable>(&mut self) -> Vec<Ref<T>> {
+        let ty = self.runner.types().index_of::<T>();
+        let changed = self.store.take_changed(ty);
+        changed.into_iter().map(Ref::new).collect()
     }
 
     pub(crate) fn store(&self) -> &dyn Store {

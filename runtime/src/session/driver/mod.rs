@@ -29,7 +29,7 @@ use crate::{
     net::Transport,
     replica::{Conversions, FieldKey, Replica},
     schema::Handles,
-    store::{DenseStore, Store},
+    store::Store,
 };
 
 pub(crate) use runner::EXIT_PATIENCE;
@@ -72,8 +72,8 @@ struct Counters {
 }
 
 impl Driver {
-    pub(super) fn new_store(&self) -> DenseStore {
-        self.types.new_store()
+    pub(super) fn types(&self) -> &Types {
+        &self.types
     }
 
     fn is_in_game(&self) -> bool {

@@ -77,7 +77,7 @@ impl Runner {
     ///
     /// # Errors
     ///
-    /// If the saved game does not load, or there is no lobby to find a room in.
+    /// If the saved game does not load, or the `Config` is offline or has no lobby to join by.
     pub fn start(&mut self, store: &mut dyn Store) -> Result<(), StartError> {
         let driver = &mut self.driver;
         match self.start.take() {
@@ -86,7 +86,10 @@ impl Runner {
                 host.start_new_game(&mut shared);
             }
             Some(Start::HostSaved(snapshot)) => driver.host_saved(&snapshot, store)?,
-            Some(Start::Join(ticket)) => driver.node.set_ticket(&ticket),
+            Some(Start::Join(_) | Start::JoinRoom(_)) if driver.node.settings().offline => {
+ return Err(StartError::Offline);
+}
+Some(Start::Join(ticket)) => driver.node.set_ticket(&ticket),
             Some(Start::JoinRoom(code)) => driver.join_room(&code)?,
             None => {}
         }
@@ -217,7 +220,7 @@ impl Runner {
             }
             self.flush(store);
         }
-        let mut store = self.driver.new_store();
+        let mut store = self.driver.types.new_store();
         self.driver.leave();
         self.driver.state.is_withdrawn = true;
         let (side, mut shared) = self.driver.lend(&mut store);
