@@ -28,7 +28,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[sync(with = module)]` | It travels as a `W`, through `module::to_wire(&F) -> W` and `module::from_wire(W) -> F`. |
 /// | `#[sync(rename = "name")]` | Its name on the wire and in saved games. |
 /// | `#[sync(alias = "name")]` | An earlier name that saved games may use. There can be several. |
-/// | `#[sync(refs)]` | Its type must implement `RewriteRefs`. Needed when the type is a generic parameter. |
+/// | `#[sync(refs)]` | Its type must implement `RewriteRefs`. Makes a generic parameter use it, in place of serde. |
 /// | `#[local]` | It is not synced, on purpose. |
 ///
 /// | On the type | Meaning |
@@ -47,11 +47,11 @@ pub fn derive_migratable(input: TokenStream) -> TokenStream {
     derive::migratable(&parse_macro_input!(input as DeriveInput)).into()
 }
 
-/// Lets torchpass reach the handles in a struct or an enum.
+/// Makes a `Handle` known to torchpass, or gives it a direct way to the handles in a struct or an enum.
 ///
-/// It rewrites every field whose type implements `RewriteRefs`, and leaves the others. On a type
-/// that implements `Handle`, it rewrites the value itself. `#[migratable(crate = path)]` says where
-/// torchpass is, if it is not a direct dependency.
+/// It rewrites every field whose type implements `RewriteRefs`, and leaves the others to serde. On a
+/// type that implements `Handle`, it rewrites the value itself. `#[migratable(crate = path)]` says
+/// where torchpass is, if it is not a direct dependency.
 #[proc_macro_derive(RewriteRefs, attributes(migratable))]
 pub fn derive_rewrite_refs(input: TokenStream) -> TokenStream {
     derive::rewrite_refs(&parse_macro_input!(input as DeriveInput)).into()

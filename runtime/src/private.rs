@@ -2,6 +2,10 @@
 
 pub use std::vec::Vec;
 
+pub use inventory;
+
+pub use crate::schema::HandleType;
+
 #[cfg(feature = "slotmap-1")]
 pub use slotmap;
 

@@ -29,10 +29,6 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
         }
     });
     let looks_for_methods = hook_up::marker(&parse_quote!(#ident #arguments), &generics, krate);
-    let reachable = synced
-        .iter()
-        .filter(|(_, sync)| sync.with.is_none() && !sync.refs)
-        .filter_map(|(field, _)| types::assert_handles_are_reachable(&field.ty, input, krate));
 
     quote! {
         const _: () = {
@@ -49,7 +45,6 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
 
             #hooks
             #looks_for_methods
-            #(#reachable)*
         };
     }
 }

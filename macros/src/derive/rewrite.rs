@@ -1,10 +1,10 @@
 //! `#[derive(RewriteRefs)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
-use syn::{Data, DeriveInput, Fields, Path, parse_quote};
+use syn::{Data, DeriveInput, Field, Fields, Path, parse_quote};
 
-use super::{parse, types};
+use super::parse;
 use crate::{errors::Errors, paths::variable};
 
 pub(crate) fn rewrite_refs(input: &DeriveInput) -> TokenStream {
@@ -23,10 +23,11 @@ pub(crate) fn rewrite_refs(input: &DeriveInput) -> TokenStream {
     let ident = &input.ident;
     let refs = variable("refs");
     let rewrites = cases.iter().map(|(path, it)| rewrite(path, it, &krate));
-    let reachable = cases
-        .iter()
-        .flat_map(|(_, fields)| fields.iter())
-        .filter_map(|field| types::assert_handles_are_reachable(&field.ty, input, &krate));
+    // The linker can gather only types that have no parameters.
+    let submit = input.generics.params.is_empty().then(|| {
+        let private = quote!(#krate::__private);
+        quote!(#private::inventory::submit!(#private::Probe::<#ident>::HANDLE_TYPE);)
+    });
     quote! {
         #errors
 
@@ -47,7 +48,7 @@ pub(crate) fn rewrite_refs(input: &DeriveInput) -> TokenStream {
                 }
             }
 
-            #(#reachable)*
+            #submit
         };
     }
 }
@@ -78,13 +79,29 @@ fn cases<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Vec<(TokenStream, &
 fn rewrite(path: &TokenStream, fields: &Fields, krate: &Path) -> TokenStream {
     let refs = variable("refs");
     let members = fields.members();
-    let types = fields.iter().map(|field| &field.ty);
     let values: Vec<_> = (0..fields.len())
         .map(|index| variable(&format!("field_{index}")))
         .collect();
-    quote! {
-        #path { #(#members: #values),* } => {
-            #((#krate::__private::Probe::<#types>::REWRITE)(#values, #refs);)*
+    let rewrites = fields.iter().zip(&values).map(|(field, value)| {
+        let ty = &field.ty;
+        let rewrite = quote!((#krate::__private::Probe::<#ty>::REWRITE)(#value, #refs););
+        if is_skipped(field) {
+            // Counted, it would make up for a handle elsewhere that only serde finds.
+            quote!(if !#refs.__is_counting() { #rewrite })
+        } else {
+            rewrite
         }
+    });
+    quote! {
+        #path { #(#members: #values),* } => { #(#rewrites)* }
     }
+}
+
+/// Whether serde never writes the field.
+fn is_skipped(field: &Field) -> bool {
+    let attributes = field.attrs.iter().filter(|it| it.path().is_ident("serde"));
+    let lists = attributes.filter_map(|it| it.meta.require_list().ok());
+    lists.flat_map(|list| list.tokens.clone()).any(
+        |token| matches!(token, TokenTree::Ident(key) if key == "skip" || key == "skip_serializing"),
+    )
 }

@@ -1,7 +1,7 @@
 //! Emits the code that registers a block's RPCs and tasks.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{
     Attribute, ImplItem, ImplItemFn, ItemImpl, Path, ReturnType, Signature, Type, ext::IdentExt,
     parse_quote, spanned::Spanned,
@@ -12,7 +12,7 @@ use super::{
     parse::parameters,
     sender,
 };
-use crate::{derive::types::assert_reachable_in, paths::variable};
+use crate::paths::variable;
 
 /// Adds the senders to the block, and returns what to emit beside it.
 pub(super) fn all(block: &mut ItemImpl, declared: &[Declared], krate: &Path) -> TokenStream {
@@ -29,7 +29,7 @@ pub(super) fn all(block: &mut ItemImpl, declared: &[Declared], krate: &Path) -> 
             Declared::Rpc(rpc) => {
                 let name = method.sig.ident.unraw().to_string();
                 senders.push(sender::working(method, &name, &rpc.arguments, krate));
-                registry.add_rpc(&name, method, rpc, &header, krate);
+                registry.add_rpc(&name, method, rpc, krate);
             }
             Declared::HostTask => registry.add_task(method, krate),
             Declared::BrokenRpc(arguments) => {
@@ -54,20 +54,15 @@ struct Registry {
 }
 
 impl Registry {
-    fn add_rpc(&mut self, name: &str, body: &ImplItemFn, rpc: &Rpc, of: &ItemImpl, krate: &Path) {
+    fn add_rpc(&mut self, name: &str, body: &ImplItemFn, rpc: &Rpc, krate: &Path) {
         let cfgs = cfgs(body);
         let registration = register_rpc(name, &body.sig, rpc, krate);
         self.registrations.push(quote!(#(#cfgs)* #registration));
 
-        let owner = of.self_ty.to_token_stream();
         for ty in rpc.arguments.iter().map(|argument| &argument.ty) {
-            let reachable = assert_reachable_in("argument", ty, &owner, &of.generics, krate);
             self.checks.push(quote! {
                 #(#cfgs)*
-                {
-                    #reachable
-                    #krate::__private::assert_argument::<#ty>();
-                }
+                #krate::__private::assert_argument::<#ty>();
             });
             // A `where` clause cannot have a `#[cfg]`.
             if cfgs.is_empty() {

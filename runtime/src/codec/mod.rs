@@ -11,6 +11,7 @@ mod hash;
 mod lanes;
 mod limits;
 pub(crate) mod motion;
+pub(crate) mod samples;
 mod shape;
 pub(crate) mod steps;
 #[cfg(test)]
@@ -80,8 +81,9 @@ fn is_empty_list<T: Any>(value: &T) -> bool {
     )
 }
 
+/// Equality in all that travels.
 #[cold]
-fn same_bytes<T: Serialize>(a: &T, b: &T) -> bool {
+pub(crate) fn same_bytes<T: Serialize>(a: &T, b: &T) -> bool {
     matches!((cbor::to_vec(a), cbor::to_vec(b)), (Ok(a), Ok(b)) if a == b)
 }
 

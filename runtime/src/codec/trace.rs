@@ -14,35 +14,72 @@ const MAX_NODES: usize = 20_000;
 
 pub(super) fn trace<T: DeserializeOwned>() -> Node {
     let mut root = Node::default();
-    let mut walk = Walk::default();
-    while root.progress == Progress::Open && walk.nodes < MAX_NODES {
-        // A failed pass is as good as any other: what it learned is in the tree.
-        let _ = walk.visit(&mut root, |tracer| T::deserialize(tracer));
-    }
+    // A failed pass is as good as any other: what it learned is in the tree.
+    Walk::default().explore::<T>(&mut root, &mut |_, _| {});
     root
 }
 
+/// The text with which a type that is a bare `u64` refuses zero, and that type's name.
+pub(crate) type ZeroRefusal = (String, &'static str);
+
 /// Ends a pass.
 #[derive(Debug, thiserror::Error)]
-#[error("the type does not take this sample")]
-struct Stop;
+enum Stop {
+    #[error("the tracer has no sample for this")]
+    DeadEnd,
+    #[error("the type does not take this sample: {0}")]
+    Refused(String),
+}
 
 impl de::Error for Stop {
-    fn custom<T: fmt::Display>(_: T) -> Self {
-        Self
+    fn custom<T: fmt::Display>(cause: T) -> Self {
+        Self::Refused(cause.to_string())
     }
 }
 
 #[derive(Default)]
-struct Walk {
+pub(super) struct Walk {
     /// The visitors that are running. One that appears twice belongs to a recursive type.
     visitors: Vec<&'static str>,
+    /// How often a type may appear inside itself.
+    recursions: usize,
+    zero_refusals: &'static [ZeroRefusal],
+    /// The types that this pass has been asked for.
+    met: Vec<&'static str>,
+    is_blind: bool,
     nodes: usize,
     /// Counts everything learned, so that a dead end is tried only once more.
     discoveries: usize,
 }
 
 impl Walk {
+    /// A walk that enters a recursive type twice, which is enough to build each of its variants.
+    pub(super) fn for_samples(zero_refusals: &'static [ZeroRefusal]) -> Self {
+        Self {
+            recursions: 1,
+            zero_refusals,
+            ..Self::default()
+        }
+    }
+
+    /// Whether a part of the type stayed out of reach, for any reason but recursion.
+    pub(super) fn is_blind(&self) -> bool {
+        self.is_blind || self.nodes >= MAX_NODES
+    }
+
+    /// Makes passes until nothing is open. `each` gets what a pass built, and the types that it met.
+    pub(super) fn explore<T: DeserializeOwned>(
+        &mut self,
+        root: &mut Node,
+        each: &mut dyn FnMut(Option<T>, &[&'static str]),
+    ) {
+        while root.progress == Progress::Open && self.nodes < MAX_NODES {
+            self.met.clear();
+            let sample = self.visit(root, |tracer| T::deserialize(tracer));
+            each(sample.ok(), &self.met);
+        }
+    }
+
     fn visit<T>(
         &mut self,
         node: &mut Node,
@@ -52,7 +89,19 @@ impl Walk {
         let result = build(Tracer { node, walk: self });
         self.visitors.truncate(depth);
         self.settle(node, result.is_ok(), discoveries);
+        if let Err(Stop::Refused(text)) = &result {
+            self.note_refusal(node, text);
+        }
         result
+    }
+
+    fn note_refusal(&mut self, node: &mut Node, text: &str) {
+        self.is_blind |= node.progress == Progress::Stuck;
+        if node.kind == Kind::Scalar(Scalar::U64)
+            && let Some(&(_, name)) = self.zero_refusals.iter().find(|(it, _)| it == text)
+        {
+            node.known_as = Some(name);
+        }
     }
 
     fn settle(&mut self, node: &mut Node, built: bool, discoveries_before: usize) {
@@ -92,18 +141,30 @@ impl Tracer<'_> {
         }
     }
 
-    fn enter<V>(&mut self, kind: Kind, children: usize) -> Result<(), Stop> {
-        if self.walk.visitors.contains(&type_name::<V>()) {
-            return Err(self.give_up());
-        }
-        self.walk.visitors.push(type_name::<V>());
+    fn enter<'de, V: Visitor<'de>>(&mut self, kind: Kind, children: usize) -> Result<(), Stop> {
+        self.descend(type_name::<V>(), type_name::<V::Value>())?;
         self.expect(kind, children)
     }
 
+    fn descend(&mut self, visitor: &'static str, value: &'static str) -> Result<(), Stop> {
+        let running = self.walk.visitors.iter().filter(|&&it| it == visitor);
+        if running.count() > self.walk.recursions {
+            return Err(self.leave_opaque());
+        }
+        self.walk.visitors.push(visitor);
+        self.walk.met.push(value);
+        Ok(())
+    }
+
     fn give_up(&mut self) -> Stop {
+        self.walk.is_blind = true;
+        self.leave_opaque()
+    }
+
+    fn leave_opaque(&mut self) -> Stop {
         self.node.kind = Kind::Opaque;
         self.node.children.clear();
-        Stop
+        Stop::DeadEnd
     }
 
     /// Whether a sample of this option or collection can have something in it.
@@ -134,6 +195,7 @@ macro_rules! samples {
     ($($method:ident: $scalar:ident => $visit:ident($($sample:expr)?);)*) => {$(
         fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Stop> {
             self.expect(Kind::Scalar(Scalar::$scalar), 0)?;
+            self.walk.met.push(type_name::<V::Value>());
             visitor.$visit($($sample)?)
         }
     )*};
@@ -161,8 +223,15 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         deserialize_u8: U8 => visit_u8(1);
         deserialize_u16: U16 => visit_u16(1);
         deserialize_u32: U32 => visit_u32(1);
-        deserialize_u64: U64 => visit_u64(1);
         deserialize_u128: U128 => visit_u128(1);
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Stop> {
+        let tries_zero = self.node.kind == Kind::Unknown && !self.walk.zero_refusals.is_empty();
+        self.expect(Kind::Scalar(Scalar::U64), 0)?;
+        let name = self.node.known_as.unwrap_or(type_name::<V::Value>());
+        self.walk.met.push(name);
+        visitor.visit_u64(u64::from(!tries_zero))
     }
 
     serde::forward_to_deserialize_any!(identifier ignored_any);
@@ -193,10 +262,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         _: &'static str,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        if self.walk.visitors.contains(&type_name::<V>()) {
-            return Err(self.give_up());
-        }
-        self.walk.visitors.push(type_name::<V>());
+        self.descend(type_name::<V>(), type_name::<V::Value>())?;
         visitor.visit_newtype_struct(self)
     }
 
@@ -251,7 +317,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         let variants = &mut self.node.children;
         let first = |progress| variants.iter().position(|it| it.progress == progress);
         let index = first(Progress::Open).or(first(Progress::Built));
-        let index = index.ok_or(Stop)?;
+        let index = index.ok_or(Stop::DeadEnd)?;
         self.walk.visit(&mut variants[index], |tracer| {
             visitor.visit_enum(Variant { tracer, index })
         })
@@ -291,7 +357,7 @@ impl<'de> MapAccess<'de> for Items<'_> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
-        self.next_element_seed(seed)?.ok_or(Stop)
+        self.next_element_seed(seed)?.ok_or(Stop::DeadEnd)
     }
 }
 
@@ -308,17 +374,18 @@ impl<'de, 'a> EnumAccess<'de> for Variant<'a> {
         self,
         seed: S,
     ) -> Result<(S::Value, Tracer<'a>), Stop> {
-        let index = u32::try_from(self.index).map_err(|_| Stop)?;
+        let index = u32::try_from(self.index).map_err(|_| Stop::DeadEnd)?;
         match seed.deserialize(index.into_deserializer()) {
             Ok(name) => Ok((name, self.tracer)),
-            Err(Stop) => {
+            Err::<_, Stop>(_) => {
+                self.tracer.walk.is_blind |= index == 0;
                 // If even the first index is refused, the type goes by names alone.
                 self.tracer.node.kind = if index == 0 {
                     Kind::Opaque
                 } else {
                     Kind::Absent
                 };
-                Err(Stop)
+                Err(Stop::DeadEnd)
             }
         }
     }

@@ -7,6 +7,8 @@ pub(super) struct Node {
     pub(super) kind: Kind,
     pub(super) children: Vec<Node>,
     pub(super) progress: Progress,
+    /// The type of a bare number, if its refusal of zero gave it away.
+    pub(super) known_as: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -67,6 +69,14 @@ impl Node {
             Kind::Scalar(Scalar::F64) => Some(2),
             Kind::Tuple(_) | Kind::Struct(_) => self.children.iter().map(Self::float_words).sum(),
             _ => None,
+        }
+    }
+
+    /// Has tracing go again through all of which a sample can be built.
+    pub(super) fn reopen(&mut self) {
+        if self.progress == Progress::Built {
+            self.progress = Progress::Open;
+            self.children.iter_mut().for_each(Self::reopen);
         }
     }
 

@@ -1,13 +1,16 @@
 //! What `bevy_torchpass` needs, and the orphan rule keeps it from writing.
 
-use bevy_ecs_0_19::{entity::Entity, event::GlobalTrigger};
+use bevy_ecs_0_19::{
+    entity::{Entity, EntityHashMap, EntityHashSet, EntityIndexSet},
+    event::GlobalTrigger,
+};
 use bevy_math_0_19::{
     Dir2, Dir3, IVec2, IVec3, IVec4, Quat, Rot2, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,
 };
 use bevy_transform_0_19::components::Transform;
 
 use crate::schema::{
-    FieldAccess, FieldList, FieldSpec, Handle, Migratable, RefRewriter, RewriteRefs,
+    FieldAccess, FieldList, FieldSpec, Handle, HandleType, Migratable, RefRewriter, RewriteRefs,
     SnapshotReader, SnapshotWriter, cast, cast_mut, field, read_fields, write_fields,
 };
 use crate::session::{Event, MigratableHooks};
@@ -41,6 +44,32 @@ impl Handle for Entity {
 
     fn ordinal(self) -> Option<u32> {
         Some(self.index_u32())
+    }
+}
+
+inventory::submit!(HandleType::of::<Entity>().known_by_refusing_zero());
+
+macro_rules! entity_sets {
+    ($($set:ty)*) => {$(
+        impl RewriteRefs for $set {
+            fn rewrite_refs(&mut self, refs: &mut RefRewriter<'_>) {
+                let entities = std::mem::take(self).into_iter();
+                *self = entities.filter_map(|mut it| refs.key(&mut it).then_some(it)).collect();
+            }
+        }
+    )*};
+}
+
+entity_sets!(EntityHashSet EntityIndexSet);
+
+impl<V: RewriteRefs> RewriteRefs for EntityHashMap<V> {
+    fn rewrite_refs(&mut self, refs: &mut RefRewriter<'_>) {
+        for (mut entity, mut value) in std::mem::take(self) {
+            if refs.key(&mut entity) {
+                value.rewrite_refs(refs);
+                self.insert(entity, value);
+            }
+        }
     }
 }
 

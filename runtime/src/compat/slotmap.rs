@@ -13,6 +13,8 @@ macro_rules! slotmap_handles {
             }
         }
 
+        $crate::__private::inventory::submit!($crate::__private::HandleType::of::<$key>());
+
         impl $crate::Handle for $key {
             fn null() -> Self {
                 <Self as $crate::__private::slotmap::Key>::null()

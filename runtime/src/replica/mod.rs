@@ -23,7 +23,11 @@ pub(crate) mod tests;
 mod weight;
 mod writes;
 
-use std::{any::Any, collections::BTreeMap, sync::Arc};
+use std::{
+    any::{Any, type_name},
+    collections::BTreeMap,
+    sync::Arc,
+};
 
 pub(crate) use apply::{Changes, ColumnChanges, Incoming};
 pub(crate) use audience::{Audience, is_secret};
@@ -47,7 +51,7 @@ pub(crate) use writes::{OwnerWrites, PendingOwnerWrites};
 
 use crate::{
     ids::{GameTime, ObjectId, PlayerId, Slot, Term, Tick, Version},
-    schema::{FieldAccess, Handles},
+    schema::{FieldAccess, Handle, Handles, HiddenHandle, TypeInfo},
 };
 
 /// This many components stay in the processor's cache until the last of their fields is copied.
@@ -289,22 +293,32 @@ impl Replica {
         })
     }
 
-    /// The cells with handles that name any of `objects`.
-    pub(crate) fn holders_of(&self, mut objects: Vec<ObjectId>) -> Vec<(FieldKey, Slot)> {
-        objects.sort_unstable();
-        let is_named = |object| objects.binary_search(&object).is_ok();
-        let mut holders = Vec::new();
-        for key in self
-            .catalog
+    /// The cells with handles that name any of `objects`, by field and in order.
+    pub(crate) fn holders_of(&mut self, objects: &[ObjectId]) -> Vec<(FieldKey, Vec<Slot>)> {
+        let (catalog, mut wanted) = (&self.catalog, None);
+        let linked = catalog
             .all_fields()
-            .filter(|&key| self.catalog.field(key).has_refs)
+            .filter(|&key| catalog.field(key).has_refs);
+        let holders = linked.map(|key| {
+            let wanted = wanted.get_or_insert_with(|| objects.iter().copied().collect());
+            let column = &mut self.tables[key.ty.index()].columns[key.index()];
+            (key, column.cells.holders(wanted))
+        });
+        holders.filter(|(_, slots)| !slots.is_empty()).collect()
+    }
+
+    /// Panics if a field or an RPC holds an `H` that nothing would rewrite. That a generic or
+    /// hand-written type is a handle shows only when one is bound.
+    #[track_caller]
+    pub(crate) fn assert_rewrites<H: Handle>(&self, handles: &Handles) {
+        let find = |info: &TypeInfo| info.hidden_handle(|name| name == type_name::<H>());
+        if !handles.has_type::<H>()
+            && let Some(HiddenHandle { handle, path }) = self.catalog.types().iter().find_map(find)
         {
-            let mut slots = Vec::new();
-            self.table(key.ty)
-                .cells(key.index())
-                .holders(&is_named, &mut slots);
-            holders.extend(slots.into_iter().map(|slot| (key, slot)));
+            panic!(
+                "`{path}` holds a `{handle}` that would arrive naming the wrong object: \
+                 derive `RewriteRefs` on each type around that handle"
+            );
         }
-        holders
     }
 }

@@ -134,6 +134,13 @@ impl PendingOwnerWrites {
         column.is_some_and(|column| column.cells.restore(slot, live, handles, None))
     }
 
+    /// The cells whose captured values name any of `objects`.
+    pub(crate) fn holders_of(&mut self, key: FieldKey, objects: &[ObjectId]) -> Vec<Slot> {
+        let wanted = objects.iter().copied().collect();
+        let column = self.columns.get_mut(&key);
+        column.map_or_else(Vec::new, |column| column.cells.holders(&wanted))
+    }
+
     /// Marks a captured value for sending.
     pub(crate) fn offer(&mut self, key: FieldKey, slot: Slot, object: ObjectId) {
         if let Some(column) = self.columns.get_mut(&key) {

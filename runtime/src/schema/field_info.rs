@@ -1,6 +1,6 @@
 //! One synced field, described at run time.
 
-use std::{any::Any, fmt};
+use std::{any::Any, collections::BTreeSet, fmt};
 
 use super::{Cells, FieldAccess, FieldSpec, Handles};
 use crate::ids::Slot;
@@ -11,6 +11,8 @@ pub struct FieldInfo {
     pub(crate) access: FieldAccess,
     /// Whether its values may hold handles.
     pub(crate) has_refs: bool,
+    /// The types in it that nothing would rewrite, were they handles.
+    pub(super) unreached: BTreeSet<&'static str>,
     /// Whether it is the part of a hand-written type in which that type writes nothing.
     pub(crate) is_vacant: bool,
     /// The precision that was asked for, and whether its type can have one.
@@ -29,6 +31,7 @@ impl FieldInfo {
             aliases: spec.aliases,
             access: spec.access,
             has_refs,
+            unreached: BTreeSet::new(),
             is_vacant: false,
             precision: spec.precision,
             is_on_grid: false,

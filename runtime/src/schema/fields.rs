@@ -4,8 +4,9 @@
 use std::{any::Any, borrow::Cow, collections::BTreeMap};
 
 use super::{
-    FieldAccess, FieldInfo, FieldSpec, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter,
+    FieldAccess, FieldInfo, FieldSpec, RefRewriter, SnapshotReader, SnapshotWriter, Survey,
     cells::{self, linked::Linked, place::Place},
+    refs::{Registry, Rewrite},
 };
 use crate::codec::Synced;
 
@@ -42,7 +43,8 @@ impl Fields<'_, '_> {
         fields
     }
 
-    pub(super) fn add<P: Place<Wire: Synced>>(&mut self, spec: &FieldSpec, place: P) {
+    /// Adds a field whose type is known to hold no handles.
+    pub(super) fn add_plain<P: Place<Wire: Synced>>(&mut self, spec: &FieldSpec, place: P) {
         match &mut self.0 {
             Job::Describe(blank, precisions, fields) => {
                 let precision = precisions.get(spec.name).copied().or(spec.precision);
@@ -50,10 +52,10 @@ impl Fields<'_, '_> {
             }
             Job::Write(value, writer) => match spec.access {
                 FieldAccess::Public | FieldAccess::Owner => {
-                    writer.field(spec.name, &place.wire(*value));
+                    writer.field(spec.name, &*place.wire(*value));
                 }
                 FieldAccess::Private | FieldAccess::Hidden => {
-                    writer.hidden(spec.name, &place.wire(*value));
+                    writer.hidden(spec.name, &*place.wire(*value));
                 }
             },
             Job::Read(value, reader) => {
@@ -65,21 +67,52 @@ impl Fields<'_, '_> {
         }
     }
 
-    pub(super) fn add_linked<P: Place<Wire: Synced + RewriteRefs>>(
+    /// Adds a field that may hold handles. `by_trait` is its type's `RewriteRefs`, if it has that.
+    pub(super) fn add<P: Place<Wire: Synced>>(
         &mut self,
         spec: &FieldSpec,
         place: P,
+        by_trait: Option<Rewrite<P::Wire>>,
     ) {
-        match &mut self.0 {
-            Job::Describe(blank, _, fields) => {
-                fields.push(cells::field(spec, Linked(place), *blank))
+        match (&mut self.0, by_trait) {
+            (Job::Describe(blank, precisions, fields), _) => {
+                let precision = precisions.get(spec.name).copied().or(spec.precision);
+                let spec = FieldSpec { precision, ..*spec };
+                fields.push(describe(&spec, place, by_trait, *blank));
             }
-            Job::Rewrite(value, refs) => {
+            (Job::Rewrite(value, refs), Some(rewrite)) => {
                 let mut wire = place.wire(*value).into_owned();
-                wire.rewrite_refs(refs);
+                rewrite(&mut wire, refs);
                 place.store(Cow::Owned(wire), *value, None);
             }
-            Job::Write(..) | Job::Read(..) => self.add(spec, place),
+            _ => self.add_plain(spec, place),
         }
+    }
+}
+
+/// Gives a field a column with room for objects, unless its samples show that it needs none.
+fn describe<P: Place<Wire: Synced>>(
+    spec: &FieldSpec,
+    place: P,
+    by_trait: Option<Rewrite<P::Wire>>,
+    blank: &dyn Any,
+) -> FieldInfo {
+    let rewrite = by_trait.unwrap_or(|_, _| {});
+    let survey = Survey::of(rewrite);
+    // Two programs that share a game should agree on its columns, whatever handles each links. Only
+    // sending by entry is worth more than that.
+    let may_hide_some = survey.is_blind && !(P::IS_BY_ENTRY && Registry::get().is_empty());
+    let info = if by_trait.is_some() || survey.needs_serde || may_hide_some {
+        cells::field(
+            spec,
+            Linked::new(place, survey.route(rewrite), spec.name),
+            blank,
+        )
+    } else {
+        place.describe(spec, blank)
+    };
+    FieldInfo {
+        unreached: survey.unreached,
+        ..info
     }
 }

@@ -1,6 +1,6 @@
 //! A type's synced fields, described at run time.
 
-use std::{any::Any, borrow::Cow};
+use std::{any::Any, borrow::Cow, collections::BTreeMap};
 
 use super::{
     FieldInfo, Fields, Handles, Migratable, Packed, Precisions, RowReader, RowWriter, cells,
@@ -10,6 +10,13 @@ use crate::{
     ids::Slot,
 };
 
+/// A handle that nothing would rewrite.
+pub(crate) struct HiddenHandle {
+    pub(crate) handle: &'static str,
+    /// `Type.field` or `Type.rpc`.
+    pub(crate) path: String,
+}
+
 #[derive(Debug)]
 pub(crate) struct TypeInfo {
     pub(crate) name: String,
@@ -18,6 +25,8 @@ pub(crate) struct TypeInfo {
     pub(crate) fields: Vec<FieldInfo>,
     /// The size of the live value, in bytes.
     pub(crate) size: usize,
+    /// The types that nothing would rewrite, were they handles, each with a field or an RPC that has it.
+    unreached: BTreeMap<&'static str, String>,
     /// Its `fields` are then only the parts that it writes into.
     is_by_hand: bool,
 }
@@ -29,13 +38,31 @@ impl TypeInfo {
             None => cells::by_hand::fields::<T>(),
         };
         fields.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut unreached = BTreeMap::new();
+        for field in &mut fields {
+            let types = std::mem::take(&mut field.unreached).into_iter();
+            unreached.extend(types.map(|ty| (ty, field.name.clone())));
+        }
         Self {
+            unreached,
             name: T::stable_name().into_owned(),
             aliases: T::aliases().into_iter().map(Cow::into_owned).collect(),
             fields,
             size: size_of::<T>(),
             is_by_hand: T::__FIELDS.is_none(),
         }
+    }
+
+    /// Adds the types in an RPC's arguments that nothing would rewrite.
+    pub(crate) fn note_unreached(&mut self, rpc: &str, types: impl Iterator<Item = &'static str>) {
+        self.unreached.extend(types.map(|ty| (ty, rpc.to_owned())));
+    }
+
+    /// Finds a handle that would arrive unchanged, given a test for the names of handles.
+    pub(crate) fn hidden_handle(&self, is_handle: impl Fn(&str) -> bool) -> Option<HiddenHandle> {
+        let (&handle, member) = self.unreached.iter().find(|(ty, _)| is_handle(ty))?;
+        let path = format!("{}.{member}", self.name);
+        Some(HiddenHandle { handle, path })
     }
 
     /// What the field that was saved as `saved` is called now, if it may still be there.

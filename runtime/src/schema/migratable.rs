@@ -52,6 +52,8 @@ pub trait Migratable: Default + Send + Sync + 'static {
     fn read_snapshot(&mut self, r: &mut SnapshotReader<'_>);
 
     /// Passes every [`Handle`](crate::Handle) among the synced values to `refs`.
+    ///
+    /// Without it they are found through serde, as they are written.
     fn rewrite_refs(&mut self, refs: &mut RefRewriter<'_>) {
         refs.declined_by = Some(TypeId::of::<Self>());
     }

@@ -21,7 +21,9 @@ pub use declare::{
 };
 pub use fields::{FieldList, Fields};
 pub use migratable::Migratable;
-pub use refs::{Handle, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs};
+pub use refs::{
+    Handle, HandleType, Handles, NotAHandle, NothingToRewrite, Probe, RefRewriter, RewriteRefs,
+};
 pub use snapshot::{SnapshotReader, SnapshotWriter};
 pub use spec::{FieldAccess, FieldSpec};
 pub use table::{
@@ -33,8 +35,9 @@ pub use cells::LiveRow;
 pub(crate) use cells::{Cells, Staged};
 pub(crate) use field_info::FieldInfo;
 pub(crate) use fields::Precisions;
-pub(crate) use info::TypeInfo;
+pub(crate) use info::{HiddenHandle, TypeInfo};
 pub(crate) use packed::Packed;
+pub(crate) use refs::{Rebound, Route, Survey, is_registered};
 pub(crate) use row::{RowReader, RowWriter};
 
 use collections::Collection;

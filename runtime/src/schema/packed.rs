@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Handles, RefRewriter, refs::HandleList};
+use super::{Handles, RefRewriter, Route, refs::HandleList};
 use crate::{
     codec::{CodecError, DecodeBudget, Limits, cbor},
     ids::ObjectId,
@@ -18,28 +18,30 @@ pub(crate) struct Packed {
 
 impl Packed {
     pub(crate) fn pack<A: Serialize>(
-        mut value: A,
+        value: A,
         rewrite: fn(&mut A, &mut RefRewriter<'_>),
         handles: &Handles,
     ) -> Result<Self, CodecError> {
         let mut list = HandleList::default();
-        rewrite(&mut value, &mut RefRewriter::exporting(&mut list));
+        let cbor = Route::both(rewrite).encode(value, &mut RefRewriter::exporting(&mut list))?;
         let objects = handles.objects_in(list);
-        let cbor = cbor::shorten(&cbor::to_vec(&value)?).into_owned();
+        let cbor = cbor::shorten(&cbor).into_owned();
         Ok(Self { objects, cbor })
     }
 
-    pub(crate) fn unpack<A: DeserializeOwned>(
+    pub(crate) fn unpack<A: Serialize + DeserializeOwned>(
         &self,
-        rewrite: fn(&mut A, &mut RefRewriter<'_>),
+        mut route: Route<A>,
         handles: &Handles,
         limits: &Limits,
     ) -> Result<A, CodecError> {
         let mut value = cbor::decode(&cbor::lengthen(&self.cbor), &mut DecodeBudget::new(limits))?;
-        rewrite(
+        // The sender asked serde, whatever the type's samples say.
+        route.asks_serde |= !self.objects.is_empty();
+        route.rewrite(
             &mut value,
             &mut RefRewriter::importing(&self.objects, handles, None),
-        );
+        )?;
         Ok(value)
     }
 

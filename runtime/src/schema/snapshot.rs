@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{FieldAccess, FieldSpec};
+use super::{
+    FieldAccess, FieldSpec,
+    refs::{Marked, Spotter},
+};
 use crate::codec::{
     CodecError, DecodeBudget,
     cbor::{self, Reader},
@@ -16,6 +19,9 @@ pub struct SnapshotWriter {
     part: FieldAccess,
     /// Keys and values in turn, as CBOR.
     entries: Vec<u8>,
+    /// Set if the handles are to be marked.
+    spotter: Option<Spotter>,
+    has_handles: bool,
     error: Option<CodecError>,
 }
 
@@ -32,14 +38,39 @@ impl SnapshotWriter {
 
     fn write<V: Serialize + ?Sized>(&mut self, part: FieldAccess, key: &str, value: &V) {
         if part == self.part && self.error.is_none() {
-            self.error = write_entry(key, value, &mut self.entries).err();
+            self.error = self.append(key, value).err();
         }
+    }
+
+    fn append<V: Serialize + ?Sized>(&mut self, key: &str, value: &V) -> Result<(), CodecError> {
+        let Some(spotter) = &self.spotter else {
+            return write_entry(key, value, &mut self.entries);
+        };
+        cbor::append(key, &mut self.entries)?;
+        let marked = spotter.append(value, &mut self.entries);
+        self.has_handles |= marked.map_err(|error| error.in_field(key))?;
+        Ok(())
+    }
+
+    /// What `write` writes of one part, with marks on its handles.
+    pub(super) fn marked(
+        part: FieldAccess,
+        spotter: &Spotter,
+        write: impl FnOnce(&mut Self),
+    ) -> Marked {
+        let mut writer = Self::new(part);
+        writer.spotter = Some(spotter.clone());
+        write(&mut writer);
+        let has_handles = writer.has_handles;
+        Ok(has_handles.then_some(writer.finish()?))
     }
 
     pub(super) fn new(part: FieldAccess) -> Self {
         Self {
             part,
             entries: Vec::new(),
+            spotter: None,
+            has_handles: false,
             error: None,
         }
     }
@@ -95,6 +126,11 @@ impl<'a> SnapshotReader<'a> {
         let value = reader.decode(&mut self.budget);
         self.ignored
             .extend(reader.ignored().map(|name| format!("{key}.{name}")));
+        self.accept(key, value)
+    }
+
+    /// The value, or else keeps the error.
+    pub(super) fn accept<V>(&mut self, key: &str, value: Result<V, CodecError>) -> Option<V> {
         value
             .map_err(|error| self.error.get_or_insert(error.in_field(key)))
             .ok()

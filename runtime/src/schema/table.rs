@@ -110,9 +110,9 @@ impl<P: Place<Wire = W>, W> Field<P, W> {
     {
         // A constant branch, so a type without handles compiles one kind of column only.
         if W::HOLDS_HANDLES {
-            fields.add_linked(spec, self.0);
+            fields.add(spec, self.0, Some(W::rewrite_refs));
         } else {
-            fields.add(spec, self.0);
+            fields.add_plain(spec, self.0);
         }
     }
 }
@@ -140,6 +140,6 @@ impl<P: Place<Wire = W>, W> AddWithoutRefs<W> for Field<P, W> {
     where
         W: Synced,
     {
-        fields.add(spec, self.0);
+        fields.add(spec, self.0, None);
     }
 }

@@ -26,12 +26,13 @@ pub(super) fn capture_all(cx: &mut Context<'_>) {
 pub(super) fn capture(cx: &mut Context<'_>, notify: Notify) -> bool {
     let world = &mut cx.world;
     let rebound = world.objects.handles.take_changed();
-    if !rebound.is_empty() {
+    if rebound.has_stray {
         // A handle that was stored before it was bound can be named now.
-        for (key, slot) in world.replica.holders_of(vec![ObjectId::NULL]) {
-            world.touch(key.ty, world.replica.table(key.ty).object(slot));
+        for (key, slots) in world.replica.holders_of(&[ObjectId::NULL]) {
+            touch_rows(world, key.ty, &slots);
         }
     }
+    let rebound = rebound.objects;
     for ty in world.types.indices() {
         let touched = world.take_touched(ty);
         if !touched.is_empty() {
@@ -41,7 +42,7 @@ pub(super) fn capture(cx: &mut Context<'_>, notify: Notify) -> bool {
     let has_effects = !(rebound.is_empty() && world.objects.hooks.is_empty())
         || world.objects.handles.has_changed();
     if !rebound.is_empty() {
-        rewrite_holders(world, rebound);
+        rewrite_holders(world, &rebound);
     }
     cx.run_pending_hooks();
     has_effects
@@ -106,11 +107,17 @@ fn capture_type(world: &mut World<'_>, ty: TypeIndex, touched: &[ObjectId], noti
 }
 
 /// Rewrites the handles that stand for `objects`, which have appeared or gone.
-fn rewrite_holders(world: &mut World<'_>, objects: Vec<ObjectId>) {
-    for (key, slot) in world.replica.holders_of(objects) {
-        world.restorer().restore_cells(key, &[slot], Notify::No);
+fn rewrite_holders(world: &mut World<'_>, objects: &[ObjectId]) {
+    for (key, slots) in world.replica.holders_of(objects) {
+        world.restorer().restore_cells(key, &slots, Notify::No);
         // Any unsent handles beside those that went have new places in the cell.
-        world.touch(key.ty, world.replica.table(key.ty).object(slot));
+        touch_rows(world, key.ty, &slots);
     }
     world.objects.handles.note_holders_rewritten();
+}
+
+fn touch_rows(world: &mut World<'_>, ty: TypeIndex, slots: &[Slot]) {
+    for &slot in slots {
+        world.touch(ty, world.replica.table(ty).object(slot));
+    }
 }

@@ -49,6 +49,18 @@ pub enum StartError {
         /// What is wrong.
         why: &'static str,
     },
+    /// A field or an RPC's argument holds a handle where torchpass cannot rewrite it.
+    #[error(
+        "`{path}` holds a `{handle}` that would arrive naming the wrong object: derive \
+         `RewriteRefs` on each type around that handle, or take `#[serde(transparent)]` off"
+    )]
+    #[non_exhaustive]
+    HiddenHandle {
+        /// Where it is, as `Type.field` or `Type.rpc`.
+        path: String,
+        /// The handle's type.
+        handle: &'static str,
+    },
     /// The network could not be opened.
     #[error(transparent)]
     Net(#[from] NetError),

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     engine::new_storage,
     replica::{Catalog, Conversions, RpcInfo},
-    schema::{FieldAccess, Migratable, Precisions, TypeInfo},
+    schema::{FieldAccess, HiddenHandle, Migratable, Precisions, TypeInfo, is_registered},
 };
 
 /// A game's name, version and synced types. Players whose games differ cannot play together.
@@ -96,6 +96,9 @@ impl Registration {
             }
         }
         let declared = Methods::<T>::collect(&info);
+        for rpc in &declared.rpcs {
+            info.note_unreached(rpc.spec.name, rpc.unreached.iter().copied());
+        }
         let describe = |rpc: &Rpc| RpcInfo {
             name: rpc.spec.name,
             aliases: rpc.spec.aliases,
@@ -195,6 +198,10 @@ impl Game {
         let mut all: Vec<Described> = self.types.iter().map(|it| (it.describe)(it)).collect();
         for (described, registration) in all.iter().zip(&self.types) {
             described.check_precisions(&registration.precisions)?;
+            if let Some(HiddenHandle { handle, path }) = described.info.hidden_handle(is_registered)
+            {
+                return Err(StartError::HiddenHandle { path, handle });
+            }
         }
         all.sort_by(|a, b| a.info.name.cmp(&b.info.name));
         if let Some([twin, _]) = all

@@ -1,6 +1,11 @@
 //! What `#[derive(Migratable)]` and `#[torchpass::methods]` register for a type.
 
-use std::{any::Any, collections::BTreeMap, fmt, marker::PhantomData};
+use std::{
+    any::Any,
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    marker::PhantomData,
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -14,7 +19,7 @@ use crate::{
     ids::{ObjectId, Ref, printable},
     replica::{OldValue, RequestError},
     rpc::RpcSpec,
-    schema::{Handles, Migratable, Packed, RefRewriter, TypeInfo},
+    schema::{Handles, Migratable, Packed, RefRewriter, Survey, TypeInfo},
 };
 
 type Rewrite<A> = fn(&mut A, &mut RefRewriter<'_>);
@@ -83,6 +88,8 @@ impl<E: fmt::Display> RpcOutcome for Result<(), E> {
 pub(super) struct Rpc {
     pub(super) spec: RpcSpec,
     pub(super) shape: u64,
+    /// The types in its arguments that nothing would rewrite, were they handles.
+    pub(super) unreached: BTreeSet<&'static str>,
     run: RunRpc,
     check: CheckArguments,
 }
@@ -168,8 +175,10 @@ impl<T: Migratable> Methods<T> {
         rewrite: Rewrite<A>,
         run: fn(&mut T, &mut Context<'_>, A) -> Result<(), String>,
     ) {
+        let survey = Survey::of(rewrite);
+        let route = survey.route(rewrite);
         let unpack = move |packed: &Packed, handles: &Handles, limits: &Limits| {
-            let args = packed.unpack(rewrite, handles, limits);
+            let args = packed.unpack(route, handles, limits);
             args.map_err(|error| RequestError::BadArguments(error.to_string()))
         };
         let check: CheckArguments =
@@ -183,6 +192,7 @@ impl<T: Migratable> Methods<T> {
         self.declared.rpcs.push(Rpc {
             spec,
             shape,
+            unreached: survey.unreached,
             run,
             check,
         });

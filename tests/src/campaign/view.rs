@@ -48,6 +48,11 @@ impl View {
                 value.sprite.is_some(),
                 "{purse:?} lost its plain field, or had no spawn hook"
             );
+            ensure!(
+                2,
+                value.grudge.against == value.rival,
+                "{purse:?} has a handle in a plain struct that went its own way"
+            );
             Row {
                 object: purse.id(),
                 owner: cx.owner(purse),

@@ -9,8 +9,10 @@
 //! - Equal values give equal bytes: hash maps and sets are sorted, and there is one NaN.
 
 mod byte_runs;
+mod marks;
 mod raw;
 mod read;
+mod spot;
 mod tag;
 mod text;
 mod write;
@@ -21,6 +23,7 @@ use ciborium_ll::Header;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use byte_runs::{lengthen, shorten};
+pub(crate) use marks::{Replaced, append_marked, replace_marked};
 pub(crate) use raw::Raw;
 pub(crate) use read::Reader;
 pub(crate) use text::describe;
@@ -31,7 +34,7 @@ pub(crate) fn append<T: Serialize + ?Sized>(
     value: &T,
     out: &mut Vec<u8>,
 ) -> Result<(), CodecError> {
-    value.serialize(write::Writer(out))
+    value.serialize(write::Writer(out, spot::Nothing))
 }
 
 pub(crate) fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CodecError> {

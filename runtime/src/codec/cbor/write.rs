@@ -3,11 +3,16 @@ use std::any::type_name;
 use ciborium_ll::{Encoder, Header, simple, tag};
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::{CodecError, Reader, raw::RAW, tag::SOME};
+use super::{
+    CodecError, Reader,
+    raw::RAW,
+    spot::{Nothing, Spot},
+    tag::{SET, SOME},
+};
 
 type Written = Result<(), CodecError>;
 
-pub(super) struct Writer<'a>(pub(super) &'a mut Vec<u8>);
+pub(super) struct Writer<'a, S>(pub(super) &'a mut Vec<u8>, pub(super) S);
 
 pub(super) fn push(out: &mut Vec<u8>, header: Header) {
     Encoder::from(out)
@@ -21,13 +26,37 @@ pub(super) fn encoded(header: Header) -> Vec<u8> {
     bytes
 }
 
+/// Tags the contents of a `Some`, from `start` on, if they could be taken for a `None`.
+pub(super) fn tag_if_ambiguous(out: &mut Vec<u8>, start: usize) -> Written {
+    if let Header::Simple(simple::NULL) | Header::Tag(SOME) = Reader::new(&out[start..]).header()? {
+        out.splice(start..start, encoded(Header::Tag(SOME)));
+    }
+    Ok(())
+}
+
+fn name_without_arguments<C>() -> &'static str {
+    type_name::<C>().split('<').next().unwrap_or_default()
+}
+
 /// Whether the order of a collection is an accident. serde does not say, but the type's name does.
 fn is_hashed<C>() -> bool {
-    let name = type_name::<C>().split('<').next().unwrap_or_default();
+    let name = name_without_arguments::<C>();
     name.ends_with("HashMap") || name.ends_with("HashSet")
 }
 
-impl<'a> Writer<'a> {
+impl<'a, S: Spot> Writer<'a, S> {
+    /// Writes a value whose type is in sight.
+    #[inline]
+    pub(super) fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        if S::IS_ON
+            && let Some(mark) = self.1.spot::<T>()
+        {
+            push(self.0, Header::Tag(mark.tag()));
+            return value.serialize(Writer(self.0, Nothing));
+        }
+        value.serialize(self)
+    }
+
     fn header(self, header: Header) -> Written {
         push(self.0, header);
         Ok(())
@@ -52,11 +81,11 @@ impl<'a> Writer<'a> {
 
     fn variant(self, name: &str) -> Result<Self, CodecError> {
         push(self.0, Header::Map(Some(1)));
-        Writer(self.0).serialize_str(name)?;
+        Writer(self.0, self.1).serialize_str(name)?;
         Ok(self)
     }
 
-    fn open(self, header: fn(Option<usize>) -> Header, len: Option<usize>) -> Items<'a> {
+    fn open(self, header: fn(Option<usize>) -> Header, len: Option<usize>) -> Items<'a, S> {
         let promised = len.unwrap_or(0);
         let header_start = self.0.len();
         push(self.0, header(Some(promised)));
@@ -65,6 +94,7 @@ impl<'a> Writer<'a> {
             header_start,
             items_start: self.0.len(),
             out: self.0,
+            spot: self.1,
             promised,
             written: 0,
             starts: None,
@@ -80,16 +110,16 @@ macro_rules! widen {
     )*};
 }
 
-impl<'a> Serializer for Writer<'a> {
+impl<'a, S: Spot> Serializer for Writer<'a, S> {
     type Ok = ();
     type Error = CodecError;
-    type SerializeSeq = Items<'a>;
-    type SerializeMap = Items<'a>;
-    type SerializeTuple = Items<'a>;
-    type SerializeTupleStruct = Items<'a>;
-    type SerializeTupleVariant = Items<'a>;
-    type SerializeStruct = Items<'a>;
-    type SerializeStructVariant = Items<'a>;
+    type SerializeSeq = Items<'a, S>;
+    type SerializeMap = Items<'a, S>;
+    type SerializeTuple = Items<'a, S>;
+    type SerializeTupleStruct = Items<'a, S>;
+    type SerializeTupleVariant = Items<'a, S>;
+    type SerializeStruct = Items<'a, S>;
+    type SerializeStructVariant = Items<'a, S>;
 
     widen! {
         serialize_f32(f32) => serialize_f64;
@@ -158,13 +188,14 @@ impl<'a> Serializer for Writer<'a> {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        let start = self.0.len();
-        value.serialize(Writer(self.0))?;
-        let first = Reader::new(&self.0[start..]).header()?;
-        if let Header::Simple(simple::NULL) | Header::Tag(SOME) = first {
-            self.0.splice(start..start, encoded(Header::Tag(SOME)));
+        if S::IS_ON {
+            // What it holds may yet be replaced.
+            push(self.0, Header::Tag(SOME));
+            return self.value(value);
         }
-        Ok(())
+        let start = self.0.len();
+        value.serialize(Writer(self.0, self.1))?;
+        tag_if_ambiguous(self.0, start)
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
@@ -173,7 +204,7 @@ impl<'a> Serializer for Writer<'a> {
         value: &T,
     ) -> Written {
         let start = self.0.len();
-        value.serialize(Writer(self.0))?;
+        Writer(self.0, self.1).value(value)?;
         if name == RAW {
             self.unwrap_bytes(start)?;
         }
@@ -191,22 +222,26 @@ impl<'a> Serializer for Writer<'a> {
         name: &'static str,
         value: &T,
     ) -> Written {
-        value.serialize(self.variant(name)?)
+        self.variant(name)?.value(value)
     }
 
-    fn serialize_seq(self, len: Option<usize>) -> Result<Items<'a>, CodecError> {
+    fn serialize_seq(self, len: Option<usize>) -> Result<Items<'a, S>, CodecError> {
         Ok(self.open(Header::Array, len))
     }
 
-    fn serialize_map(self, len: Option<usize>) -> Result<Items<'a>, CodecError> {
+    fn serialize_map(self, len: Option<usize>) -> Result<Items<'a, S>, CodecError> {
         Ok(self.open(Header::Map, len))
     }
 
-    fn serialize_tuple(self, len: usize) -> Result<Items<'a>, CodecError> {
+    fn serialize_tuple(self, len: usize) -> Result<Items<'a, S>, CodecError> {
         self.serialize_seq(Some(len))
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Result<Items<'a>, CodecError> {
+    fn serialize_tuple_struct(
+        self,
+        _: &'static str,
+        len: usize,
+    ) -> Result<Items<'a, S>, CodecError> {
         self.serialize_seq(Some(len))
     }
 
@@ -216,11 +251,11 @@ impl<'a> Serializer for Writer<'a> {
         _: u32,
         name: &'static str,
         len: usize,
-    ) -> Result<Items<'a>, CodecError> {
+    ) -> Result<Items<'a, S>, CodecError> {
         self.variant(name)?.serialize_seq(Some(len))
     }
 
-    fn serialize_struct(self, _: &'static str, len: usize) -> Result<Items<'a>, CodecError> {
+    fn serialize_struct(self, _: &'static str, len: usize) -> Result<Items<'a, S>, CodecError> {
         self.serialize_map(Some(len))
     }
 
@@ -230,11 +265,14 @@ impl<'a> Serializer for Writer<'a> {
         _: u32,
         name: &'static str,
         len: usize,
-    ) -> Result<Items<'a>, CodecError> {
+    ) -> Result<Items<'a, S>, CodecError> {
         self.variant(name)?.serialize_map(Some(len))
     }
 
     fn collect_seq<C: IntoIterator<Item: Serialize>>(self, collection: C) -> Written {
+        if S::IS_ON && name_without_arguments::<C>().ends_with("Set") {
+            push(self.0, Header::Tag(SET));
+        }
         let values = collection.into_iter();
         let mut items = self.open(Header::Array, Some(values.size_hint().0));
         items.starts = is_hashed::<C>().then(Vec::new);
@@ -261,8 +299,9 @@ impl<'a> Serializer for Writer<'a> {
 }
 
 /// An array or a map that is being written.
-pub(super) struct Items<'a> {
+pub(super) struct Items<'a, S> {
     out: &'a mut Vec<u8>,
+    spot: S,
     header: fn(Option<usize>) -> Header,
     header_start: usize,
     items_start: usize,
@@ -272,13 +311,13 @@ pub(super) struct Items<'a> {
     starts: Option<Vec<usize>>,
 }
 
-impl Items<'_> {
-    fn next(&mut self) -> Writer<'_> {
+impl<S: Spot> Items<'_, S> {
+    fn next(&mut self) -> Writer<'_, S> {
         self.written += 1;
         if let Some(starts) = &mut self.starts {
             starts.push(self.out.len());
         }
-        Writer(self.out)
+        Writer(self.out, self.spot)
     }
 
     fn close(self) -> Written {
@@ -300,16 +339,16 @@ impl Items<'_> {
     }
 }
 
-impl SerializeMap for Items<'_> {
+impl<S: Spot> SerializeMap for Items<'_, S> {
     type Ok = ();
     type Error = CodecError;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
-        key.serialize(self.next())
+        self.next().value(key)
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        value.serialize(Writer(self.out))
+        Writer(self.out, self.spot).value(value)
     }
 
     fn end(self) -> Written {
@@ -319,7 +358,7 @@ impl SerializeMap for Items<'_> {
 
 macro_rules! items {
     ($($trait:ident::$method:ident($($name:ident)?);)*) => {$(
-        impl ser::$trait for Items<'_> {
+        impl<S: Spot> ser::$trait for Items<'_, S> {
             type Ok = ();
             type Error = CodecError;
 
@@ -329,8 +368,8 @@ macro_rules! items {
                 value: &T,
             ) -> Written {
                 let writer = self.next();
-                $(Writer(writer.0).serialize_str($name)?;)?
-                value.serialize(writer)
+                $(Writer(writer.0, Nothing).serialize_str($name)?;)?
+                writer.value(value)
             }
 
             fn end(self) -> Written {

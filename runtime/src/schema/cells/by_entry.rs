@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     codec::{self, CodecError, DecodeBudget, Shape, cbor},
-    ids::{ObjectId, Slot, Tick},
+    ids::{Slot, Tick},
     schema::{
         Collection, FieldInfo, FieldSpec, Handles, RowReader, RowWriter,
         collections::{Entries, Revision, Tracked},
@@ -23,6 +23,8 @@ pub struct ByEntry<C>(pub(in super::super) Direct<C>);
 
 impl<C: Collection> Place for ByEntry<C> {
     type Wire = C;
+
+    const IS_BY_ENTRY: bool = true;
 
     fn wire(self, live: &dyn Any) -> Cow<'_, C> {
         self.0.wire(live)
@@ -274,8 +276,6 @@ impl<C: Collection> Cells for EntryCells<C> {
     fn restore_blank(&self, live: &mut dyn Any, _: &Handles) -> bool {
         self.restore_from(&Tracked::new(self.blank.clone()), live, None)
     }
-
-    fn holders(&self, _: &dyn Fn(ObjectId) -> bool, _: &mut Vec<Slot>) {}
 
     fn describe(&self, slot: Slot) -> String {
         cbor::describe(cbor::to_vec(&self.cells[slot.index()].value.items).as_deref())

@@ -14,7 +14,7 @@ use crate::{
     schema::{
         FieldAccess, FieldInfo, FieldSpec, Handles, Migratable, RefRewriter, RowReader, RowWriter,
         SnapshotReader, SnapshotWriter, cast, cast_mut,
-        refs::{HandleList, ObjectList},
+        refs::{self, HandleList, Marked, ObjectList, Registry, Rewritable, Spotter},
         snapshot::split_entries,
     },
 };
@@ -29,11 +29,11 @@ pub(in super::super) fn fields<T: Migratable>() -> Vec<FieldInfo> {
     let handles = Handles::default();
     let mut refs = RefRewriter::importing(&[], &handles, None);
     blank.rewrite_refs(&mut refs);
-    let has_refs = refs.declined_by != Some(TypeId::of::<T>());
+    let has_trait = refs.declined_by != Some(TypeId::of::<T>());
     let field = |(name, access)| {
         let part = Part {
             access,
-            has_refs,
+            has_trait,
             new: || Box::new(T::default()),
             of: |live| cast::<T>(live),
             of_mut: |live| cast_mut::<T>(live),
@@ -64,6 +64,19 @@ impl<T: Migratable> Value for T {
     }
 }
 
+/// A temporary value that has been given the entries of one part.
+struct Scratch(Box<dyn Value>, FieldAccess);
+
+impl Rewritable for Scratch {
+    fn by_trait(&mut self, refs: &mut RefRewriter<'_>) {
+        self.0.rewrite(refs);
+    }
+
+    fn marked(&self, spotter: &Spotter) -> Marked {
+        SnapshotWriter::marked(self.1, spotter, |writer| self.0.write(writer))
+    }
+}
+
 /// The keys and values of one part. If they could not be written, encoding the cell says why.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Record {
@@ -86,7 +99,8 @@ fn deserialize_entries<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Entr
 #[derive(Clone, Copy)]
 struct Part {
     access: FieldAccess,
-    has_refs: bool,
+    /// Whether the type overrides `rewrite_refs`.
+    has_trait: bool,
     new: fn() -> Box<dyn Value>,
     of: fn(&dyn Any) -> &dyn Value,
     of_mut: fn(&mut dyn Any) -> &mut dyn Value,
@@ -136,14 +150,28 @@ impl Part {
     /// The entries with their handles rewritten. Those of the other part play no role, so a public
     /// cell never names an object that only a hidden value does.
     fn rewritten<'a>(self, entries: &'a Entries, refs: &mut RefRewriter<'_>) -> Cow<'a, Entries> {
-        if !self.has_refs {
+        if !self.has_refs() {
             return Cow::Borrowed(entries);
         }
-        let copy = self.build(entries, &mut DecodeBudget::unlimited());
-        Cow::Owned(copy.and_then(|mut copy| {
-            copy.rewrite(refs);
-            self.entries(&*copy)
-        }))
+        let build = |entries: &Entries| self.build(entries, &mut DecodeBudget::unlimited());
+        let rewritten = build(entries).and_then(|copy| {
+            let mut copy = Scratch(copy, self.access);
+            match refs::rewrite(&mut copy, refs)? {
+                // Written once more, since new keys may sort in another order.
+                Some(rewritten) => self.entries(&*build(&Ok(rewritten))?).map(Some),
+                None => self.has_trait.then(|| self.entries(&*copy.0)).transpose(),
+            }
+        });
+        rewritten
+            .transpose()
+            .map_or(Cow::Borrowed(entries), Cow::Owned)
+    }
+
+    /// Whether a live value is worth copying to find its handles.
+    fn may_hold_handles(self, live: &dyn Any) -> bool {
+        let write = |writer: &mut SnapshotWriter| (self.of)(live).write(writer);
+        let marked = || SnapshotWriter::marked(self.access, &Spotter::default(), write);
+        self.has_trait || (self.has_refs() && marked() != Ok(None))
     }
 
     fn export(self, entries: &Entries) -> (HandleList, Entries) {
@@ -152,8 +180,12 @@ impl Part {
         (list, entries.into_owned())
     }
 
-    fn record(self, entries: &Entries, handles: &Handles) -> Record {
-        let (list, entries) = self.export(entries);
+    fn record(self, live: &dyn Any, entries: Entries, handles: &Handles) -> Record {
+        let (list, entries) = if self.may_hold_handles(live) {
+            self.export(&entries)
+        } else {
+            (HandleList::default(), entries)
+        };
         let objects = handles.objects_in(list);
         Record { objects, entries }
     }
@@ -185,11 +217,11 @@ impl Access for Part {
     type Cell = Record;
 
     fn has_refs(self) -> bool {
-        self.has_refs
+        self.has_trait || !Registry::get().is_empty()
     }
 
     fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Record> {
-        Cow::Owned(self.record(&self.live_entries(live), handles))
+        Cow::Owned(self.record(live, self.live_entries(live), handles))
     }
 
     fn changed<'a>(
@@ -199,7 +231,10 @@ impl Access for Part {
         handles: &Handles,
     ) -> Option<Cow<'a, Record>> {
         let entries = self.live_entries(live);
-        let shows = |cell: &Record| entries == *self.resolve(cell, handles, None);
+        let shows = |cell: &Record| match cell.objects[..] {
+            [] => entries == cell.entries,
+            _ => entries == *self.resolve(cell, handles, None),
+        };
         let earlier = |objects| Record {
             objects,
             entries: cell.entries.clone(),
@@ -211,7 +246,7 @@ impl Access for Part {
         {
             return None;
         }
-        let new = self.record(&entries, handles);
+        let new = self.record(live, entries, handles);
         (new != *cell).then_some(Cow::Owned(new))
     }
 
@@ -223,6 +258,9 @@ impl Access for Part {
         old: Option<&mut OldValues>,
     ) -> bool {
         let current = self.live_entries(live);
+        if cell.objects.is_empty() && current == cell.entries {
+            return false;
+        }
         let has_unsent = cell.objects.contains(&ObjectId::NULL);
         let exported = has_unsent.then(|| self.export(&current));
         let own = exported.and_then(|(list, live)| (live == cell.entries).then_some(list));

@@ -1,9 +1,12 @@
 use std::{any::Any, mem, sync::Arc};
 
+use foldhash::HashSet;
+
 use super::{
     Cells, LiveRow, OldValues, Staged,
     access::Access,
     assign,
+    holders::Holders,
     snapped::Snapped,
     stepper::{Exact, OnGrid, Stepper},
 };
@@ -45,6 +48,7 @@ fn describe<A: Access, S: Stepper<A::Cell>>(
         shape: Arc::new(shape),
         blank: access.read(blank, &Handles::default()).into_owned(),
         cells: Vec::new(),
+        holders: Holders::default(),
         stepper,
     };
     FieldInfo::new(spec, access.has_refs(), hash, Box::new(empty))
@@ -56,6 +60,7 @@ struct TypedCells<A: Access, S> {
     shape: Arc<Shape>,
     blank: A::Cell,
     cells: Vec<A::Cell>,
+    holders: Holders,
     stepper: S,
 }
 
@@ -65,6 +70,13 @@ impl<A: Access, S> TypedCells<A, S> {
         slots: &'a [Slot],
     ) -> impl ExactSizeIterator<Item = &'a A::Cell> + Clone {
         slots.iter().map(|slot| &self.cells[slot.index()])
+    }
+
+    #[inline]
+    fn set(&mut self, slot: Slot, new: A::Cell) {
+        let cell = &mut self.cells[slot.index()];
+        self.holders.note(slot, A::objects(cell), A::objects(&new));
+        *cell = new;
     }
 
     fn stage(&self, cells: Vec<A::Cell>, budget: &mut DecodeBudget) -> Result<Staged, CodecError> {
@@ -83,18 +95,22 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
             shape: Arc::clone(&self.shape),
             blank: self.blank.clone(),
             cells: Vec::new(),
+            holders: Holders::default(),
             stepper: self.stepper.new_empty(),
         })
     }
 
     fn grow(&mut self, len: usize) {
         if len > self.cells.len() {
+            for slot in (self.cells.len()..len).map(Slot::at) {
+                self.holders.note(slot, &[], A::objects(&self.blank));
+            }
             self.cells.resize(len, self.blank.clone());
         }
     }
 
     fn clear(&mut self, slot: Slot) {
-        self.cells[slot.index()] = self.blank.clone();
+        self.set(slot, self.blank.clone());
         self.stepper.note_reset(slot, None);
     }
 
@@ -121,6 +137,7 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
             };
             changed.push(slot);
             self.stepper.note_capture(slot, cell, &new);
+            self.holders.note(slot, A::objects(cell), A::objects(&new));
             match &mut old {
                 Some(old) => old.push(access.boxed(mem::replace(cell, new.into_owned()), handles)),
                 None => assign(cell, new),
@@ -130,7 +147,7 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
 
     fn fill(&mut self, rows: &[(Slot, &dyn Any)], handles: &Handles) {
         for &(slot, live) in rows {
-            self.cells[slot.index()] = self.access.read(live, handles).into_owned();
+            self.set(slot, self.access.read(live, handles).into_owned());
             self.stepper
                 .note_reset(slot, Some(&self.cells[slot.index()]));
         }
@@ -176,12 +193,11 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
     fn commit(&mut self, slots: &[Option<Slot>], staged: Staged, changed: &mut Vec<Slot>) {
         for (&slot, new) in slots.iter().zip(staged.into_values::<A::Cell>()) {
             if let Some(slot) = slot {
-                let cell = &mut self.cells[slot.index()];
-                if !same_cell(cell, &new) {
+                if !same_cell(&self.cells[slot.index()], &new) {
                     changed.push(slot);
                 }
                 self.stepper.note_received(slot, &new);
-                *cell = new;
+                self.set(slot, new);
             }
         }
     }
@@ -192,10 +208,10 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
             self.stepper.note_received(slot, value);
         }
         if slots.len() == self.cells.len() {
-            self.cells = values;
+            (self.cells, self.holders) = (values, Holders::default());
         } else {
-            for (slot, value) in slots.iter().zip(values) {
-                self.cells[slot.index()] = value;
+            for (&slot, value) in slots.iter().zip(values) {
+                self.set(slot, value);
             }
         }
     }
@@ -224,12 +240,9 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
         self.access.restore(&self.blank, live, handles, None)
     }
 
-    fn holders(&self, test: &dyn Fn(ObjectId) -> bool, out: &mut Vec<Slot>) {
-        for (index, cell) in self.cells.iter().enumerate() {
-            if A::objects(cell).iter().any(|&object| test(object)) {
-                out.push(Slot::at(index));
-            }
-        }
+    fn holders(&mut self, objects: &HashSet<ObjectId>) -> Vec<Slot> {
+        self.holders
+            .find(objects, self.cells.iter().map(A::objects))
     }
 
     fn describe(&self, slot: Slot) -> String {
@@ -243,7 +256,7 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
     fn load(&mut self, slot: Slot, row: &mut RowReader<'_>) {
         if let Some(cell) = self.access.load(&self.spec, row) {
             self.stepper.note_received(slot, &cell);
-            self.cells[slot.index()] = cell;
+            self.set(slot, cell);
         }
     }
 }

@@ -1,38 +1,81 @@
 //! Fields that hold handles.
 
-use std::{any::Any, borrow::Cow};
+use std::{
+    any::{Any, type_name},
+    borrow::Cow,
+};
 
 use super::{OldValues, access::Access, place::Place};
 use crate::{
-    codec::{CodecError, Synced, same},
+    codec::{CodecError, Synced, same, same_bytes},
     ids::ObjectId,
     schema::{
-        FieldSpec, Handles, RefRewriter, RewriteRefs, RowReader, RowWriter,
+        FieldSpec, Handles, RefRewriter, Route, RowReader, RowWriter,
         refs::{HandleList, ObjectList},
     },
 };
 
 /// A field whose cell is a list of objects, and its value with places in that list for handles.
-#[derive(Clone, Copy)]
-pub(in super::super) struct Linked<P>(pub(in super::super) P);
-
-fn export<W: RewriteRefs>(mut value: W) -> (HandleList, W) {
-    let mut list = HandleList::default();
-    value.rewrite_refs(&mut RefRewriter::exporting(&mut list));
-    (list, value)
+pub(in super::super) struct Linked<P: Place> {
+    place: P,
+    route: Route<P::Wire>,
+    name: &'static str,
 }
 
-fn resolve<W: RewriteRefs>(
-    mut value: W,
-    objects: &[ObjectId],
-    handles: &Handles,
-    own: Option<&HandleList>,
-) -> W {
-    value.rewrite_refs(&mut RefRewriter::importing(objects, handles, own));
-    value
+impl<P: Place<Wire: Synced>> Linked<P> {
+    pub(in super::super) fn new(place: P, route: Route<P::Wire>, name: &'static str) -> Self {
+        Self { place, route, name }
+    }
+
+    /// Says whether it could.
+    fn rewrite(self, value: &mut P::Wire, refs: &mut RefRewriter<'_>) -> bool {
+        let Err(error) = self.route.rewrite(value, refs) else {
+            return true;
+        };
+        let (field, ty) = (self.name, type_name::<P::Wire>());
+        tracing::error!(%error, field, ty, "cannot rewrite handles: derive `RewriteRefs` on what holds them");
+        false
+    }
+
+    fn export(self, live: &dyn Any) -> (HandleList, P::Wire) {
+        let (mut list, mut value) = (HandleList::default(), self.place.wire(live).into_owned());
+        if !self.rewrite(&mut value, &mut RefRewriter::exporting(&mut list)) {
+            // With no list, whatever handles it has arrive as missing.
+            list = HandleList::default();
+        }
+        (list, value)
+    }
+
+    fn resolve(
+        self,
+        value: &P::Wire,
+        objects: &[ObjectId],
+        handles: &Handles,
+        own: Option<&HandleList>,
+    ) -> Option<P::Wire> {
+        let (mut value, refs) = (
+            value.clone(),
+            &mut RefRewriter::importing(objects, handles, own),
+        );
+        self.rewrite(&mut value, refs).then_some(value)
+    }
+
+    /// A value that has been through serde lacks what serde skips, which is no difference.
+    fn is_same(self, a: &P::Wire, b: &P::Wire, objects: &[ObjectId]) -> bool {
+        same(a, b) || (self.route.asks_serde && !objects.is_empty() && same_bytes(a, b))
+    }
 }
 
-impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
+// Written out because the derives would ask the same of `P::Wire`.
+impl<P: Place> Clone for Linked<P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P: Place> Copy for Linked<P> {}
+
+impl<P: Place<Wire: Synced>> Access for Linked<P> {
     type Cell = (Vec<ObjectId>, P::Wire);
 
     fn has_refs(self) -> bool {
@@ -40,7 +83,7 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
     }
 
     fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Self::Cell> {
-        let (list, value) = export(self.0.wire(live).into_owned());
+        let (list, value) = self.export(live);
         Cow::Owned((handles.objects_in(list), value))
     }
 
@@ -50,12 +93,16 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
         live: &'a dyn Any,
         handles: &Handles,
     ) -> Option<Cow<'a, Self::Cell>> {
+        if cell.0.is_empty() {
+            let differs = !same(&cell.1, &self.place.wire(live));
+            return differs.then(|| self.read(live, handles));
+        }
         // A value that was restored from the cell need not export as the same cell: its maps have
         // another order, and its missing targets are null. It has not changed, though, and the cell
         // must go on naming those targets.
         let shows = |objects: &[ObjectId]| {
-            let restored = resolve(cell.1.clone(), objects, handles, None);
-            same(&restored, &self.0.wire(live))
+            let restored = self.resolve(&cell.1, objects, handles, None);
+            restored.is_some_and(|it| self.is_same(&it, &self.place.wire(live), objects))
         };
         let is_restored =
             || shows(&cell.0) || handles.before_binding(&cell.0).is_some_and(|it| shows(&it));
@@ -69,19 +116,26 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool {
-        let has_unsent = objects.contains(&ObjectId::NULL);
-        let exported = has_unsent.then(|| export(self.0.wire(live).into_owned()));
-        let own = exported.and_then(|(list, live)| same(&live, value).then_some(list));
-        let value = resolve(value.clone(), objects, handles, own.as_ref());
-        let differs = !same(&value, &self.0.wire(live));
-        if differs {
-            self.0.store(Cow::Owned(value), live, old);
+        if objects.is_empty() && same(value, &self.place.wire(live)) {
+            return false;
         }
-        differs
+        let exported = objects.contains(&ObjectId::NULL).then(|| self.export(live));
+        let own = exported.filter(|(_, live)| self.is_same(live, value, objects));
+        let resolved = self.resolve(value, objects, handles, own.as_ref().map(|(list, _)| list));
+        let Some(value) = resolved.filter(|it| !self.is_same(it, &self.place.wire(live), objects))
+        else {
+            return false;
+        };
+        self.place.store(Cow::Owned(value), live, old);
+        true
     }
 
-    fn boxed(self, (objects, value): Self::Cell, handles: &Handles) -> Box<dyn Any + Send> {
-        self.0.boxed(resolve(value, &objects, handles, None))
+    fn boxed(self, (objects, mut value): Self::Cell, handles: &Handles) -> Box<dyn Any + Send> {
+        self.rewrite(
+            &mut value,
+            &mut RefRewriter::importing(&objects, handles, None),
+        );
+        self.place.boxed(value)
     }
 
     fn objects(cell: &Self::Cell) -> &[ObjectId] {
@@ -95,14 +149,18 @@ impl<P: Place<Wire: Synced + RewriteRefs>> Access for Linked<P> {
         row: &mut RowWriter,
     ) -> Result<(), CodecError> {
         let mut value = cell.1.clone();
-        value.rewrite_refs(&mut RefRewriter::renumbering(&cell.0, &mut row.objects));
+        let refs = &mut RefRewriter::renumbering(&cell.0, &mut row.objects);
+        let renumbered = self.route.rewrite(&mut value, refs);
+        renumbered.map_err(|error| error.in_field(spec.name))?;
         row.field(spec.name, &value)
     }
 
     fn load(self, spec: &FieldSpec, row: &mut RowReader<'_>) -> Option<Self::Cell> {
         let mut value: P::Wire = row.fields.read_any(spec)?;
         let mut objects = ObjectList::default();
-        value.rewrite_refs(&mut RefRewriter::renumbering(row.objects, &mut objects));
+        let refs = &mut RefRewriter::renumbering(row.objects, &mut objects);
+        let renumbered = self.route.rewrite(&mut value, refs);
+        row.fields.accept(spec.name, renumbered)?;
         Some((objects.into(), value))
     }
 }

@@ -7,12 +7,15 @@ pub(super) mod access;
 pub(super) mod by_entry;
 pub(super) mod by_hand;
 mod column;
+mod holders;
 pub(super) mod linked;
 pub(super) mod place;
 mod snapped;
 mod stepper;
 
 use std::{any::Any, borrow::Cow};
+
+use foldhash::HashSet;
 
 use self::stepper::not_floats;
 use super::{Handles, RowReader, RowWriter};
@@ -167,9 +170,11 @@ pub(crate) trait Cells: Send + Sync {
     /// Makes the live field blank, and says whether it had to write.
     fn restore_blank(&self, live: &mut dyn Any, handles: &Handles) -> bool;
 
-    /// Pushes the slots whose handles name an object that passes `test`. A handle that was not
-    /// bound names [`ObjectId::NULL`].
-    fn holders(&self, test: &dyn Fn(ObjectId) -> bool, out: &mut Vec<Slot>);
+    /// The slots, in order, whose handles name any of these objects. A handle that was not bound
+    /// names [`ObjectId::NULL`].
+    fn holders(&mut self, _: &HashSet<ObjectId>) -> Vec<Slot> {
+        Vec::new()
+    }
 
     /// Text for one cell, equal exactly when the cells are.
     fn describe(&self, slot: Slot) -> String;

@@ -13,6 +13,9 @@ pub trait Place: Copy + Send + Sync + 'static {
     /// The type in which it travels.
     type Wire;
 
+    /// Whether it travels entry by entry, unless it holds handles.
+    const IS_BY_ENTRY: bool = false;
+
     /// Reads the field.
     fn wire(self, live: &dyn Any) -> Cow<'_, Self::Wire>
     where

@@ -1,8 +1,8 @@
-use std::any::TypeId;
+use std::{any::TypeId, sync::OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
-use super::places::Places;
+use super::{places::Places, strays::Strays};
 use crate::ids::ObjectId;
 
 /// A handle of any type.
@@ -23,6 +23,16 @@ pub(super) fn key<H: HandleBits>(handle: H) -> Key {
     (TypeId::of::<H>(), handle.pack())
 }
 
+/// What has been bound and unbound.
+#[derive(Debug, Default)]
+pub(crate) struct Rebound {
+    pub(crate) objects: Vec<ObjectId>,
+    /// A handle that was sent as null has an object now.
+    pub(crate) has_stray: bool,
+    /// A handle no longer names the object that it did.
+    pub(crate) has_retired: bool,
+}
+
 /// This machine's handles, and the objects that they name. An object has at most one of each type.
 #[doc(hidden)]
 #[derive(Debug, Default)]
@@ -30,9 +40,12 @@ pub struct Handles {
     objects: HashMap<Key, ObjectId>,
     /// One map for each type of handle. There are very few types.
     by_type: Vec<(TypeId, HashMap<ObjectId, u64>)>,
-    changed: Vec<ObjectId>,
+    changed: Rebound,
+    strays: Strays,
     /// Objects that had no handle when their holders were last rewritten.
-    newly_bound: HashSet<ObjectId>,
+    newly_bound: Vec<ObjectId>,
+    /// The same, hashed only if somebody asks. After a snapshot nobody does.
+    newly_bound_set: OnceLock<HashSet<ObjectId>>,
     /// Handles that live values may still hold, with the objects that they named: those unbound
     /// since the changes were last taken, and those unbound in the round before.
     retired: [HashMap<Key, ObjectId>; 2],
@@ -52,17 +65,23 @@ impl Handles {
             Some(previous) if previous == object => return,
             Some(previous) => {
                 handles.remove(&previous);
-                self.changed.push(previous);
+                self.changed.objects.push(previous);
+                self.changed.has_retired = true;
             }
             None => {}
         }
         if let Some(previous) = handles.insert(object, bits) {
             self.objects.remove(&(kind, previous));
             self.retired[0].insert((kind, previous), object);
+            self.changed.has_retired = true;
         } else {
-            self.newly_bound.insert(object);
+            self.newly_bound.push(object);
+            if let Some(set) = self.newly_bound_set.get_mut() {
+                set.insert(object);
+            }
         }
-        self.changed.push(object);
+        self.changed.objects.push(object);
+        self.changed.has_stray |= !object.is_local() && self.strays.take((kind, bits));
     }
 
     /// Forgets the object's handles of every type.
@@ -71,7 +90,8 @@ impl Handles {
             if let Some(bits) = handles.remove(&object) {
                 self.objects.remove(&(*kind, bits));
                 self.retired[0].insert((*kind, bits), object);
-                self.changed.push(object);
+                self.changed.objects.push(object);
+                self.changed.has_retired = true;
             }
         }
     }
@@ -92,7 +112,15 @@ impl Handles {
     pub(super) fn sent_as(&self, handle: Key) -> ObjectId {
         let mut maps = [&self.objects].into_iter().chain(&self.retired);
         let object = maps.find_map(|map| map.get(&handle).copied());
-        object.filter(|it| !it.is_local()).unwrap_or_default()
+        object.filter(|it| !it.is_local()).unwrap_or_else(|| {
+            self.strays.note(handle);
+            ObjectId::NULL
+        })
+    }
+
+    /// Whether a handle of this type has ever been bound.
+    pub(crate) fn has_type<H: HandleBits>(&self) -> bool {
+        self.by_type.iter().any(|(it, _)| *it == TypeId::of::<H>())
     }
 
     pub(in super::super) fn objects_in(&self, list: HandleList) -> Vec<ObjectId> {
@@ -101,7 +129,8 @@ impl Handles {
 
     /// A cell's objects as its live value last saw them, if any has been bound since.
     pub(in super::super) fn before_binding(&self, objects: &[ObjectId]) -> Option<Vec<ObjectId>> {
-        let is_new = |object: &ObjectId| self.newly_bound.contains(object);
+        let hashed = || self.newly_bound.iter().copied().collect();
+        let is_new = |object: &ObjectId| self.newly_bound_set.get_or_init(hashed).contains(object);
         let hide = |object: &ObjectId| {
             if is_new(object) {
                 ObjectId::NULL
@@ -116,15 +145,16 @@ impl Handles {
     }
 
     pub(crate) fn note_holders_rewritten(&mut self) {
-        self.newly_bound = HashSet::default();
+        self.newly_bound = Vec::new();
+        self.newly_bound_set.take();
     }
 
     pub(crate) fn has_changed(&self) -> bool {
-        !self.changed.is_empty()
+        !self.changed.objects.is_empty()
     }
 
     /// The objects bound or unbound since the last call. Rewrite their holders before the next.
-    pub(crate) fn take_changed(&mut self) -> Vec<ObjectId> {
+    pub(crate) fn take_changed(&mut self) -> Rebound {
         self.retired.swap(0, 1);
         self.retired[0].clear();
         std::mem::take(&mut self.changed)

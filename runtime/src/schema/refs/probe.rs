@@ -3,26 +3,20 @@
 
 use std::marker::PhantomData;
 
-use super::{Handle, RefRewriter, Rewrite, RewriteRefs};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Handle, HandleType, RefRewriter, Rewrite, RewriteRefs};
 
 /// Questions about `T`.
 pub struct Probe<T: ?Sized>(PhantomData<T>);
 
 impl<T: RewriteRefs> Probe<T> {
-    /// Whether `T` implements [`RewriteRefs`].
-    pub const REWRITES: bool = true;
-    /// Whether a `T` may hold handles.
-    pub const HOLDS_HANDLES: bool = T::HOLDS_HANDLES;
     /// Rewrites the handles in a `T`.
     pub const REWRITE: Rewrite<T> = T::rewrite_refs;
 }
 
 /// The answers for a type without [`RewriteRefs`].
 pub trait NothingToRewrite<T: ?Sized> {
-    /// It is not implemented.
-    const REWRITES: bool = false;
-    /// None can be seen.
-    const HOLDS_HANDLES: bool = false;
     /// Does nothing.
     const REWRITE: Rewrite<T> = |_, _| {};
 }
@@ -37,8 +31,16 @@ impl<T: Handle> Probe<T> {
     }
 }
 
+impl<T: Handle + Serialize + DeserializeOwned> Probe<T> {
+    /// What to submit for `T`.
+    pub const HANDLE_TYPE: HandleType = HandleType::of::<T>();
+}
+
 /// The answers for a type without [`Handle`].
 pub trait NotAHandle<T: ?Sized> {
+    /// An entry that the registry leaves out.
+    const HANDLE_TYPE: HandleType = HandleType::NONE;
+
     /// Does nothing.
     fn rewrite_handle(_: &mut T, _: &mut RefRewriter<'_>) -> bool {
         false

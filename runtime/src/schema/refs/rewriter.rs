@@ -1,7 +1,11 @@
-use std::{any::TypeId, fmt};
+use std::{
+    any::{TypeId, type_name},
+    fmt,
+};
 
 use super::{
     HandleList, Handles, ObjectList,
+    census::Census,
     handles::{HandleBits, key},
 };
 use crate::ids::ObjectId;
@@ -64,10 +68,11 @@ impl<H: Handle> HandleBits for H {
     }
 }
 
-/// A type that may hold [`Handle`]s, at any depth. Derive it.
+/// A type that is a [`Handle`], or may hold some at any depth. Derive it.
 ///
-/// Options, collections, tuples and arrays have it when their contents do. A handle inside a type
-/// without it cannot be seen, and arrives unchanged.
+/// Options, collections, tuples and arrays have it when their contents do. Handles inside a type
+/// without it are found through serde, which is slower and cannot see past `#[serde(transparent)]`
+/// or a newtype variant of an untagged enum.
 #[diagnostic::on_unimplemented(
     message = "torchpass cannot reach the handles in `{Self}`",
     label = "needs `RewriteRefs`",
@@ -87,6 +92,8 @@ pub struct RefRewriter<'a> {
     direction: Direction<'a>,
     /// The type of the latest handle whose target was missing.
     missing: Option<TypeId>,
+    /// The types of handle that are left to serde.
+    pub(super) left_out: Vec<TypeId>,
     /// A `Migratable` that left `rewrite_refs` to the trait.
     pub(in super::super) declined_by: Option<TypeId>,
 }
@@ -98,6 +105,8 @@ enum Direction<'a> {
     Import(Import<'a>),
     /// From places in one list to places in another.
     Renumber(&'a [ObjectId], &'a mut ObjectList),
+    /// Changes nothing.
+    Count(&'a mut Census),
 }
 
 struct Import<'a> {
@@ -122,11 +131,13 @@ impl Import<'_> {
 impl<'a> RefRewriter<'a> {
     /// Rewrites one handle. One whose target is missing or local-only arrives as null.
     pub fn handle<H: Handle>(&mut self, handle: &mut H) {
-        if handle.to_bits() == H::null().to_bits() {
-            return;
-        }
+        let is_null = handle.to_bits() == H::null().to_bits();
         let place = |handle: H| handle.ordinal().map(|it| it as usize);
         *handle = match &mut self.direction {
+            Direction::Count(census) => {
+                return census.count(TypeId::of::<H>(), type_name::<H>(), is_null);
+            }
+            _ if is_null || self.left_out.contains(&TypeId::of::<H>()) => return,
             Direction::Export(list) => H::from_ordinal(list.place_of(key(*handle))),
             Direction::Import(import) => {
                 let found = place(*handle).and_then(|it| import.handle(it));
@@ -162,8 +173,19 @@ impl<'a> RefRewriter<'a> {
         Self {
             direction,
             missing: None,
+            left_out: Vec::new(),
             declined_by: None,
         }
+    }
+
+    /// Whether only what travels should be passed to it.
+    #[doc(hidden)]
+    pub fn __is_counting(&self) -> bool {
+        matches!(self.direction, Direction::Count(_))
+    }
+
+    pub(super) fn counting(census: &'a mut Census) -> Self {
+        Self::new(Direction::Count(census))
     }
 
     /// Replaces each handle with its place in `list`.

@@ -70,8 +70,11 @@ impl LiveTick<'_> {
         self.follow_owners(&changes.session);
         if self.source == Source::NewHost {
             self.local_edits.revert(&mut self.cx.world);
+            self.owner_writer.rewrite_holders(&mut self.cx.world);
+        } else {
+            self.owner_writer
+                .rewrite_holders_except(&made, &mut self.cx.world);
         }
-        self.owner_writer.rewrite_holders(&mut self.cx.world);
         made
     }
 

@@ -6,8 +6,11 @@ use crate::{
     codec::CodecError,
     ids::{LocalTime, ObjectId, Slot},
     membership::{Delivery, Payload, Settings},
-    replica::{ColumnChanges, FieldKey, OwnerWrites, PendingOwnerWrites, Replica, TypeIndex},
+    replica::{
+        ColumnChanges, FieldKey, OwnerWrites, PendingOwnerWrites, Replica, TypeIndex, remove_sorted,
+    },
     rpc::{Fence, FenceId, Fences},
+    schema::Rebound,
     session::objects::{Notify, PendingHook, Types, World},
 };
 
@@ -157,7 +160,7 @@ impl OwnerWriter {
     /// Offers every owner field that this player has, since the host may have seen none of them.
     pub(super) fn offer_all(&mut self, world: &mut World<'_>) {
         self.rewind();
-        for (key, slot) in own_cells(world) {
+        for (key, slot) in own_cells(owner_fields(world.types), world) {
             self.capture(key, slot, Notify::No, world);
             self.pending
                 .offer(key, slot, world.replica.table(key.ty).object(slot));
@@ -234,14 +237,22 @@ impl OwnerWriter {
 
     /// Rewrites the handles that stand for objects which have appeared or gone.
     pub(super) fn rewrite_holders(&mut self, world: &mut World<'_>) {
+        self.rewrite_holders_except(&[], world);
+    }
+
+    /// The same, but for rows that were `filled` after the latest change to the handles.
+    pub(super) fn rewrite_holders_except(
+        &mut self,
+        filled: &[(TypeIndex, Vec<Slot>)],
+        world: &mut World<'_>,
+    ) {
         let rebound = world.objects.handles.take_changed();
-        if rebound.is_empty() {
+        if rebound.objects.is_empty() {
             return;
         }
+        let holders = world.replica.holders_of(&rebound.objects);
         // This player's own fields come from its pending writes, which are newer than its replica.
-        let mut own = own_cells(world);
-        own.retain(|&(key, _)| world.types.catalog().field(key).has_refs);
-        own.sort_unstable();
+        let own = self.own_holders(&rebound, &holders, world);
         for &(key, slot) in &own {
             self.offer_if_changed(key, slot, Notify::No, world);
             let object = world.replica.table(key.ty).object(slot);
@@ -251,30 +262,63 @@ impl OwnerWriter {
             });
             self.offer_if_changed(key, slot, Notify::No, world);
         }
-        for (key, slot) in world.replica.holders_of(rebound) {
-            // Only the replica knows of a target that was missing when this player took the field.
-            let is_own = own.binary_search(&(key, slot)).is_ok();
-            if is_own && self.pending.is_offering(key, slot) {
-                continue;
+        for (key, mut slots) in holders {
+            let is_own = |slot| own.binary_search(&(key, slot)).is_ok();
+            if let Some((_, filled)) = filled.iter().find(|(ty, _)| *ty == key.ty) {
+                let mut filled = filled.clone();
+                filled.sort_unstable();
+                remove_sorted(&mut slots, &filled);
             }
-            world.restorer().restore_cells(key, &[slot], Notify::No);
-            if is_own {
+            // Only the replica knows of a target that was missing when this player took the field.
+            slots.retain(|&slot| !(is_own(slot) && self.pending.is_offering(key, slot)));
+            world.restorer().restore_cells(key, &slots, Notify::No);
+            for slot in slots.into_iter().filter(|&slot| is_own(slot)) {
                 self.restart(key, slot, world);
             }
         }
         world.objects.handles.note_holders_rewritten();
     }
+
+    /// This player's own cells that may hold a rebound handle, in order. `holders` are the replica's.
+    fn own_holders(
+        &mut self,
+        rebound: &Rebound,
+        holders: &[(FieldKey, Vec<Slot>)],
+        world: &World<'_>,
+    ) -> Vec<(FieldKey, Slot)> {
+        let has_refs = |key: &FieldKey| world.types.catalog().field(*key).has_refs;
+        let keys = owner_fields(world.types).filter(has_refs);
+        let mut own = Vec::new();
+        if rebound.has_stray || rebound.has_retired {
+            // A live value may hold that handle where no cell names its object.
+            own = own_cells(keys, world);
+        } else {
+            for key in keys {
+                let mut slots = self.pending.holders_of(key, &rebound.objects);
+                let in_replica = holders.iter().filter(|(it, _)| *it == key);
+                slots.extend(in_replica.flat_map(|(_, slots)| slots));
+                slots.retain(|&slot| world.is_mine(world.replica.table(key.ty).object(slot)));
+                own.extend(slots.into_iter().map(|slot| (key, slot)));
+            }
+        }
+        own.sort_unstable();
+        own.dedup();
+        own
+    }
 }
 
-/// The cells of owner fields on this player's objects.
-fn own_cells(world: &World<'_>) -> Vec<(FieldKey, Slot)> {
-    let keys = world
-        .types
+fn owner_fields(types: &Types) -> impl Iterator<Item = FieldKey> {
+    types
         .indices()
-        .flat_map(|ty| world.types.owner_fields(ty));
+        .flat_map(|ty| types.owner_fields(ty))
+        .copied()
+}
+
+/// The cells of these owner fields on this player's objects.
+fn own_cells(keys: impl Iterator<Item = FieldKey>, world: &World<'_>) -> Vec<(FieldKey, Slot)> {
     let mut owned = None;
     let mut cells = Vec::new();
-    for &key in keys {
+    for key in keys {
         let owned = owned.get_or_insert_with(|| world.replica.session.owned_by(world.me));
         let slots = owned
             .iter()

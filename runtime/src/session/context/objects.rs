@@ -110,7 +110,13 @@ impl Context<'_> {
     /// Says which of this machine's handles stands for an object, so that synced fields that hold
     /// the handle reach the same object elsewhere. `on_spawn` is the place to call it. The binding
     /// goes with the object.
+    ///
+    /// # Panics
+    ///
+    /// If a synced field or an RPC's argument holds an `H` where it cannot be rewritten.
+    #[track_caller]
     pub fn bind_handle<H: Handle>(&mut self, object: impl Into<ObjectId>, handle: H) {
+        self.world.replica.assert_rewrites::<H>(self.handles());
         self.world.objects.handles.bind(object.into(), handle);
     }
 

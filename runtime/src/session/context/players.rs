@@ -7,7 +7,7 @@ use crate::{
     ids::{PlayerId, printable},
     membership::Player,
     replica::LeaveReason,
-    schema::Packed,
+    schema::{Packed, Route},
     session::config::PLAYER_LIMITS,
 };
 
@@ -161,12 +161,12 @@ impl Context<'_> {
     }
 
     /// A variable that the host set, or `None` if it is unset or is not a `T`.
-    pub fn variable<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+    pub fn variable<T: Serialize + DeserializeOwned>(&self, name: &str) -> Option<T> {
         let limits = self.limits();
         self.session()
             .variables
             .get(name)?
-            .unpack(|_, _| {}, &self.world.objects.handles, limits)
+            .unpack(Route::both(|_, _| {}), &self.world.objects.handles, limits)
             .ok()
     }
 

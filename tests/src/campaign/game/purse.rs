@@ -25,9 +25,17 @@ pub(crate) struct Purse {
     pub(crate) friend: Ref<Purse>,
     #[sync(refs)]
     pub(crate) rival: Option<Sprite>,
+    /// The same once more, where only serde finds it.
+    #[sync]
+    pub(crate) grudge: Grudge,
     /// From its spawn hook.
     #[local]
     pub(crate) sprite: Option<Sprite>,
+}
+
+#[derive(Serialize, Deserialize, Clone, Default, PartialEq)]
+pub(crate) struct Grudge {
+    pub(crate) against: Option<Sprite>,
 }
 
 /// Comes and goes on purses, and is each machine's local object.

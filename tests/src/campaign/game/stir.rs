@@ -100,7 +100,7 @@ impl Bank {
                 ensure!(5, is_new, "the id of {chest:?} was used twice");
                 give_away(cx, chest, rng);
             }
-            8 => purse.rival = others_sprite,
+            8 => (purse.rival, purse.grudge.against) = (others_sprite, others_sprite),
             _ => {
                 let moved = purse.coins / 2;
                 purse.coins -= moved;
