@@ -121,3 +121,26 @@ fn no_files_of_the_runtime_import_each_other() {
 fn no_files_of_the_bevy_plugin_import_each_other() {
     assert_no_circle("bevy/src");
 }
+
+#[test]
+fn the_bevy_plugin_uses_only_what_is_public() {
+    let mut pending = vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../bevy")];
+    let mut files = 0;
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|it| it == "rs") {
+            let source = std::fs::read_to_string(&path).unwrap();
+            // The hidden module, and the two hidden methods that the simulator has on a driver.
+            for hidden in ["__private", "begin_exit", "end_exit"] {
+                assert!(
+                    !source.contains(hidden),
+                    "{} uses `{hidden}`",
+                    path.display()
+                );
+            }
+            files += 1;
+        }
+    }
+    assert!(files > 20, "only {files} files were found");
+}

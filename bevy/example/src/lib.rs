@@ -74,7 +74,9 @@ fn leave(session: Option<ResMut<Session>>) {
 }
 
 fn scope_to_field(add: On<Add, Synced>, mut commands: Commands) {
-    commands.entity(add.entity).insert(DespawnOnExit(Screen::Field));
+    commands
+        .entity(add.entity)
+        .insert(DespawnOnExit(Screen::Field));
 }
 
 fn anywhere() -> Transform {

@@ -32,9 +32,17 @@ fn main() -> AppExit {
     };
 
     let mut app = App::new();
-    app.add_plugins((DefaultPlugins.set(windows), embers::rules, view::plugin, menu::plugin))
-        .insert_resource(menu::Invitation(ticket))
-        .add_systems(Update, (steer, hand_over.run_if(is_host)).run_if(in_state(Screen::Field)));
+    app.add_plugins((
+        DefaultPlugins.set(windows),
+        embers::rules,
+        view::plugin,
+        menu::plugin,
+    ))
+    .insert_resource(menu::Invitation(ticket))
+    .add_systems(
+        Update,
+        (steer, hand_over.run_if(is_host)).run_if(in_state(Screen::Field)),
+    );
     app.run()
 }
 

@@ -21,19 +21,37 @@ pub fn plugin(app: &mut App) {
     app.init_resource::<News>()
         .add_systems(Startup, join)
         .add_systems(OnEnter(Screen::Menu), draw)
-        .add_systems(Update, (choose.run_if(in_state(SessionPhase::Offline)), show_news, quit))
+        .add_systems(
+            Update,
+            (
+                choose.run_if(in_state(SessionPhase::Offline)),
+                show_news,
+                quit,
+            ),
+        )
         .add_observer(follow_session)
-        .add_observer(|failed: On<StartFailed>, mut news: ResMut<News>| news.0 = failed.error.to_string());
+        .add_observer(|failed: On<StartFailed>, mut news: ResMut<News>| {
+            news.0 = failed.error.to_string()
+        });
 }
 
 fn draw(invitation: Res<Invitation>, mut commands: Commands) {
-    let line = |words, size, color, y| (text(words, size, color, MIDDLE.with_y(y)), DespawnOnExit(Screen::Menu));
+    let line = |words, size, color, y| {
+        (
+            text(words, size, color, MIDDLE.with_y(y)),
+            DespawnOnExit(Screen::Menu),
+        )
+    };
     let join = if invitation.0.is_some() { INK } else { FAINT };
     commands.spawn(line("EMBERS", 56.0, FLAME, 110.0));
     commands.spawn(line("1  host a game  ", 18.0, INK, 20.0));
     commands.spawn(line("2  play alone   ", 18.0, INK, -10.0));
     commands.spawn(line("3  join the game", 18.0, join, -40.0));
-    commands.spawn((line("", 13.0, FAINT, -120.0), TextBounds::new_horizontal(700.0), NewsLine));
+    commands.spawn((
+        line("", 13.0, FAINT, -120.0),
+        TextBounds::new_horizontal(700.0),
+        NewsLine,
+    ));
 }
 
 fn choose(keys: Res<ButtonInput<KeyCode>>, mut commands: Commands) {
@@ -68,7 +86,11 @@ fn show_news(news: Res<News>, mut line: Single<&mut Text2d, With<NewsLine>>) {
     }
 }
 
-fn follow_session(event: On<SessionEvent>, mut invitation: ResMut<Invitation>, mut news: ResMut<News>) {
+fn follow_session(
+    event: On<SessionEvent>,
+    mut invitation: ResMut<Invitation>,
+    mut news: ResMut<News>,
+) {
     match &*event {
         SessionEvent::TicketChanged { ticket, .. } => {
             println!("to join: embers {ticket}");

@@ -1,5 +1,6 @@
 //! Components that cannot derive `Migratable`.
 
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
@@ -219,4 +220,49 @@ fn a_transform_with_a_precision_arrives_rounded_and_still_a_rotation() {
     assert_eq!(seen.translation.to_array(), [1.0, -2.25, 0.0]);
     assert!(seen.rotation.is_normalized() && seen.rotation.abs_diff_eq(exact.rotation, 1e-4));
     assert_eq!(party[host].get(entity), Some(&exact));
+}
+
+#[test]
+fn an_entity_is_mapped_wherever_bevy_users_keep_one() {
+    /// Serde cannot see this one, and only `#[entities]` says that it is there.
+    #[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
+    #[serde(transparent)]
+    struct Follows(#[entities] Entity);
+
+    #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
+    struct Plain(Entity);
+
+    #[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
+    struct Joint {
+        #[entities]
+        marked: Entity,
+        unmarked: Plain,
+    }
+
+    #[derive(Component, Migratable, Default, Debug, PartialEq)]
+    struct Pack {
+        #[sync]
+        set: EntityHashSet,
+        #[sync]
+        map: EntityHashMap<Plain>,
+    }
+
+    let all = |[a, b]: [Entity; 2]| {
+        let pack = Pack { set: EntityHashSet::from([a, b]), map: EntityHashMap::from([(a, Plain(b))]) };
+        (Follows(b), Joint { marked: a, unmarked: Plain(b) }, pack)
+    };
+    let mut party = Party::new(|app| _ = app.sync_serde::<Follows>().sync_serde::<Joint>().sync_component::<Pack>());
+    let [host, heir] = party.start();
+    let entities = [(); 2].map(|()| party[host].spawn(Synced).id());
+    party[host].entity_mut(entities[0]).insert(all(entities));
+    party.settle();
+    let on_heir = entities.map(|it| party.twin(host, it, heir));
+    party.crash(host);
+    let joiner = party.join(heir);
+
+    for (player, entities) in [(heir, on_heir), (joiner, on_heir.map(|it| party.twin(heir, it, joiner)))] {
+        let (follows, joint, pack) = all(entities);
+        let found = party[player].entity(entities[0]).components::<(&Follows, &Joint, &Pack)>();
+        assert_eq!(found, (&follows, &joint, &pack));
+    }
 }

@@ -3,7 +3,8 @@
 use torchpass::prelude::*;
 
 use super::{
-    Changes, Churn, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of, wire::Wire,
+    Changes, Churn, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of,
+    wire::Wire,
 };
 
 #[derive(Migratable, Default, Clone)]

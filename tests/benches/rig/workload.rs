@@ -89,7 +89,11 @@ impl Workload {
     pub fn churn(&mut self) -> Churn {
         let mut reborn = self.pick(self.units.len() / 100);
         reborn.sort_unstable();
-        let hunts = |&index: &usize| self.units[index].target.is_some_and(|it| reborn.binary_search(&it).is_ok());
+        let hunts = |&index: &usize| {
+            self.units[index]
+                .target
+                .is_some_and(|it| reborn.binary_search(&it).is_ok())
+        };
         let hunters = (0..self.units.len()).filter(hunts).collect();
         Churn { reborn, hunters }
     }

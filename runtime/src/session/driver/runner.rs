@@ -87,9 +87,9 @@ impl Runner {
             }
             Some(Start::HostSaved(snapshot)) => driver.host_saved(&snapshot, store)?,
             Some(Start::Join(_) | Start::JoinRoom(_)) if driver.node.settings().offline => {
- return Err(StartError::Offline);
-}
-Some(Start::Join(ticket)) => driver.node.set_ticket(&ticket),
+                return Err(StartError::Offline);
+            }
+            Some(Start::Join(ticket)) => driver.node.set_ticket(&ticket),
             Some(Start::JoinRoom(code)) => driver.join_room(&code)?,
             None => {}
         }
