@@ -248,10 +248,25 @@ fn an_entity_is_mapped_wherever_bevy_users_keep_one() {
     }
 
     let all = |[a, b]: [Entity; 2]| {
-        let pack = Pack { set: EntityHashSet::from([a, b]), map: EntityHashMap::from([(a, Plain(b))]) };
-        (Follows(b), Joint { marked: a, unmarked: Plain(b) }, pack)
+        let pack = Pack {
+            set: EntityHashSet::from([a, b]),
+            map: EntityHashMap::from([(a, Plain(b))]),
+        };
+        (
+            Follows(b),
+            Joint {
+                marked: a,
+                unmarked: Plain(b),
+            },
+            pack,
+        )
     };
-    let mut party = Party::new(|app| _ = app.sync_serde::<Follows>().sync_serde::<Joint>().sync_component::<Pack>());
+    let mut party = Party::new(|app| {
+        _ = app
+            .sync_serde::<Follows>()
+            .sync_serde::<Joint>()
+            .sync_component::<Pack>()
+    });
     let [host, heir] = party.start();
     let entities = [(); 2].map(|()| party[host].spawn(Synced).id());
     party[host].entity_mut(entities[0]).insert(all(entities));
@@ -260,9 +275,14 @@ fn an_entity_is_mapped_wherever_bevy_users_keep_one() {
     party.crash(host);
     let joiner = party.join(heir);
 
-    for (player, entities) in [(heir, on_heir), (joiner, on_heir.map(|it| party.twin(heir, it, joiner)))] {
+    for (player, entities) in [
+        (heir, on_heir),
+        (joiner, on_heir.map(|it| party.twin(heir, it, joiner))),
+    ] {
         let (follows, joint, pack) = all(entities);
-        let found = party[player].entity(entities[0]).components::<(&Follows, &Joint, &Pack)>();
+        let found = party[player]
+            .entity(entities[0])
+            .components::<(&Follows, &Joint, &Pack)>();
         assert_eq!(found, (&follows, &joint, &pack));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! `TORCHPASS_SEEDS=0..500` runs other seeds than the first few.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::ecs::entity_disabling::Disabled;
 use fastrand::Rng;
@@ -57,11 +57,17 @@ struct Sales(#[sync] BTreeMap<PlayerId, u32>);
 
 fn game(app: &mut App) {
     let sell = |mut buys: MessageReader<FromPlayer<Buy>>, mut sales: ResMut<Sales>| {
-        buys.read().for_each(|buy| *sales.0.entry(buy.sender).or_default() += 1);
+        buys.read()
+            .for_each(|buy| *sales.0.entry(buy.sender).or_default() += 1);
     };
-    let hatch = |eggs: Query<&mut Egg, (Added<Egg>, Allow<Disabled>)>| eggs.into_iter().for_each(|mut it| it.0 += 1);
-    let tear_down = |all: Query<Entity, (With<Synced>, Allow<Disabled>)>, mut session: ResMut<Session>, mut commands: Commands| {
-        all.iter().for_each(|entity| commands.entity(entity).try_despawn());
+    let hatch = |eggs: Query<&mut Egg, (Added<Egg>, Allow<Disabled>)>| {
+        eggs.into_iter().for_each(|mut it| it.0 += 1)
+    };
+    let tear_down = |all: Query<Entity, (With<Synced>, Allow<Disabled>)>,
+                     mut session: ResMut<Session>,
+                     mut commands: Commands| {
+        all.iter()
+            .for_each(|entity| commands.entity(entity).try_despawn());
         session.leave();
     };
     app.init_state::<Season>()
@@ -77,7 +83,8 @@ fn game(app: &mut App) {
         .add_systems(Update, (sell, hatch.run_if(is_host)))
         .add_systems(OnExit(Screen::Game), tear_down);
     for name in ["gate", "well", "mill"] {
-        app.world_mut().spawn((Placed::new(name), unit(1), Transform::default()));
+        app.world_mut()
+            .spawn((Placed::new(name), unit(1), Transform::default()));
     }
 }
 
@@ -87,21 +94,43 @@ fn seen(world: &mut World) -> BTreeMap<ObjectId, String> {
     let id = |entity: Entity| world.get::<SyncId>(entity).map(|id| **id);
     let describe = |it: EntityRef| {
         let values = (
-            it.get::<Unit>().map(|unit| (unit.health, unit.target.and_then(id))),
+            it.get::<Unit>()
+                .map(|unit| (unit.health, unit.target.and_then(id))),
             it.get::<Transform>().map(|at| at.translation.x),
             it.get::<Aim>().map(|aim| (aim.0, aim.1.and_then(id))),
-            (it.contains::<Monster>(), it.get::<Team>().map(|team| team.0), it.get::<Egg>().map(|egg| egg.0)),
+            (
+                it.contains::<Monster>(),
+                it.get::<Team>().map(|team| team.0),
+                it.get::<Egg>().map(|egg| egg.0),
+            ),
             it.get::<DespawnOnExit<Season>>().map(|scope| scope.0),
         );
         let links = (
             it.get::<ChildOf>().and_then(|it| id(it.parent())),
-            Vec::from_iter(it.get::<Children>().into_iter().flatten().filter_map(|&it| id(it))),
-            Vec::from_iter(it.get::<Riders>().into_iter().flat_map(|it| &it.0).filter_map(|&it| id(it))),
+            Vec::from_iter(
+                it.get::<Children>()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|&it| id(it)),
+            ),
+            Vec::from_iter(
+                it.get::<Riders>()
+                    .into_iter()
+                    .flat_map(|it| &it.0)
+                    .filter_map(|&it| id(it)),
+            ),
         );
-        let marks = (it.get::<Owner>(), it.contains::<Disabled>(), it.contains::<Synced>());
+        let marks = (
+            it.get::<Owner>(),
+            it.contains::<Disabled>(),
+            it.contains::<Synced>(),
+        );
         format!("{values:?} {links:?} {marks:?}")
     };
-    entities.iter(world).map(|(entity, id)| (**id, describe(entity))).collect()
+    entities
+        .iter(world)
+        .map(|(entity, id)| (**id, describe(entity)))
+        .collect()
 }
 
 /// Two synced entities, and whether the first is the second or one of its ancestors.
@@ -115,10 +144,17 @@ fn pick(world: &mut World, rng: &mut Rng) -> Option<(Entity, Entity, bool)> {
 
 fn act_as_host(world: &mut World, rng: &mut Rng) {
     let Some((one, other, is_above)) = pick(world, rng) else {
-        return _ = world.spawn(Synced);
+        world.spawn(Synced);
+        return;
     };
-    let unit = Unit { target: Some(other), ..unit(rng.u32(..100)) };
-    let (aim, at) = (Aim(rng.u8(..), Some(other)), Transform::from_xyz(rng.f32(), 0.0, 0.0));
+    let unit = Unit {
+        target: Some(other),
+        ..unit(rng.u32(..100))
+    };
+    let (aim, at) = (
+        Aim(rng.u8(..), Some(other)),
+        Transform::from_xyz(rng.f32(), 0.0, 0.0),
+    );
     let season = *world.resource::<State<Season>>().get();
     let owner = rng.choice(world.resource::<Session>().players()).copied();
     match rng.u8(..32) {
@@ -127,9 +163,20 @@ fn act_as_host(world: &mut World, rng: &mut Rng) {
         3 => _ = world.spawn((Synced, Rides(other), DespawnOnExit(season))),
         4 => _ = world.with_context(|cx| cx.spawn(unit)),
         5 => _ = world.with_context(|cx| cx.despawn(cx.reference::<()>(one))),
-        6 => _ = world.commands().entity(one).set_owner(owner, Orphan::Unowned),
-        7 => world.resource_mut::<NextState<Season>>().set([Season::Summer, Season::Winter][rng.usize(..2)]),
-        8 => _ = world.get_mut::<Children>(one).map(|mut it| it.sort_by_cached_key(|_| rng.u8(..))),
+        6 => {
+            _ = world
+                .commands()
+                .entity(one)
+                .set_owner(owner, Orphan::Unowned)
+        }
+        7 => world
+            .resource_mut::<NextState<Season>>()
+            .set([Season::Summer, Season::Winter][rng.usize(..2)]),
+        8 => {
+            _ = world
+                .get_mut::<Children>(one)
+                .map(|mut it| it.sort_by_cached_key(|_| rng.u8(..)))
+        }
         9 => _ = world.get_mut::<Aim>(one).map(|mut it| *it = aim),
         operation => {
             let mut entity = world.entity_mut(one);
@@ -170,7 +217,11 @@ fn meddle_as_client(world: &mut World, rng: &mut Rng) {
         3 => _ = entity.retain::<(Transform, Children, Riders)>(),
         4 => _ = entity.remove::<Synced>(),
         5 if !is_above => _ = entity.insert(ChildOf(other)),
-        _ => _ = entity.get_mut::<Children>().map(|mut it| it.sort_by_cached_key(|_| rng.u8(..))),
+        _ => {
+            _ = entity
+                .get_mut::<Children>()
+                .map(|mut it| it.sort_by_cached_key(|_| rng.u8(..)))
+        }
     }
     world.flush();
 }
@@ -205,8 +256,14 @@ impl Trial {
         let what = ["crash", "handover", "quit", "split"][self.rng.usize(..4)];
         match what {
             "crash" => Cluster::crash(&mut self.party, host),
-            "handover" => self.party[host].resource_mut::<Session>().driver().hand_over(None).unwrap(),
-            "quit" => self.party[host].resource_mut::<NextState<Screen>>().set(Screen::Menu),
+            "handover" => self.party[host]
+                .resource_mut::<Session>()
+                .driver()
+                .hand_over(None)
+                .unwrap(),
+            "quit" => self.party[host]
+                .resource_mut::<NextState<Screen>>()
+                .set(Screen::Menu),
             _ => {
                 self.party.network().isolate(host);
                 self.play(200);
@@ -216,7 +273,9 @@ impl Trial {
                 let host = self.party.await_host();
                 self.party.run_for(Duration::from_secs(1));
                 let sales = &self.party[host].resource::<Sales>().0;
-                self.bought.iter_mut().for_each(|(player, it)| *it = sales.get(player).copied().unwrap_or_default());
+                self.bought
+                    .iter_mut()
+                    .for_each(|(player, it)| *it = sales.get(player).copied().unwrap_or_default());
             }
         }
         if matches!(what, "crash" | "quit") {
@@ -231,14 +290,19 @@ impl Trial {
         for (&player, &bought) in &self.bought {
             let world = &mut self.party[player];
             let shown = seen(world);
-            for object in truth.keys().chain(shown.keys()) {
-                assert_eq!(shown.get(object), truth.get(object), "{object} after {story}");
-            }
+            let objects = BTreeSet::from_iter(truth.keys().chain(shown.keys()));
+            let differing = objects.into_iter().filter(|it| shown.get(it) != truth.get(it));
+            let list = differing.map(|it| format!("\n{it}:\n  {:?}\n  {:?}", shown.get(it), truth.get(it)));
+            let list = String::from_iter(list);
+            assert!(list.is_empty(), "{player:.8} and the host differ after {story}{list}");
             assert_eq!(*world.resource::<State<Season>>(), season, "{story}");
             let sold = world.resource::<Sales>().0.get(&player).copied();
             assert_eq!(sold.unwrap_or_default(), bought, "{story}");
             let mut eggs = world.query_filtered::<&Egg, (With<SyncId>, Allow<Disabled>)>();
-            assert!(eggs.iter(world).all(|egg| egg.0 == 1), "an egg after {story}");
+            assert!(
+                eggs.iter(world).all(|egg| egg.0 == 1),
+                "an egg after {story}"
+            );
         }
     }
 }
@@ -246,12 +310,17 @@ impl Trial {
 #[test]
 fn every_world_agrees_after_random_play_under_faults() {
     let seeds = std::env::var("TORCHPASS_SEEDS").unwrap_or("0..4".into());
-    let [first, end] = <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|it| it.parse().unwrap());
+    let [first, end] =
+        <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|it| it.parse().unwrap());
     for seed in first..end {
         let mut party = Party::seeded(seed, plugin(), game);
         let players @ [mut host, ..] = party.start::<3>();
         party.network().set_conditions(lossy());
-        let mut trial = Trial { party, rng: Rng::with_seed(seed), bought: players.map(|it| (it, 0)).into() };
+        let mut trial = Trial {
+            party,
+            rng: Rng::with_seed(seed),
+            bought: players.map(|it| (it, 0)).into(),
+        };
         let mut story = format!("seed {seed}");
         for _ in 0..4 {
             trial.play(40);

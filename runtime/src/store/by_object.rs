@@ -34,6 +34,11 @@ impl<V> ByObject<V> {
     }
 
     /// The object's value.
+    pub(crate) fn get(&self, object: ObjectId) -> Option<&V> {
+        Some(&self.values[self.place(object)?])
+    }
+
+    /// The same, to change.
     pub(crate) fn get_mut(&mut self, object: ObjectId) -> Option<&mut V> {
         let place = self.place(object)?;
         Some(&mut self.values[place])

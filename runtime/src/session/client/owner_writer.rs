@@ -167,9 +167,11 @@ impl OwnerWriter {
         }
     }
 
-    /// Makes this player's owner fields what it last wrote to them.
+    /// Writes what this player is offering into the live structs.
     pub(super) fn restore_pending(&self, world: &mut World<'_>) {
-        for (key, slot) in own_cells(world) {
+        let mut offered = own_cells(owner_fields(world.types), world);
+        offered.retain(|&(key, slot)| self.pending.is_offering(key, slot));
+        for (key, slot) in offered {
             let object = world.replica.table(key.ty).object(slot);
             world.store.update(key.ty, object, &mut |live| {
                 self.pending
