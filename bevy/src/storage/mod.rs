@@ -38,12 +38,17 @@ pub(crate) struct Stage<'a> {
 impl Stage<'_> {
     /// The object's entity. One that has none gets an empty one, which its components join later.
     fn entity_or_spawn(&mut self, object: ObjectId, handles: &mut Handles) -> Entity {
-        self.entities.entity(object).unwrap_or_else(|| {
+        let known = self.entities.entity(object);
+        let entity = known.unwrap_or_else(|| {
             let entity = self.world.spawn_empty().id();
             self.entities.link(object, entity);
-            handles.bind(object, entity);
             entity
-        })
+        });
+        // An object loses its handle with its last component.
+        if known.is_none() || !self.entities.shrunk.is_empty() {
+            handles.bind(object, entity);
+        }
+        entity
     }
 }
 

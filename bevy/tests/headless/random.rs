@@ -291,10 +291,16 @@ impl Trial {
             let world = &mut self.party[player];
             let shown = seen(world);
             let objects = BTreeSet::from_iter(truth.keys().chain(shown.keys()));
-            let differing = objects.into_iter().filter(|it| shown.get(it) != truth.get(it));
-            let list = differing.map(|it| format!("\n{it}:\n  {:?}\n  {:?}", shown.get(it), truth.get(it)));
+            let differing = objects
+                .into_iter()
+                .filter(|it| shown.get(it) != truth.get(it));
+            let list = differing
+                .map(|it| format!("\n{it}:\n  {:?}\n  {:?}", shown.get(it), truth.get(it)));
             let list = String::from_iter(list);
-            assert!(list.is_empty(), "{player:.8} and the host differ after {story}{list}");
+            assert!(
+                list.is_empty(),
+                "{player:.8} and the host differ after {story}{list}"
+            );
             assert_eq!(*world.resource::<State<Season>>(), season, "{story}");
             let sold = world.resource::<Sales>().0.get(&player).copied();
             assert_eq!(sold.unwrap_or_default(), bought, "{story}");

@@ -70,7 +70,11 @@ pub trait Store {
         ty: TypeIndex,
         rows: Rows<'_>,
         write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
-    );
+    ) {
+        for (slot, object) in rows.iter() {
+            self.update(ty, object, &mut |live| write(&mut [(slot, live)]));
+        }
+    }
 
     /// Says that some components of a type now belong to other slots.
     fn forget_slots(&mut self, _ty: TypeIndex) {}

@@ -9,6 +9,7 @@ mod changes;
 mod collections;
 mod conversions;
 mod crowds;
+mod engine;
 mod evolution;
 mod fields;
 mod golden;
