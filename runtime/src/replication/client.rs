@@ -192,7 +192,7 @@ impl ClientState {
             footing,
             cache.id().tick,
             bytes,
-            self.outlet.window().bytes(),
+            self.outlet.window_for_shards(),
             settings,
         ) {
             Some(carriage) => Ok(Outgoing {

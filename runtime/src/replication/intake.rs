@@ -9,11 +9,12 @@ use super::{
     gauge::slowness,
     parts::DownloadProgress,
     piece::{FrameId, Piece},
+    throughput::Throughput,
 };
 use crate::{
     codec::{CodecError, Limits},
     ids::{LocalTime, PlayerId, Tick, Version},
-    membership::SubscriptionId,
+    membership::{Payload, SubscriptionId},
     replica::{Divergence, Replica},
 };
 
@@ -28,6 +29,8 @@ pub(crate) struct Intake {
     assembler: Assembler,
     /// Each with the base that it waits for.
     early: BTreeMap<FrameId, (Tick, Vec<u8>)>,
+    /// It outlasts the subscription, in case this player comes to host.
+    throughput: Throughput,
     has_applied: bool,
     last_ack: LocalTime,
     last_update: LocalTime,
@@ -41,6 +44,7 @@ impl Intake {
         if source != self.source {
             *self = Self {
                 source,
+                throughput: self.throughput,
                 last_update: self.last_update,
                 ..Self::default()
             };
@@ -57,12 +61,19 @@ impl Intake {
         piece: &Piece<'_>,
         limits: &Limits,
     ) -> Result<Option<Vec<u8>>, CodecError> {
+        self.throughput.note_arrival(piece.bulk(), self.last_update);
         self.assembler.handle_piece(piece, limits)
     }
 
     /// For a frame that came as one datagram.
     pub(crate) fn count_whole(&mut self, frame: &Frame<'_>) {
+        self.throughput.note_arrival(frame.bulk(), self.last_update);
         self.assembler.count_datagram(frame.id().mark(0));
+    }
+
+    /// The rate at which frames last came.
+    pub(crate) fn bytes_per_second(&self) -> f64 {
+        self.throughput.bytes_per_second()
     }
 
     pub(crate) fn take_progress(&mut self) -> Option<DownloadProgress> {

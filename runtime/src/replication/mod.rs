@@ -16,6 +16,7 @@ mod sender;
 mod shards;
 #[cfg(test)]
 mod tests;
+mod throughput;
 mod turn;
 mod uplink;
 mod window;

@@ -120,6 +120,15 @@ impl Outlet {
         self.window.bytes().saturating_sub(self.in_flight())
     }
 
+    /// None is risked on a guess: shards would overflow a slow uplink, to which the transport paces parts.
+    pub(super) fn window_for_shards(&self) -> usize {
+        if self.window.is_on_trial() {
+            0
+        } else {
+            self.window.bytes()
+        }
+    }
+
     fn streamed_bytes(&self) -> usize {
         self.streamed.iter().map(|it| it.bytes_on_their_way).sum()
     }
@@ -135,8 +144,13 @@ impl Outlet {
 
     /// Asked when there is something to send.
     fn may_send(&mut self) -> bool {
+        let windows = if self.window.is_on_trial() {
+            1
+        } else {
+            STREAM_WINDOWS
+        };
         if self.credit.is_some_and(|credit| credit <= 0)
-            || self.streamed_bytes() >= STREAM_WINDOWS * self.window.bytes().max(PART_BYTES)
+            || self.streamed_bytes() >= windows * self.window.bytes().max(PART_BYTES)
         {
             return false;
         }
@@ -338,7 +352,10 @@ impl Outlet {
         };
         arrivals.overtaken = burst.after;
         self.settled = totals;
-        let may_grow = !self.is_backed_up();
+        let carried =
+            (self.sent.bytes as usize).saturating_sub(self.in_flight().max(self.streamed_bytes()));
+        self.window.review_trial(carried, now);
+        let may_grow = !self.is_backed_up() && !self.window.is_on_trial();
         self.window
             .handle_sample(&sample, may_grow, neighbours, now);
         arrivals

@@ -16,7 +16,7 @@ use super::{
     repairs::Repairs,
     turn::{Sealed, Transmit, Turn, sink},
     uplink::Uplink,
-    window::Neighbours,
+    window::{Neighbours, Window},
 };
 use crate::{
     codec::CodecError,
@@ -29,6 +29,8 @@ pub(crate) struct FrameSender {
     takeover: Option<Takeover>,
     clients: BTreeMap<PlayerId, ClientState>,
     repairs: Repairs,
+    /// The bytes a second that the last host was sending this player.
+    inherited_rate: f64,
     uplink: Uplink,
     neighbours: Neighbours,
     last_update: LocalTime,
@@ -36,11 +38,17 @@ pub(crate) struct FrameSender {
 }
 
 impl FrameSender {
-    pub(crate) fn new(takeover: Option<Takeover>, repairs: Repairs, now: LocalTime) -> Self {
+    pub(crate) fn new(
+        takeover: Option<Takeover>,
+        repairs: Repairs,
+        inherited_rate: f64,
+        now: LocalTime,
+    ) -> Self {
         Self {
             takeover,
             clients: BTreeMap::new(),
             repairs,
+            inherited_rate,
             uplink: Uplink::default(),
             neighbours: Neighbours::default(),
             last_update: now,
@@ -72,7 +80,18 @@ impl FrameSender {
             } = subscriber;
             let place = version.and_then(|theirs| theirs.place_in(ours.term, parent));
             let place = place.filter(|&tick| tick <= ours.tick);
-            let client = self.clients.entry(player).or_default();
+            let client = self.clients.entry(player).or_insert_with(|| {
+                let mut client = ClientState::default();
+                // One who was not playing under the last host has shown nothing of its link.
+                if version
+                    .zip(parent)
+                    .is_some_and(|(theirs, parent)| theirs.term == parent.term)
+                {
+                    *client.outlet.window_mut() =
+                        Window::carrying(self.inherited_rate, subscriber.round_trip, now);
+                }
+                client
+            });
             if client.subscription != subscriber.subscription {
                 if place.is_none() && version.is_some() {
                     rare.count(RarePath::RolledBack);

@@ -53,7 +53,7 @@ impl Host {
         };
         Self {
             replica: hosted(4),
-            sender: FrameSender::new(None, Repairs::default(), LocalTime::default()),
+            sender: FrameSender::new(None, Repairs::default(), 0.0, LocalTime::default()),
             subscribers: players.iter().map(subscriber).collect(),
         }
     }

@@ -11,6 +11,10 @@ use crate::ids::LocalTime;
 const FIRST_BYTES: usize = 64 << 10;
 const LEAST_BYTES: usize = 2400;
 const MOST_BYTES: usize = 4 << 20;
+/// A new host's first frames are larger than the last host's, and receipts wait for an update.
+const HEADROOM: f64 = 2.0;
+/// One for the first receipt, and two in which a link that has the rate carries the window.
+const TRIAL_ROUND_TRIPS: u32 = 3;
 
 /// Growth quickens with each calm round, and after this many the window doubles in each.
 const CALM_ROUNDS: usize = 16;
@@ -54,6 +58,8 @@ impl Neighbours {
 
 pub(super) struct Window {
     bytes: usize,
+    /// Set while it is large on a guess, which the link has until then to bear out.
+    trial_ends: Option<LocalTime>,
     gauge: Gauge,
     /// The last, and when it was taken.
     reading: (LocalTime, Reading),
@@ -73,6 +79,7 @@ impl Default for Window {
     fn default() -> Self {
         Self {
             bytes: FIRST_BYTES,
+            trial_ends: None,
             gauge: Gauge::default(),
             reading: Default::default(),
             bytes_per_second: 0.0,
@@ -86,8 +93,30 @@ impl Default for Window {
 }
 
 impl Window {
+    /// For a link that is expected to carry this rate from the start.
+    pub(super) fn carrying(bytes_per_second: f64, round_trip: Duration, now: LocalTime) -> Self {
+        let in_flight = bytes_per_second * round_trip.as_secs_f64() * HEADROOM;
+        let bytes = (in_flight as usize).clamp(FIRST_BYTES, MOST_BYTES);
+        Self {
+            bytes,
+            trial_ends: (bytes > FIRST_BYTES).then(|| now + round_trip * TRIAL_ROUND_TRIPS),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    pub(super) fn is_on_trial(&self) -> bool {
+        self.trial_ends.is_some()
+    }
+
+    /// When the trial is over, the guess falls to what the link has `carried` in it.
+    pub(super) fn review_trial(&mut self, carried: usize, now: LocalTime) {
+        if self.trial_ends.take_if(|ends| now >= *ends).is_some() {
+            self.bytes = self.bytes.min(carried.max(FIRST_BYTES));
+        }
     }
 
     pub(super) fn loss(&self) -> f64 {

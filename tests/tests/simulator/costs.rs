@@ -4,6 +4,7 @@ use torchpass::prelude::*;
 
 use crate::rig::{
     TICK,
+    links::MEGABIT,
     simulated::{Ending, Match, ROUND_TRIP, move_a_tenth, staleness},
 };
 
@@ -20,6 +21,29 @@ fn a_handover_pauses_for_a_round_trip_and_two_ticks_at_most() {
             "seed {seed}: {pause:?}"
         );
     }
+}
+
+/// Its frames take more than a new link's window in a round trip.
+const LARGE: usize = 30_000;
+
+#[test]
+fn a_handover_of_a_large_world_pauses_no_longer() {
+    let pause = Match::new(1, LARGE).pause(Ending::Handover);
+    assert!(
+        pause <= Ending::Handover.longest_pause(ROUND_TRIP),
+        "{pause:?}"
+    );
+}
+
+#[test]
+fn a_new_host_does_not_flood_an_uplink_that_is_slower_than_the_last() {
+    let game = Match::new(1, LARGE);
+    for &player in &game.players[1..] {
+        game.cluster.network().set_uplink(player, 5 * MEGABIT);
+    }
+    // Its first frames alone take about 400 ms to send.
+    let pause = game.pause(Ending::Handover);
+    assert!(pause < Duration::from_secs(1), "{pause:?}");
 }
 
 #[test]

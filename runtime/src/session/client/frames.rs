@@ -5,10 +5,10 @@ use std::mem;
 use super::{ClientLoop, Received};
 use crate::{
     codec::CodecError,
-    ids::{PlayerId, Version},
-    membership::{Delivery, Node, Packet, Payload, RarePath},
+    ids::{LocalTime, PlayerId, Version},
+    membership::{Delivery, Node, Packet, Payload, RarePath, Takeover},
     replica::{Divergence, Replica},
-    replication::{Frame, FrameError, Notice, Piece, Repairs},
+    replication::{Frame, FrameError, FrameSender, Notice, Piece, Repairs},
     session::{ending::EndReason, event::Event, state::State},
 };
 
@@ -163,8 +163,14 @@ impl ClientLoop {
         self.repairs.handle_report(from, report);
     }
 
-    pub(in crate::session) fn take_repairs(&mut self) -> Repairs {
-        mem::take(&mut self.repairs)
+    /// The sender with which this player starts to host, knowing what it learned as a client.
+    pub(in crate::session) fn new_sender(
+        &mut self,
+        takeover: Option<Takeover>,
+        now: LocalTime,
+    ) -> FrameSender {
+        let repairs = mem::take(&mut self.repairs);
+        FrameSender::new(takeover, repairs, self.intake.bytes_per_second(), now)
     }
 
     /// Says what has arrived. Call it in each update, from the start of a join.

@@ -64,7 +64,7 @@ impl HostLoop {
                 &replica.session,
                 node.settings(),
             ),
-            sender: FrameSender::new(takeover, client.take_repairs(), node.now().time),
+            sender: client.new_sender(takeover, node.now().time),
             inbox: Inbox::default(),
             newcomers: Vec::new(),
             loaded_owners: LoadedOwners::new(&replica.session),
