@@ -87,7 +87,7 @@ fn assert_rewritten<T: Value>(make: fn(Body) -> T) {
     settle(&mut cluster);
     let expected = make(body(&cluster.cx(host), 1));
     read(&mut cluster, host, |it: &Holder<T>| {
-        assert_eq!(it.received, expected)
+        assert_eq!(it.received, expected);
     });
 }
 
@@ -128,7 +128,7 @@ fn missing_targets_in_a_plain_struct_follow_the_same_rules_and_resolve_later() {
     let [host, client] = cluster.start();
     let value = Plain::naming(body(&cluster.cx(host), 1));
     write(&mut cluster, host, |it: &mut Holder<Plain>| {
-        it.value = value
+        it.value = value;
     });
     let seen = |cluster: &mut Cluster, player| {
         settle(cluster);
@@ -260,7 +260,7 @@ fn the_host_keeps_what_serde_skips_when_a_target_is_bound() {
     let [host, client] = cluster.start();
     let value = Cached(body(&cluster.cx(host), 1), 7);
     write(&mut cluster, host, |it: &mut Holder<Cached>| {
-        it.value = value
+        it.value = value;
     });
     settle(&mut cluster);
 
@@ -269,7 +269,7 @@ fn the_host_keeps_what_serde_skips_when_a_target_is_bound() {
     for (player, cache) in [(host, 7), (client, 0)] {
         let expected = Cached(body(&cluster.cx(player), 1), cache);
         read(&mut cluster, player, |it: &Holder<Cached>| {
-            assert_eq!(it.value, expected)
+            assert_eq!(it.value, expected);
         });
     }
 }
