@@ -98,16 +98,13 @@ impl Bridge {
         // `leave` may yet be called in this transition, and then none of it must count.
         let may_quit = self.is_in_transition && (is_leaving || self.collector.has_removals(world));
         let is_steady = is_in_game && !may_quit && !self.is_settling;
-        let whose = match (is_host, reading) {
-            (true, Reading::Structure) if !is_leaving => None,
-            (true, _) => Some(Whose::Everyones),
-            (false, _) => Some(Whose::Mine),
-        };
+        let reads_values = !is_host || is_leaving || reading == Reading::Everything;
+        let whose = reads_values.then_some(Whose::of(is_host));
         if is_steady {
             let tables = &mut self.tables;
             Collector::restore_markers(world, tables, is_host);
             for (_, storage) in &mut tables.storages {
-                storage.refresh(world, is_host, whose, &mut tables.warnings);
+                storage.refresh(world, Whose::of(is_host), &mut tables.warnings);
             }
         }
         Some(Plan {

@@ -22,6 +22,12 @@ pub(crate) enum Whose {
     Mine,
 }
 
+impl Whose {
+    pub(crate) fn of(is_host: bool) -> Self {
+        if is_host { Self::Everyones } else { Self::Mine }
+    }
+}
+
 /// Keeps some component in step with its mirror `T`.
 pub(crate) trait Mirror<T>: Send + Sync {
     /// Gives a mirror to the entities that need one. On a client those are only the level's.

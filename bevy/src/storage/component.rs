@@ -339,20 +339,12 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         self.presence.drain_touched(out);
     }
 
-    fn refresh(
-        &mut self,
-        world: &mut World,
-        is_host: bool,
-        whose: Option<Whose>,
-        warnings: &mut Warnings,
-    ) {
+    fn refresh(&mut self, world: &mut World, whose: Whose, warnings: &mut Warnings) {
         if let Some(mirror) = &mut self.mirror {
-            mirror.add_missing(world, is_host, warnings);
-            if let Some(whose) = whose {
-                mirror.read(world, whose, warnings);
-            }
+            mirror.add_missing(world, whose == Whose::Everyones, warnings);
+            mirror.read(world, whose, warnings);
         }
-        if let Some(query) = self.on_children.as_mut().filter(|_| whose.is_some())
+        if let Some(query) = &mut self.on_children
             && !warnings.has_warned(Mistake::OnUnsyncedChild, self.name)
             && let Some((child, _)) = query
                 .iter(world)

@@ -128,8 +128,8 @@ pub(crate) trait Storage: Send + Sync {
 
     // Before the session works.
 
-    /// Brings mirrors up to date, with their values if `whose` are given. Observers may run.
-    fn refresh(&mut self, _: &mut World, _is_host: bool, _whose: Option<Whose>, _: &mut Warnings) {}
+    /// Brings mirrors up to date. Observers may run.
+    fn refresh(&mut self, _: &mut World, _: Whose, _: &mut Warnings) {}
 
     /// Touches the values that the game has changed.
     fn look_for_changes(&mut self, _: &mut World, _: Whose) {}

@@ -251,3 +251,19 @@ fn what_a_client_marks_stays_local_even_once_it_hosts() {
     assert_eq!(party.healths(heir), [1]);
     assert_eq!(party.count::<Unit>(other), 0);
 }
+
+#[test]
+fn a_reference_that_is_moved_on_as_its_target_goes_keeps_its_new_target() {
+    let mut party = Party::new(|_| ());
+    let [host, client] = party.start();
+    let [old, new] = [1, 2].map(|health| party[host].spawn((Synced, unit(health))).id());
+    let hunter = party[host].spawn((Synced, Unit { target: Some(old), ..unit(3) })).id();
+    party.settle();
+
+    party[host].despawn(old);
+    party[host].get_mut::<Unit>(hunter).unwrap().target = Some(new);
+    party.settle();
+
+    let [hunter, new] = [hunter, new].map(|it| party.twin(host, it, client));
+    assert_eq!(party[client].get::<Unit>(hunter).unwrap().target, Some(new));
+}

@@ -33,6 +33,12 @@ pub(super) fn capture(cx: &mut Context<'_>, notify: Notify) -> bool {
         }
     }
     let rebound = rebound.objects;
+    if !rebound.is_empty() {
+        // These are about to be rewritten, and an engine may have yet to notice a write to one.
+        for (key, slots) in world.replica.holders_of(&rebound) {
+            touch_rows(world, key.ty, &slots);
+        }
+    }
     for ty in world.types.indices() {
         let touched = world.take_touched(ty);
         if !touched.is_empty() {
