@@ -56,6 +56,18 @@ impl ObjectEntities {
         self.by_object.get(&object).copied()
     }
 
+    /// The same, trying first the entity after `last`: objects that arrive together are linked in order.
+    #[inline]
+    pub(crate) fn entity_after(&self, last: Entity, object: ObjectId) -> Option<Entity> {
+        match self
+            .by_index
+            .get((last.index_u32() as usize).wrapping_add(1))
+        {
+            Some(Some(next)) if next.object == object => Some(next.entity),
+            _ => self.entity(object),
+        }
+    }
+
     #[inline]
     pub(crate) fn object(&self, entity: Entity) -> Option<ObjectId> {
         self.get(entity).map(|link| link.object)
@@ -73,10 +85,13 @@ impl ObjectEntities {
         link.filter(|link| link.entity == entity)
     }
 
-    /// Makes room for `count` in all.
-    pub(crate) fn reserve(&mut self, count: usize) {
-        self.by_object
-            .reserve(count.saturating_sub(self.by_object.len()));
+    /// Makes room for `count` in all, and says how many more that is.
+    pub(crate) fn reserve(&mut self, count: usize) -> usize {
+        let more = count.saturating_sub(self.by_object.len());
+        self.by_object.reserve(more);
+        self.by_index.reserve(more);
+        self.pending.reserve(more);
+        more
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {

@@ -8,7 +8,8 @@
 use std::{
     any::{Any, TypeId},
     cell::RefCell,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    marker::PhantomData,
+    sync::Arc,
 };
 
 use bevy_ecs::{
@@ -22,31 +23,39 @@ use foldhash::HashMap;
 
 /// Holds one value of a type, from when it is packed until Bevy asks for it.
 pub(crate) struct Chute<C> {
-    value: Arc<Mutex<Option<C>>>,
     number: usize,
+    value: PhantomData<fn() -> C>,
 }
 
 impl<C: Component> Chute<C> {
-    fn lock(&self) -> MutexGuard<'_, Option<C>> {
-        self.value.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn take(&self) -> C {
-        let value = self.lock().take();
-        value.expect("a carrier is inserted only with its parcel")
-    }
-}
-
-impl<C> Clone for Chute<C> {
-    fn clone(&self) -> Self {
+    fn new(number: usize) -> Self {
         Self {
-            value: self.value.clone(),
-            number: self.number,
+            number,
+            value: PhantomData,
         }
     }
+
+    #[inline]
+    fn replace(&self, value: Option<C>) -> Option<C> {
+        VALUES.with_borrow_mut(|values| {
+            if let Some(place) = values.get_mut(self.number).and_then(|it| it.downcast_mut()) {
+                return std::mem::replace(place, value);
+            }
+            // This thread has yet to use the chute, or has last served another world.
+            values.resize_with(values.len().max(self.number + 1), || Box::new(()));
+            values[self.number] = Box::new(value);
+            None
+        })
+    }
+
+    #[inline]
+    fn take(&self) -> C {
+        self.replace(None)
+            .expect("a carrier is inserted only with its parcel")
+    }
 }
 
-trait AnyChute: Any + Send + Sync {
+trait AnyChute: Send + Sync {
     fn require(&self, required: &mut RequiredComponentsRegistrator<'_, '_>);
     fn insert_alone(&self, world: &mut World, entity: Entity);
     fn count_required(&self, world: &World) -> usize;
@@ -54,7 +63,7 @@ trait AnyChute: Any + Send + Sync {
 
 impl<C: Component> AnyChute for Chute<C> {
     fn require(&self, required: &mut RequiredComponentsRegistrator<'_, '_>) {
-        let chute = self.clone();
+        let chute = Self::new(self.number);
         required.register_required(move || chute.take());
     }
 
@@ -87,21 +96,16 @@ impl Parcel {
             chutes, numbers, ..
         } = world.get_resource_or_init::<Self>().into_inner();
         let number = *numbers.entry(TypeId::of::<C>()).or_insert_with(|| {
-            chutes.push(Arc::new(Chute::<C> {
-                value: Arc::default(),
-                number: chutes.len(),
-            }));
+            chutes.push(Arc::new(Chute::<C>::new(chutes.len())));
             chutes.len() - 1
         });
-        let chute: &dyn Any = &*chutes[number];
-        let chute = chute.downcast_ref::<Chute<C>>();
-        chute.expect("chutes are numbered by type").clone()
+        Chute::new(number)
     }
 
     /// Adds a component that the entity does not have.
     #[inline]
     pub(crate) fn pack<C: Component>(&mut self, chute: &Chute<C>, value: C) {
-        if chute.lock().replace(value).is_none() {
+        if chute.replace(Some(value)).is_none() {
             self.packed.push(chute.number);
         }
     }
@@ -160,6 +164,8 @@ impl Parcel {
 }
 
 thread_local! {
+    // An `Option` for each chute. A parcel is packed and delivered on one thread, so it needs no lock.
+    static VALUES: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
     // Registration is given nothing but the type, so what it is to require is left here for it.
     static NEXT_SET: RefCell<Vec<Arc<dyn AnyChute>>> = const { RefCell::new(Vec::new()) };
 }

@@ -63,19 +63,11 @@ pub(crate) fn run<R>(
         Some((result, outcome))
     })??;
     settle(world, outcome);
-    trigger(world, events);
-    Some(result)
-}
-
-fn trigger(world: &mut World, events: Vec<SessionEvent>) {
-    // A snapshot brings one for each component.
-    let key = world.event_key::<SessionEvent>();
-    if key.is_some_and(|key| world.observers().try_get_observers(key).is_some()) {
-        for event in events {
-            world.trigger(event);
-            world.flush();
-        }
+    for event in events {
+        world.trigger(event);
+        world.flush();
     }
+    Some(result)
 }
 
 /// What one run collects.
@@ -100,6 +92,9 @@ impl Bridge {
         let is_steady = is_in_game && !may_quit && !self.is_settling;
         let reads_values = !is_host || is_leaving || reading == Reading::Everything;
         let whose = reads_values.then_some(Whose::of(is_host));
+        let key = world.event_key::<SessionEvent>();
+        self.tables.is_observed =
+            key.is_some_and(|key| world.observers().try_get_observers(key).is_some());
         if is_steady {
             let tables = &mut self.tables;
             Collector::restore_markers(world, tables, is_host);

@@ -29,6 +29,8 @@ pub(crate) struct Tables {
     /// What hooks and RPCs have queued.
     pub(super) commands: CommandQueue,
     pub(super) warnings: Warnings,
+    /// Whether the game has an observer of `SessionEvent`.
+    pub(super) is_observed: bool,
 }
 
 impl Tables {
@@ -50,6 +52,7 @@ impl Tables {
             own_arrivals: EntityHashSet::new(),
             commands: CommandQueue::default(),
             warnings: Warnings::default(),
+            is_observed: true,
         }
     }
 
@@ -154,6 +157,10 @@ impl Store for WorldStore<'_> {
     fn give_back(&mut self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
         let (storage, stage) = self.open(ty);
         storage.give_back(stage, object, value);
+    }
+
+    fn wants_spawn_events(&self) -> bool {
+        self.tables.is_observed
     }
 
     fn engine(&mut self) -> Option<&mut dyn Any> {

@@ -5,7 +5,7 @@ use std::any::{Any, type_name};
 use bevy_ecs::{change_detection::Tick, prelude::*};
 use torchpass::{
     Migratable, ObjectId,
-    engine::{Handles, LiveRow, Rows},
+    engine::{Handles, LiveRow, Rows, Slot},
 };
 
 use super::{
@@ -84,6 +84,22 @@ impl Storage for AnchorStorage {
         if value.is_some() {
             self.presence.touch(entity, object);
         }
+    }
+
+    fn insert_missing(
+        &mut self,
+        mut stage: Stage<'_>,
+        rows: Rows<'_>,
+        handles: &mut Handles,
+    ) -> Vec<Slot> {
+        let mut added = Vec::with_capacity(rows.slots().len());
+        self.presence.reserve(rows.slots().len());
+        stage.each_entity(rows, handles, |_, slot, entity| {
+            if self.presence.set(entity, Place::OnEntity) == Place::Nowhere {
+                added.push(slot);
+            }
+        });
+        added
     }
 
     fn remove(&mut self, stage: Stage<'_>, object: ObjectId) -> Option<Box<dyn Any + Send>> {

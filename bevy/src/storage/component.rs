@@ -301,15 +301,15 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
     ) -> Vec<Slot> {
         let mut added = Vec::with_capacity(rows.slots().len());
         self.staged.reserve(rows.slots().len());
-        stage.entities.reserve(rows.slots().len());
-        for (slot, object) in rows.iter() {
-            let entity = stage.entity_or_spawn(object, handles);
+        self.presence.reserve(rows.slots().len());
+        self.shortcuts.reserve(rows.slots().len());
+        stage.each_entity(rows, handles, |entities, slot, entity| {
             self.remember(slot, entity);
             if !self.has(entity) {
-                self.stage(stage.entities, entity, T::default());
+                self.stage(entities, entity, T::default());
                 added.push(slot);
             }
-        }
+        });
         added
     }
 

@@ -38,7 +38,31 @@ pub(crate) struct Stage<'a> {
 impl Stage<'_> {
     /// The object's entity. One that has none gets an empty one, which its components join later.
     fn entity_or_spawn(&mut self, object: ObjectId, handles: &mut Handles) -> Entity {
-        let known = self.entities.entity(object);
+        self.or_spawn(self.entities.entity(object), object, handles)
+    }
+
+    /// The same for each of many rows.
+    fn each_entity(
+        &mut self,
+        rows: Rows<'_>,
+        handles: &mut Handles,
+        mut visit: impl FnMut(&mut ObjectEntities, Slot, Entity),
+    ) {
+        handles.reserve::<Entity>(self.entities.reserve(rows.slots().len()));
+        let mut last = Entity::PLACEHOLDER;
+        for (slot, object) in rows.iter() {
+            last = self.or_spawn(self.entities.entity_after(last, object), object, handles);
+            visit(self.entities, slot, last);
+        }
+    }
+
+    #[inline]
+    fn or_spawn(
+        &mut self,
+        known: Option<Entity>,
+        object: ObjectId,
+        handles: &mut Handles,
+    ) -> Entity {
         let entity = known.unwrap_or_else(|| {
             let entity = self.world.spawn_empty().id();
             self.entities.link(object, entity);

@@ -73,6 +73,11 @@ impl Presence {
         old
     }
 
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.cells.reserve(more);
+        self.members.reserve(more);
+    }
+
     pub(super) fn members(&self) -> impl Iterator<Item = Entity> {
         self.members.iter().copied()
     }

@@ -257,7 +257,15 @@ fn a_reference_that_is_moved_on_as_its_target_goes_keeps_its_new_target() {
     let mut party = Party::new(|_| ());
     let [host, client] = party.start();
     let [old, new] = [1, 2].map(|health| party[host].spawn((Synced, unit(health))).id());
-    let hunter = party[host].spawn((Synced, Unit { target: Some(old), ..unit(3) })).id();
+    let hunter = party[host]
+        .spawn((
+            Synced,
+            Unit {
+                target: Some(old),
+                ..unit(3)
+            },
+        ))
+        .id();
     party.settle();
 
     party[host].despawn(old);

@@ -34,6 +34,35 @@ impl ObjectMap {
         *place
     }
 
+    /// The same for many but the null ones, with one look-up for those that share an entry. `each` is given the pair, and
+    /// the slot that its object has now.
+    pub(crate) fn get_or_insert_each(
+        &mut self,
+        objects: &[ObjectId],
+        slots: &[Slot],
+        mut each: impl FnMut(ObjectId, Slot, Slot),
+    ) {
+        self.0.reserve(objects.len() / PAGE);
+        let mut slots = slots.iter().copied();
+        for run in objects.chunk_by(|a, b| a.page::<PAGE>().0 == b.page::<PAGE>().0) {
+            if run[0].is_null() {
+                slots.nth(run.len() - 1);
+                continue;
+            }
+            let page = self
+                .0
+                .entry(run[0].page::<PAGE>().0)
+                .or_insert([VACANT; PAGE]);
+            for (&object, slot) in run.iter().zip(&mut slots) {
+                let place = &mut page[object.page::<PAGE>().1];
+                if *place == VACANT {
+                    *place = slot;
+                }
+                each(object, slot, *place);
+            }
+        }
+    }
+
     pub(crate) fn remove(&mut self, object: ObjectId) -> Option<Slot> {
         let (page, place) = object.page::<PAGE>();
         let Entry::Occupied(mut page) = self.0.entry(page) else {

@@ -135,17 +135,17 @@ impl Table {
         Some(object)
     }
 
-    /// Gives each of `objects` a slot, in the same order.
+    /// Gives each of `objects`, which have none, a slot, in the same order.
     pub(super) fn add_rows(&mut self, objects: &[ObjectId], tick: Tick) -> Vec<Slot> {
         let reused = self.free.len().saturating_sub(objects.len());
         let mut slots: Vec<Slot> = self.free.drain(reused..).rev().collect();
         let added = self.len()..self.len() + objects.len() - slots.len();
         self.resize(added.end);
         slots.extend(added.map(Slot::at));
-        for (&slot, &object) in slots.iter().zip(objects) {
-            self.objects[slot.index()] = object;
-            self.slots.insert(object, slot);
-        }
+        self.slots
+            .get_or_insert_each(objects, &slots, |object, slot, _| {
+                self.objects[slot.index()] = object;
+            });
         self.occupancy.mark_each(&slots, tick);
         for column in &mut self.columns {
             column.mark_host_writes(&slots, tick);
@@ -181,20 +181,20 @@ impl Table {
         self.occupancy.mark_received(slots, tick);
 
         let mut changes = RowChanges::default();
-        for (&slot, &object) in slots.iter().zip(objects) {
-            if object.is_null() || self.slots.get_or_insert(object, slot) != slot {
-                continue;
-            }
-            if std::mem::replace(&mut self.objects[slot.index()], object) != object {
-                let was_here = evicted.binary_search(&object).is_ok();
-                if was_here {
-                    &mut changes.moved
-                } else {
-                    &mut changes.born
+        self.slots
+            .get_or_insert_each(objects, slots, |object, slot, known| {
+                if known == slot
+                    && std::mem::replace(&mut self.objects[slot.index()], object) != object
+                {
+                    let was_here = evicted.binary_search(&object).is_ok();
+                    if was_here {
+                        &mut changes.moved
+                    } else {
+                        &mut changes.born
+                    }
+                    .push(slot);
                 }
-                .push(slot);
-            }
-        }
+            });
         evicted.retain(|&object| self.slot(object).is_none());
         changes.gone = evicted;
         changes

@@ -115,6 +115,12 @@ pub trait Store {
     /// of its own to show it to.
     fn give_back(&mut self, _ty: TypeIndex, _object: ObjectId, _value: &mut dyn Any) {}
 
+    /// Whether anyone listens for [`Event::Spawned`](crate::Event::Spawned) and its twin, of which a
+    /// snapshot brings very many.
+    fn wants_spawn_events(&self) -> bool {
+        true
+    }
+
     /// Whatever the engine offers to hooks and RPCs.
     fn engine(&mut self) -> Option<&mut dyn Any> {
         None

@@ -54,11 +54,7 @@ impl Handles {
     /// Makes `handle` name `object`, in place of whatever either was bound to.
     pub fn bind<H: HandleBits>(&mut self, object: ObjectId, handle: H) {
         let (kind, bits) = key(handle);
-        let known = self.by_type.iter().position(|(it, _)| *it == kind);
-        let index = known.unwrap_or_else(|| {
-            self.by_type.push((kind, HashMap::default()));
-            self.by_type.len() - 1
-        });
+        let index = self.index_of(kind);
         let handles = &mut self.by_type[index].1;
         match self.objects.insert((kind, bits), object) {
             Some(previous) if previous == object => return,
@@ -83,8 +79,25 @@ impl Handles {
         self.changed.has_stray |= !object.is_local() && self.strays.take((kind, bits));
     }
 
+    /// Makes room to bind `count` more handles of this type.
+    pub fn reserve<H: HandleBits>(&mut self, count: usize) {
+        let index = self.index_of(TypeId::of::<H>());
+        self.by_type[index].1.reserve(count);
+        self.objects.reserve(count);
+        self.newly_bound.reserve(count);
+        self.changed.objects.reserve(count);
+    }
+
+    fn index_of(&mut self, kind: TypeId) -> usize {
+        let known = self.by_type.iter().position(|(it, _)| *it == kind);
+        known.unwrap_or_else(|| {
+            self.by_type.push((kind, HashMap::default()));
+            self.by_type.len() - 1
+        })
+    }
+
     /// Forgets the object's handles of every type.
-    pub fn unbind(&mut self, object: ObjectId) {
+    pub(crate) fn unbind(&mut self, object: ObjectId) {
         for (kind, handles) in &mut self.by_type {
             if let Some(bits) = handles.remove(&object) {
                 self.objects.remove(&(*kind, bits));
@@ -96,14 +109,14 @@ impl Handles {
     }
 
     /// The object's handle of this type.
-    pub fn handle<H: HandleBits>(&self, object: ObjectId) -> Option<H> {
+    pub(crate) fn handle<H: HandleBits>(&self, object: ObjectId) -> Option<H> {
         let kind = TypeId::of::<H>();
         let (_, handles) = self.by_type.iter().find(|(it, _)| *it == kind)?;
         handles.get(&object).copied().map(H::unpack)
     }
 
     /// The object that the handle names.
-    pub fn object<H: HandleBits>(&self, handle: H) -> Option<ObjectId> {
+    pub(crate) fn object<H: HandleBits>(&self, handle: H) -> Option<ObjectId> {
         self.objects.get(&key(handle)).copied()
     }
 

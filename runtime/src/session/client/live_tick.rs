@@ -179,7 +179,9 @@ impl LiveTick<'_> {
     pub(super) fn run_spawn_hooks(&mut self, made: &Made) {
         let count: usize = made.iter().map(|(_, slots)| slots.len()).sum();
         // With room for the tick's other events, so that a snapshot's are not all moved for them.
-        self.cx.world.events.reserve(count + count / 64);
+        if self.cx.world.store.wants_spawn_events() {
+            self.cx.world.events.reserve(count + count / 64);
+        }
         let mut has_run_hooks = false;
         for &(ty, ref slots) in made {
             for &slot in slots {

@@ -272,14 +272,18 @@ impl World<'_> {
     /// Says whether a spawn hook should follow.
     #[inline]
     pub(crate) fn emit_spawned(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
-        let component = self.types.get(ty).name.clone();
-        self.events.push(Event::Spawned { object, component });
+        if self.store.wants_spawn_events() {
+            let component = self.types.get(ty).name.clone();
+            self.events.push(Event::Spawned { object, component });
+        }
         self.objects.hooks.may_have(ty, HookKind::Spawn)
     }
 
     pub(crate) fn emit_despawned(&mut self, ty: TypeIndex, object: ObjectId) {
-        let component = self.types.get(ty).name.clone();
-        self.events.push(Event::Despawned { object, component });
+        if self.store.wants_spawn_events() {
+            let component = self.types.get(ty).name.clone();
+            self.events.push(Event::Despawned { object, component });
+        }
     }
 
     /// Queues the event and hook of a component that has left the store, unless a
