@@ -34,6 +34,8 @@ pub(crate) struct ComponentStorage<T: Component> {
     shortcuts: Vec<Entity>,
     /// To be inserted, when the world settles.
     staged: Vec<Option<T>>,
+    /// The rows of the last values in `staged`, until the session fills them in, as it does next.
+    unfilled: Vec<Slot>,
     /// To be removed before that.
     leaving: Vec<Entity>,
     /// A level's entities, which lose the component unless the session has placed it by then.
@@ -70,6 +72,7 @@ impl<T: Syncable> ComponentStorage<T> {
             presence: Presence::default(),
             shortcuts: Vec::new(),
             staged: Vec::new(),
+            unfilled: Vec::new(),
             leaving: Vec::new(),
             unplaced: Vec::new(),
             chute: Parcel::chute(world),
@@ -158,6 +161,7 @@ impl<T: Syncable> ComponentStorage<T> {
         self.presence
             .set(entity, Place::Staged(index(self.staged.len())));
         self.staged.push(Some(value));
+        self.unfilled.clear();
         entities.expect_delivery(entity);
     }
 
@@ -199,17 +203,17 @@ impl<T: Syncable> ComponentStorage<T> {
         self.presence.touch(entity, object);
     }
 
-    /// Writes a run of rows whose values are staged side by side, as a snapshot's are.
-    fn update_staged(
-        &mut self,
-        first: usize,
-        slots: &[Slot],
-        write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
-    ) {
-        let values = self.staged[first..].iter_mut().zip(slots);
-        let rows =
-            values.filter_map(|(value, &slot)| Some((slot, value.as_mut()? as &mut dyn Any)));
-        write(&mut Vec::from_iter(rows));
+    /// Writes the rows whose values were staged last, which need no looking up.
+    fn fill(&mut self, slots: &[Slot], write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool) {
+        let first = self.staged.len() - slots.len();
+        let batches = self.staged[first..].chunks_mut(BATCH);
+        let mut rows = Vec::with_capacity(BATCH);
+        for (values, slots) in batches.zip(slots.chunks(BATCH)) {
+            let pairs = slots.iter().zip(values);
+            rows.clear();
+            rows.extend(pairs.filter_map(|(&slot, it)| Some((slot, it.as_mut()? as &mut dyn Any))));
+            write(&mut rows);
+        }
     }
 }
 
@@ -255,6 +259,9 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         rows: Rows<'_>,
         write: &mut dyn FnMut(&mut [LiveRow<'_>]) -> bool,
     ) {
+        if mem::take(&mut self.unfilled) == rows.slots() {
+            return self.fill(rows.slots(), write);
+        }
         let mut found = Vec::with_capacity(BATCH);
         for slots in rows.slots().chunks(BATCH) {
             // In a loop of their own, the look-ups wait for memory together.
@@ -262,18 +269,9 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
             found.extend(slots.iter().filter_map(|&slot| {
                 let object = rows.object(slot);
                 let entity = self.look_up(entities, slot, object)?;
-                Some((slot, entity, object, self.presence.place(entity)))
+                self.has(entity).then_some((slot, entity, object))
             }));
-            if let Some(&(.., Place::Staged(first))) = found.first()
-                && found
-                    .iter()
-                    .map(|it| it.3)
-                    .eq((first..).map(Place::Staged).take(slots.len()))
-            {
-                self.update_staged(first as usize, slots, write);
-                continue;
-            }
-            for &(slot, entity, object, _) in &found {
+            for &(slot, entity, object) in &found {
                 self.update_on(world, (entity, object), |live| write(&mut [(slot, live)]));
             }
         }
@@ -310,6 +308,7 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
                 added.push(slot);
             }
         });
+        self.unfilled.clone_from(&added);
         added
     }
 
@@ -496,7 +495,7 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         doomed: &EntityHashSet,
         is_host: bool,
     ) {
-        self.staged = Vec::new();
+        (self.staged, self.unfilled) = Default::default();
         if let Some(mirror) = &mut self.mirror {
             // Each field that changed listed its entity.
             self.written

@@ -34,8 +34,8 @@ impl ObjectMap {
         *place
     }
 
-    /// The same for many but the null ones, with one look-up for those that share an entry. `each` is given the pair, and
-    /// the slot that its object has now.
+    /// The same for many but the null ones, with one look-up for those that share an entry. `each` is
+    /// given the pair, and the slot that its object has now.
     pub(crate) fn get_or_insert_each(
         &mut self,
         objects: &[ObjectId],

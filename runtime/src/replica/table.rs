@@ -128,6 +128,9 @@ impl Table {
 
     fn evict(&mut self, slot: Slot) -> Option<ObjectId> {
         let object = std::mem::take(&mut self.objects[slot.index()]);
+        if object.is_null() {
+            return None;
+        }
         self.slots.remove(object)?;
         for column in &mut self.columns {
             column.cells.clear(slot);

@@ -184,8 +184,13 @@ impl LiveTick<'_> {
         }
         let mut has_run_hooks = false;
         for &(ty, ref slots) in made {
+            let world = &self.cx.world;
+            let is_heard = world.store.wants_spawn_events()
+                || world.objects.hooks.may_have(ty, HookKind::Spawn);
             for &slot in slots {
-                has_run_hooks |= self.run_spawn_hook(ty, slot);
+                if is_heard || self.cx.world.replica.table(ty).object(slot).is_placed() {
+                    has_run_hooks |= self.run_spawn_hook(ty, slot);
+                }
             }
         }
         for &(ty, ref slots) in made.iter().filter(|_| has_run_hooks) {
