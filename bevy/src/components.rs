@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Deref};
 
-use bevy_ecs::{prelude::*, reflect::ReflectComponent};
+use bevy_ecs::{component::component_clone_ignore, prelude::*, reflect::ReflectComponent};
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use torchpass::{ObjectId, PlayerId};
 
@@ -23,7 +23,8 @@ pub struct Synced;
 /// The entity keeps its local components, and takes the host's values for the synced ones. If the
 /// host destroyed it in this visit to the level, it is despawned. Its clone is a new [`Synced`] entity.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
-#[component(immutable, clone_behavior = Ignore)]
+// Not `Ignore`, which scenes leave out too.
+#[component(immutable, clone_behavior = Custom(component_clone_ignore))]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[require(Synced)]
 pub struct Placed(Cow<'static, str>);

@@ -85,13 +85,10 @@ impl ObjectEntities {
         link.filter(|link| link.entity == entity)
     }
 
-    /// Makes room for `count` in all, and says how many more that is.
-    pub(crate) fn reserve(&mut self, count: usize) -> usize {
-        let more = count.saturating_sub(self.by_object.len());
+    pub(crate) fn reserve(&mut self, more: usize) {
         self.by_object.reserve(more);
         self.by_index.reserve(more);
         self.pending.reserve(more);
-        more
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {

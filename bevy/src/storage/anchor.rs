@@ -92,13 +92,15 @@ impl Storage for AnchorStorage {
         rows: Rows<'_>,
         handles: &mut Handles,
     ) -> Vec<Slot> {
-        let mut added = Vec::with_capacity(rows.slots().len());
-        self.presence.reserve(rows.slots().len());
-        stage.each_entity(rows, handles, |_, slot, entity| {
-            if self.presence.set(entity, Place::OnEntity) == Place::Nowhere {
+        let entities = stage.entities_or_spawn(rows, handles);
+        let pairs = entities.into_iter().zip(rows.slots());
+        let mut added = Vec::with_capacity(pairs.len());
+        self.presence.reserve(pairs.len());
+        for (entity, &slot) in pairs {
+            if self.presence.add(entity, Place::OnEntity) {
                 added.push(slot);
             }
-        });
+        }
         added
     }
 

@@ -297,17 +297,23 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         rows: Rows<'_>,
         handles: &mut Handles,
     ) -> Vec<Slot> {
-        let mut added = Vec::with_capacity(rows.slots().len());
-        self.staged.reserve(rows.slots().len());
-        self.presence.reserve(rows.slots().len());
-        self.shortcuts.reserve(rows.slots().len());
-        stage.each_entity(rows, handles, |entities, slot, entity| {
+        let entities = stage.entities_or_spawn(rows, handles);
+        let pairs = entities.into_iter().zip(rows.slots());
+        let (mut added, first) = (Vec::with_capacity(pairs.len()), self.staged.len());
+        self.presence.reserve(pairs.len());
+        self.shortcuts.reserve(pairs.len());
+        for (entity, &slot) in pairs {
             self.remember(slot, entity);
-            if !self.has(entity) {
-                self.stage(entities, entity, T::default());
+            if self
+                .presence
+                .add(entity, Place::Staged(index(first + added.len())))
+            {
+                stage.entities.expect_delivery(entity);
                 added.push(slot);
             }
-        });
+        }
+        self.staged
+            .resize_with(first + added.len(), || Some(T::default()));
         self.unfilled.clone_from(&added);
         added
     }
@@ -483,10 +489,10 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
             self.written.push(entity);
         }
         parcel.pack(&self.chute, value);
-        self.presence.set(entity, Place::OnEntity);
         // Only on a new entity is an observer's write sure to have another tick than the insertion.
         let now = world.change_tick().get();
-        self.presence.cell(entity).known = Tick::new(now.wrapping_sub(u32::from(!is_bare)));
+        self.presence
+            .unstage(entity, Tick::new(now.wrapping_sub(u32::from(!is_bare))));
     }
 
     fn settle_writes(

@@ -5,7 +5,7 @@ mod component;
 mod presence;
 mod resource;
 
-use std::any::Any;
+use std::{any::Any, iter::repeat_n};
 
 use bevy_ecs::{change_detection::Tick, component::Mutable, entity::EntityHashSet, prelude::*};
 use torchpass::{
@@ -38,41 +38,48 @@ pub(crate) struct Stage<'a> {
 impl Stage<'_> {
     /// The object's entity. One that has none gets an empty one, which its components join later.
     fn entity_or_spawn(&mut self, object: ObjectId, handles: &mut Handles) -> Entity {
-        self.or_spawn(self.entities.entity(object), object, handles)
-    }
-
-    /// The same for each of many rows.
-    fn each_entity(
-        &mut self,
-        rows: Rows<'_>,
-        handles: &mut Handles,
-        mut visit: impl FnMut(&mut ObjectEntities, Slot, Entity),
-    ) {
-        handles.reserve::<Entity>(self.entities.reserve(rows.slots().len()));
-        let mut last = Entity::PLACEHOLDER;
-        for (slot, object) in rows.iter() {
-            last = self.or_spawn(self.entities.entity_after(last, object), object, handles);
-            visit(self.entities, slot, last);
-        }
-    }
-
-    #[inline]
-    fn or_spawn(
-        &mut self,
-        known: Option<Entity>,
-        object: ObjectId,
-        handles: &mut Handles,
-    ) -> Entity {
-        let entity = known.unwrap_or_else(|| {
+        let entity = self.entities.entity(object).unwrap_or_else(|| {
             let entity = self.world.spawn_empty().id();
             self.entities.link(object, entity);
             entity
         });
-        // An object loses its handle with its last component.
-        if known.is_none() || !self.entities.shrunk.is_empty() {
-            handles.bind(object, entity);
-        }
+        // Even if it had one, for an object loses its handle with its last component.
+        handles.bind(object, entity);
         entity
+    }
+
+    /// The same for many rows. Each step has a loop of its own, so its waits for memory overlap.
+    fn entities_or_spawn(&mut self, rows: Rows<'_>, handles: &mut Handles) -> Vec<Entity> {
+        let (mut last, mut new) = (Entity::PLACEHOLDER, Vec::new());
+        let look_up = |(place, (_, object))| {
+            last = self.entities.entity_after(last, object).unwrap_or_else(|| {
+                new.push((place, object));
+                Entity::PLACEHOLDER
+            });
+            last
+        };
+        let mut entities = Vec::from_iter(rows.iter().enumerate().map(look_up));
+        if !new.is_empty() {
+            let spawned = self.world.spawn_batch(repeat_n((), new.len()));
+            for (entity, &(place, _)) in spawned.zip(&new) {
+                entities[place] = entity;
+            }
+            self.entities.reserve(new.len());
+            for &(place, object) in &new {
+                self.entities.link(object, entities[place]);
+            }
+            handles.reserve::<Entity>(new.len());
+        }
+        if self.entities.shrunk.is_empty() {
+            for (place, object) in new {
+                handles.bind(object, entities[place]);
+            }
+        } else {
+            for ((_, object), &entity) in rows.iter().zip(&entities) {
+                handles.bind(object, entity);
+            }
+        }
+        entities
     }
 }
 

@@ -73,6 +73,27 @@ impl Presence {
         old
     }
 
+    /// Says whether it was nowhere. If not, it stays where it is.
+    #[inline(always)]
+    pub(super) fn add(&mut self, entity: Entity, place: Place) -> bool {
+        let cell = entry(&mut self.cells, entity);
+        let is_new = cell.place == Place::Nowhere;
+        if is_new {
+            (cell.place, cell.position) = (place, index(self.members.len()));
+            self.members.push(entity);
+            self.on_entities += usize::from(place == Place::OnEntity);
+        }
+        is_new
+    }
+
+    /// For a staged value that is going onto its entity.
+    #[inline]
+    pub(super) fn unstage(&mut self, entity: Entity, known: Tick) {
+        let cell = &mut self.cells[entity.index_u32() as usize];
+        (cell.place, cell.known) = (Place::OnEntity, known);
+        self.on_entities += 1;
+    }
+
     pub(super) fn reserve(&mut self, more: usize) {
         self.cells.reserve(more);
         self.members.reserve(more);
