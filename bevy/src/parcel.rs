@@ -7,8 +7,7 @@
 
 use std::{
     any::{Any, TypeId},
-    cell::RefCell,
-    marker::PhantomData,
+    cell::{Cell, RefCell},
     sync::Arc,
 };
 
@@ -20,32 +19,26 @@ use bevy_ecs::{
     prelude::*,
 };
 use foldhash::HashMap;
+use thread_local::ThreadLocal;
 
 /// Holds one value of a type, from when it is packed until Bevy asks for it.
-pub(crate) struct Chute<C> {
+pub(crate) struct Chute<C: Component> {
     number: usize,
-    value: PhantomData<fn() -> C>,
+    /// A parcel is packed and delivered on one thread, so it needs no lock.
+    value: Arc<ThreadLocal<Cell<Option<C>>>>,
 }
 
 impl<C: Component> Chute<C> {
-    fn new(number: usize) -> Self {
+    fn share(&self) -> Self {
         Self {
-            number,
-            value: PhantomData,
+            number: self.number,
+            value: self.value.clone(),
         }
     }
 
     #[inline]
     fn replace(&self, value: Option<C>) -> Option<C> {
-        VALUES.with_borrow_mut(|values| {
-            if let Some(place) = values.get_mut(self.number).and_then(|it| it.downcast_mut()) {
-                return std::mem::replace(place, value);
-            }
-            // This thread has yet to use the chute, or has last served another world.
-            values.resize_with(values.len().max(self.number + 1), || Box::new(()));
-            values[self.number] = Box::new(value);
-            None
-        })
+        self.value.get_or_default().replace(value)
     }
 
     #[inline]
@@ -55,7 +48,7 @@ impl<C: Component> Chute<C> {
     }
 }
 
-trait AnyChute: Send + Sync {
+trait AnyChute: Any + Send + Sync {
     fn require(&self, required: &mut RequiredComponentsRegistrator<'_, '_>);
     fn insert_alone(&self, world: &mut World, entity: Entity);
     fn count_required(&self, world: &World) -> usize;
@@ -63,7 +56,7 @@ trait AnyChute: Send + Sync {
 
 impl<C: Component> AnyChute for Chute<C> {
     fn require(&self, required: &mut RequiredComponentsRegistrator<'_, '_>) {
-        let chute = Self::new(self.number);
+        let chute = self.share();
         required.register_required(move || chute.take());
     }
 
@@ -96,10 +89,15 @@ impl Parcel {
             chutes, numbers, ..
         } = world.get_resource_or_init::<Self>().into_inner();
         let number = *numbers.entry(TypeId::of::<C>()).or_insert_with(|| {
-            chutes.push(Arc::new(Chute::<C>::new(chutes.len())));
-            chutes.len() - 1
+            let (number, value) = (chutes.len(), Arc::default());
+            chutes.push(Arc::new(Chute::<C> { number, value }));
+            number
         });
-        Chute::new(number)
+        let chute: &dyn Any = &*chutes[number];
+        chute
+            .downcast_ref()
+            .map(Chute::share)
+            .expect("chutes are numbered by their types")
     }
 
     /// Adds a component that the entity does not have.
@@ -164,8 +162,6 @@ impl Parcel {
 }
 
 thread_local! {
-    // An `Option` for each chute. A parcel is packed and delivered on one thread, so it needs no lock.
-    static VALUES: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
     // Registration is given nothing but the type, so what it is to require is left here for it.
     static NEXT_SET: RefCell<Vec<Arc<dyn AnyChute>>> = const { RefCell::new(Vec::new()) };
 }
