@@ -1,6 +1,6 @@
 use bevy_app::{
-    App, FixedLast, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate, RunFixedMainLoop,
-    RunFixedMainLoopSystems,
+    App, FixedFirst, FixedLast, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate,
+    RunFixedMainLoop, RunFixedMainLoopSystems,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
 use bevy_state::state::{StateTransition, StateTransitionSystems};
@@ -168,6 +168,11 @@ fn add_steps(app: &mut App) {
         ),
     )
     .add_systems(RunFixedMainLoop, bridge::simulate.in_set(Simulate))
+    .add_systems(FixedFirst, Shared::begin_fixed_step)
+    .add_systems(
+        RunFixedMainLoop,
+        Shared::end_fixed_steps.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop),
+    )
     .add_systems(FixedLast, OpenTick::note_fixed_step)
     .add_systems(PostUpdate, bridge::send.in_set(Send))
     .add_systems(AfterLast, bridge::leave_on_exit);

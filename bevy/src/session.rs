@@ -31,6 +31,7 @@ pub(crate) struct Running {
 /// What only a context can tell, as of the plugin's last step.
 pub(crate) struct View {
     now: GameTime,
+    is_paused: bool,
     host: PlayerId,
     players: Vec<PlayerId>,
 }
@@ -39,6 +40,7 @@ impl View {
     pub(crate) fn of(cx: &Context<'_>) -> Self {
         Self {
             now: cx.now(),
+            is_paused: cx.is_paused(),
             host: cx.host(),
             players: cx.players().map(|player| player.id()).collect(),
         }
@@ -72,6 +74,11 @@ impl Session {
         self.view.as_ref().map(|view| view.now).unwrap_or_default()
     }
 
+    /// Whether the host has [paused](Context::set_paused) the shared clock.
+    pub fn is_paused(&self) -> bool {
+        self.view.as_ref().is_some_and(|view| view.is_paused)
+    }
+
     /// What another player needs to join. `None` until this player is in.
     pub fn ticket(&self) -> Option<Ticket> {
         self.ask(|it| it.ticket())
@@ -85,8 +92,8 @@ impl Session {
 
     /// Starts to leave the game. A host hands it over first.
     ///
-    /// The game may be torn down in the same frame, or in the same state transition: from here on, no
-    /// despawn reaches the others. The world stands still until the game has ended.
+    /// The game may be torn down in the same `Update`, or in the same state transition: no despawn reaches
+    /// the others, nor a resource's return to its default. The world stands still until the game has ended.
     pub fn leave(&mut self) {
         self.driver().leave();
     }

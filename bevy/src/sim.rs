@@ -29,14 +29,20 @@ use bevy_ecs::prelude::*;
 use bevy_time::TimeUpdateStrategy;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use torchpass::{Config, Phase, PlayerId};
+use torchpass::{Config, Phase, PlayerId, sim::Endpoint};
 
 pub use torchpass::sim::{Conditions, Network};
 
-use crate::{commands::SessionCommandsExt, components::SyncId, session::Session};
+use crate::{
+    bridge::StartFailed, commands::SessionCommandsExt, components::SyncId, session::Session,
+};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const SETTLING: Duration = Duration::from_millis(500);
+
+/// Why an app's game did not start.
+#[derive(Resource)]
+struct Failure(String);
 
 /// Some players, each with an app. Index it by a player for their `World`.
 ///
@@ -119,6 +125,9 @@ impl Cluster {
 
     /// The same for an app that is built differently.
     pub fn add_app(&mut self, mut app: App) -> (PlayerId, Config) {
+        app.add_observer(|failed: On<StartFailed>, mut commands: Commands| {
+            commands.insert_resource(Failure(failed.error.to_string()));
+        });
         app.finish();
         app.cleanup();
         // So that an `Entity` from one app does not happen to be right in another.
@@ -128,8 +137,19 @@ impl Cluster {
         let endpoint = self.network.endpoint();
         let player = endpoint.player();
         self.apps.insert(player, app);
+        (player, self.config_for(endpoint))
+    }
+
+    /// The config for another game of a player who has left one, such as for `join_game` from their menu.
+    #[track_caller]
+    pub fn next_config(&mut self, player: PlayerId) -> Config {
+        self.made += 1;
+        self.config_for(self.network.restart(player))
+    }
+
+    fn config_for(&self, endpoint: Endpoint) -> Config {
         let seed = self.seed.wrapping_shl(16).wrapping_add(self.made as u64);
-        (player, Config::default().transport(endpoint).seed(seed))
+        Config::default().transport(endpoint).seed(seed)
     }
 
     /// Takes a player's app out, with no word to anyone.
@@ -186,7 +206,11 @@ impl Cluster {
     /// Runs until a player who was starting or joining a game is in it, and settles.
     #[track_caller]
     pub fn await_join(&mut self, player: PlayerId) {
+        self[player].remove_resource::<Failure>();
         self.run_until(|it| {
+            if let Some(Failure(cause)) = it[player].get_resource() {
+                panic!("the game could not start: {cause}");
+            }
             it[player]
                 .get_resource::<Session>()
                 .is_some_and(|it| it.host().is_some())

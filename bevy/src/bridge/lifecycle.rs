@@ -1,6 +1,5 @@
 //! The plugin's systems: they start a game, step it three times a frame, and end it.
 
-use bevy_app::AppExit;
 use bevy_ecs::{prelude::*, world::CommandQueue};
 use bevy_time::Time;
 use torchpass::{
@@ -10,6 +9,7 @@ use torchpass::{
 
 use super::{
     open_tick::OpenTick,
+    quitting::{is_exiting, leave_if_quitting},
     run::{Reading, run},
     slot::{Bridge, BridgeSlot, Origin, show_role},
 };
@@ -48,8 +48,8 @@ pub(crate) fn receive(world: &mut World) {
     let session = world
         .get_resource::<Session>()
         .filter(|it| it.host().is_some());
-    let now = session.map(|it| it.now().as_duration());
-    Shared::follow(&mut world.resource_mut::<Time<Shared>>(), now);
+    let clock = session.map(|it| (it.now().as_duration(), it.is_paused()));
+    Shared::follow(&mut world.resource_mut::<Time<Shared>>(), clock);
 }
 
 pub(crate) fn begin_transition(world: &mut World) {
@@ -63,6 +63,7 @@ pub(crate) fn begin_transition(world: &mut World) {
 }
 
 pub(crate) fn end_transition(world: &mut World) {
+    leave_if_quitting(world);
     // The game has quit in this transition, so whatever else that did was its teardown.
     if world
         .get_resource::<Session>()
@@ -80,8 +81,13 @@ pub(crate) fn simulate(world: &mut World) {
     if !is_host && !QueuedCommands::of(world).has_calls() {
         return;
     }
+    let is_between_fixed_steps = OpenTick::is_between_fixed_steps(world);
     let mut has_queued = false;
     step(world, Reading::Structure, |runner, store| {
+        // The host may quit before the next fixed step, and then they must not have run.
+        if is_between_fixed_steps && runner.has_calls_waiting() && !runner.is_leaving() {
+            return Vec::new();
+        }
         let events = runner.simulate(store);
         runner.flush(store);
         has_queued = has_commands(store);
@@ -106,10 +112,7 @@ pub(crate) fn send(world: &mut World) {
 }
 
 pub(crate) fn leave_on_exit(world: &mut World) {
-    if world
-        .get_resource::<Messages<AppExit>>()
-        .is_some_and(|exits| !exits.is_empty())
-    {
+    if is_exiting(world) {
         finish(world);
     }
 }

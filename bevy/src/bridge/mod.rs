@@ -11,6 +11,7 @@
 mod collect;
 mod lifecycle;
 mod open_tick;
+mod quitting;
 mod run;
 mod settle;
 mod slot;

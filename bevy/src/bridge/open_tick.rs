@@ -1,5 +1,7 @@
-//! When a host keeps its tick open for another frame, so that no call is sent as done before the game
-//! has acted on it.
+//! When a host puts off a tick or keeps it open for another frame, so that no call is sent as done
+//! before the game has acted on it.
+
+use std::time::Duration;
 
 use bevy_app::FixedUpdate;
 use bevy_ecs::prelude::*;
@@ -7,8 +9,8 @@ use bevy_time::{Fixed, Time, Virtual};
 
 use crate::synced_state::SyncedStates;
 
-/// A fixed step is waited for this long, in frames.
-const MAX_WAIT: u32 = 32;
+/// Fixed steps that are further apart are not waited for.
+const MAX_WAIT: Duration = Duration::from_millis(250);
 /// Anything else needs one frame, and may lead to another such thing.
 const MAX_CHAIN: u32 = 2;
 
@@ -18,16 +20,28 @@ pub(crate) struct OpenTick {
     frames_held: u32,
 }
 
+/// The fixed clock and what this frame adds to it, if the game has fixed systems that are about to run.
+fn fixed_clock(world: &World) -> Option<(&Time<Fixed>, Duration)> {
+    let systems = world.resource::<Schedules>().get(FixedUpdate)?;
+    let (fixed, time) = (
+        world.get_resource::<Time<Fixed>>()?,
+        world.get_resource::<Time<Virtual>>()?,
+    );
+    let is_soon =
+        fixed.timestep().as_secs_f64() <= MAX_WAIT.as_secs_f64() * time.effective_speed_f64();
+    (systems.systems_len() > 0 && is_soon && !time.delta().is_zero())
+        .then_some((fixed, time.delta()))
+}
+
 impl OpenTick {
+    /// Whether the game's fixed systems sit this frame out. Ask before the fixed loop.
+    pub(super) fn is_between_fixed_steps(world: &World) -> bool {
+        fixed_clock(world).is_some_and(|(fixed, delta)| fixed.overstep() + delta < fixed.timestep())
+    }
+
     /// The tick's logic has passed something to the game's systems, which may be in `FixedUpdate`.
     pub(super) fn note_commands(world: &mut World) {
-        let fixed = world.resource::<Schedules>().get(FixedUpdate);
-        world.resource_mut::<Self>().awaits_fixed_step = fixed
-            .is_some_and(|it| it.systems_len() > 0)
-            && world.contains_resource::<Time<Fixed>>()
-            && world
-                .get_resource::<Time<Virtual>>()
-                .is_some_and(|it| it.effective_speed() > 0.0);
+        world.resource_mut::<Self>().awaits_fixed_step = true;
     }
 
     pub(crate) fn note_fixed_step(mut tick: ResMut<Self>) {
@@ -38,7 +52,7 @@ impl OpenTick {
     pub(super) fn must_wait(world: &World) -> (bool, bool) {
         let tick = world.resource::<Self>();
         let may_chain = tick.frames_held < MAX_CHAIN;
-        let must = tick.awaits_fixed_step && tick.frames_held < MAX_WAIT
+        let must = tick.awaits_fixed_step && fixed_clock(world).is_some()
             || may_chain && SyncedStates::is_any_pending(world);
         (must, may_chain)
     }

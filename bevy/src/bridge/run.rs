@@ -8,6 +8,7 @@ use torchpass::{
 
 use super::{
     collect::Collector,
+    quitting::leave_if_quitting,
     settle::{Outcome, settle},
     slot::Bridge,
     store::WorldStore,
@@ -84,6 +85,7 @@ struct Plan {
 impl Bridge {
     /// Adds the plugin's own components. That may fire observers, so the session is still at home.
     fn prepare(&mut self, world: &mut World, reading: Reading) -> Option<Plan> {
+        leave_if_quitting(world);
         let session = world.get_resource::<Session>()?;
         let (is_host, is_leaving) = session.ask(|it| (it.is_host(), it.is_leaving()));
         let is_in_game = session.host().is_some() && !session.has_withdrawn();

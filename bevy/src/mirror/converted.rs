@@ -9,7 +9,7 @@ use super::{
     foreign::{ForeignComponent, get_if_mutable},
 };
 use crate::{
-    components::{Mine, SyncId, Synced},
+    components::{Mine, Synced},
     parcel::{Chute, Parcel},
     queries::{entry, query_all, since},
     removals::Removals,
@@ -72,7 +72,6 @@ pub(crate) struct Converted<C: Component, T: Component<Mutability = Mutable>, F>
     from: F,
     chute: Chute<C>,
     lacking: QueryState<Entity, Lacking<C, T>>,
-    new_lacking: QueryState<Entity, (Lacking<C, T>, Without<SyncId>)>,
     changed: (QueryState<Pair<C, T>, Changed<C>>, Tick),
     mine_changed: (QueryState<Pair<C, T>, (Changed<C>, With<Mine>)>, Tick),
     /// By entity, when the two last agreed. Reading our own write back would send a lossy
@@ -96,7 +95,6 @@ where
             from,
             chute: Parcel::chute(world),
             lacking: query_all(world),
-            new_lacking: query_all(world),
             changed: (query_all(world), long_ago),
             mine_changed: (query_all(world), long_ago),
             agreed: Vec::new(),
@@ -121,12 +119,9 @@ where
     T: Component<Mutability = Mutable> + Default,
     F: Fn(&T, Option<&C>) -> Option<C> + Send + Sync,
 {
-    fn add_missing(&mut self, world: &mut World, is_host: bool, _: &mut Warnings) {
-        let lacking = match is_host {
-            true => Vec::from_iter(self.lacking.iter(world)),
-            false => Vec::from_iter(self.new_lacking.iter(world)),
-        };
-        for entity in lacking {
+    fn add_missing(&mut self, world: &mut World, _: bool, _: &mut Warnings) {
+        // On a client too, where the mirror then stays local like any synced component that it inserts.
+        for entity in Vec::from_iter(self.lacking.iter(world)) {
             if let Ok(mut entity) = world.get_entity_mut(entity)
                 && let Some(original) = entity.get::<C>()
             {

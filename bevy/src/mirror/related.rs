@@ -204,7 +204,7 @@ impl<R: Relationship, L: Link> Mirror<L> for Relationships<R, L> {
             false => Vec::from_iter(self.new_lacking.iter(world)),
         };
         let mut targets = Vec::new();
-        for entity in lacking {
+        for &entity in &lacking {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.insert(L::default());
             }
@@ -212,6 +212,16 @@ impl<R: Relationship, L: Link> Mirror<L> for Relationships<R, L> {
         }
         for target in each_once(targets) {
             Self::number(world, target);
+        }
+        // A deep clone skips the hook of a linked relationship, even if its target was not cloned.
+        for entity in lacking {
+            if let Some(target) = Self::target(world, entity)
+                && Self::mirrored(world, entity) != Some(target)
+                && is_synced(world, target)
+            {
+                _ = world.modify_component(entity, |_: &mut R| ());
+                Self::number(world, target);
+            }
         }
     }
 

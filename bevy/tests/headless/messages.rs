@@ -98,6 +98,29 @@ fn so_does_one_that_is_read_in_a_fixed_step_slower_than_the_frames() {
 }
 
 #[test]
+fn so_does_one_whose_host_quits_between_two_fixed_steps() {
+    for frames in 20..26 {
+        let mut party = Party::new(|app| {
+            app.add_plugins(bevy::time::TimePlugin)
+                .insert_resource(Time::<Fixed>::from_hz(10.0))
+                .add_message_to_host::<Buy>()
+                .add_systems(FixedUpdate, read_buys.run_if(is_host));
+        });
+        let [host, heir] = party.start();
+        let seller = party[host].spawn((Synced, unit(0))).id();
+        party.settle();
+        let seller = party.twin(host, seller, heir);
+        for _ in 0..frames {
+            send_buy(&mut party[heir].commands(), seller);
+            party.step();
+        }
+        party[host].resource_mut::<Session>().leave();
+        party.await_host();
+        assert_eq!(party.healths(heir), [frames]);
+    }
+}
+
+#[test]
 fn so_does_one_that_is_observed() {
     let setup = |app: &mut App| {
         let observe =
@@ -249,4 +272,14 @@ fn a_call_and_then_a_despawn_reaches_everyone_with_the_last_values() {
         [["boom 2", "boom 3"]; 3]
     );
     assert_eq!(players.map(|it| party.count::<Synced>(it)), [0; 3]);
+}
+
+#[test]
+#[should_panic = "the game could not start"]
+fn a_cluster_says_why_a_message_that_hides_an_entity_is_refused() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Hit(Entity);
+
+    Party::new(|app| _ = app.add_message_to_host::<Hit>()).host();
 }

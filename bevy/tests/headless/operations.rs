@@ -241,3 +241,49 @@ fn more_sets_of_components_than_can_arrive_in_one_step_still_arrive() {
         "{warned:?}"
     );
 }
+
+#[test]
+fn what_a_client_disables_stays_its_own_business_and_is_undone_when_it_hosts() {
+    use bevy::ecs::entity_disabling::Disabled;
+
+    let mut party = Party::new(|_| ());
+    let [host, heir, other] = party.start();
+    let entity = party[host].spawn((Synced, unit(1))).id();
+    party.settle();
+    let twin = party.twin(host, entity, heir);
+    party[heir].entity_mut(twin).insert(Disabled);
+    let warned = warnings(|| party.settle());
+    assert!(
+        matches!(&warned[..], [it] if it.contains("Disabled` stays local")),
+        "{warned:?}"
+    );
+
+    party.hand_over(host, heir);
+    assert_eq!([host, heir, other].map(|it| party.healths(it)), [[1]; 3]);
+}
+
+#[test]
+fn a_deep_clone_keeps_a_linked_relationship_with_an_entity_outside_it() {
+    #[derive(Component, Clone)]
+    #[relationship(relationship_target = Bag)]
+    struct InBag(Entity);
+
+    #[derive(Component)]
+    #[relationship_target(relationship = InBag, linked_spawn)]
+    struct Bag(Vec<Entity>);
+
+    let mut party = Party::new(|app| _ = app.sync_relationship::<InBag>());
+    let [host, client] = party.start();
+    let [parent, bag] = [1, 2].map(|health| party[host].spawn((Synced, unit(health))).id());
+    party[host].spawn((Synced, ChildOf(parent), InBag(bag)));
+    party.settle();
+    party[host]
+        .entity_mut(parent)
+        .clone_and_spawn_with_opt_out(|builder| _ = builder.linked_cloning(true));
+    party.settle();
+
+    for player in [host, client] {
+        let bag = party.twin(host, bag, player);
+        assert_eq!(party[player].get::<Bag>(bag).unwrap().len(), 2);
+    }
+}

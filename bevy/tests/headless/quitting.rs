@@ -174,3 +174,69 @@ fn an_app_that_is_dropped_without_an_exit_says_goodbye() {
     );
     assert_eq!(party.healths(heir), [3]);
 }
+
+fn tear_down(world: &mut World) {
+    let mut units = world.query_filtered::<Entity, With<Unit>>();
+    for entity in Vec::from_iter(units.iter(world)) {
+        world.despawn(entity);
+    }
+    world.insert_resource(Round::default());
+}
+
+#[test]
+fn every_way_to_quit_spares_the_others_its_teardown() {
+    #[derive(Resource)]
+    struct Quit(fn(&mut World));
+
+    fn quit(world: &mut World) {
+        if let Some(Quit(quit)) = world.remove_resource() {
+            tear_down(world);
+            quit(world);
+        }
+    }
+
+    let ways: [fn(&mut World); 3] = [
+        |world| world.resource_mut::<Session>().leave(),
+        |world| _ = world.write_message(AppExit::Success),
+        |world| world.commands().host_game(Config::default().offline()),
+    ];
+    let places: [fn(&mut App); 2] = [
+        |app| _ = app.insert_state(Screen::Playing).add_systems(Update, quit),
+        |app| {
+            _ = app
+                .insert_state(Screen::Playing)
+                .add_systems(OnExit(Screen::Playing), quit)
+        },
+    ];
+    for (way, place) in ways
+        .into_iter()
+        .flat_map(|way| places.map(|place| (way, place)))
+    {
+        for frames in 0..2 {
+            let mut party = Party::new(place);
+            let [host, heir] = party.start();
+            party[host].spawn((Synced, unit(2)));
+            party[host].resource_mut::<Round>().number = 5;
+            party.steps(10 + frames);
+            party[host].insert_resource(Quit(way));
+            go_to_menu(&mut party, host);
+            party.settle();
+
+            assert!(party.session(heir).is_host());
+            assert_plays_on(&mut party, heir, &[2]);
+        }
+    }
+}
+
+#[test]
+fn a_host_that_has_quit_can_join_again() {
+    let mut party = Party::new(screens);
+    let [host, heir] = party.start();
+    populate(&mut party, host);
+    go_to_menu(&mut party, host);
+    party.settle();
+
+    let config = party.next_config(host);
+    party.join_with(host, heir, config);
+    assert_plays_on(&mut party, host, &[1, 2]);
+}

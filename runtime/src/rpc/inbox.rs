@@ -144,6 +144,11 @@ impl Inbox {
         self.owed_acks.remove(&player);
     }
 
+    pub(crate) fn has_requests(&self) -> bool {
+        let is_request = |(.., item): &(_, _, Item)| matches!(item, Item::Request { .. });
+        self.queue.iter().any(is_request)
+    }
+
     pub(crate) fn discard_from(&mut self, player: PlayerId) {
         self.queue.retain(|&(sender, ..)| sender != player);
     }

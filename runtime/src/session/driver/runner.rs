@@ -175,6 +175,12 @@ impl Runner {
         })
     }
 
+    /// Whether the next tick will run another player's call. An engine that could not act on it in this
+    /// frame can put off [`simulate`](Self::simulate): a call that has not run goes to the next host.
+    pub fn has_calls_waiting(&self) -> bool {
+        matches!(&self.driver.side, Side::Host(host) if host.has_calls_waiting())
+    }
+
     /// On a host whose tick is due, begins it: runs the players' calls, the timers and the host's
     /// hooks and tasks. What the game does from here to [`send`](Self::send) is part of that tick.
     pub fn simulate(&mut self, store: &mut dyn Store) -> Vec<Event> {
@@ -209,7 +215,8 @@ impl Runner {
 
     /// Starts to leave, and lets go of the engine's world, which the game may then tear down. Returns
     /// a copy of it: the store to use from now on. Give the old one if it is still `intact`. If not, the
-    /// copy is as of the last [`flush`](Self::flush).
+    /// copy is as of the last [`flush`](Self::flush). So is a system that has gone back to its default
+    /// since then, which is taken for a part of the teardown.
     ///
     /// The copy has no plain fields. So a host stops its logic, and leaves the other players' calls to
     /// its successor.
@@ -217,6 +224,7 @@ impl Runner {
         if let Some(store) = intact {
             if let (Side::Host(host), mut shared) = self.driver.lend(store) {
                 host.before_capture(&mut shared);
+                shared.context(None).world.restore_blank_systems();
             }
             self.flush(store);
         }

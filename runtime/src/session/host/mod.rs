@@ -174,6 +174,10 @@ impl HostLoop {
         self.is_tick_open
     }
 
+    pub(super) fn has_calls_waiting(&self) -> bool {
+        self.inbox.has_requests()
+    }
+
     /// Leaves the other players' calls and writes to the next host, whom they send them again.
     pub(super) fn discard_requests(&mut self, me: PlayerId, state: &State) {
         let others = state.replica.session.players.iter();

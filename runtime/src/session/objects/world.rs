@@ -182,6 +182,21 @@ impl World<'_> {
         made
     }
 
+    /// Gives the replica's values back to each system whose synced fields are all at their defaults.
+    pub(crate) fn restore_blank_systems(&mut self) {
+        for ty in self.types.indices() {
+            let info = self.types.catalog().type_info(ty);
+            let pack = |value| info.pack(value, |_| true, &self.objects.handles).ok();
+            if let Some(slot) = self.replica.table(ty).slot(ObjectId::SYSTEM)
+                && let Some(live) = self.store.get(ty, ObjectId::SYSTEM)
+                && let blank = (self.types.get(ty).new_default)()
+                && pack(live) == pack(&*blank)
+            {
+                self.restorer().restore_fields(ty, slot, |_| true);
+            }
+        }
+    }
+
     /// Copies a component's synced fields from one object to another, if both have it.
     pub(crate) fn copy_synced(&mut self, ty: TypeIndex, from: ObjectId, to: ObjectId) {
         let (info, handles) = (self.types.catalog().type_info(ty), &self.objects.handles);
