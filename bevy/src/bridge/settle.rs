@@ -139,6 +139,9 @@ impl Bridge {
     fn unlink_empty(&mut self) -> Vec<(ObjectId, Entity)> {
         let (storages, entities) = (&self.tables.storages, &mut self.tables.entities);
         let mut shrunk = take(&mut entities.shrunk);
+        shrunk.retain(|&entity| entities.object(entity).is_some());
+        shrunk.sort_unstable();
+        shrunk.dedup();
         shrunk.retain(|&entity| !storages.iter().any(|(_, storage)| storage.has(entity)));
         let unlink = |entity| Some((entities.unlink(entity)?, entity));
         shrunk.into_iter().filter_map(unlink).collect()
@@ -239,9 +242,10 @@ fn replace_owner(world: &mut World, entity: Entity, owner: Option<PlayerId>, me:
     let Ok(mut entity) = world.get_entity_mut(entity) else {
         return;
     };
-    if entity
-        .get::<Owner>()
-        .is_none_or(|shown| Some(shown.0) == owner)
+    if entity.archetype().component_count() == 0
+        || entity
+            .get::<Owner>()
+            .is_none_or(|shown| Some(shown.0) == owner)
     {
         return;
     }

@@ -114,6 +114,10 @@ impl Store for WorldStore<'_> {
         storage.update_rows(stage, rows, write);
     }
 
+    fn forget_slots(&mut self, ty: TypeIndex) {
+        self.tables.storage(ty).forget_slots();
+    }
+
     fn insert_missing(
         &mut self,
         ty: TypeIndex,

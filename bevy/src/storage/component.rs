@@ -30,8 +30,6 @@ type UnsyncedChild<T> = (With<T>, Without<Synced>, Without<SyncId>);
 pub(crate) struct ComponentStorage<T: Component> {
     name: &'static str,
     presence: Presence,
-    /// By slot, the entity that was last found there.
-    shortcuts: Vec<Entity>,
     /// To be inserted, when the world settles.
     staged: Vec<Option<T>>,
     /// The rows of the last values in `staged`, until the session fills them in, as it does next.
@@ -70,7 +68,6 @@ impl<T: Syncable> ComponentStorage<T> {
         Self {
             name,
             presence: Presence::default(),
-            shortcuts: Vec::new(),
             staged: Vec::new(),
             unfilled: Vec::new(),
             leaving: Vec::new(),
@@ -103,7 +100,8 @@ impl<T: Syncable> ComponentStorage<T> {
     fn update_on(
         &mut self,
         world: &mut World,
-        (entity, object): (Entity, ObjectId),
+        entity: Entity,
+        object: impl FnOnce() -> ObjectId,
         write: impl FnOnce(&mut dyn Any) -> bool,
     ) {
         let cell = self.presence.cell(entity);
@@ -123,36 +121,17 @@ impl<T: Syncable> ComponentStorage<T> {
             cell.known = value.last_changed();
             self.note_written(entity);
             if is_edited {
-                self.presence.touch(entity, object);
+                self.presence.touch(entity, object());
             }
         }
     }
 
-    #[inline]
-    fn remember(&mut self, slot: Slot, entity: Entity) {
-        if slot.index() >= self.shortcuts.len() {
-            self.shortcuts.resize(
-                (slot.index() + 1).next_multiple_of(256),
-                Entity::PLACEHOLDER,
-            );
-        }
-        self.shortcuts[slot.index()] = entity;
-    }
-
-    #[inline]
-    fn look_up(
-        &mut self,
-        entities: &ObjectEntities,
-        slot: Slot,
-        object: ObjectId,
-    ) -> Option<Entity> {
-        if let Some(&entity) = self.shortcuts.get(slot.index())
-            && entities.object(entity) == Some(object)
-        {
-            return Some(entity);
-        }
-        let entity = entities.entity(object)?;
-        self.remember(slot, entity);
+    #[cold]
+    fn look_up(&mut self, entities: &ObjectEntities, slot: Slot, rows: Rows<'_>) -> Option<Entity> {
+        let entity = entities
+            .entity(rows.object(slot))
+            .filter(|&it| self.has(it))?;
+        self.presence.learn_slot(slot, entity);
         Some(entity)
     }
 
@@ -249,7 +228,7 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         write: &mut dyn FnMut(&mut dyn Any) -> bool,
     ) {
         if let Some(entity) = stage.entities.entity(object) {
-            self.update_on(stage.world, (entity, object), write);
+            self.update_on(stage.world, entity, || object, write);
         }
     }
 
@@ -266,15 +245,26 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         for slots in rows.slots().chunks(BATCH) {
             // In a loop of their own, the look-ups wait for memory together.
             found.clear();
-            found.extend(slots.iter().filter_map(|&slot| {
-                let object = rows.object(slot);
-                let entity = self.look_up(entities, slot, object)?;
-                self.has(entity).then_some((slot, entity, object))
-            }));
-            for &(slot, entity, object) in &found {
-                self.update_on(world, (entity, object), |live| write(&mut [(slot, live)]));
+            for &slot in slots {
+                let known = self.presence.in_slot(slot);
+                debug_assert!(
+                    known.is_none_or(|it| entities.object(it) == Some(rows.object(slot)))
+                );
+                found.extend(
+                    known
+                        .or_else(|| self.look_up(entities, slot, rows))
+                        .map(|it| (slot, it)),
+                );
+            }
+            for &(slot, entity) in &found {
+                let object = || rows.object(slot);
+                self.update_on(world, entity, object, |live| write(&mut [(slot, live)]));
             }
         }
+    }
+
+    fn forget_slots(&mut self) {
+        self.presence.forget_slots();
     }
 
     fn insert(
@@ -301,9 +291,7 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         let pairs = entities.into_iter().zip(rows.slots());
         let (mut added, first) = (Vec::with_capacity(pairs.len()), self.staged.len());
         self.presence.reserve(pairs.len());
-        self.shortcuts.reserve(pairs.len());
         for (entity, &slot) in pairs {
-            self.remember(slot, entity);
             if self
                 .presence
                 .add(entity, Place::Staged(index(first + added.len())))
@@ -311,6 +299,7 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
                 stage.entities.expect_delivery(entity);
                 added.push(slot);
             }
+            self.presence.learn_slot(slot, entity);
         }
         self.staged
             .resize_with(first + added.len(), || Some(T::default()));

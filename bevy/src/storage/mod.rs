@@ -133,6 +133,8 @@ pub(crate) trait Storage: Send + Sync {
         handles: &mut Handles,
     );
 
+    fn forget_slots(&mut self) {}
+
     fn insert_missing(
         &mut self,
         Stage { world, entities }: Stage<'_>,

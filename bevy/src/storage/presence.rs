@@ -3,7 +3,7 @@
 use std::mem;
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
-use torchpass::ObjectId;
+use torchpass::{ObjectId, engine::Slot};
 
 use crate::queries::entry;
 
@@ -22,6 +22,8 @@ pub(super) struct Cell {
     /// The last change that the session knows of. Any other is the game's.
     pub(super) known: Tick,
     is_touched: bool,
+    /// One more than the replica's slot that it was last found in, or zero.
+    slot: u32,
     /// Its index among the members.
     position: u32,
 }
@@ -31,7 +33,10 @@ pub(super) struct Cell {
 pub(super) struct Presence {
     cells: Vec<Cell>,
     members: Vec<Entity>,
-    touched: Vec<(Option<Entity>, ObjectId)>,
+    /// By slot, the entity that was last found there.
+    shortcuts: Vec<Entity>,
+    touched: Vec<(Entity, ObjectId)>,
+    removed: Vec<ObjectId>,
     on_entities: usize,
 }
 
@@ -60,6 +65,7 @@ impl Presence {
                 self.members.push(entity);
             }
             (_, Place::Nowhere) => {
+                cell.slot = 0;
                 let position = cell.position;
                 self.members.swap_remove(position as usize);
                 if let Some(&moved) = self.members.get(position as usize) {
@@ -99,6 +105,29 @@ impl Presence {
         self.members.reserve(more);
     }
 
+    /// Notes the slot of a member.
+    #[inline]
+    pub(super) fn learn_slot(&mut self, slot: Slot, entity: Entity) {
+        if slot.index() >= self.shortcuts.len() {
+            let length = (slot.index() + 1).next_power_of_two();
+            self.shortcuts.resize(length, Entity::PLACEHOLDER);
+        }
+        self.shortcuts[slot.index()] = entity;
+        self.cell(entity).slot = index(slot.index() + 1);
+    }
+
+    /// The member in a slot, if that is known.
+    #[inline]
+    pub(super) fn in_slot(&self, slot: Slot) -> Option<Entity> {
+        let entity = *self.shortcuts.get(slot.index())?;
+        let cell = self.cells.get(entity.index_u32() as usize)?;
+        (cell.slot as usize == slot.index() + 1).then_some(entity)
+    }
+
+    pub(super) fn forget_slots(&mut self) {
+        self.shortcuts.clear();
+    }
+
     pub(super) fn members(&self) -> impl Iterator<Item = Entity> {
         self.members.iter().copied()
     }
@@ -110,35 +139,31 @@ impl Presence {
     #[inline]
     pub(super) fn touch(&mut self, entity: Entity, object: ObjectId) {
         if !mem::replace(&mut self.cell(entity).is_touched, true) {
-            self.touched.push((Some(entity), object));
+            self.touched.push((entity, object));
         }
     }
 
     /// For a component that has gone, whose entity's index may be another's by now.
     pub(super) fn touch_object(&mut self, object: ObjectId) {
-        self.touched.push((None, object));
+        self.removed.push(object);
     }
 
     pub(super) fn drain_touched(&mut self, out: &mut Vec<ObjectId>) {
-        let (start, mut may_repeat) = (out.len(), false);
+        let mut removed = mem::take(&mut self.removed);
+        removed.sort_unstable();
+        removed.dedup();
         for (entity, object) in self.touched.drain(..) {
             // What the game has removed since waits until the session is told of that.
-            let is_there = |entity| {
-                let cell = entry(&mut self.cells, entity);
-                self.members.get(cell.position as usize) == Some(&entity)
-                    && mem::take(&mut cell.is_touched)
-            };
-            may_repeat |= entity.is_none();
-            if entity.is_none_or(is_there) {
+            let cell = entry(&mut self.cells, entity);
+            if cell.place != Place::Nowhere
+                && self.members[cell.position as usize] == entity
+                && mem::take(&mut cell.is_touched)
+                && removed.binary_search(&object).is_err()
+            {
                 out.push(object);
             }
         }
-        if may_repeat {
-            let mut objects = out.split_off(start);
-            objects.sort_unstable();
-            objects.dedup();
-            out.append(&mut objects);
-        }
+        out.append(&mut removed);
     }
 }
 

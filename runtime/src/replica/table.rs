@@ -184,6 +184,7 @@ impl Table {
         self.occupancy.mark_received(slots, tick);
 
         let mut changes = RowChanges::default();
+        changes.born.reserve(slots.len());
         self.slots
             .get_or_insert_each(objects, slots, |object, slot, known| {
                 if known == slot

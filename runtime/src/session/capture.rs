@@ -39,11 +39,17 @@ pub(super) fn capture(cx: &mut Context<'_>, notify: Notify) -> bool {
             touch_rows(world, key.ty, &slots);
         }
     }
+    let mut gone = Vec::new();
     for ty in world.types.indices() {
         let touched = world.take_touched(ty);
         if !touched.is_empty() {
-            capture_type(world, ty, &touched, notify);
+            gone.extend(capture_type(world, ty, &touched, notify));
         }
+    }
+    gone.sort_unstable();
+    gone.dedup();
+    for object in gone {
+        world.forget_if_gone(object);
     }
     let has_effects = !(rebound.is_empty() && world.objects.hooks.is_empty())
         || world.objects.handles.has_changed();
@@ -54,30 +60,38 @@ pub(super) fn capture(cx: &mut Context<'_>, notify: Notify) -> bool {
     has_effects
 }
 
-fn capture_type(world: &mut World<'_>, ty: TypeIndex, touched: &[ObjectId], notify: Notify) {
+/// Returns the objects that have lost their row.
+fn capture_type(
+    world: &mut World<'_>,
+    ty: TypeIndex,
+    touched: &[ObjectId],
+    notify: Notify,
+) -> Vec<ObjectId> {
     let (replica, Objects { handles, hooks, .. }) = (&mut *world.replica, &mut *world.objects);
     // Whatever was touched beyond the number of rows must be new.
     let new = touched.len().saturating_sub(replica.table(ty).len());
     let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len() - new);
     let (mut born, mut born_live) = (Vec::with_capacity(new), Vec::with_capacity(new));
     let (mut gone, mut taken_off) = (Vec::new(), Vec::new());
-    for &object in touched {
-        match (world.store.get(ty, object), replica.table(ty).slot(object)) {
+    // In a loop of their own, these look-ups wait for memory together.
+    let slots = Vec::from_iter(touched.iter().map(|&it| replica.table(ty).slot(it)));
+    for (&object, slot) in touched.iter().zip(slots) {
+        match (world.store.get(ty, object), slot) {
             (Some(live), Some(slot)) => known.push((slot, live)),
             (Some(live), None) => {
                 born.push(object);
                 born_live.push(live);
             }
             (None, slot) => {
-                if slot.is_some() {
-                    replica.remove_row(ty, object);
-                    gone.push(object);
-                }
+                gone.extend(slot.map(|_| object));
                 taken_off.extend(object.is_placed().then_some(object));
             }
         }
     }
 
+    for &object in &gone {
+        replica.remove_row(ty, object);
+    }
     if !born.is_empty() {
         replica.add_rows(ty, &born, &born_live, handles);
     }
@@ -102,14 +116,12 @@ fn capture_type(world: &mut World<'_>, ty: TypeIndex, touched: &[ObjectId], noti
             ));
         }
     }
-    for object in gone {
-        world.forget_if_gone(object);
-    }
     for object in taken_off {
         if world.exists(object) {
             world.note_taken_off(ty, object);
         }
     }
+    gone
 }
 
 /// Rewrites the handles that stand for `objects`, which have appeared or gone.

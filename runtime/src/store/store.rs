@@ -76,7 +76,8 @@ pub trait Store {
         }
     }
 
-    /// Says that some components of a type now belong to other slots.
+    /// Says that some components of a type now belong to other slots. Otherwise a component keeps its
+    /// slot until it is removed.
     fn forget_slots(&mut self, _ty: TypeIndex) {}
 
     /// Adds the default for each row that has no component, and returns the slots of those.

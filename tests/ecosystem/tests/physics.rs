@@ -24,9 +24,13 @@ fn game(app: &mut App) {
         .add_observer(|add: On<Add, Ball>, mut commands: Commands| {
             commands.entity(add.entity).insert(Collider::circle(0.5));
         })
-        .add_systems(RunFixedMainLoop, simulate_on_host.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop));
+        .add_systems(
+            RunFixedMainLoop,
+            simulate_on_host.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+        );
     let wall = Transform::from_xyz(WALL + 1.0, 0.0, 0.0);
-    app.world_mut().spawn((RigidBody::Static, Collider::rectangle(1.0, 100.0), wall));
+    app.world_mut()
+        .spawn((RigidBody::Static, Collider::rectangle(1.0, 100.0), wall));
 }
 
 #[derive(Component, Migratable, Default)]
@@ -42,13 +46,29 @@ fn simulate_on_host(session: Option<Res<Session>>, mut time: ResMut<Time<Physics
 #[test]
 fn a_ball_rolls_on_through_a_handover_and_a_crash_and_bounces_under_the_third_host() {
     let mut cluster = Cluster::new(1, game);
-    cluster.network().set_conditions(Conditions::good_line().loss(0.02));
+    cluster
+        .network()
+        .set_conditions(Conditions::good_line().loss(0.02));
     let [host, second, _, watcher] = cluster.start();
     let spin = AngularVelocity(2.0);
-    let ball = cluster[host].spawn((Synced, Ball, RigidBody::Dynamic, LinearVelocity(Vec2::X * SPEED), spin)).id();
+    let ball = cluster[host]
+        .spawn((
+            Synced,
+            Ball,
+            RigidBody::Dynamic,
+            LinearVelocity(Vec2::X * SPEED),
+            spin,
+        ))
+        .id();
     cluster.settle();
     let ball = cluster.twin(host, ball, watcher);
-    let place = |cluster: &Cluster| cluster[watcher].get::<Transform>(ball).unwrap().translation.x;
+    let place = |cluster: &Cluster| {
+        cluster[watcher]
+            .get::<Transform>(ball)
+            .unwrap()
+            .translation
+            .x
+    };
     let speed = |cluster: &mut Cluster| {
         let before = place(cluster);
         cluster.run_for(Duration::from_secs(1));
@@ -71,7 +91,11 @@ fn a_ball_rolls_on_through_a_handover_and_a_crash_and_bounces_under_the_third_ho
         }
     };
 
-    cluster[host].resource_mut::<Session>().driver().hand_over(Some(second)).unwrap();
+    cluster[host]
+        .resource_mut::<Session>()
+        .driver()
+        .hand_over(Some(second))
+        .unwrap();
     await_host(&mut cluster);
     assert!((speed(&mut cluster) - SPEED).abs() < 1.0);
 

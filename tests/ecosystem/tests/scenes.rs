@@ -15,15 +15,23 @@ struct Door {
 }
 
 fn game(app: &mut App) {
-    app.add_plugins((MinimalPlugins, AssetPlugin::default(), bevy::scene::ScenePlugin))
-        .add_plugins(TorchpassPlugin::new("keep", "1"))
-        .register_type::<Door>()
-        .sync_component::<Door>();
+    app.add_plugins((
+        MinimalPlugins,
+        AssetPlugin::default(),
+        bevy::scene::ScenePlugin,
+    ))
+    .add_plugins(TorchpassPlugin::new("keep", "1"))
+    .register_type::<Door>()
+    .sync_component::<Door>();
 }
 
 fn heights(world: &mut World) -> Vec<(u32, bool)> {
     let mut doors = world.query_filtered::<(&Door, Has<Placed>), With<SyncId>>();
-    let mut heights = Vec::from_iter(doors.iter(world).map(|(door, is_placed)| (door.height, is_placed)));
+    let mut heights = Vec::from_iter(
+        doors
+            .iter(world)
+            .map(|(door, is_placed)| (door.height, is_placed)),
+    );
     heights.sort_unstable();
     heights
 }
@@ -47,8 +55,12 @@ fn load_reflected(world: &mut World, bundle: impl Bundle) {
     let registry = world.resource::<AppTypeRegistry>().clone();
     let mut editor = World::new();
     let entity = editor.spawn(bundle).id();
-    let scene: DynamicWorld = DynamicWorldBuilder::from_world(&editor, &registry.read()).extract_entity(entity).build();
-    scene.write_to_world(world, &mut EntityHashMap::new()).unwrap();
+    let scene: DynamicWorld = DynamicWorldBuilder::from_world(&editor, &registry.read())
+        .extract_entity(entity)
+        .build();
+    scene
+        .write_to_world(world, &mut EntityHashMap::new())
+        .unwrap();
 }
 
 #[test]
@@ -62,7 +74,15 @@ fn the_markers_work_in_a_reflected_scene() {
 #[test]
 fn the_markers_work_in_bsn() {
     play(
-        |world| _ = world.spawn_scene(bsn! { Placed::new("gate") Door { height: 1 } }).unwrap(),
-        |world| _ = world.spawn_scene(bsn! { Synced Door { height: 2 } }).unwrap(),
+        |world| {
+            _ = world
+                .spawn_scene(bsn! { Placed::new("gate") Door { height: 1 } })
+                .unwrap()
+        },
+        |world| {
+            _ = world
+                .spawn_scene(bsn! { Synced Door { height: 2 } })
+                .unwrap()
+        },
     );
 }

@@ -13,6 +13,7 @@ use crate::{
 impl Context<'_> {
     pub(in crate::session) fn apply_edits(&mut self, edits: Vec<Edit>) {
         let (mut gone, mut missed, mut has_removed) = (Vec::new(), Vec::new(), false);
+        let mut is_despawn = false;
         for edit in edits {
             match edit {
                 Edit::Added(ty, object) if self.hosts_row(ty, object).is_some() => {}
@@ -21,16 +22,21 @@ impl Context<'_> {
                     if !std::mem::replace(&mut has_removed, true) {
                         self.queue_own_requests();
                     }
+                    if gone.last() != Some(&object) {
+                        is_despawn = !self.world.exists(object);
+                        gone.push(object);
+                    }
                     let row = self.hosts_row(ty, object);
-                    if row.is_none() || !self.world.objects.placed.is_placeholder(ty, object) {
+                    if is_despawn && self.goes_unseen(ty, object) {
+                        self.world.emit_despawned(ty, object);
+                    } else if row.is_none() || !self.world.objects.placed.is_placeholder(ty, object)
+                    {
                         self.announce_removal(ty, object, value);
                     }
                     missed.extend(row.map(|slot| (ty, slot)));
-                    gone.push(object);
                 }
             }
         }
-        gone.dedup();
         for object in gone {
             self.world.forget_if_gone(object);
         }
@@ -42,6 +48,16 @@ impl Context<'_> {
     fn hosts_row(&self, ty: TypeIndex, object: ObjectId) -> Option<Slot> {
         self.world.controls.is_none().then_some(())?;
         self.world.replica.table(ty).slot(object)
+    }
+
+    /// On the host, whether no hook or call could look at a component of a despawned object, nor another
+    /// take its place.
+    fn goes_unseen(&self, ty: TypeIndex, object: ObjectId) -> bool {
+        let (hooks, controls) = (&self.world.objects.hooks, self.world.controls.as_deref());
+        controls.is_some_and(|it| !it.outbox.has_call_on(ty, object))
+            && hooks.is_empty()
+            && !hooks.may_have(ty, HookKind::Despawn)
+            && !(object == ObjectId::SYSTEM || object.is_placed() || object.player().is_some())
     }
 
     fn announce_removal(

@@ -53,6 +53,10 @@ impl PlacedObjects {
         }
     }
 
+    pub(crate) fn has_any(&self) -> bool {
+        !self.placed.is_empty()
+    }
+
     pub(crate) fn take_spare(
         &mut self,
         ty: TypeIndex,

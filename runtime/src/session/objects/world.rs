@@ -174,7 +174,9 @@ impl World<'_> {
         let made = self
             .store
             .insert_missing(ty, Rows { table, slots }, handles);
-        for object in made.iter().map(|&slot| table.object(slot)) {
+        let may_have_spares = placed.has_any();
+        for &slot in made.iter().take_while(|_| may_have_spares) {
+            let object = table.object(slot);
             if let Some(mut spare) = placed.take_spare(ty, object) {
                 self.store.insert(ty, object, Some(&mut *spare), handles);
             }

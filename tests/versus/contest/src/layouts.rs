@@ -200,10 +200,18 @@ pub fn churn<L: Layout>(
     }
     let target = |index: usize| units[index].target.map(|target| entities[target]);
     for &index in &churn.reborn {
-        L::insert(world.entity_mut(entities[index]), &units[index], target(index));
+        L::insert(
+            world.entity_mut(entities[index]),
+            &units[index],
+            target(index),
+        );
     }
     for &index in &churn.hunters {
-        L::retarget(world, entities[index], target(index).expect("a hunter has a target"));
+        L::retarget(
+            world,
+            entities[index],
+            target(index).expect("a hunter has a target"),
+        );
     }
 }
 

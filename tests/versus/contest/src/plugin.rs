@@ -77,7 +77,12 @@ impl Party for Plugin {
     }
 
     fn churn(&mut self, churn: &Churn, units: &[PlainUnit]) {
-        layouts::churn::<PerField>(self.host.app.world_mut(), &mut self.units, (churn, units), Synced);
+        layouts::churn::<PerField>(
+            self.host.app.world_mut(),
+            &mut self.units,
+            (churn, units),
+            Synced,
+        );
     }
 
     fn add_client(&mut self) {

@@ -60,7 +60,12 @@ impl<L: Layout> Party for Replicon<L> {
     }
 
     fn churn(&mut self, churn: &Churn, units: &[PlainUnit]) {
-        layouts::churn::<L>(self.host.world_mut(), &mut self.units, (churn, units), Replicated);
+        layouts::churn::<L>(
+            self.host.world_mut(),
+            &mut self.units,
+            (churn, units),
+            Replicated,
+        );
     }
 
     fn add_client(&mut self) {
