@@ -55,6 +55,15 @@ struct Buy;
 #[derive(Resource, Migratable, Default)]
 struct Sales(#[sync] BTreeMap<PlayerId, u32>);
 
+/// The plugin skips some work for an app that does not observe `SessionEvent`.
+fn game_without_observers(app: &mut App) {
+    *app = App::new();
+    app.add_plugins(plugin())
+        .sync_component::<Unit>()
+        .sync_resource::<Round>();
+    game(app);
+}
+
 fn game(app: &mut App) {
     let sell = |mut buys: MessageReader<FromPlayer<Buy>>, mut sales: ResMut<Sales>| {
         buys.read()
@@ -319,7 +328,8 @@ fn every_world_agrees_after_random_play_under_faults() {
     let [first, end] =
         <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|it| it.parse().unwrap());
     for seed in first..end {
-        let mut party = Party::seeded(seed, plugin(), game);
+        let setup = [game, game_without_observers][seed as usize % 2];
+        let mut party = Party::seeded(seed, plugin(), setup);
         let players @ [mut host, ..] = party.start::<3>();
         party.network().set_conditions(lossy());
         let mut trial = Trial {
