@@ -16,6 +16,9 @@ pub(crate) fn query_all<D: QueryData, F: QueryFilter>(world: &mut World) -> Quer
     query
 }
 
+/// A query with a `Changed` filter, and when it last ran. See [`since`].
+pub(crate) type Watch<D, F> = (QueryState<D, F>, Tick);
+
 /// Runs `look`, in which `Changed` means changed since it last ran with this `looked`.
 pub(crate) fn since<R>(
     looked: &mut Tick,

@@ -10,7 +10,7 @@ use torchpass::{ObjectId, Phase, PlayerId};
 
 use super::slot::{Bridge, Origin, show_role};
 use crate::{
-    components::{Mine, Owner, Placed, SyncId, Synced},
+    components::{Mine, Owner, SyncId, Synced},
     hosting::Backlog,
     parcel::Parcel,
     removals::Removals,
@@ -181,7 +181,7 @@ impl Bridge {
             let is_revived = is_bare && name.is_some();
             parcel.pack_new(&markers.id, Some(SyncId(object)), has);
             parcel.pack_new(&markers.synced, (!object.is_local()).then_some(Synced), has);
-            parcel.pack_new(&markers.placed, name.map(Placed::clone), has);
+            parcel.pack_new(&markers.placed, name.cloned(), has);
             parcel.pack_new(&markers.owner, owner.map(Owner), has);
             parcel.pack_new(&markers.mine, (owner == Some(me)).then_some(Mine), has);
             for &index in &arriving {

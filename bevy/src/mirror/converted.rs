@@ -11,7 +11,7 @@ use super::{
 use crate::{
     components::{Mine, Synced},
     parcel::{Chute, Parcel},
-    queries::{entry, query_all, since},
+    queries::{Watch, entry, query_all, since},
     removals::Removals,
     warnings::Warnings,
 };
@@ -72,8 +72,8 @@ pub(crate) struct Converted<C: Component, T: Component<Mutability = Mutable>, F>
     from: F,
     chute: Chute<C>,
     lacking: QueryState<Entity, Lacking<C, T>>,
-    changed: (QueryState<Pair<C, T>, Changed<C>>, Tick),
-    mine_changed: (QueryState<Pair<C, T>, (Changed<C>, With<Mine>)>, Tick),
+    changed: Watch<Pair<C, T>, Changed<C>>,
+    mine_changed: Watch<Pair<C, T>, (Changed<C>, With<Mine>)>,
     /// By entity, when the two last agreed. Reading our own write back would send a lossy
     /// conversion's error as a change.
     agreed: Vec<Tick>,

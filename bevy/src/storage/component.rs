@@ -16,7 +16,7 @@ use crate::{
     entities::ObjectEntities,
     mirror::{Mirror, Whose},
     parcel::{Chute, Parcel},
-    queries::{query_all, since},
+    queries::{Watch, query_all, since},
     removals::Removals,
     warnings::{Mistake, Warnings},
 };
@@ -43,8 +43,8 @@ pub(crate) struct ComponentStorage<T: Component> {
     /// To be passed to the mirror.
     written: Vec<Entity>,
     all: QueryState<Value<T>>,
-    changed: (QueryState<Value<T>, Changed<T>>, Tick),
-    mine_changed: (QueryState<Value<T>, (Changed<T>, With<Mine>)>, Tick),
+    changed: Watch<Value<T>, Changed<T>>,
+    mine_changed: Watch<Value<T>, (Changed<T>, With<Mine>)>,
     /// `None` for a type that local children have as a matter of course.
     on_children: Option<QueryState<(Entity, &'static ChildOf), UnsyncedChild<T>>>,
 }

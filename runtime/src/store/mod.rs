@@ -2,12 +2,12 @@
 
 mod by_object;
 mod change_log;
+mod contract;
 mod dense;
 mod shortcuts;
 mod storage;
-mod store;
 
 pub(crate) use by_object::ByObject;
+pub use contract::{Edit, Rows, Store};
 pub(crate) use dense::DenseStore;
 pub(crate) use storage::{Storage, new_storage};
-pub use store::{Edit, Rows, Store};

@@ -92,15 +92,12 @@ impl Machine {
         let Self(runner, yard) = self;
         let ty = runner.type_index(TypeId::of::<Crate>()).unwrap();
         yard.touched.insert(object);
-        let edit = match weight {
-            Some(weight) => {
-                yard.crates.insert(object, Crate { weight });
-                Edit::Added(ty, object)
-            }
-            None => {
-                yard.crates.remove(&object);
-                Edit::Removed(ty, object, None)
-            }
+        let edit = if let Some(weight) = weight {
+            yard.crates.insert(object, Crate { weight });
+            Edit::Added(ty, object)
+        } else {
+            yard.crates.remove(&object);
+            Edit::Removed(ty, object, None)
         };
         runner.apply(yard, vec![edit]);
     }

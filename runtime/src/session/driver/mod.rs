@@ -227,7 +227,7 @@ impl Driver {
     }
 
     #[cfg(test)]
-    pub(super) fn host_mut(&mut self) -> (&mut HostLoop, &mut State) {
+    pub(super) fn host_mut(&mut self) -> (&mut super::host::HostLoop, &mut State) {
         let Side::Host(host) = &mut self.side else {
             panic!("this is not the host");
         };
