@@ -198,7 +198,10 @@ fn every_way_to_quit_spares_the_others_its_teardown() {
     let ways: [fn(&mut World); 3] = [
         |world| world.resource_mut::<Session>().leave(),
         |world| _ = world.write_message(AppExit::Success),
-        |world| world.commands().host_game(Config::default().offline()),
+        |world| {
+            let config = Config::default().identity(torchpass::Identity::generate());
+            world.commands().host_game(config.offline());
+        },
     ];
     let places: [fn(&mut App); 2] = [
         |app| _ = app.insert_state(Screen::Playing).add_systems(Update, quit),
