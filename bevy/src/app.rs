@@ -3,12 +3,15 @@
 use std::{any::type_name, sync::Arc};
 
 use bevy_app::App;
-use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
+use bevy_ecs::{
+    component::Mutable, prelude::*, relationship::Relationship, schedule::SingleThreadedExecutor,
+};
 use bevy_state::{prelude::*, state::FreelyMutableState};
 use serde::{Serialize, de::DeserializeOwned};
-use torchpass::{Game, Migratable, MigratableHooks};
+use torchpass::{Game, Input, Migratable, MigratableHooks};
 
 use crate::{
+    input::{InputStep, Predicted},
     messages::{self, Payload, ToHost, ToPlayers},
     mirror::{ForeignComponent, Related, Serde},
     registry::Registry,
@@ -69,6 +72,10 @@ pub trait SyncAppExt: Sealed {
     fn sync_state<S>(&mut self) -> &mut Self
     where
         S: FreelyMutableState + Serialize + DeserializeOwned;
+
+    /// Adds a kind of input, which each player [sets](crate::SessionCommandsExt::set_input) and the systems of
+    /// [`InputStep`](crate::InputStep) take.
+    fn add_input<I: Input>(&mut self) -> &mut Self;
 
     /// Lets any player [send](crate::SessionCommandsExt::send_to_host) an `M` to the host, where it comes
     /// as a [`FromPlayer<M>`](crate::FromPlayer): both a message and an event.
@@ -156,6 +163,15 @@ impl SyncAppExt for App {
         );
         synced_state::add::<S>(self);
         self
+    }
+
+    fn add_input<I: Input>(&mut self) -> &mut Self {
+        Registry::add_component::<Predicted>(self, Game::stepped::<Predicted>);
+        Registry::of(self).add_input::<I>();
+        // Steps are many and small, and must go the same way on two machines.
+        self.edit_schedule(InputStep, |schedule| {
+            _ = schedule.set_executor(SingleThreadedExecutor::new())
+        })
     }
 
     fn add_message_to_host<M: Payload>(&mut self) -> &mut Self {

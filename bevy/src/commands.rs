@@ -4,8 +4,8 @@ use std::any::type_name;
 
 use bevy_ecs::prelude::*;
 use torchpass::{
-    Call, Config, Context, Migratable, Orphan, PlayerId, Ref, Snapshot, SnapshotError, Ticket,
-    engine::Start, lobby::RoomCode,
+    Call, Config, Context, Input, Migratable, Orphan, PlayerId, Ref, Snapshot, SnapshotError,
+    Ticket, engine::Start, lobby::RoomCode,
 };
 
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
     queue::{QueuedCall, QueuedCommands},
     removals::Removals,
     sealed::Sealed,
+    session::Session,
 };
 
 /// Commands for the session. They run in order, in the plugin's next [step](crate::SessionSystems).
@@ -52,6 +53,10 @@ pub trait SessionCommandsExt: Sealed {
         players: impl IntoIterator<Item = PlayerId>,
         message: M,
     );
+
+    /// Says what this player is doing. Call it in every frame, on every machine: outside a game it does nothing.
+    /// See [`Context::set_input`].
+    fn set_input<I: Input>(&mut self, input: I);
 
     /// Runs `f` with the [`Context`]: for levels, timers, variables, kicks and the rest. Outside a
     /// game it is dropped, with a warning.
@@ -117,6 +122,18 @@ impl SessionCommandsExt for Commands<'_, '_> {
         send_from_host(self, Some(Vec::from_iter(players)), message);
     }
 
+    fn set_input<I: Input>(&mut self, input: I) {
+        self.queue(|world: &mut World| {
+            if world
+                .get_resource::<Session>()
+                .is_some_and(Session::is_in_game)
+            {
+                QueuedCommands::of(world)
+                    .call(QueuedCall::Player(Box::new(|cx| cx.set_input(input))));
+            }
+        });
+    }
+
     fn with_context(&mut self, f: impl FnOnce(&mut Context<'_>) + Send + 'static) {
         let call = QueuedCall::Player(Box::new(f));
         self.queue(|world: &mut World| QueuedCommands::of(world).call(call));
@@ -133,6 +150,10 @@ pub trait SessionEntityCommandsExt: Sealed {
     /// Gives the entity to a player, or to nobody, and says what becomes of it when that player
     /// leaves. Host only.
     fn set_owner(&mut self, owner: impl Into<Option<PlayerId>>, orphan: Orphan) -> &mut Self;
+
+    /// Says that what has just been written to its `Transform` or its smooth fields is a jump. See
+    /// [`Context::teleport`].
+    fn teleport(&mut self) -> &mut Self;
 }
 
 impl Sealed for EntityCommands<'_> {}
@@ -162,6 +183,13 @@ impl SessionEntityCommandsExt for EntityCommands<'_> {
             }
             cx.set_owner(object, owner, orphan);
         });
+        self
+    }
+
+    fn teleport(&mut self) -> &mut Self {
+        let entity = self.id();
+        self.commands()
+            .with_context(move |cx| cx.teleport(cx.reference::<()>(entity)));
         self
     }
 }

@@ -9,6 +9,7 @@ mod components;
 mod context;
 mod entities;
 mod hosting;
+mod input;
 mod messages;
 mod mirror;
 mod parcel;
@@ -18,8 +19,10 @@ mod queue;
 mod registry;
 mod removals;
 mod sealed;
+mod seen;
 mod session;
 pub mod sim;
+mod smoothing;
 mod state;
 mod storage;
 mod synced_state;
@@ -33,9 +36,11 @@ pub use commands::{SessionCommandsExt, SessionEntityCommandsExt, SessionWorldExt
 pub use components::{Mine, Owner, Placed, SyncId, Synced};
 pub use context::ContextExt;
 pub use hosting::is_host;
+pub use input::{InputStep, Predicted, Step, Stepping};
 pub use messages::{FromPlayer, Payload};
 pub use mirror::ForeignComponent;
 pub use plugin::{SessionSystems, TorchpassPlugin};
+pub use seen::Seen;
 pub use session::{Session, is_client};
 pub use state::{InGame, SessionPhase};
 pub use time::Shared;
@@ -44,14 +49,14 @@ pub use torchpass::Event as SessionEvent;
 /// What most games need, for `use bevy_torchpass::prelude::*`. No name in it is in Bevy's prelude.
 pub mod prelude {
     pub use torchpass::{
-        Config, Context, EndReason, HostTask, LeaveReason, Migratable, MigratableHooks, Orphan,
-        PlayerId, RewriteRefs, Ticket, TimeSince, TimeUntil, host_task, rpc,
+        Config, Context, EndReason, HostTask, Input, LeaveReason, Migratable, MigratableHooks,
+        Orphan, PlayerId, RewriteRefs, Ticket, TimeSince, TimeUntil, host_task, input, rpc,
     };
 
     pub use crate::{
-        ContextExt as _, FromPlayer, InGame, Mine, Owner, Placed, Session, SessionCommandsExt as _,
-        SessionEntityCommandsExt as _, SessionEvent, SessionPhase, SessionSystems,
-        SessionWorldExt as _, Shared, StartFailed, SyncAppExt as _, SyncId, Synced,
-        TorchpassPlugin, is_client, is_host,
+        ContextExt as _, FromPlayer, InGame, InputStep, Mine, Owner, Placed, Predicted, Seen,
+        Session, SessionCommandsExt as _, SessionEntityCommandsExt as _, SessionEvent,
+        SessionPhase, SessionSystems, SessionWorldExt as _, Shared, StartFailed, Step, Stepping,
+        SyncAppExt as _, SyncId, Synced, TorchpassPlugin, is_client, is_host,
     };
 }

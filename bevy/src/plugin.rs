@@ -1,11 +1,15 @@
 use bevy_app::{
-    App, FixedFirst, FixedLast, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate,
+    App, First, FixedFirst, FixedLast, Last, MainScheduleOrder, Plugin, PostUpdate, PreUpdate,
     RunFixedMainLoop, RunFixedMainLoopSystems,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
 use bevy_state::state::{StateTransition, StateTransitionSystems};
 use bevy_time::Time;
-use bevy_transform::{TransformSystems, components::Transform};
+use bevy_transform::{
+    TransformSystems,
+    components::Transform,
+    systems::{propagate_parent_transforms, sync_simple_transforms},
+};
 use torchpass::{Game, Migratable};
 
 use crate::{
@@ -16,6 +20,7 @@ use crate::{
     mirror::Parent,
     queue::QueuedCommandsCell,
     registry::Registry,
+    smoothing::{self, Displaced},
     state,
     synced_state::{PublishStates, SyncedStates},
     time::Shared,
@@ -33,6 +38,7 @@ pub struct TorchpassPlugin {
     transforms: Transforms,
     transform_precision: Option<f64>,
     syncs_hierarchy: bool,
+    smooths_transforms: bool,
 }
 
 /// Any coarser, and Bevy would find that a rotation is not of unit length.
@@ -54,6 +60,7 @@ impl TorchpassPlugin {
             transforms: Transforms::HostWritten,
             transform_precision: None,
             syncs_hierarchy: true,
+            smooths_transforms: false,
         }
     }
 
@@ -71,6 +78,13 @@ impl TorchpassPlugin {
         self
     }
 
+    /// Draws each synced entity, and all below it, where it is [`Seen`](crate::Seen): between two ticks, or on
+    /// the way to where this player's steps have put it. Its `Transform` stays as it is simulated.
+    pub fn smooth_transforms(mut self) -> Self {
+        self.smooths_transforms = true;
+        self
+    }
+
     /// Leaves `Transform` to each machine, for a game that syncs positions in its own way.
     pub fn without_transforms(mut self) -> Self {
         self.transforms = Transforms::Local;
@@ -84,18 +98,21 @@ impl TorchpassPlugin {
     }
 }
 
-/// The plugin's three steps in each frame. Synced state changes under the game only in these.
+/// The plugin's steps in each frame. Synced state changes under the game only in the first three.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SessionSystems {
     /// In `PreUpdate`: applies what has arrived, and follows a change of host.
     Receive,
-    /// After the state transitions and before `FixedUpdate`: if a tick is due, the host runs its RPCs,
-    /// timers and hooks.
+    /// After the state transitions and before `FixedUpdate`: runs [`InputStep`](crate::InputStep) for each input
+    /// that is due. Then, if a tick is due, the host runs its RPCs, timers and hooks.
     Simulate,
     /// In `PostUpdate`, before transforms propagate: the host sends that tick, with all that the frame's
     /// systems did, and a client sends its writes and calls.
     Send,
+    /// At the end of transform propagation, with [`smooth_transforms`](TorchpassPlugin::smooth_transforms): writes
+    /// what is seen into `GlobalTransform`, until the frame has been drawn. A run condition turns it off.
+    Smooth,
 }
 
 /// After `Last`, so that no `AppExit` comes too late to be seen.
@@ -119,6 +136,13 @@ impl Plugin for TorchpassPlugin {
             Registry::add_relationship::<ChildOf, Parent>(app);
         }
         let mut game = Game::new(&self.name, &self.version);
+        if self.transforms != Transforms::Local {
+            game = game.predicted::<Transform>();
+            if self.smooths_transforms {
+                game = game.smooth::<Transform>();
+                add_smoothing(app);
+            }
+        }
         if self.transforms == Transforms::OwnerWritten {
             game = game.owner_written::<Transform>();
         }
@@ -145,6 +169,23 @@ impl Plugin for TorchpassPlugin {
         HostSystems::watch(app.world_mut());
         add_steps(app);
     }
+}
+
+fn add_smoothing(app: &mut App) {
+    let smooth = SessionSystems::Smooth
+        .in_set(TransformSystems::Propagate)
+        .after(propagate_parent_transforms)
+        .after(sync_simple_transforms);
+    app.init_resource::<Displaced>()
+        .configure_sets(PostUpdate, smooth)
+        .add_systems(First, smoothing::put_back)
+        .add_systems(
+            PostUpdate,
+            (
+                smoothing::teleport_reparented.before(SessionSystems::Send),
+                smoothing::draw.in_set(SessionSystems::Smooth),
+            ),
+        );
 }
 
 fn add_steps(app: &mut App) {

@@ -9,10 +9,11 @@ use bevy_ecs::{
 use bevy_transform::components::Transform;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use torchpass::Game;
+use torchpass::{Game, Input};
 
 use crate::{
     components::SyncId,
+    input::StepResource,
     mirror::{Converted, ForeignComponent, Link, Mirror, Relationships},
     removals::{Removal, Removals},
     session::Session,
@@ -29,6 +30,7 @@ pub(crate) struct Registry {
     declarations: Vec<Declaration>,
     types: IndexMap<TypeId, NewStorage, RandomState>,
     components: Vec<ComponentId>,
+    inputs: Vec<StepResource>,
 }
 
 impl Registry {
@@ -42,6 +44,15 @@ impl Registry {
 
     pub(crate) fn declare(&mut self, declare: impl Fn(Game) -> Game + Send + Sync + 'static) {
         self.declarations.push(Box::new(declare));
+    }
+
+    pub(crate) fn add_input<I: Input>(&mut self) {
+        self.declare(Game::input::<I>);
+        self.inputs.push(StepResource::of::<I>());
+    }
+
+    pub(crate) fn inputs(&self) -> &[StepResource] {
+        &self.inputs
     }
 
     pub(crate) fn add_anchor(app: &mut App) {

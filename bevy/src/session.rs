@@ -116,6 +116,10 @@ impl Session {
         self.is_host = is_host;
     }
 
+    pub(crate) fn is_in_game(&self) -> bool {
+        self.view.is_some() && self.ask(|it| it.phase() != Phase::Ended)
+    }
+
     pub(crate) fn has_withdrawn(&self) -> bool {
         self.lock().as_ref().expect(DRIVER_IS_HOME).copy.is_some()
     }

@@ -31,7 +31,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use torchpass::{Config, Phase, PlayerId, sim::Endpoint};
 
-pub use torchpass::sim::{Conditions, Network};
+pub use torchpass::sim::{BadLink, Conditions, Network};
 
 use crate::{
     bridge::StartFailed, commands::SessionCommandsExt, components::SyncId, session::Session,

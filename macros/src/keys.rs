@@ -85,6 +85,10 @@ impl Key {
         self.ident.to_string()
     }
 
+    pub(crate) fn has_value(&self) -> bool {
+        !self.rest.is_empty()
+    }
+
     /// Checks that the key stands alone.
     pub(crate) fn flag(&self, errors: &mut Errors) {
         if !self.rest.is_empty() {

@@ -24,6 +24,9 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[sync(private)]` | Only the owner and the host see it. |
 /// | `#[sync(hidden)]` | Only the host sees it. |
 /// | `#[sync(precision = 0.01)]` | Sends its floats as whole multiples of that, in far fewer bits. |
+/// | `#[sync(smooth)]` | It is drawn between ticks, through `cx.seen`. Its type must implement `Blend`. |
+/// | `#[sync(smooth = f)]` | The same, through `fn f(from: F, to: F, t: f32) -> F`. |
+/// | `#[sync(predicted)]` | Its owner's `#[input]` steps write it ahead of the host. |
 /// | `#[sync(on_change = f)]` | Calls the method `fn f(&mut self, cx: &mut Context, old: F)` after a change. |
 /// | `#[sync(with = module)]` | It travels as a `W`, through `module::to_wire(&F) -> W` and `module::from_wire(W) -> F`. |
 /// | `#[sync(rename = "name")]` | Its name on the wire and in saved games. |
@@ -47,6 +50,17 @@ pub fn derive_migratable(input: TokenStream) -> TokenStream {
     derive::migratable(&parse_macro_input!(input as DeriveInput)).into()
 }
 
+/// Makes a type the input that a player gives in each frame, for `#[input]` methods to take.
+///
+/// It must also be `Serialize + Deserialize + Clone + PartialEq + Default`, and its default must mean doing
+/// nothing. A field marked `#[latch]` is for a tap: a value other than the default waits for the next step,
+/// and acts in that one alone. `#[migratable(crate = path)]` says where torchpass is, if it is not a direct
+/// dependency.
+#[proc_macro_derive(Input, attributes(latch, migratable))]
+pub fn derive_input(input: TokenStream) -> TokenStream {
+    derive::input(&parse_macro_input!(input as DeriveInput)).into()
+}
+
 /// Makes a `Handle` known to torchpass, or gives it a direct way to the handles in a struct or an enum.
 ///
 /// It rewrites every field whose type implements `RewriteRefs`, and leaves the others to serde. On a
@@ -57,9 +71,9 @@ pub fn derive_rewrite_refs(input: TokenStream) -> TokenStream {
     derive::rewrite_refs(&parse_macro_input!(input as DeriveInput)).into()
 }
 
-/// Declares a type's RPCs and host tasks, and runs the lints on the block.
+/// Declares a type's RPCs, host tasks and steps, and runs the lints on the block.
 ///
-/// A type has one block with RPCs or tasks, and any number without.
+/// A type has one block with those, and any number without.
 ///
 /// | On a method | Meaning |
 /// |---|---|
@@ -70,10 +84,12 @@ pub fn derive_rewrite_refs(input: TokenStream) -> TokenStream {
 /// | `#[rpc(.., unreliable)]` | For effects: it runs promptly or not at all. |
 /// | `#[rpc(.., permission = "name")]` | Its sender needs this permission. |
 /// | `#[host_task]` | It runs on whoever hosts, and starts again from the top on the next host. |
+/// | `#[input]` | A step: it runs once for each input of the object's owner, on their machine and on the host. |
 ///
 /// An RPC is written `fn claim(&mut self, cx: &mut Context, prize: u32)`, and may return a
 /// `Result<(), E>` whose error is shown to the sender. It becomes `fn claim(prize: u32) -> Call<Self>`,
 /// which makes the message for `cx.send`. A task is written `async fn run(task: HostTask<Self>)`.
+/// A step is written `fn walk(&mut self, cx: &mut Context, keys: &Keys, dt: Duration)`.
 ///
 /// If the type's `impl Migratable` is written by hand, put this attribute on that block too.
 /// `#[torchpass::methods(crate = path)]` says where torchpass is, if it is not a direct dependency.
@@ -92,6 +108,12 @@ pub fn rpc(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn host_task(_: TokenStream, item: TokenStream) -> TokenStream {
     methods::stray("host_task", item.into()).into()
+}
+
+/// Marks a step, inside a [`#[methods]`](macro@methods) block.
+#[proc_macro_attribute]
+pub fn input(_: TokenStream, item: TokenStream) -> TokenStream {
+    methods::stray("input", item.into()).into()
 }
 
 /// Warns of what a function, an `impl` or an inline module would lose when the host changes.

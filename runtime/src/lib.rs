@@ -30,6 +30,7 @@
 //! | `quic` (default) | The built-in transport. Without it, give [`Config`] a [`Transport`], or play [offline](Config::offline). |
 //! | `nats` | A [`lobby`] on a NATS server |
 //! | `slotmap-1` | Keys of slotmap 1 as [`Handle`]s |
+//! | `glam-0-32`, `glam-0-33`, `glam-0-34` | [`Blend`] for that version's vectors and quaternions |
 //! | `bevy-0-19` | Impls for Bevy's types, which `bevy_torchpass` turns on |
 
 #[doc(hidden)]
@@ -38,6 +39,7 @@ pub mod __private;
 mod codec;
 mod compat;
 mod ids;
+mod input;
 mod lint;
 pub mod lobby;
 mod membership;
@@ -48,6 +50,7 @@ mod rpc;
 mod schema;
 mod session;
 pub mod sim;
+mod smoothing;
 mod store;
 
 pub use codec::Limits;
@@ -55,6 +58,7 @@ pub use ids::{
     AssetPath, Contact, Epoch, GameTime, ObjectId, ParsePlayerIdError, PlayerId, PlayerKey, Ref,
     RequestId, SessionId, Tick, TimeSince, TimeUntil, TimerId,
 };
+pub use input::Input;
 pub use membership::{
     ControlError, Delivery, Election, Migration, MigrationReason, Phase, Player, Ticket,
     TicketError,
@@ -68,7 +72,8 @@ pub use session::{
     AttributeError, Browser, Call, Config, Context, Driver, EndReason, Event, FieldStats, Game,
     HostTask, MigratableHooks, OpenGame, PlayerStats, Session, StartError, Stats, Task,
 };
-pub use torchpass_macros::{Migratable, RewriteRefs, check, host_task, methods, rpc};
+pub use smoothing::{Blend, Smooth};
+pub use torchpass_macros::{Input, Migratable, RewriteRefs, check, host_task, input, methods, rpc};
 
 /// For engines that keep the live structs in a world of their own, as `bevy_torchpass` does.
 ///
@@ -78,7 +83,7 @@ pub mod engine {
         ids::Slot,
         replica::TypeIndex,
         schema::{Handles, LiveRow},
-        session::{KnowsHost, Runner, Start},
+        session::{KnowsHost, Runner, Start, Step},
         store::{Edit, Rows, Store},
     };
 }
@@ -88,8 +93,8 @@ pub mod prelude {
     pub use std::time::Duration;
 
     pub use crate::{
-        AssetPath, Config, Context, EndReason, Event, Game, HostTask, LeaveReason, Migratable,
-        MigratableHooks, ObjectId, Orphan, PlayerId, Ref, RewriteRefs, Session, Ticket, TimeSince,
-        TimeUntil, TimerId, host_task, rpc,
+        AssetPath, Config, Context, EndReason, Event, Game, HostTask, Input, LeaveReason,
+        Migratable, MigratableHooks, ObjectId, Orphan, PlayerId, Ref, RewriteRefs, Session, Ticket,
+        TimeSince, TimeUntil, TimerId, host_task, input, rpc,
     };
 }

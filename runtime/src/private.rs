@@ -18,11 +18,13 @@ pub use crate::schema::{
 
 pub use crate::{
     codec::Synced,
+    input::assert_input,
     rpc::{RpcSpec, RpcTarget},
     session::{
-        CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, Sender, TaskParameter,
-        assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
+        CannotSend, ContextParameter, Methods, RpcArgument, RpcOutcome, Sender, StepParameter,
+        TaskParameter, assert_argument, boxed_task, forgot_the_attribute_migratable_hooks,
     },
+    smoothing::{Sampler, SmoothField},
 };
 
 /// A type's stable name.

@@ -15,7 +15,7 @@ const ROWS: &[&[&str]] = &[
     &["schema", "lint"],
     &["replica"],
     &["membership"],
-    &["replication", "rpc"],
+    &["replication", "rpc", "input", "smoothing"],
     &["net", "lobby", "store"],
     &["session"],
     &["sim", "compat"],

@@ -27,6 +27,8 @@ pub(super) struct Collector {
     edits: Vec<Edit>,
     /// Entities that lose their markers, since they are no longer synced or never could be.
     pub(super) refused: Vec<Entity>,
+    /// Those that a replay has spawned again. The first of each stays, and these go.
+    pub(super) doubles: Vec<Entity>,
     /// A level's entities, each with the one that stood in for it.
     pub(super) placed: Vec<(ObjectId, Entity, Option<Entity>)>,
 }
@@ -37,6 +39,7 @@ impl Collector {
             newcomers: query_all(world),
             edits: Vec::new(),
             refused: Vec::new(),
+            doubles: Vec::new(),
             placed: Vec::new(),
         }
     }
@@ -87,7 +90,12 @@ impl Collector {
         let (is_host, mut short_lived) = (runner.is_host(), EntityHashMap::new());
         let first = self.edits.len();
         let is_put_back = is_steady && !is_host && !runner.is_leaving();
-        let warns = |object: ObjectId| is_put_back && !object.is_local();
+        let stepped = runner
+            .step()
+            .map(|it| it.objects.clone())
+            .unwrap_or_default();
+        let warns =
+            |object: ObjectId| is_put_back && !object.is_local() && !stepped.contains(&object);
         for Removal {
             entity,
             component,
@@ -175,18 +183,17 @@ impl Collector {
     ) {
         let (mut added, mut placed) = (Vec::new(), Vec::new());
         for entity in Vec::from_iter(self.newcomers.iter(store.world)) {
-            let Tables {
-                storages,
-                entities,
-                additions,
-                warnings,
-                ..
-            } = store.tables;
-            if entities.object(entity).is_some() {
+            if store.tables.entities.object(entity).is_some() {
                 continue;
             } else if let Some(name) = store.world.get::<Placed>(entity) {
                 placed.push((entity, name.clone()));
-            } else if let Some(object) = runner.adopt(entity) {
+            } else if let Some(object) = self.name(store, runner, entity) {
+                let Tables {
+                    storages,
+                    entities,
+                    additions,
+                    ..
+                } = store.tables;
                 entities.link(object, entity);
                 for (ty, storage) in storages {
                     if let Some(tick) = storage.adopt(store.world, object, entity) {
@@ -196,7 +203,12 @@ impl Collector {
                 }
                 store.tables.own_arrivals.insert(entity);
             } else {
-                warnings.warn(Mistake::SpawnedOnClient, "", entity);
+                if self.doubles.last() != Some(&entity) {
+                    store
+                        .tables
+                        .warnings
+                        .warn(Mistake::SpawnedOnClient, "", entity);
+                }
                 self.refused.push(entity);
             }
         }
@@ -207,6 +219,35 @@ impl Collector {
         if !placed.is_empty() {
             runner.flush(store);
         }
+    }
+
+    /// The object that a marked entity is to be, if it can be one.
+    fn name(
+        &mut self,
+        store: &mut WorldStore<'_>,
+        runner: &mut Runner,
+        entity: Entity,
+    ) -> Option<ObjectId> {
+        if runner.step().is_none() {
+            return runner.adopt(entity);
+        }
+        let storages = store
+            .tables
+            .storages
+            .iter()
+            .filter(|(_, it)| it.is_games_on(store.world, entity));
+        let types = Vec::from_iter(storages.map(|&(ty, _)| ty));
+        let object = runner.adopt_in_step(store, entity, &types)?;
+        if store.tables.entities.entity(object).is_none() {
+            return Some(object);
+        }
+        for ty in types {
+            if let Some(value) = store.tables.storage(ty).take_unlisted(store.world, entity) {
+                runner.respawn(store, (ty, object), &*value);
+            }
+        }
+        self.doubles.push(entity);
+        None
     }
 
     /// Tells the session of the removals, and of what was added to entities that it knew.

@@ -12,6 +12,7 @@ use super::{
     quitting::{is_exiting, leave_if_quitting},
     run::{Reading, run},
     slot::{Bridge, BridgeSlot, Origin, show_role},
+    steps::run_steps,
 };
 use crate::{
     hosting::{HostSystems, Hosting},
@@ -75,6 +76,7 @@ pub(crate) fn end_transition(world: &mut World) {
 }
 
 pub(crate) fn simulate(world: &mut World) {
+    run_steps(world);
     let is_host = world
         .get_resource::<Session>()
         .is_some_and(|it| it.ask(|it| it.is_host()));
@@ -134,7 +136,7 @@ fn step(
     reading: Reading,
     drive: impl FnOnce(&mut Runner, &mut dyn Store) -> Vec<SessionEvent>,
 ) {
-    let is_in_game = phase(world) != Phase::Ended && world.resource::<Session>().host().is_some();
+    let is_in_game = world.get_resource().is_some_and(Session::is_in_game);
     if !is_in_game && let count @ 1.. = QueuedCommands::of(world).take_calls().len() {
         tracing::warn!(
             count,

@@ -15,6 +15,7 @@ mod quitting;
 mod run;
 mod settle;
 mod slot;
+mod steps;
 mod store;
 
 pub use lifecycle::StartFailed;

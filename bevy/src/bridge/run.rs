@@ -214,7 +214,8 @@ fn run_call(call: QueuedCall, runner: &mut Runner, store: &mut dyn Store, warnin
     match call {
         QueuedCall::Player(job) => _ = runner.context(store).map(|mut cx| job(&mut cx)),
         QueuedCall::Host(name, job) => {
-            if runner.as_logic(store, job).is_none() {
+            // The host will run a client's step too, and send it then.
+            if runner.as_logic(store, job).is_none() && runner.step().is_none() {
                 warnings.warn(Mistake::SentByClient, name, "players");
             }
         }

@@ -102,6 +102,12 @@ impl Bridge {
             self.templates.keep(world, object, entity);
             dying.extend(stand_in.map(|it| (ObjectId::NULL, it)));
         }
+        dying.extend(
+            self.collector
+                .doubles
+                .drain(..)
+                .map(|it| (ObjectId::NULL, it)),
+        );
         for entity in take(&mut self.collector.refused) {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.remove::<(Synced, SyncId, Owner, Mine)>();

@@ -423,6 +423,14 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         Some(ticks.added)
     }
 
+    fn is_games_on(&self, world: &World, entity: Entity) -> bool {
+        self.mirror.is_none() && world.get::<T>(entity).is_some()
+    }
+
+    fn take_unlisted(&mut self, world: &mut World, entity: Entity) -> Option<Box<dyn Any>> {
+        Some(Box::new(lift::<T>(world, entity)?))
+    }
+
     fn move_to(
         &mut self,
         stage: Stage<'_>,

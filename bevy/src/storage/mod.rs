@@ -195,6 +195,16 @@ pub(crate) trait Storage: Send + Sync {
         None
     }
 
+    /// Whether the game itself has put this component on a newly marked entity. A mirror is the plugin's doing.
+    fn is_games_on(&self, _: &World, _: Entity) -> bool {
+        false
+    }
+
+    /// Takes the value of an entity that is not to be an object.
+    fn take_unlisted(&mut self, _: &mut World, _: Entity) -> Option<Box<dyn Any>> {
+        None
+    }
+
     /// Moves the object's value from its stand-in, if any, to a level's entity. Takes out the value
     /// that the level gave it.
     fn move_to(&mut self, _: Stage<'_>, _stand_in: Option<Entity>, _: Entity) -> Option<Placing> {

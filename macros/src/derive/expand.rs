@@ -5,8 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Generics, LitStr, Path, Type, parse_quote, spanned::Spanned};
 
 use super::{
-    model::{Field, Model, Sync},
-    types,
+    model::{Field, Model, Smoothing, Sync},
+    seen, types,
 };
 use crate::{methods::hook_up, paths::variable};
 
@@ -20,6 +20,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
     let names = names(model);
     let data = data(&synced, krate);
     let declare = declare(&synced, krate);
+    let smooth = seen::all(model, &synced, &generics);
     let has_hooks = model.hooks;
     let hooks = (!has_hooks).then(|| {
         quote! {
@@ -45,6 +46,7 @@ pub(super) fn all(model: &Model<'_>) -> TokenStream {
 
             #hooks
             #looks_for_methods
+            #smooth
         };
     }
 }
@@ -68,6 +70,15 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
     for (Field { ty, .. }, sync) in model.synced() {
         if !types::is_generic(ty, &input.generics) {
             continue;
+        }
+        match &sync.smooth {
+            Some(Smoothing { blend: None, .. }) => bounds.push(
+                parse_quote!(#ty: #krate::Blend + ::core::clone::Clone + ::core::cmp::PartialEq),
+            ),
+            Some(_) => {
+                bounds.push(parse_quote!(#ty: ::core::clone::Clone + ::core::cmp::PartialEq))
+            }
+            None => {}
         }
         bounds.push(match (&sync.with, sync.refs) {
             (Some(_), _) => parse_quote!(#ty: ::core::marker::Send),
@@ -150,6 +161,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
     let blame = sync.with.as_ref().map_or(ty.span(), Spanned::span);
     let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);
     let blamed = Ident::new("torchpass_field", blame);
+    let is_predicted = sync.predicted.is_some();
     let (name, aliases) = (&sync.names.name, &sync.names.aliases);
     let access = format_ident!("{}", format!("{:?}", sync.access));
     let precision = match &sync.precision {
@@ -167,6 +179,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
                 aliases: &[#(#aliases),*],
                 access: #private::FieldAccess::#access,
                 precision: #precision,
+                is_predicted: #is_predicted,
             },
             #fields,
         );
@@ -199,5 +212,8 @@ fn declare(synced: &[(&Field, &Sync)], krate: &Path) -> TokenStream {
             #krate::__private::Methods::<Self>::of(#methods).on_change(#name, #run);
         })
     });
-    hook_up::declare(&quote!(#(#on_change)*), krate)
+    let smooth = synced.iter().any(|(_, sync)| sync.smooth.is_some()).then(|| {
+    quote!(#krate::__private::Methods::<Self>::of(#methods).smooth(<Self as #krate::Smooth>::__smooth_fields);)
+});
+    hook_up::declare(&quote!(#(#on_change)* #smooth), krate)
 }

@@ -1,10 +1,12 @@
-//! `#[derive(Migratable)]` and `#[derive(RewriteRefs)]`.
+//! `#[derive(Migratable)]`, `#[derive(Input)]` and `#[derive(RewriteRefs)]`.
 
 mod check;
 mod expand;
+mod input;
 pub(crate) mod model;
 mod parse;
 mod rewrite;
+mod seen;
 pub(crate) mod types;
 
 use proc_macro2::TokenStream;
@@ -13,6 +15,7 @@ use syn::DeriveInput;
 
 use crate::{errors::Errors, lint};
 
+pub(crate) use input::input;
 pub(crate) use rewrite::rewrite_refs;
 
 /// Emits an impl even after a mistake, so that the type's users do not fail as well.

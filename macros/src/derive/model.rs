@@ -1,6 +1,6 @@
 //! What `#[derive(Migratable)]` has been asked for.
 
-use syn::{DeriveInput, Expr, LitStr, Member, Path, Type};
+use syn::{DeriveInput, Expr, Ident, LitStr, Member, Path, Type, Visibility};
 
 pub(crate) struct Model<'a> {
     pub(crate) input: &'a DeriveInput,
@@ -40,6 +40,7 @@ pub(crate) struct Field {
     /// `None` for an enum's whole value.
     pub(crate) member: Option<Member>,
     pub(crate) ty: Type,
+    pub(crate) visibility: Visibility,
     pub(crate) role: Role,
 }
 
@@ -59,6 +60,15 @@ pub(crate) struct Sync {
     pub(crate) with: Option<Path>,
     pub(crate) precision: Option<Expr>,
     pub(crate) refs: bool,
+    /// The key, where it was written.
+    pub(crate) predicted: Option<Ident>,
+    pub(crate) smooth: Option<Smoothing>,
+}
+
+pub(crate) struct Smoothing {
+    pub(crate) key: Ident,
+    /// `None` leaves it to the field's type.
+    pub(crate) blend: Option<Expr>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use syn::{
     parse_quote, spanned::Spanned,
 };
 
-use super::model::{Field, FieldAccess, Model, Names, Role, Sync};
+use super::model::{Field, FieldAccess, Model, Names, Role, Smoothing, Sync};
 use crate::{
     errors::Errors,
     keys::{self, Key},
@@ -21,6 +21,8 @@ const FIELD_KEYS: &[&str] = &[
     "on_change",
     "with",
     "precision",
+    "smooth",
+    "predicted",
     "rename",
     "alias",
     "refs",
@@ -108,6 +110,7 @@ fn field(field: &syn::Field, member: Member, errors: &mut Errors) -> Field {
     Field {
         member: Some(member),
         ty: field.ty.clone(),
+        visibility: field.vis.clone(),
         role,
     }
 }
@@ -130,6 +133,7 @@ fn whole_enum(input: &DeriveInput, data: &DataEnum, errors: &mut Errors) -> Fiel
     Field {
         member: None,
         ty: parse_quote!(#ident #arguments),
+        visibility: input.vis.clone(),
         role: Role::Synced(sync(&input.attrs, names, errors)),
     }
 }
@@ -142,6 +146,8 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
         with: None,
         precision: None,
         refs: false,
+        predicted: None,
+        smooth: None,
     });
     for key in distinct_keys(attributes, "sync", errors) {
         match key.name().as_str() {
@@ -151,6 +157,11 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
             "on_change" => sync.on_change = key.value("method_name", errors),
             "with" => sync.with = key.value("module_name", errors),
             "precision" => sync.precision = precision(&key, errors),
+            "predicted" => {
+                key.flag(errors);
+                sync.predicted = Some(key.ident);
+            }
+            "smooth" => sync.smooth = Some(smoothing(&key, errors)),
             "rename" | "alias" => name_key(&key, &mut sync.names, errors),
             "refs" => {
                 key.flag(errors);
@@ -164,6 +175,18 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
         }
     }
     sync
+}
+
+/// After a mistake it still has a function, so that its type is not asked for one as well.
+fn smoothing(key: &Key, errors: &mut Errors) -> Smoothing {
+    let given = || {
+        key.value::<Path>("blend_fn", errors)
+            .map_or_else(|| parse_quote!(|_, to, _| to), |path| parse_quote!(#path))
+    };
+    Smoothing {
+        blend: key.has_value().then(given),
+        key: key.ident.clone(),
+    }
 }
 
 /// A constant is checked when the game starts.

@@ -57,12 +57,65 @@ pub(super) fn host_task(signature: &Signature, errors: &mut Errors) {
     } else if parameters(signature).next().is_none() {
         errors.at(name, format!("a host task needs its handle: {usage}"));
     }
-    if let ReturnType::Type(_, ty) = &signature.output
-        && !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty())
-    {
+    if let Some(ty) = result(signature) {
         let message =
             "nobody would get a host task's result: return nothing, and deal with it here";
         errors.at(ty, message);
+    }
+}
+
+pub(super) fn step(signature: &Signature, errors: &mut Errors) {
+    is_a_plain_function("a step", signature, errors);
+    let name = &signature.ident;
+    let usage =
+        format!("write `fn {name}(&mut self, cx: &mut Context, keys: &Keys, dt: Duration)`");
+    if let Some(keyword) = signature.asyncness {
+        errors.at(
+            keyword,
+            "a step runs at once, so it cannot be `async`: count steps in a predicted field",
+        );
+    }
+    let taken = Vec::from_iter(parameters(signature));
+    match (signature.receiver(), &taken[..]) {
+        (None, _) => errors.at(name, format!("a step moves a value: {usage}")),
+        (Some(receiver), _) if !matches!(*receiver.ty, Type::Reference(_)) => {
+            errors.at(receiver, format!("a step borrows its value: {usage}"))
+        }
+        (_, [context, ..]) if !(is_context(&context.ty) && is_reference(&context.ty)) => errors.at(
+            context,
+            format!("a step takes the context after `self`: {usage}"),
+        ),
+        (_, [_, input, _]) if !matches!(&*input.ty, Type::Reference(it) if it.mutability.is_none()) =>
+        {
+            errors.at(
+                &input.ty,
+                format!("a step only looks at its input: {usage}"),
+            );
+        }
+        (_, [_, _, _]) => {}
+        (_, [_, _, _, extra, ..]) => {
+            errors.at(extra, format!("a step takes nothing more: {usage}"))
+        }
+        _ => errors.at(
+            name,
+            format!("a step takes the context, an input and its length: {usage}"),
+        ),
+    }
+    if let Some(ty) = result(signature) {
+        errors.at(
+            ty,
+            "nobody would get a step's result: return nothing, and deal with it here",
+        );
+    }
+}
+
+/// What it returns, unless that is nothing.
+fn result(signature: &Signature) -> Option<&Type> {
+    match &signature.output {
+        ReturnType::Type(_, ty) if !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty()) => {
+            Some(ty)
+        }
+        _ => None,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Emits the code that registers a block's RPCs and tasks.
+//! Emits the code that registers a block's RPCs, tasks and steps.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -32,6 +32,7 @@ pub(super) fn all(block: &mut ItemImpl, declared: &[Declared], krate: &Path) -> 
                 registry.add_rpc(&name, method, rpc, krate);
             }
             Declared::HostTask => registry.add_task(method, krate),
+            Declared::Step => registry.add_step(method, krate),
             Declared::BrokenRpc(arguments) => {
                 senders.push(sender::stand_in(method, arguments, krate));
             }
@@ -75,6 +76,25 @@ impl Registry {
     fn add_task(&mut self, task: &ImplItemFn, krate: &Path) {
         let (cfgs, registration) = (cfgs(task), register_task(&task.sig, krate));
         self.registrations.push(quote!(#(#cfgs)* #registration));
+    }
+
+    fn add_step(&mut self, step: &mut ImplItemFn, krate: &Path) {
+        // The signature is not the author's choice.
+        step.attrs.push(parse_quote!(#[allow(clippy::needless_pass_by_ref_mut, clippy::trivially_copy_pass_by_ref, clippy::unused_self)]));
+        let (cfgs, private) = (cfgs(step), quote!(#krate::__private));
+        let [methods, this, cx, input, dt] = ["methods", "this", "cx", "input", "dt"].map(variable);
+        let types = Vec::from_iter(parameters(&step.sig).map(|it| &*it.ty));
+        let [_, Type::Reference(keys), length] = types[..] else {
+            unreachable!("a step's parameters have been checked");
+        };
+        let (run, keys) = (&step.sig.ident, &keys.elem);
+        let context = first_parameter(&step.sig, &quote!(#private::ContextParameter<'_, '_>), &cx);
+        self.registrations.push(quote! {
+        #(#cfgs)*
+        #private::Methods::<Self>::of(#methods).step::<#keys>(|#this, #cx, #input, #dt| {
+            Self::#run(#this, #context, #private::cast(#input), <#length as #private::StepParameter>::given(#dt));
+        });
+    });
     }
 
     fn finish(self, block: &ItemImpl, krate: &Path) -> TokenStream {

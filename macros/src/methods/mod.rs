@@ -1,4 +1,4 @@
-//! `#[methods]`, and the `#[rpc]` and `#[host_task]` inside it.
+//! `#[methods]`, and the `#[rpc]`, `#[host_task]` and `#[input]` inside it.
 
 mod check;
 mod expand;
@@ -40,7 +40,7 @@ pub(crate) fn methods(keys: TokenStream, tokens: TokenStream) -> TokenStream {
     quote!(#block #registration #hooked_up #lints #errors)
 }
 
-/// `#[rpc]` or `#[host_task]` as a macro of its own, which means that no `#[methods]` removed it.
+/// One of those as a macro of its own, which means that no `#[methods]` removed it.
 pub(crate) fn stray(attribute: &str, tokens: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let message = format!(

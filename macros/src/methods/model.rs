@@ -9,6 +9,7 @@ pub(super) enum Declared {
     Ordinary,
     Rpc(Rpc),
     HostTask,
+    Step,
     /// An RPC with a mistake, which has been reported. Its callers still need something to call.
     BrokenRpc(Vec<Argument>),
     /// A declaration with the name of an earlier one.
@@ -22,7 +23,7 @@ impl Declared {
         match self {
             Self::Rpc(rpc) if rpc.target == Target::Host => Role::HostRpc,
             Self::HostTask | Self::Duplicate | Self::Broken => Role::HostTask,
-            Self::Ordinary | Self::Rpc(_) | Self::BrokenRpc(_) => Role::Ordinary,
+            Self::Ordinary | Self::Step | Self::Rpc(_) | Self::BrokenRpc(_) => Role::Ordinary,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads `#[rpc]` and `#[host_task]`.
+//! Reads `#[rpc]`, `#[host_task]` and `#[input]`.
 
 use std::collections::HashSet;
 
@@ -40,7 +40,11 @@ pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Ve
             ImplItem::Macro(call) => (&mut call.attrs, None),
             _ => return Declared::Ordinary,
         };
-        let is_declaration = |it: &mut Attribute| is_ours(it, "rpc") || is_ours(it, "host_task");
+        let is_declaration = |it: &mut Attribute| {
+            ["rpc", "host_task", "input"]
+                .iter()
+                .any(|name| is_ours(it, name))
+        };
         let ours: Vec<_> = attributes.extract_if(.., is_declaration).collect();
         let Some((attribute, extra)) = ours.split_first() else {
             return Declared::Ordinary;
@@ -50,7 +54,7 @@ pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Ve
         for extra in extra {
             errors.at(
                 extra,
-                "a method is one RPC or one host task: remove this attribute",
+                "a method is one RPC, one host task or one step: remove this attribute",
             );
         }
         let always_built = !attributes.iter().any(|it| it.path().is_ident("cfg"));
@@ -65,11 +69,14 @@ pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Ve
             None => errors.at(attribute, "this attribute goes on a method"),
             Some(_) if in_trait_impl => errors.at(
                 attribute,
-                "RPCs and host tasks cannot be in a trait's impl: \
+                "RPCs, host tasks and steps cannot be in a trait's impl: \
                  move this method to a plain `impl` block with `#[torchpass::methods]`",
             ),
             Some(signature) if is_ours(attribute, "rpc") => {
                 return rpc(attribute, signature, errors);
+            }
+            Some(signature) if is_ours(attribute, "input") => {
+                return step(attribute, signature, errors);
             }
             Some(signature) => return host_task(attribute, signature, errors),
         }
@@ -86,6 +93,19 @@ fn host_task(attribute: &Attribute, signature: &Signature, errors: &mut Errors) 
     check::host_task(signature, errors);
     if errors.count() == before {
         Declared::HostTask
+    } else {
+        Declared::Broken
+    }
+}
+
+fn step(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> Declared {
+    let before = errors.count();
+    if !matches!(attribute.meta, Meta::Path(_)) {
+        errors.at(attribute, "`#[input]` takes no keys: write it alone");
+    }
+    check::step(signature, errors);
+    if errors.count() == before {
+        Declared::Step
     } else {
         Declared::Broken
     }

@@ -14,6 +14,7 @@ use crate::schema::{
     SnapshotReader, SnapshotWriter, cast, cast_mut, field, read_fields, write_fields,
 };
 use crate::session::{Event, MigratableHooks};
+use crate::smoothing::{Blend, Sampler, Smooth, SmoothField};
 
 impl bevy_ecs_0_19::event::Event for Event {
     type Trigger<'a> = GlobalTrigger;
@@ -94,7 +95,7 @@ macro_rules! transform_fields {
                 name: stringify!($name),
                 aliases: &[],
                 access: FieldAccess::Public,
-                precision: None,
+                precision: None, is_predicted: false,
             };
             field(|it| &cast::<Transform>(it).$name, |it| &mut cast_mut::<Transform>(it).$name)
                 .add(&spec, fields);
@@ -115,3 +116,46 @@ impl Migratable for Transform {
 }
 
 impl MigratableHooks for Transform {}
+
+/// Only in an app that asks for it.
+impl Smooth for Transform {
+    type Seen = Self;
+
+    fn __smooth_fields() -> Vec<SmoothField> {
+        vec![
+            SmoothField::new(
+                "translation",
+                |it| &cast::<Self>(it).translation,
+                Blend::blend,
+            ),
+            SmoothField::new("rotation", |it| &cast::<Self>(it).rotation, Blend::blend),
+            SmoothField::new("scale", |it| &cast::<Self>(it).scale, Blend::blend),
+        ]
+    }
+
+    fn __seen(sampler: &Sampler<'_>) -> Option<Self> {
+        Some(Self {
+            translation: sampler.field(0)?,
+            rotation: sampler.field(1)?,
+            scale: sampler.field(2)?,
+        })
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Blend for Transform {
+    fn blend(self, to: Self, t: f32) -> Self {
+        Self {
+            translation: self.translation.blend(to.translation, t),
+            rotation: self.rotation.blend(to.rotation, t),
+            scale: self.scale.blend(to.scale, t),
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Blend for Rot2 {
+    fn blend(self, to: Self, t: f32) -> Self {
+        self.slerp(to, t)
+    }
+}

@@ -23,7 +23,7 @@ pub use time::{GameTime, TimeSince, TimeUntil};
 
 pub(crate) use armor::{ALPHABET, Armor, Flaw, pasted};
 pub(crate) use object_map::ObjectMap;
-pub(crate) use request::ProcessId;
+pub(crate) use request::{InputNumber, ProcessId};
 pub(crate) use term::{Term, Version};
 pub(crate) use text::printable;
 pub(crate) use time::LocalTime;

@@ -49,6 +49,11 @@ impl ObjectId {
         Self::scoped(term.epoch.get(), term.nonce, serial)
     }
 
+    /// An id that needs no host to give it out. No term has its epoch.
+    pub(super) fn hashed(high: u32, low: u64) -> Self {
+        Self::scoped(0, high, low)
+    }
+
     /// The id of the object called `name` in one visit to a level.
     pub(crate) fn placed(visit: ObjectId, name: &str) -> Self {
         let visit = Uuid::from_u64_pair(visit.high.get(), visit.low);

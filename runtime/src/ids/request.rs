@@ -11,6 +11,21 @@ impl ProcessId {
     pub(crate) const SAVED: Self = Self(0);
 }
 
+/// Counts the inputs of one run of a player's program, from one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct InputNumber(pub(crate) u64);
+
+impl InputNumber {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
+    /// How many inputs this is after `earlier`, or zero.
+    pub(crate) fn since(self, earlier: Self) -> usize {
+        usize::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(usize::MAX)
+    }
+}
+
 /// Names one call made with [`Context::send`](crate::Context::send).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RequestId {
@@ -40,6 +55,11 @@ impl RequestId {
             process: ProcessId(u64::from_le_bytes(halves[0])),
             number: u64::from_le_bytes(halves[1]),
         }
+    }
+
+    /// The id of an object that this led to. It is the same on every machine that follows the cause.
+    pub(crate) fn object(self) -> ObjectId {
+        ObjectId::hashed(self.process.0 as u32, self.number)
     }
 
     /// The timer that [`of_timer`](Self::of_timer) was given.

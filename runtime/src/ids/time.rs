@@ -49,6 +49,13 @@ instant! {
     pub(crate) LocalTime
 }
 
+impl LocalTime {
+    /// The moment `duration` earlier, or the clock's start.
+    pub(crate) fn before(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub(micros(duration)))
+    }
+}
+
 impl GameTime {
     /// The time since the game began.
     pub fn as_duration(self) -> Duration {

@@ -177,8 +177,11 @@ impl Links {
 
     /// Whether the link to `player` leads to this run of its program.
     pub(crate) fn leads_to(&self, player: PlayerId, process: ProcessId) -> bool {
-        self.peer(player)
-            .is_some_and(|peer| peer.process == process)
+        self.process_of(player) == Some(process)
+    }
+
+    pub(crate) fn process_of(&self, player: PlayerId) -> Option<ProcessId> {
+        Some(self.peer(player)?.process)
     }
 
     pub(crate) fn round_trip(&self, player: PlayerId) -> Option<Duration> {

@@ -86,6 +86,7 @@ pub(crate) enum PayloadKind {
     Fence,
     Writes,
     WriteAck,
+    Inputs,
 }
 
 impl PayloadKind {
@@ -101,6 +102,7 @@ impl PayloadKind {
             Self::Fence,
             Self::Writes,
             Self::WriteAck,
+            Self::Inputs,
         ];
         all.into_iter()
             .find(|&kind| bytes.first() == Some(&(kind as u8)))

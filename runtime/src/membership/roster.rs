@@ -205,7 +205,15 @@ impl Roster {
             None => {}
         }
         let change = RosterChange::between(player, old, Some(&entry));
+        // The same run of the program may send again the inputs that it has sent before.
+        let carried = old
+            .filter(|old| old.process == process)
+            .map(|_| replica.session.cursor(player));
+        replica.session.remove_cursor(player);
         replica.session.set_player(player, Some(entry));
+        replica
+            .session
+            .edit_cursor(player, |it| *it = carried.unwrap_or_default());
         self.last_heard.insert(player, now);
         change
     }
@@ -310,6 +318,7 @@ impl Roster {
             .filter(|&(_, absentee)| !is_dialled(absentee))
             .map(|(_, &(_, player))| player);
         for player in spent.collect::<Vec<_>>() {
+            session.remove_cursor(player);
             session.set_player(player, None);
             session.last_processed.remove(&player);
         }

@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     pub(crate) stranded_timeout: Duration,
     pub(crate) rejoin_window: Duration,
     pub(crate) capture_interval: Duration,
+    pub(crate) max_rewind: Duration,
+    pub(crate) max_prediction: Duration,
     /// In bytes a second.
     pub(crate) uplink: Option<u64>,
     pub(crate) limits: Limits,
@@ -55,6 +57,8 @@ impl Default for Settings {
             stranded_timeout: Duration::from_secs(5 * 60),
             rejoin_window: Duration::MAX,
             capture_interval: Duration::from_secs(1),
+            max_rewind: Duration::from_millis(300),
+            max_prediction: Duration::from_secs(1),
             uplink: None,
             limits: Limits::default(),
         }

@@ -61,8 +61,13 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// `types`, and the RPCs of each, are sorted by name.
-    pub(crate) fn new(game: &str, version: &str, types: Vec<(TypeInfo, Vec<RpcInfo>)>) -> Self {
+    /// `types`, and the RPCs of each, are sorted by name. `inputs` are the shapes of those, by name.
+    pub(crate) fn new(
+        game: &str,
+        version: &str,
+        types: Vec<(TypeInfo, Vec<RpcInfo>)>,
+        inputs: BTreeMap<String, u64>,
+    ) -> Self {
         let members = |info: &TypeInfo, rpcs: &[RpcInfo]| {
             let fields = (info.fields.iter())
                 .map(|field| (field.name.clone(), (Some(field.access), field.shape)));
@@ -74,6 +79,7 @@ impl Catalog {
         let manifest = Manifest {
             game: game.to_owned(),
             version: version.to_owned(),
+            inputs,
             types: (types.iter())
                 .map(|(ty, rpcs)| (ty.name.clone(), members(ty, rpcs)))
                 .collect(),
@@ -151,6 +157,7 @@ pub(crate) struct Manifest {
     pub(crate) game: String,
     pub(crate) version: String,
     types: BTreeMap<String, BTreeMap<String, (Option<FieldAccess>, u64)>>,
+    inputs: BTreeMap<String, u64>,
 }
 
 /// The first way in which another build differs from ours.
@@ -167,6 +174,16 @@ impl Manifest {
         }
         if self.version != theirs.version {
             return Mismatch::Version(printable(&theirs.version));
+        }
+        if self.types == theirs.types {
+            let explain =
+                |name: &str, _: &u64, _: &u64| format!("`{name}` is declared differently");
+            return Mismatch::Schema(printable(&first_difference(
+                "",
+                &self.inputs,
+                &theirs.inputs,
+                explain,
+            )));
         }
         let text = first_difference("", &self.types, &theirs.types, |name, ours, theirs| {
             first_difference(&format!("{name}."), ours, theirs, |path, _, _| {

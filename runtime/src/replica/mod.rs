@@ -39,9 +39,9 @@ pub(crate) use file::{Conversions, Loaded};
 pub use file::{Snapshot, SnapshotError};
 pub(crate) use play_clock::{Pace, Play, PlayClock};
 pub(crate) use records::{
-    CallBody, CallId, Errand, Invocation, LastProcessed, LevelVisit, Listing, Ownership,
-    PendingCall, PlayerEntry, Presence, Removal, Risk, Rules, StoredLevel, StoredRow, Succession,
-    Timer,
+    CallBody, CallId, Cursor, Errand, Invocation, LastProcessed, Lead, LevelVisit, Listing,
+    Ownership, PendingCall, PlayerEntry, Presence, Removal, Risk, Rules, StoredLevel, StoredRow,
+    Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use session::{MAX_LISTED, MAX_PLAYER_ENTRIES, SessionEdits, SessionState};
@@ -229,11 +229,12 @@ impl Replica {
         self.tables[ty.index()].remove_row(object, tick);
     }
 
-    /// Copies one field of the host's live `rows` in, and lists those that changed.
+    /// Copies one field of the host's live `rows` in, and lists those that changed. If they are
+    /// exact, the field's precision is ignored.
     pub(crate) fn capture(
         &mut self,
         key: FieldKey,
-        rows: &[(Slot, &dyn Any)],
+        (rows, is_exact): (&[(Slot, &dyn Any)], bool),
         handles: &Handles,
         changed: &mut Vec<Slot>,
         old: Option<&mut Vec<OldValue>>,
@@ -243,7 +244,9 @@ impl Replica {
         let column = &mut table.columns[key.index()];
         changed.clear();
         column.cells.set_tick(tick);
+        column.cells.keep_exact(is_exact);
         column.cells.capture(rows, handles, changed, old);
+        column.cells.keep_exact(false);
         column.stamps.mark_each(changed, tick);
         if column.access == FieldAccess::Owner {
             // On its own objects the host writes as an owner, whose writes outlast a lost merge.
@@ -254,6 +257,11 @@ impl Replica {
                 }
             }
         }
+    }
+
+    /// The slots in which a field may have changed after `base`. With no base, all of them.
+    pub(crate) fn changed_since(&self, key: FieldKey, base: Option<Tick>) -> Vec<Slot> {
+        self.table(key.ty).columns[key.index()].stamps.since(base)
     }
 
     /// How much the game had been played by its last tick.

@@ -10,7 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::catalog::{RpcIndex, TypeIndex};
 use crate::{
     ids::{
-        AssetPath, Contact, GameTime, ObjectId, PlayerId, ProcessId, RequestId, Tick, printable,
+        AssetPath, Contact, GameTime, InputNumber, ObjectId, PlayerId, ProcessId, RequestId, Tick,
+        printable,
     },
     schema::Packed,
 };
@@ -25,6 +26,8 @@ pub(crate) struct Rules {
     pub(crate) migrate: bool,
     pub(crate) max_players: u32,
     pub(crate) rejoin_window: Duration,
+    /// The time that one input stands for.
+    pub(crate) step: Duration,
     /// A key made from the password and the game's secret.
     pub(crate) password: Option<[u8; 32]>,
     /// How often the game has gone on without its secrets.
@@ -173,6 +176,30 @@ impl LastProcessed {
         } else {
             0
         }
+    }
+}
+
+/// How far the game has come with one player's input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cursor {
+    /// The last that has run.
+    pub(crate) input: InputNumber,
+    pub(crate) step_lead: Lead,
+    pub(crate) write_lead: Lead,
+}
+
+/// How long after its tick a player's move is drawn, in milliseconds. Their moves reach the host
+/// unevenly, and this spaces them again as they were made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lead(u8);
+
+impl Lead {
+    pub(crate) fn new(time: Duration) -> Self {
+        Self(time.as_millis().try_into().unwrap_or(u8::MAX))
+    }
+
+    pub(crate) fn time(self) -> Duration {
+        Duration::from_millis(self.0.into())
     }
 }
 

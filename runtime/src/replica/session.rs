@@ -1,13 +1,15 @@
 //! The session's own state. It is part of the replica, so it survives and rolls back with the game.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
     map::{Edits, MAX_ENTRIES, MapDelta, Replaces, ReplicatedMap},
     play_clock::{PlayClock, PlayTally},
     records::{
-        CallBody, CallId, Errand, LastProcessed, LevelVisit, Listing, Ownership, PendingCall,
-        PlayerEntry, Rules, StoredLevel, StoredRow, Succession, Timer,
+        CallBody, CallId, Cursor, Errand, LastProcessed, LevelVisit, Listing, Ownership,
+        PendingCall, PlayerEntry, Rules, StoredLevel, StoredRow, Succession, Timer,
     },
     roster_index::RosterIndex,
     slots::SlotList,
@@ -121,6 +123,10 @@ records! {
     /// With the reason.
     bans: PlayerId => String,
     last_processed: PlayerId => LastProcessed,
+    /// By the player's `order`, which is far shorter than their id in a record that changes every tick.
+    cursors: u64 => Cursor,
+    /// When each object last moved without passing through the space between.
+    teleports: ObjectId => Tick,
     /// Calls and errors that have not reached everyone they are for.
     calls: CallId => PendingCall,
     owners: ObjectId => Ownership,
@@ -323,6 +329,35 @@ impl SessionState {
         self.last_processed
             .get(&player)
             .map_or(0, |last| last.of(process))
+    }
+
+    pub(crate) fn cursor(&self, player: PlayerId) -> Cursor {
+        let cursor = self
+            .players
+            .get(&player)
+            .and_then(|entry| self.cursors.get(&entry.order));
+        cursor.copied().unwrap_or_default()
+    }
+
+    pub(crate) fn edit_cursor(&mut self, player: PlayerId, change: impl FnOnce(&mut Cursor)) {
+        let (old, mut new) = (self.cursor(player), self.cursor(player));
+        change(&mut new);
+        if let Some(entry) = self.players.get(&player).filter(|_| new != old) {
+            self.cursors.set(entry.order, new);
+        }
+    }
+
+    pub(crate) fn remove_cursor(&mut self, player: PlayerId) {
+        if let Some(entry) = self.players.get(&player) {
+            self.cursors.remove(&entry.order);
+        }
+    }
+
+    /// The time that one input stands for. It came from a host, and so is kept to the tick rates that there are.
+    pub(crate) fn step(&self) -> Duration {
+        self.current_rules()
+            .step
+            .clamp(Duration::from_millis(1), Duration::from_secs(1))
     }
 
     /// Whether a player is here, or may yet come back to their state.

@@ -18,7 +18,12 @@ pub(crate) fn player(number: u8) -> PlayerId {
 /// Player 0's replica at its first tick, in a game with no types. The other players are in line by
 /// number, and player 1 is the heir.
 pub(crate) fn hosted(players: u8) -> Replica {
-    let mut replica = Replica::new(Arc::new(Catalog::new("test", "1", Vec::new())));
+    let mut replica = Replica::new(Arc::new(Catalog::new(
+        "test",
+        "1",
+        Vec::new(),
+        Default::default(),
+    )));
     replica.promote(Term {
         epoch: Epoch::new(1),
         host: player(0),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Catalog, ColumnChanges, FieldKey, OldValue, Replica};
 use crate::{
     codec::{CodecError, DecodeBudget, Limits},
-    ids::{ObjectId, PlayerId, Slot, Version},
+    ids::{LocalTime, ObjectId, PlayerId, Slot, Version},
     schema::{Cells, FieldAccess, Handles},
 };
 
@@ -20,6 +20,10 @@ pub(crate) struct OwnerWrites {
     pub(crate) follows: u64,
     /// What the owner had seen. A host write made after this wins.
     pub(crate) seen: Version,
+    /// By the owner's clock.
+    pub(crate) made_at: LocalTime,
+    /// The objects that it has teleported, each with the first message that says so.
+    pub(crate) teleports: Vec<(ObjectId, u64)>,
     columns: Vec<WrittenColumn>,
 }
 
@@ -33,11 +37,13 @@ struct WrittenColumn {
 
 impl OwnerWrites {
     /// Only asks for the answer to an earlier message.
-    pub(crate) fn reminder(number: u64, seen: Version) -> Self {
+    pub(crate) fn reminder(number: u64, seen: Version, now: LocalTime) -> Self {
         Self {
             number,
             follows: number,
             seen,
+            made_at: now,
+            teleports: Vec::new(),
             columns: Vec::new(),
         }
     }
@@ -53,6 +59,7 @@ impl OwnerWrites {
 /// An owner's latest values. They stay out of its replica, which holds only what a host made.
 pub(crate) struct PendingOwnerWrites {
     columns: BTreeMap<FieldKey, PendingColumn>,
+    teleports: BTreeMap<ObjectId, u64>,
     /// The number of the last message made.
     sent: u64,
 }
@@ -79,6 +86,7 @@ impl PendingOwnerWrites {
         });
         Self {
             columns: columns.collect(),
+            teleports: BTreeMap::new(),
             sent,
         }
     }
@@ -149,6 +157,11 @@ impl PendingOwnerWrites {
         }
     }
 
+    /// Has the next message say that its values for an object are a jump.
+    pub(crate) fn teleport(&mut self, object: ObjectId) {
+        self.teleports.insert(object, self.sent + 1);
+    }
+
     pub(crate) fn withdraw(&mut self, key: FieldKey, slot: Slot) {
         if let Some(column) = self.columns.get_mut(&key) {
             column.unacknowledged.remove(&slot);
@@ -167,6 +180,7 @@ impl PendingOwnerWrites {
     }
 
     pub(crate) fn acknowledge(&mut self, number: u64) {
+        self.teleports.retain(|_, first| *first > number);
         for column in self.columns.values_mut() {
             column
                 .unacknowledged
@@ -179,7 +193,10 @@ impl PendingOwnerWrites {
         &mut self,
         follows: u64,
         replica: &Replica,
+        now: LocalTime,
     ) -> Result<Option<OwnerWrites>, CodecError> {
+        self.teleports
+            .retain(|&object, _| replica.has_object(object));
         let mut columns = Vec::new();
         for (&key, column) in &mut self.columns {
             let table = replica.table(key.ty);
@@ -211,6 +228,12 @@ impl PendingOwnerWrites {
             number: self.sent,
             follows,
             seen,
+            made_at: now,
+            teleports: self
+                .teleports
+                .iter()
+                .map(|(&object, &first)| (object, first))
+                .collect(),
             columns,
         }))
     }

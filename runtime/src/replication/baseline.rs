@@ -123,9 +123,12 @@ impl Baseline {
         is_further
     }
 
-    /// The first link of the chain that the player has not acknowledged.
-    pub(super) fn first_link(&self) -> Option<Tick> {
-        self.chain.front().copied()
+    /// The first link of the chain that the player has neither acknowledged nor got `in_hand`.
+    pub(super) fn first_link(&self, in_hand: Option<Tick>) -> Option<Tick> {
+        self.chain
+            .iter()
+            .copied()
+            .find(|&link| Some(link) > in_hand)
     }
 
     pub(super) fn break_chain(&mut self) {

@@ -106,7 +106,7 @@ impl ClientState {
         if arrivals.has_new_parts {
             self.stalled_since = None;
         }
-        let first = self.baseline.first_link();
+        let first = self.baseline.first_link(receipt.in_hand);
         while self
             .links
             .pop_front_if(|link| first.is_none_or(|first| link.tick < first))

@@ -34,7 +34,7 @@ impl Frame<'_> {
         }
     }
 
-    pub(super) fn version(&self, host: PlayerId) -> Version {
+    pub(crate) fn version(&self, host: PlayerId) -> Version {
         let term = Term {
             epoch: self.epoch,
             host,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     codec::{CodecError, Limits},
-    ids::{LocalTime, PlayerId, Tick, Version},
+    ids::{GameTime, LocalTime, PlayerId, Tick, Version},
     membership::{Payload, SubscriptionId},
     replica::{Divergence, Replica},
 };
@@ -23,12 +23,18 @@ const MAX_EARLY_BYTES: usize = 4 << 20;
 /// Receipts alone go no more often than this, however fast the game updates.
 const RECEIPT_GAP: Duration = Duration::from_millis(4);
 
+/// A frame that waits for its base, or for its turn to be drawn.
+struct EarlyFrame {
+    base: Tick,
+    time: GameTime,
+    bytes: Vec<u8>,
+}
+
 #[derive(Default)]
 pub(crate) struct Intake {
     source: Option<(PlayerId, SubscriptionId)>,
     assembler: Assembler,
-    /// Each with the base that it waits for.
-    early: BTreeMap<FrameId, (Tick, Vec<u8>)>,
+    early: BTreeMap<FrameId, EarlyFrame>,
     /// It outlasts the subscription, in case this player comes to host.
     throughput: Throughput,
     has_applied: bool,
@@ -84,16 +90,30 @@ impl Intake {
         self.has_applied = true;
     }
 
-    /// Keeps a frame that could not be applied, if it only lacks its base.
-    pub(crate) fn keep_if_early(&mut self, frame: &Frame<'_>, bytes: &[u8], ours: Option<Version>) {
+    /// Keeps a frame for later, if it has a base and there is room. Says whether it did.
+    pub(crate) fn keep_if_early(
+        &mut self,
+        frame: &Frame<'_>,
+        bytes: &[u8],
+        ours: Option<Version>,
+    ) -> bool {
         let is_old = ours.is_some_and(|it| it.term.epoch == frame.epoch && it.tick >= frame.tick);
         let Some(base) = frame.delta.base.filter(|_| !is_old) else {
-            return;
+            return false;
         };
-        let held: usize = self.early.values().map(|(_, bytes)| bytes.len()).sum();
-        if self.early.len() < MAX_EARLY_FRAMES && held + bytes.len() <= MAX_EARLY_BYTES {
-            self.early.insert(frame.id(), (base, bytes.to_vec()));
+        let held: usize = self.early.values().map(|it| it.bytes.len()).sum();
+        let has_room = self.early.len() < MAX_EARLY_FRAMES && held + bytes.len() <= MAX_EARLY_BYTES;
+        if has_room {
+            self.early.insert(
+                frame.id(),
+                EarlyFrame {
+                    base,
+                    time: frame.time,
+                    bytes: bytes.to_vec(),
+                },
+            );
         }
+        has_room
     }
 
     /// The next early frame whose base has come.
@@ -101,9 +121,25 @@ impl Intake {
         let here = FrameId::of(ours);
         self.early.retain(|&id, _| id > here);
         let is_ready =
-            |id: &FrameId, (base, _): &mut (Tick, _)| id.epoch == here.epoch && *base <= here.tick;
-        let (_, (_, bytes)) = self.early.extract_if(.., is_ready).next()?;
-        Some(bytes)
+            |id: &FrameId, it: &mut EarlyFrame| id.epoch == here.epoch && it.base <= here.tick;
+        Some(self.early.extract_if(.., is_ready).next()?.1.bytes)
+    }
+
+    /// The newest early frame that could be reached with no more from the host, and when it was made.
+    fn last_in_hand(&self, ours: Version) -> Option<(FrameId, GameTime)> {
+        let (mut reach, mut last) = (FrameId::of(ours), None);
+        for (&id, frame) in &self.early {
+            if id.epoch == reach.epoch && id.tick > reach.tick && frame.base <= reach.tick {
+                (reach, last) = (id, Some((id, frame.time)));
+            }
+        }
+        last
+    }
+
+    /// When the newest tick that this machine could show was made.
+    pub(crate) fn newest_time(&self, replica: &Replica) -> GameTime {
+        let early = replica.version().and_then(|ours| self.last_in_hand(ours));
+        early.map_or(replica.time(), |(_, time)| time)
     }
 
     /// What this replica has changed after `fork`, unless the host has been told.
@@ -140,7 +176,9 @@ impl Intake {
         let version = replica
             .version()
             .filter(|version| version.term.host == host);
-        let mut receipt = self.assembler.take_receipt(version.map(FrameId::of));
+        let in_hand = version.map(|it| self.last_in_hand(it).map_or(FrameId::of(it), |(id, _)| id));
+        let mut receipt = self.assembler.take_receipt(in_hand);
+        receipt.in_hand = in_hand.map(|id| id.tick);
         receipt.slow_millis = u16::try_from(slowness(gap).as_millis()).unwrap_or(u16::MAX);
         Some(FrameAck {
             subscription: subscription.number,

@@ -108,6 +108,8 @@ pub(super) struct Receipt {
     pub(super) part: Option<(FrameId, u32)>,
     /// The first frame that came short of shards, with a bit for each that would make it whole.
     pub(super) lacking: Option<(FrameId, u128)>,
+    /// The newest tick that it could apply. Those past its replica's wait to be drawn, and are not lost.
+    pub(super) in_hand: Option<Tick>,
     /// How long these may have waited for a slow update, which is no fault of the link's.
     pub(super) slow_millis: u16,
 }

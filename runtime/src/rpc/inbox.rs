@@ -198,7 +198,9 @@ impl Inbox {
                 Item::Effect(..) if outbox.is_full_for(sender, limits) => {}
                 Item::Effect(request, body) => return Some(Inbound::Request(request, body)),
                 Item::Writes(writes) if writes.follows > self.writes_taken(sender, process) => {}
-                Item::Writes(writes) if writes.number > self.writes_taken(sender, process) => {
+                Item::Writes(mut writes) if writes.number > self.writes_taken(sender, process) => {
+                    let taken = self.writes_taken(sender, process);
+                    writes.teleports.retain(|&(_, first)| first > taken);
                     self.owed_acks.insert(sender);
                     self.writes_taken.insert(
                         sender,

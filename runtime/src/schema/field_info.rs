@@ -2,7 +2,7 @@
 
 use std::{any::Any, collections::BTreeSet, fmt};
 
-use super::{Cells, FieldAccess, FieldSpec, Handles};
+use super::{Cells, FieldAccess, FieldSpec, Handles, cells::OldValues};
 use crate::ids::Slot;
 
 pub struct FieldInfo {
@@ -18,6 +18,7 @@ pub struct FieldInfo {
     /// The precision that was asked for, and whether its type can have one.
     pub(crate) precision: Option<f64>,
     pub(crate) is_on_grid: bool,
+    pub(crate) is_predicted: bool,
     /// Differs when two builds would send the field differently.
     pub(crate) shape: u64,
     /// A column without rows, from which others are made.
@@ -35,6 +36,7 @@ impl FieldInfo {
             is_vacant: false,
             precision: spec.precision,
             is_on_grid: false,
+            is_predicted: spec.is_predicted,
             shape,
             empty,
         }
@@ -44,18 +46,26 @@ impl FieldInfo {
         self.empty.new_empty()
     }
 
-    /// A column whose only cell is this field of `live`.
+    /// A column whose only cell is this field of `live`, whatever its precision.
     pub(super) fn one_cell(&self, live: &dyn Any, handles: &Handles) -> Box<dyn Cells> {
         let mut cells = self.new_cells();
+        cells.keep_exact(true);
         cells.grow(1);
         cells.capture(&[(Slot(0), live)], handles, &mut Vec::new(), None);
         cells
     }
 
-    /// Copies this field from one live value to another.
-    pub(crate) fn copy(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
+    /// Copies this field from one live value to another, and says whether they differed. If so, `old`
+    /// gets what `to` held.
+    pub(crate) fn copy(
+        &self,
+        from: &dyn Any,
+        to: &mut dyn Any,
+        handles: &Handles,
+        old: Option<&mut OldValues>,
+    ) -> bool {
         self.one_cell(from, handles)
-            .restore(Slot(0), to, handles, None);
+            .restore(Slot(0), to, handles, old)
     }
 }
 

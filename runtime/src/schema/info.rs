@@ -80,7 +80,7 @@ impl TypeInfo {
     /// Copies the synced fields from one value of this type to another.
     pub(crate) fn copy_synced(&self, from: &dyn Any, to: &mut dyn Any, handles: &Handles) {
         for field in &self.fields {
-            field.copy(from, to, handles);
+            field.copy(from, to, handles, None);
         }
     }
 

@@ -73,7 +73,7 @@ pub trait Migratable: Default + Send + Sync + 'static {
 }
 
 /// Turns `game::Bag<alloc::string::String>` into `Bag<String>`.
-pub(super) fn without_paths(name: &str) -> String {
+pub(crate) fn without_paths(name: &str) -> String {
     let mut short = String::new();
     let mut parts = name.split("::").peekable();
     while let Some(part) = parts.next() {

@@ -36,6 +36,7 @@ pub(crate) use cells::{Cells, Staged};
 pub(crate) use field_info::FieldInfo;
 pub(crate) use fields::Precisions;
 pub(crate) use info::{HiddenHandle, TypeInfo};
+pub(crate) use migratable::without_paths;
 pub(crate) use packed::Packed;
 pub(crate) use refs::{Rebound, Route, Survey, is_registered};
 pub(crate) use row::{RowReader, RowWriter};

@@ -26,4 +26,6 @@ pub struct FieldSpec {
     pub access: FieldAccess,
     /// Its floats travel as whole multiples of this.
     pub precision: Option<f64>,
+    /// Whether its owner's steps write it ahead of the host.
+    pub is_predicted: bool,
 }

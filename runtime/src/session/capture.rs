@@ -101,19 +101,48 @@ fn capture_type(
     let (mut changed, mut old) = (Vec::new(), Vec::new());
     for key in world.types.catalog().fields(ty) {
         let is_watched = notify.watches(key, world.types);
-        replica.capture(
-            key,
-            &known,
-            handles,
-            &mut changed,
-            is_watched.then_some(&mut old),
-        );
-        for (old, &slot) in old.drain(..).zip(&changed) {
-            hooks.push(PendingHook::Change(
+        let is_stepped = |object| {
+            replica.session.owner(object).is_some()
+                && world
+                    .types
+                    .stepped()
+                    .iter()
+                    .any(|&ty| world.store.get(ty, object).is_some())
+        };
+        // An owner replays from what it is sent, and so may an heir. Neither can do with a rounded value.
+        let (exact, rounded): (Vec<_>, Vec<_>);
+        let groups = if replica.catalog().field(key).is_on_grid
+            && world.types.predicted_fields(ty).contains(&key)
+        {
+            let table = replica.table(ty);
+            let new = born
+                .iter()
+                .zip(&born_live)
+                .filter_map(|(&object, &live)| Some((table.slot(object)?, live)));
+            let new = Vec::from_iter(new.filter(|&(slot, _)| is_stepped(table.object(slot))));
+            (exact, rounded) = known
+                .iter()
+                .partition(|&&(slot, _)| is_stepped(table.object(slot)));
+            replica.capture(key, (&new, true), handles, &mut changed, None);
+            [(&exact[..], true), (&rounded[..], false)]
+        } else {
+            [(&known[..], false), (&[], false)]
+        };
+        for rows in groups.into_iter().filter(|(rows, _)| !rows.is_empty()) {
+            replica.capture(
                 key,
-                replica.table(ty).object(slot),
-                old,
-            ));
+                rows,
+                handles,
+                &mut changed,
+                is_watched.then_some(&mut old),
+            );
+            for (old, &slot) in old.drain(..).zip(&changed) {
+                hooks.push(PendingHook::Change(
+                    key,
+                    replica.table(ty).object(slot),
+                    old,
+                ));
+            }
         }
     }
     for object in taken_off {

@@ -9,7 +9,11 @@ use crate::{
 };
 
 pub(super) const PLAYER_LIMITS: RangeInclusive<u32> = 1..=256;
+/// The furthest that a session looks back or ahead, since it keeps all that lies between.
+const MAX_LOOK: Duration = Duration::from_secs(5);
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+
+type WrapTransport = Box<dyn FnOnce(Box<dyn Transport>) -> Box<dyn Transport> + Send>;
 
 /// Why a session could not start.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +35,13 @@ pub enum StartError {
     #[error("two types are named `{name}`: give one `#[migratable(rename = \"..\")]`")]
     #[non_exhaustive]
     DuplicateName {
+        /// The name.
+        name: String,
+    },
+    /// Two types of input have one name.
+    #[error("two types of input are named `{name}`: rename one")]
+    #[non_exhaustive]
+    DuplicateInput {
         /// The name.
         name: String,
     },
@@ -74,8 +85,8 @@ pub enum StartError {
 
 /// How a session plays. The default suits a game on a local network, and contacts no third party.
 ///
-/// The first host's `migrate`, `max_players`, `password` and `rejoin_window` hold for the whole
-/// game. Give every player the same timeouts and tick rate, since any of them may come to host.
+/// The first host's `migrate`, `max_players`, `password`, `rejoin_window` and the length of an input's step
+/// hold for the whole game. Give every player the same timeouts and tick rate, since any of them may come to host.
 #[must_use]
 pub struct Config {
     pub(super) settings: Settings,
@@ -85,6 +96,7 @@ pub struct Config {
     bind: Option<SocketAddr>,
     relays: Relays,
     transport: Option<Box<dyn Transport>>,
+    wrap_transport: Option<WrapTransport>,
     pub(super) lobby: Option<Box<dyn Lobby>>,
     pub(super) is_listed: bool,
 }
@@ -98,6 +110,7 @@ impl Default for Config {
             bind: None,
             relays: Relays::default(),
             transport: None,
+            wrap_transport: None,
             lobby: None,
             is_listed: true,
         }
@@ -105,7 +118,7 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Ticks a second, from 1 to 1,000. The default is 30.
+    /// Ticks a second, and steps of input, from 1 to 1,000. The default is 30.
     pub fn tick_rate(mut self, per_second: u32) -> Self {
         self.settings.tick_rate = per_second;
         self
@@ -202,6 +215,21 @@ impl Config {
     /// How often the host runs `on_before_capture`. The default is 1 s.
     pub fn capture_interval(mut self, interval: Duration) -> Self {
         self.settings.capture_interval = interval;
+        self
+    }
+
+    /// How far back this player, as host, looks to see what another saw when they gave an input. An older
+    /// input still moves them, but is [shown](crate::Context::seen) nothing to hit. The default is 300 ms,
+    /// and the most is 5 s.
+    pub fn max_rewind(mut self, span: Duration) -> Self {
+        self.settings.max_rewind = span;
+        self
+    }
+
+    /// How far this player's own objects run ahead of the host's word before they hold still, from 100 ms
+    /// to 5 s. A host gives a player who is silent for so long the default input. The default is 1 s.
+    pub fn max_prediction(mut self, span: Duration) -> Self {
+        self.settings.max_prediction = span;
         self
     }
 
@@ -312,6 +340,12 @@ impl Config {
             "at least 8,000 bytes a second",
         )?;
         require(s.heirs <= 256, "heirs", "at most 256")?;
+        require(s.max_rewind <= MAX_LOOK, "max_rewind", "at most 5 s")?;
+        require(
+            (Duration::from_millis(100)..=MAX_LOOK).contains(&s.max_prediction),
+            "max_prediction",
+            "from 100 ms to 5 s",
+        )?;
         let Limits {
             max_message_bytes,
             max_depth,
@@ -338,7 +372,24 @@ impl Config {
         })
     }
 
+    pub(crate) fn wrap_transport(mut self, wrap: WrapTransport) -> Self {
+        self.wrap_transport = Some(wrap);
+        self
+    }
+
     pub(super) fn open_transport(
+        &mut self,
+        game: &str,
+        saved: Option<&Snapshot>,
+    ) -> Result<Box<dyn Transport>, NetError> {
+        let transport = self.open_bare_transport(game, saved)?;
+        Ok(match self.wrap_transport.take() {
+            Some(wrap) => wrap(transport),
+            None => transport,
+        })
+    }
+
+    fn open_bare_transport(
         &mut self,
         game: &str,
         saved: Option<&Snapshot>,

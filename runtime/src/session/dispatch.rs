@@ -1,4 +1,4 @@
-//! Runs the game's code: hooks, `on_change` methods and RPCs, on values whose type is erased.
+//! Runs the game's code: hooks, `on_change` methods, RPCs and steps, on values whose type is erased.
 
 use std::{any::Any, mem};
 
@@ -85,6 +85,32 @@ impl Dispatcher {
                 hooks.mark_loan_untouched();
             }
         });
+    }
+
+    /// Runs the open step's `#[input]` methods on these objects.
+    pub(super) fn run_steps(&self, cx: &mut Context<'_>, objects: &[ObjectId]) {
+        let Some(open) = &cx.world.objects.predictions.step else {
+            return;
+        };
+        let (types, player, dt, values) = (
+            cx.world.types,
+            open.step.player,
+            open.step.dt,
+            open.values.clone(),
+        );
+        for &ty in types.stepped() {
+            let code = self.code(ty);
+            for (kind, run) in &code.declared.steps {
+                let input = &*values[types
+                    .find_input(kind.id)
+                    .expect("a step's input is registered with it")];
+                for &object in objects {
+                    (code.lend)(&mut cx.scoped(object, player), object, &mut |value, cx| {
+                        run(value, cx, input, dt)
+                    });
+                }
+            }
+        }
     }
 
     /// Runs a hook that has been taken from the queue.

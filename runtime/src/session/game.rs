@@ -10,8 +10,10 @@ use super::{
     objects::{TypeEntry, Types},
 };
 use crate::{
+    input::{Input, InputKind},
     replica::{Catalog, Conversions, RpcInfo},
     schema::{FieldAccess, HiddenHandle, Migratable, Precisions, TypeInfo, is_registered},
+    smoothing::{Smooth, SmoothField},
     store::new_storage,
 };
 
@@ -24,6 +26,7 @@ pub struct Game {
     pub(super) name: String,
     pub(super) version: String,
     types: Vec<Registration>,
+    inputs: Vec<InputKind>,
     pub(super) conversions: Conversions,
 }
 
@@ -34,6 +37,9 @@ struct Registration {
     is_system: bool,
     is_player_state: bool,
     is_owner_written: bool,
+    is_predicted: bool,
+    is_stepped: bool,
+    smooth_fields: Option<fn() -> Vec<SmoothField>>,
     precisions: Precisions,
 }
 
@@ -43,6 +49,7 @@ struct Described {
     rpcs: Vec<RpcInfo>,
     entry: TypeEntry,
     code: TypeCode,
+    inputs: Vec<InputKind>,
 }
 
 impl Described {
@@ -90,10 +97,13 @@ impl Described {
 impl Registration {
     fn describe<T: Migratable + MigratableHooks>(&self) -> Described {
         let mut info = TypeInfo::of::<T>(&self.precisions);
+        let has_predicted_fields = info.fields.iter().any(|field| field.is_predicted);
         for field in &mut info.fields {
             if self.is_owner_written && field.access == FieldAccess::Public {
                 field.access = FieldAccess::Owner;
             }
+            field.is_predicted |= self.is_predicted && field.access == FieldAccess::Public;
+            field.shape = field.shape.wrapping_add(field.is_predicted.into());
         }
         let declared = Methods::<T>::collect(&info);
         for rpc in &declared.rpcs {
@@ -115,10 +125,17 @@ impl Registration {
                 is_player_state: self.is_player_state,
                 has_hooks: T::__HAS_HOOKS,
                 has_host_tasks: !declared.host_tasks.is_empty(),
+                is_stepped: self.is_stepped || has_predicted_fields || !declared.steps.is_empty(),
+                smooth_fields: declared.smooth_fields.or(self.smooth_fields),
                 watched: declared.on_change.keys().copied().collect(),
                 new_storage: new_storage::<T>,
                 new_default: || Box::<T>::default(),
             },
+            inputs: declared
+                .steps
+                .iter()
+                .map(|(kind, _)| kind.clone())
+                .collect(),
             code: TypeCode::of::<T>(declared),
             info,
         }
@@ -132,6 +149,7 @@ impl Game {
             name: name.into(),
             version: version.into(),
             types: Vec::new(),
+            inputs: Vec::new(),
             conversions: Conversions::default(),
         }
     }
@@ -193,6 +211,47 @@ impl Game {
         self
     }
 
+    /// Keeps the history that [`seen`](crate::Context::seen) needs, for a type that is smoothed only on
+    /// request, as Bevy's `Transform` is. The type is registered as a component, unless it is already.
+    pub fn smooth<T: Smooth + MigratableHooks>(mut self) -> Self {
+        self.register::<T>().smooth_fields = Some(T::__smooth_fields);
+        self
+    }
+
+    /// Makes `#[sync(predicted)]` of every public field of a type that the game cannot annotate, on the
+    /// objects that another of their components has stepped. The type is registered as a component, unless it is already.
+    pub fn predicted<T: Migratable + MigratableHooks>(mut self) -> Self {
+        self.register::<T>().is_predicted = true;
+        self
+    }
+
+    /// For an engine that [runs steps](crate::engine::Runner::begin_step) of its own: registers a component
+    /// that has its object stepped, as one with an `#[input]` method does.
+    pub fn stepped<T: Migratable + MigratableHooks>(mut self) -> Self {
+        self.register::<T>().is_stepped = true;
+        self
+    }
+
+    /// For the same: registers a kind of input that no `#[input]` method takes.
+    pub fn input<I: Input>(mut self) -> Self {
+        self.inputs.push(InputKind::of::<I>());
+        self
+    }
+
+    /// Each kind once, by name.
+    fn input_kinds(&self, all: &[Described]) -> Result<Vec<InputKind>, StartError> {
+        let declared = all.iter().flat_map(|it| &it.inputs);
+        let mut kinds = Vec::from_iter(self.inputs.iter().chain(declared).cloned());
+        kinds.sort_by(|a, b| (&a.name, a.id).cmp(&(&b.name, b.id)));
+        kinds.dedup_by_key(|kind| kind.id);
+        match kinds.array_windows().find(|[a, b]| a.name == b.name) {
+            Some([twin, _]) => Err(StartError::DuplicateInput {
+                name: twin.name.clone(),
+            }),
+            None => Ok(kinds),
+        }
+    }
+
     /// Numbers the types by name.
     pub(super) fn build(&self) -> Result<(Types, Dispatcher), StartError> {
         let mut all: Vec<Described> = self.types.iter().map(|it| (it.describe)(it)).collect();
@@ -218,12 +277,14 @@ impl Game {
                 path: path.to_owned(),
             });
         }
+        let inputs = self.input_kinds(&all)?;
+        let shapes = inputs.iter().map(|it| (it.name.clone(), (it.shape)()));
         let parts = all
             .into_iter()
             .map(|it| ((it.info, it.rpcs), it.entry, it.code));
         let (described, entries, code) = parts.collect();
-        let catalog = Catalog::new(&self.name, &self.version, described);
-        Ok((Types::new(catalog, entries), Dispatcher::new(code)))
+        let catalog = Catalog::new(&self.name, &self.version, described, shapes.collect());
+        Ok((Types::new(catalog, entries, inputs), Dispatcher::new(code)))
     }
 
     fn register<T: Migratable + MigratableHooks>(&mut self) -> &mut Registration {
@@ -239,6 +300,9 @@ impl Game {
                     is_system: false,
                     is_player_state: false,
                     is_owner_written: false,
+                    is_predicted: false,
+                    is_stepped: false,
+                    smooth_fields: None,
                     precisions: Precisions::new(),
                 });
                 self.types.len() - 1

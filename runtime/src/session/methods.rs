@@ -5,6 +5,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
     marker::PhantomData,
+    time::Duration,
 };
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -17,9 +18,11 @@ use super::{
 use crate::{
     codec::{CodecError, Limits, shape_of},
     ids::{ObjectId, Ref, printable},
+    input::{Input, InputKind},
     replica::{OldValue, RequestError},
     rpc::RpcSpec,
     schema::{Handles, Migratable, Packed, RefRewriter, Survey, TypeInfo},
+    smoothing::SmoothField,
 };
 
 type Rewrite<A> = fn(&mut A, &mut RefRewriter<'_>);
@@ -30,6 +33,9 @@ type CheckArguments =
     Box<dyn Fn(&Packed, &Handles, &Limits) -> Result<(), RequestError> + Send + Sync>;
 pub(super) type OnChange = Box<dyn Fn(&mut dyn Any, &mut Context<'_>, OldValue) + Send + Sync>;
 pub(super) type StartTask = Box<dyn Fn(ObjectId, JobQueue<Job>) -> TaskFuture + Send + Sync>;
+
+pub(super) type RunStep =
+    Box<dyn Fn(&mut dyn Any, &mut Context<'_>, &dyn Any, Duration) + Send + Sync>;
 
 /// A call of one of `T`'s RPCs, with its arguments. `#[torchpass::methods]` gives each RPC a
 /// function of the same name that makes one.
@@ -122,6 +128,8 @@ pub(super) struct Declared {
     /// By the field's place in its type.
     pub(super) on_change: BTreeMap<usize, OnChange>,
     pub(super) host_tasks: Vec<StartTask>,
+    pub(super) steps: Vec<(InputKind, RunStep)>,
+    pub(super) smooth_fields: Option<fn() -> Vec<SmoothField>>,
 }
 
 /// Collects what generated code declares for `T`.
@@ -196,6 +204,18 @@ impl<T: Migratable> Methods<T> {
             run,
             check,
         });
+    }
+
+    /// Declares an `#[input]` method, which takes an `I`.
+    pub fn step<I: Input>(&mut self, run: fn(&mut T, &mut Context<'_>, &dyn Any, Duration)) {
+        let run: RunStep =
+            Box::new(move |value, cx, input, dt| run(downcast(value), cx, input, dt));
+        self.declared.steps.push((InputKind::of::<I>(), run));
+    }
+
+    /// Declares that there are smooth fields.
+    pub fn smooth(&mut self, fields: fn() -> Vec<SmoothField>) {
+        self.declared.smooth_fields = Some(fields);
     }
 
     /// Declares a `#[host_task]`.

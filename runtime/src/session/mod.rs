@@ -19,12 +19,14 @@ mod marks;
 mod methods;
 mod objects;
 mod pending;
+mod predictor;
 mod room;
 mod routing;
 mod saving;
 mod signature;
 mod standalone;
 mod state;
+mod stepping;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -39,9 +41,11 @@ pub use game::Game;
 pub use hooks::{MigratableHooks, forgot_the_attribute_migratable_hooks};
 pub use marks::KnowsHost;
 pub use methods::{Call, Methods, RpcOutcome};
+pub use objects::Step;
 pub use room::{AttributeError, Browser, OpenGame};
 pub use signature::{
-    CannotSend, ContextParameter, RpcArgument, Sender, TaskParameter, assert_argument, boxed_task,
+    CannotSend, ContextParameter, RpcArgument, Sender, StepParameter, TaskParameter,
+    assert_argument, boxed_task,
 };
 pub use standalone::Session;
 pub use task::{HostTask, Task};

@@ -41,10 +41,12 @@ pub(super) fn route_request(
         }
     };
     let rpc = code.rpc(&call).ok_or(UnknownRpc)?;
+    // A step's call is the host's own logic, though it bears its player's name and permissions.
+    let sender = id.request.sender_or(cx.me());
     let permitted = rpc.spec.authorize(
-        id.request.sender_or(cx.me()),
+        sender,
         call.object,
-        cx.me(),
+        if id.depth > 0 { sender } else { cx.me() },
         cx.session(),
     );
     let despawned = cx

@@ -1,6 +1,6 @@
-//! What the parameters of RPCs and host tasks must be, as traits that explain themselves.
+//! What the parameters of RPCs, host tasks and steps must be, as traits that explain themselves.
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -89,4 +89,21 @@ impl<T> TaskParameter<T> for HostTask<T> {
 /// Boxes a host task. Its bound is where rustc explains why a future is not `Send`.
 pub fn boxed_task(task: impl Future<Output = ()> + Send + 'static) -> TaskFuture {
     Box::pin(task)
+}
+
+/// The last parameter of an `#[input]` method.
+#[diagnostic::on_unimplemented(
+    message = "a step takes its length last, as a `Duration`",
+    label = "write `Duration` here, and use `as_secs_f32` for a number"
+)]
+pub trait StepParameter {
+    /// The length, as this type.
+    fn given(dt: Duration) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl StepParameter for Duration {
+    fn given(dt: Self) -> Self {
+        dt
+    }
 }

@@ -8,9 +8,11 @@ use super::{
     ending::EndReason,
     event_queue::EventQueue,
     objects::{HostControls, Objects, RunningTask, Types, World},
+    predictor::Predictor,
 };
 use crate::{
     ids::{GameTime, ObjectId, RequestId},
+    input::{InputQueue, InputSampler},
     membership::Node,
     replica::{Invocation, Replica},
     rpc::{Deliveries, RequestQueue},
@@ -27,6 +29,9 @@ pub(super) struct State {
     pub(super) events: EventQueue,
     pub(super) requests: RequestQueue,
     pub(super) deliveries: Deliveries,
+    pub(super) sampler: InputSampler,
+    pub(super) inputs: InputQueue,
+    pub(super) predictor: Predictor,
     pub(super) local_tasks: Vec<RunningTask<Job>>,
     /// What the game's clock last read.
     now: GameTime,
@@ -47,6 +52,9 @@ impl State {
             events: EventQueue::default(),
             requests: RequestQueue::new(me, process),
             deliveries: Deliveries::new(process, node.settings().request_memory()),
+            sampler: InputSampler::new(types.inputs()),
+            inputs: InputQueue::default(),
+            predictor: Predictor::default(),
             now: GameTime::default(),
             last_calls: Vec::new(),
             local_tasks: Vec::new(),
@@ -128,6 +136,7 @@ impl<'a> Shared<'a> {
             events,
             requests,
             deliveries,
+            sampler,
             local_tasks,
             ..
         } = self.state;
@@ -147,6 +156,7 @@ impl<'a> Shared<'a> {
             node: self.node,
             requests,
             deliveries,
+            sampler,
             local_tasks,
             runner: self.code,
             caller,

@@ -150,6 +150,8 @@ impl Session {
         dump.add_map("succession", session.succession.iter());
         dump.add_map("bans", session.bans.iter());
         dump.add_map("last_processed", session.last_processed.iter());
+        dump.add_map("cursors", session.cursors.iter());
+        dump.add_map("teleports", session.teleports.iter());
         dump.add_map("calls", session.calls.iter());
         dump.add_map("owners", session.owners.iter());
         dump.add_map("level", session.level.iter());
@@ -184,13 +186,14 @@ impl Session {
             let mut synced = self
                 .store()
                 .iter(ty)
-                .filter(|(id, _)| !id.is_local() && !id.is_placed());
+                .filter(|&(id, _)| !(id.is_local() || id.is_placed() || self.is_predicting(id)));
             if let Some((extra, _)) = synced.find(|&(object, _)| table.slot(object).is_none()) {
                 return Some(misplaced(extra, THERE, MISSING));
             }
             table.rows().find_map(|(slot, object)| {
                 let Some(live) = self.store().get(ty, object) else {
-                    return Some(misplaced(object, MISSING, THERE));
+                    return (!self.is_predicting(object))
+                        .then(|| misplaced(object, MISSING, THERE));
                 };
                 catalog
                     .fields(ty)
@@ -201,7 +204,10 @@ impl Session {
 
     fn field_difference(&self, key: FieldKey, slot: Slot, live: &dyn Any) -> Option<Difference> {
         let replica = self.replica();
-        if self.is_offering(key, slot) {
+        let is_predicted = replica.catalog().field(key).is_predicted;
+        if self.is_offering(key, slot)
+            || is_predicted && self.is_predicting(replica.table(key.ty).object(slot))
+        {
             return None;
         }
         let table = replica.table(key.ty);
@@ -223,6 +229,7 @@ impl Session {
             copy.commit(&[Some(first)], staged, &mut Vec::new());
         }
         let expected = copy.describe(first);
+        copy.keep_exact(is_predicted && self.is_stepped(object));
         copy.capture(&[(first, live)], self.handles(), &mut Vec::new(), None);
         let found = copy.describe(first);
         (found != expected).then(|| Difference {

@@ -12,4 +12,4 @@ mod network;
 mod running;
 
 pub use cluster::Cluster;
-pub use network::{Conditions, Endpoint, Network, Packet, Traffic};
+pub use network::{BadLink, Conditions, Endpoint, Network, Packet, Traffic};

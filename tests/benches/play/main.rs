@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench play [-- PLOT.svg]` prints each figure, and fails if one is over its limit.
 
+mod feel;
+mod figures;
 #[path = "../../../examples/arena/game/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "only its rules are played here")]
 mod game;
@@ -11,6 +13,7 @@ mod rig;
 
 use std::{env, fs, path::Path, process::ExitCode};
 
+use figures::{Figures, SEEDS, TIME, millis};
 use rig::{
     links::{MEGABIT, Observed, bytes_per_flier, frames_of, observe, share_of_terrain_sent},
     simulated::{Match, distant},
@@ -22,30 +25,6 @@ use torchpass::{
 
 /// Cargo runs a benchmark in its package's folder.
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-const SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
-const TIME: Duration = Duration::from_secs(30);
-
-#[derive(Default)]
-struct Figures {
-    missed: Vec<String>,
-}
-
-impl Figures {
-    fn note(&self, name: &str, value: f64) {
-        println!("figure {name} {value:.2}");
-    }
-
-    fn at_most(&mut self, name: &str, value: f64, limit: f64) {
-        self.note(name, value);
-        if value > limit {
-            self.missed.push(format!("{name} is over {limit}"));
-        }
-    }
-}
-
-fn millis(time: Duration) -> f64 {
-    time.as_secs_f64() * 1e3
-}
 
 fn pooled(run: impl Fn(u64) -> Observed) -> Observed {
     SEEDS.into_iter().map(run).collect()
@@ -62,6 +41,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut figures = Figures::default();
+    feel::shooter(&mut figures);
     loss(&mut figures);
     sizes(&mut figures);
     homes(&mut figures);

@@ -9,6 +9,7 @@
 pub mod links;
 mod measure;
 mod sessions;
+pub mod shooter;
 pub mod simulated;
 mod wire;
 mod workload;

@@ -54,6 +54,7 @@ impl Node {
             migrate: self.settings.migrate,
             max_players: self.settings.max_players,
             rejoin_window: self.settings.rejoin_window,
+            step: self.settings.tick_interval(),
             password: secret.password_key(&self.settings),
             secret_losses,
             dynasty: term.nonce,

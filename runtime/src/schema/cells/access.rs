@@ -17,6 +17,9 @@ pub(in super::super) trait Access: Copy + Send + Sync + 'static {
         false
     }
 
+    /// As for [`Cells::keep_exact`](super::Cells::keep_exact).
+    fn keep_exact(&mut self, _: bool) {}
+
     /// The cell for a live value.
     fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, Self::Cell>;
 

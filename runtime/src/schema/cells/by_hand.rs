@@ -113,6 +113,7 @@ impl Part {
             aliases: &[],
             access: self.access,
             precision: None,
+            is_predicted: false,
         };
         let blank = (self.new)();
         let entries = self.entries(&*blank).unwrap_or_default();

@@ -27,7 +27,17 @@ pub(in super::super) fn field<A: Access>(
         && let Some(precision) = spec.precision
         && let Some(grid) = Grid::new(precision, &shape)
     {
-        let mut info = describe(spec, Snapped(access, grid), OnGrid::new(grid), shape, blank);
+        let mut info = describe(
+            spec,
+            Snapped {
+                access,
+                grid,
+                is_exact: false,
+            },
+            OnGrid::new(grid),
+            shape,
+            blank,
+        );
         (info.is_on_grid, info.shape) = (true, info.shape ^ precision.to_bits());
         return info;
     }
@@ -116,6 +126,10 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
 
     fn set_tick(&mut self, tick: Tick) {
         self.stepper.set_tick(tick);
+    }
+
+    fn keep_exact(&mut self, is_exact: bool) {
+        self.access.keep_exact(is_exact);
     }
 
     fn forget_history(&mut self) {

@@ -76,6 +76,9 @@ pub(crate) trait Cells: Send + Sync {
     /// Makes a cell travel whole to anyone whose base is before `tick`, as they may not have it.
     fn resend(&mut self, _: Slot, _: Tick) {}
 
+    /// Has captures and restores ignore the field's precision, or heed it again.
+    fn keep_exact(&mut self, _: bool) {}
+
     /// Copies each row's field into its cell if it differs, and pushes those slots. `old` gets one
     /// previous value, of the field's live type, for each.
     fn capture(

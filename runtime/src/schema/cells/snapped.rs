@@ -10,14 +10,23 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct Snapped<A>(pub(super) A, pub(super) Grid);
+pub(super) struct Snapped<A> {
+    pub(super) access: A,
+    pub(super) grid: Grid,
+    pub(super) is_exact: bool,
+}
 
 impl<A: Access> Access for Snapped<A> {
     type Cell = A::Cell;
 
+    fn keep_exact(&mut self, is_exact: bool) {
+        self.is_exact = is_exact;
+    }
+
     fn read<'a>(self, live: &'a dyn Any, handles: &Handles) -> Cow<'a, A::Cell> {
-        let exact = self.0.read(live, handles);
-        self.1.snap(&*exact).map_or(exact, Cow::Owned)
+        let exact = self.access.read(live, handles);
+        let snapped = (!self.is_exact).then(|| self.grid.snap(&*exact));
+        snapped.flatten().map_or(exact, Cow::Owned)
     }
 
     fn restore(
@@ -27,14 +36,14 @@ impl<A: Access> Access for Snapped<A> {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool {
-        !same_cell(cell, &self.read(live, handles)) && self.0.restore(cell, live, handles, old)
+        !same_cell(cell, &self.read(live, handles)) && self.access.restore(cell, live, handles, old)
     }
 
     fn overwrite(self, cells: &[A::Cell], rows: &mut [LiveRow<'_>], handles: &Handles) -> bool {
-        self.0.overwrite(cells, rows, handles)
+        self.access.overwrite(cells, rows, handles)
     }
 
     fn boxed(self, cell: A::Cell, handles: &Handles) -> Box<dyn Any + Send> {
-        self.0.boxed(cell, handles)
+        self.access.boxed(cell, handles)
     }
 }

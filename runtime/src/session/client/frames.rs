@@ -5,8 +5,8 @@ use std::mem;
 use super::{ClientLoop, Received};
 use crate::{
     codec::CodecError,
-    ids::{LocalTime, PlayerId, Version},
-    membership::{Delivery, Node, Packet, Payload, RarePath, Takeover},
+    ids::{GameTime, LocalTime, PlayerId, Version},
+    membership::{Delivery, Node, Packet, Payload, RarePath, Takeover, is_plausible},
     replica::{Divergence, Replica},
     replication::{Frame, FrameError, FrameSender, Notice, Piece, Repairs},
     session::{ending::EndReason, event::Event, state::State},
@@ -63,6 +63,32 @@ impl ClientLoop {
         }
     }
 
+    /// Keeps an ordinary frame until the drawing clock needs it, so that its spawns, deaths and calls come
+    /// with the movement that they belong to. Says whether it did.
+    pub(in crate::session) fn hold_frame(
+        &mut self,
+        frame: &Frame<'_>,
+        packet: Packet<'_>,
+        node: &Node,
+        replica: &Replica,
+    ) -> bool {
+        let ours = replica
+            .version()
+            .filter(|it| it.term.host == packet.from && it.term.epoch == frame.epoch);
+        let is_ordinary =
+            frame.handoff.is_none() && is_plausible(ours, frame.version(packet.from), frame.time);
+        ours.is_some()
+            && is_ordinary
+            && node.upstream().is_some()
+            && self.takes_from(packet.from, node)
+            && self.intake.keep_if_early(frame, packet.bytes(), ours)
+    }
+
+    /// When the newest tick that has come was made, whether or not it is held.
+    pub(in crate::session) fn newest_time(&self, replica: &Replica) -> GameTime {
+        self.intake.newest_time(replica)
+    }
+
     /// Applies a frame to the replica, if it is one to take. `packet` is what it was decoded from.
     pub(in crate::session) fn handle_frame(
         &mut self,
@@ -115,9 +141,12 @@ impl ClientLoop {
         &mut self,
         node: &Node,
         replica: &Replica,
-    ) -> Option<Vec<u8>> {
+    ) -> Option<(PlayerId, Vec<u8>)> {
         self.intake.follow(node.frame_source());
-        self.intake.poll_early(replica.version()?)
+        Some((
+            self.intake.host()?,
+            self.intake.poll_early(replica.version()?)?,
+        ))
     }
 
     pub(in crate::session) fn handle_notice(

@@ -1,5 +1,7 @@
 //! Makes one tick of the replica live on a client.
 
+use std::borrow::Cow;
+
 use super::{departures::Departures, local_edits::LocalEdits, owner_writer::OwnerWriter};
 use crate::{
     ids::{ObjectId, Slot},
@@ -88,7 +90,14 @@ impl LiveTick<'_> {
             if !rows.moved.is_empty() {
                 world.store.forget_slots(ty);
             }
-            made.push((ty, world.insert_missing(ty, &rows.born)));
+            let (table, despawns) = (world.replica.table(ty), &world.objects.predictions.despawns);
+            let mut born = Cow::from(&rows.born);
+            if !despawns.is_empty() {
+                // A step has made and removed these already.
+                born.to_mut()
+                    .retain(|&slot| !despawns.contains_key(&table.object(slot)));
+            }
+            made.push((ty, world.insert_missing(ty, &born)));
         }
         // Removals come after, so that an object whose components were swapped is never gone.
         for (ty, object) in departing {
@@ -146,14 +155,18 @@ impl LiveTick<'_> {
 
     fn restore_column(&mut self, column: &ColumnChanges, is_sure: bool) {
         let (key, world) = (column.key, &mut self.cx.world);
+        let mut slots = Cow::from(&column.changed);
+        if world.types.predicted_fields(key.ty).contains(&key) {
+            slots
+                .to_mut()
+                .retain(|&slot| !world.is_mine_to_step(world.replica.table(key.ty).object(slot)));
+        }
         match world.types.catalog().field(key).access {
             FieldAccess::Public if is_sure && !world.types.is_watched(key) => {
-                world.restorer().overwrite(key.ty, &[key], &column.changed);
+                world.restorer().overwrite(key.ty, &[key], &slots);
             }
             FieldAccess::Owner => self.owner_writer.restore_column(column, world),
-            _ => world
-                .restorer()
-                .restore_cells(key, &column.changed, Notify::Yes),
+            _ => world.restorer().restore_cells(key, &slots, Notify::Yes),
         }
     }
 

@@ -132,6 +132,7 @@ impl ClientLoop {
 
     /// Sorts what the game has touched into owner writes and local edits.
     fn sort_writes(&mut self, world: &mut World<'_>) {
+        self.owner_writer.offer_teleports(world);
         for ty in world.types.indices() {
             let touched = world.take_touched(ty);
             if !touched.is_empty() {
@@ -158,8 +159,16 @@ impl ClientLoop {
             Some(previous) if previous == new => Source::SameHost,
             Some(_) => Source::NewHost,
         };
+        let mut cx = shared.context(None);
+        cx.world.record_tick(cx.node.settings());
         let edits = self.make_live(changes, source, shared);
 
+        if !shared.types.inputs().is_empty() {
+            shared
+                .state
+                .predictor
+                .handle_tick(edits.teleports.keys().copied());
+        }
         let mut cx = shared.context(None);
         if received.resumed {
             self.fences.abandon();

@@ -104,9 +104,9 @@ impl OwnerWriter {
             None
         } else {
             self.pending
-                .message(last.map_or(0, |it| it.number), replica)?
+                .message(last.map_or(0, |it| it.number), replica, now)?
         };
-        let reminder = || Some(OwnerWrites::reminder(last?.number, replica.version()?));
+        let reminder = || Some(OwnerWrites::reminder(last?.number, replica.version()?, now));
         let Some(writes) = writes.or_else(reminder) else {
             return Ok(Vec::new());
         };
@@ -154,6 +154,12 @@ impl OwnerWriter {
                     self.offer_if_changed(key, slot, Notify::Yes, world);
                 }
             }
+        }
+    }
+
+    pub(super) fn offer_teleports(&mut self, world: &mut World<'_>) {
+        while let Some(object) = world.objects.predictions.teleports.pop_first() {
+            self.pending.teleport(object);
         }
     }
 

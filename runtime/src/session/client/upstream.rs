@@ -1,4 +1,4 @@
-//! What a client sends its host: owner writes, requests behind them, and unreliable calls.
+//! What a client sends its host: inputs, owner writes, requests behind them, and unreliable calls.
 
 use std::{iter, time::Duration};
 
@@ -7,7 +7,10 @@ use crate::{
     ids::PlayerId,
     membership::{Delivery, Node, Payload},
     rpc::{Fence, FenceId, RequestBatch, RequestQueue, WriteAck},
-    session::{ending::EndReason, state::Shared},
+    session::{
+        ending::EndReason,
+        state::{Shared, State},
+    },
 };
 
 /// However fast the game updates, it sends the host calls no more often than this.
@@ -16,6 +19,25 @@ const MAX_EFFECT_BATCHES: usize = 8;
 
 fn is_host(player: PlayerId, node: &Node) -> bool {
     node.upstream().is_some_and(|to| to.leader == player)
+}
+
+/// A player who is leaving has no later datagram to make up for a lost one.
+fn send_inputs(host: PlayerId, is_leaving: bool, state: &mut State, node: &mut Node) {
+    let (session, now) = (&state.replica.session, node.now().time);
+    if state.inputs.is_empty() || !(is_leaving || state.inputs.is_send_due(now, session.step())) {
+        return;
+    }
+    for batch in state
+        .inputs
+        .take_batches(session.cursor(node.me()).input, now)
+    {
+        let delivery = if is_leaving {
+            Delivery::Reliable
+        } else {
+            Delivery::quickest(&batch)
+        };
+        node.links_mut().send(host, delivery, batch);
+    }
 }
 
 impl ClientLoop {
@@ -68,6 +90,7 @@ impl ClientLoop {
         else {
             return;
         };
+        send_inputs(host, is_leaving, state, node);
         self.send_effects(host, &mut state.requests, node);
         let batch = if is_backed_up && !is_leaving {
             None

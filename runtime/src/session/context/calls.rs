@@ -23,6 +23,8 @@ impl Context<'_> {
     /// this returns. One that the host makes in a hook, an RPC or a host task is part of its tick,
     /// and is kept or lost with that. An `unreliable` call runs at most once, and nobody is told if it
     /// is lost.
+    ///
+    /// In an `#[input]` step only the host sends it, once, in the name of that step's player.
     #[track_caller]
     pub fn send<T: Migratable>(&mut self, to: Ref<T>, call: Call<T>) -> RequestId {
         let body = self.invocation(to, call).map(RequestBody::Call);
@@ -52,7 +54,9 @@ impl Context<'_> {
         method: &'static str,
         body: Result<RequestBody, RequestError>,
     ) -> RequestId {
-        if !self.require(!self.node.has_ended(), method, "the game has ended") {
+        if self.is_predicting()
+            || !self.require(!self.node.has_ended(), method, "the game has ended")
+        {
             return self.requests.unqueued_id();
         }
         body.and_then(|body| self.enqueue(body))
@@ -69,7 +73,7 @@ impl Context<'_> {
         let is_unreliable = body
             .call()
             .is_some_and(|call| catalog.is_unreliable(call.ty, call.rpc));
-        let is_of_tick = self.caller == Caller::Logic && self.is_host();
+        let is_of_tick = self.caller != Caller::Player && self.is_host();
         let Some(controls) = self.world.controls.as_mut().filter(|_| is_of_tick) else {
             if is_unreliable {
                 return Ok(self.requests.push_effect(body));
@@ -79,10 +83,13 @@ impl Context<'_> {
                 .push(body)
                 .ok_or(RequestError::TooManyRequests);
         };
-        let id = controls
+        let mut id = controls
             .logic_calls
             .admit(&body)
             .ok_or(RequestError::TooManyRequests)?;
+        if let (Caller::Step, Some(open)) = (self.caller, &self.world.objects.predictions.step) {
+            (id.request.sender, id.request.process, id.depth) = (open.step.player, open.process, 1);
+        }
         self.queue_own_call(id, body);
         Ok(id.request)
     }

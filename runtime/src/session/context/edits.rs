@@ -13,7 +13,7 @@ use crate::{
 impl Context<'_> {
     pub(in crate::session) fn apply_edits(&mut self, edits: Vec<Edit>) {
         let (mut gone, mut missed, mut has_removed) = (Vec::new(), Vec::new(), false);
-        let mut is_despawn = false;
+        let (mut is_despawn, mut is_predicted) = (false, false);
         for edit in edits {
             match edit {
                 Edit::Added(ty, object) if self.hosts_row(ty, object).is_some() => {}
@@ -24,6 +24,9 @@ impl Context<'_> {
                     }
                     if gone.last() != Some(&object) {
                         is_despawn = !self.world.exists(object);
+                        is_predicted = is_despawn
+                            && self.is_predicting()
+                            && self.world.predict_despawn(object);
                         gone.push(object);
                     }
                     let row = self.hosts_row(ty, object);
@@ -33,7 +36,7 @@ impl Context<'_> {
                     {
                         self.announce_removal(ty, object, value);
                     }
-                    missed.extend(row.map(|slot| (ty, slot)));
+                    missed.extend(row.filter(|_| !is_predicted).map(|slot| (ty, slot)));
                 }
             }
         }

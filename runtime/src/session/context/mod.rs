@@ -5,6 +5,7 @@ mod clock;
 mod edits;
 mod lending;
 mod level;
+mod motion;
 mod objects;
 mod players;
 
@@ -17,6 +18,7 @@ use super::{
 use crate::{
     codec::Limits,
     ids::{Epoch, GameTime, ObjectId, PlayerId, Ref, Tick},
+    input::InputSampler,
     membership::{Migration, Node},
     replica::{Replica, SessionState, TypeIndex},
     rpc::{Deliveries, RequestQueue},
@@ -26,7 +28,7 @@ use crate::{
 /// The way to the game's state, in the main loop, hooks, RPCs and tasks alike.
 ///
 /// A method marked *host only* changes nothing on a client, and reports an
-/// [`Event::CallIgnored`].
+/// [`Event::CallIgnored`]. In an `#[input]` step it reports nothing, since the host will run that too.
 ///
 /// # Panics
 ///
@@ -38,6 +40,7 @@ pub struct Context<'a> {
     pub(super) node: &'a Node,
     pub(super) requests: &'a mut RequestQueue,
     pub(super) deliveries: &'a mut Deliveries,
+    pub(super) sampler: &'a mut InputSampler,
     pub(super) local_tasks: &'a mut Vec<RunningTask<Job>>,
     pub(super) runner: &'a dyn HookRunner,
     pub(super) caller: Caller,
@@ -53,6 +56,8 @@ pub(super) enum Caller {
     Player,
     /// A hook, an RPC or a host task. Its calls are part of the tick.
     Logic,
+    /// An input's step. A client's only predicts: the host runs it too, and what it sends there is part of the tick.
+    Step,
 }
 
 /// What a task leaves to be done between two polls. It says whether it has finished.
@@ -71,6 +76,7 @@ impl Context<'_> {
             node: self.node,
             requests: self.requests,
             deliveries: self.deliveries,
+            sampler: self.sampler,
             local_tasks: self.local_tasks,
             runner: self.runner,
             caller: self.caller,
@@ -117,8 +123,12 @@ impl Context<'_> {
         self.world.events.push(Event::CallIgnored { call, why });
     }
 
+    fn is_predicting(&self) -> bool {
+        self.caller == Caller::Step && !self.is_host()
+    }
+
     fn require_host(&mut self, call: &'static str) -> bool {
-        self.require(self.is_host(), call, "only the host may call it")
+        !self.is_predicting() && self.require(self.is_host(), call, "only the host may call it")
     }
 
     /// The host's controls, and the records that they keep. A client's call is reported.
@@ -173,7 +183,7 @@ impl Context<'_> {
         Ref::new(self.this)
     }
 
-    /// Who sent the RPC that is running. Outside one, this player.
+    /// Who sent the RPC or the input that is running. Outside one, this player.
     pub fn sender(&self) -> PlayerId {
         self.sender
     }

@@ -1,6 +1,6 @@
 //! Spawning, despawning and owning.
 
-use super::Context;
+use super::{Caller, Context};
 use crate::{
     ids::{ObjectId, PlayerId, Ref},
     replica::{Orphan, Ownership, TypeIndex},
@@ -11,13 +11,30 @@ impl Context<'_> {
     /// Makes a new object with one component. Host only: a client gets a null reference.
     ///
     /// `on_spawn` runs at once, or as soon as nothing is lent if this is called from a hook.
+    ///
+    /// In an `#[input]` step its player's machine spawns it too, at once and with the same id. If it has a step or a
+    /// predicted field, it is that player's.
     #[track_caller]
     pub fn spawn<T: Migratable>(&mut self, value: T) -> Ref<T> {
+        if self.caller == Caller::Step {
+            return self.spawn_in_step(value);
+        }
         if !self.require_host("spawn") {
             return Ref::default();
         }
         let object = self.world.replica.make_id();
         self.put(object, value)
+    }
+
+    #[track_caller]
+    fn spawn_in_step<T: Migratable>(&mut self, value: T) -> Ref<T> {
+        let ty = self.world.types.index_of::<T>();
+        let object = self.world.name_spawn(self.this, &[ty]).unwrap_or_default();
+        if self.world.write_synced(ty, object, &value) {
+            Ref::new(object)
+        } else {
+            self.put(object, value)
+        }
     }
 
     /// Makes an object that exists on this machine only. It is never sent, a migration leaves it
@@ -54,10 +71,12 @@ impl Context<'_> {
     }
 
     /// Removes an object, and says whether it was there. A hook may despawn its own object. Host
-    /// only, unless the object is local.
+    /// only, unless the object is local, or is one that the running step moves.
     pub fn despawn(&mut self, object: impl Into<ObjectId>) -> bool {
         let object = object.into();
-        self.may_reshape(object, "despawn") && self.take_off(object, self.world.types.indices())
+        let is_predicted = self.is_predicting() && self.world.predict_despawn(object);
+        (is_predicted || self.may_reshape(object, "despawn"))
+            && self.take_off(object, self.world.types.indices())
     }
 
     /// Whether the object has any component on this machine.
@@ -67,7 +86,7 @@ impl Context<'_> {
 
     /// Who owns the object. A player owns their own state.
     pub fn owner(&self, object: impl Into<ObjectId>) -> Option<PlayerId> {
-        self.session().owner(object.into())
+        self.world.owner(object.into())
     }
 
     /// Whether another machine is in charge of the object: its owner, or the host if it has none.
@@ -132,7 +151,9 @@ impl Context<'_> {
     }
 
     fn may_reshape(&mut self, object: ObjectId, call: &'static str) -> bool {
-        object.is_local() || self.require_host(call)
+        let is_predicted =
+            self.is_predicting() && self.world.objects.predictions.spawns.contains_key(&object);
+        object.is_local() || is_predicted || self.require_host(call)
     }
 
     #[track_caller]

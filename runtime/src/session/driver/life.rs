@@ -59,6 +59,7 @@ impl Driver {
             leaving: None,
             abort_reason: None,
             has_panicked: false,
+            may_step: false,
             reported: Default::default(),
             counters: Default::default(),
         })
@@ -92,13 +93,16 @@ impl Driver {
     }
 
     pub(super) fn guarded(&mut self, update: impl FnOnce(&mut Self)) -> Vec<Event> {
+        self.guard(update);
+        self.state.events.take()
+    }
+
+    pub(super) fn guard(&mut self, update: impl FnOnce(&mut Self)) {
         let mut guard = EndOnPanic(Some(self));
         if let Some(driver) = &mut guard.0 {
             update(driver);
         }
         guard.0 = None;
-        drop(guard);
-        self.state.events.take()
     }
 }
 

@@ -10,6 +10,7 @@ mod save;
 mod side;
 mod stats;
 mod steering;
+mod steps;
 
 use std::{fmt, mem, time::Duration};
 
@@ -24,7 +25,7 @@ use super::{
     state::{Shared, State},
 };
 use crate::{
-    ids::{LocalTime, Slot},
+    ids::{LocalTime, ObjectId, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
     net::Transport,
     replica::{Conversions, FieldKey, Replica},
@@ -52,6 +53,8 @@ pub struct Driver {
     /// Why a migration was aborted, by a player who must pass the game on before it goes.
     abort_reason: Option<String>,
     has_panicked: bool,
+    /// This update may have steps that have yet to be taken.
+    may_step: bool,
     reported: Reported,
     counters: Counters,
 }
@@ -92,14 +95,24 @@ impl Driver {
     }
 
     fn enter<'a>(&'a mut self, store: &'a mut dyn Store) -> Context<'a> {
+        let caller = if self.state.objects.predictions.step.is_some() {
+            Caller::Step
+        } else {
+            Caller::Player
+        };
         let (side, shared) = self.lend(store);
-        shared.into_context(side.controls(), Caller::Player)
+        shared.into_context(side.controls(), caller)
     }
 
     /// The first half of an update. False if the game had ended before.
     fn take_in(&mut self, store: &mut dyn Store) -> bool {
+        self.close_step(store);
         self.node
             .set_time(LocalTime::default() + self.transport.now());
+        self.state
+            .objects
+            .history
+            .begin_update(self.node.now().time);
         self.settle(store);
         if self.node.has_ended() {
             return false;
@@ -113,11 +126,15 @@ impl Driver {
             }
         }
         self.receive(store);
+        if self.state.objects.history.is_kept() && self.is_in_game() {
+            self.advance_drawing(store);
+        }
         self.state.review_clock(&self.node);
         self.node.handle_timeout(&self.state.replica);
         self.settle(store);
         if self.is_in_game() {
             self.poll_local_tasks(store);
+            self.allow_steps();
         }
         true
     }
@@ -132,6 +149,7 @@ impl Driver {
 
     /// The second half, in the middle of which a host may `tick`.
     fn send_out(&mut self, store: &mut dyn Store, tick: impl FnOnce(&mut Self, &mut dyn Store)) {
+        self.finish_steps(store);
         let (is_in_game, is_leaving) = (self.is_in_game(), self.leaving.is_some());
         match self.lend(store) {
             (Side::Host(host), shared) => host.send_on(shared.node),
@@ -156,6 +174,7 @@ impl Driver {
     }
 
     fn simulate_if_due(&mut self, store: &mut dyn Store) {
+        self.finish_steps(store);
         let started = self.transport.now();
         if let (Side::Host(host), mut shared) = self.lend(store)
             && shared.node.is_host()
@@ -219,6 +238,24 @@ impl Driver {
     /// Whether the live value of this cell is ahead of the replica's, on its way to the host.
     pub(crate) fn is_offering(&self, key: FieldKey, slot: Slot) -> bool {
         matches!(&self.side, Side::Client(client) if client.owner_writes().is_offering(key, slot))
+    }
+
+    /// Whether this client's steps may have taken an object's predicted fields, or its life, past the replica's.
+    pub(crate) fn is_predicting(&self, object: ObjectId) -> bool {
+        let is_mine =
+            self.is_stepped(object) && self.state.replica.session.owner(object) == Some(self.me());
+        !self.is_host() && (is_mine || self.state.objects.predictions.covers(object))
+    }
+
+    /// Whether an owner's steps move the object.
+    pub(crate) fn is_stepped(&self, object: ObjectId) -> bool {
+        let replica = &self.state.replica;
+        replica.session.owner(object).is_some()
+            && self
+                .types
+                .stepped()
+                .iter()
+                .any(|&ty| replica.table(ty).slot(object).is_some())
     }
 
     /// Ends the game without running any more of its code, or telling anyone.

@@ -11,7 +11,10 @@ use crate::{
     net::TransportEvent,
     replica::{Divergence, OwnerWrites, RequestError},
     rpc::{EffectBatch, Fence, Inbox, RequestBatch},
-    session::{ending::EndReason, event::Event, saving::report_dropped_play, state::Shared},
+    session::{
+        ending::EndReason, event::Event, saving::report_dropped_play, state::Shared,
+        stepping::give_way,
+    },
     store::Store,
 };
 
@@ -60,6 +63,7 @@ impl Driver {
             PayloadKind::Frame | PayloadKind::Piece | PayloadKind::Notice => {
                 self.handle_downstream(packet, store).map_err(malformed)?
             }
+            PayloadKind::Inputs => self.handle_inputs(packet)?,
             PayloadKind::Divergence => {
                 let report: Divergence = packet.decode(&limits).map_err(malformed)?;
                 if !report.fits(self.types.catalog()) {
@@ -199,6 +203,7 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
     let state = &mut *shared.state;
     match event {
         ProtocolEvent::Promoted(promotion) => {
+            give_way(shared);
             let (host, client) = side.promote(promotion.term, Some(promotion.takeover), shared);
             host.take_over(client, promotion, shared);
         }
@@ -223,6 +228,7 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
         ProtocolEvent::Dropped(player) => {
             if let Side::Host(host) = side {
                 host.inbox().discard_from(player);
+                host.inputs().discard_from(player);
             }
         }
         ProtocolEvent::Ended(exit) => {

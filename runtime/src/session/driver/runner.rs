@@ -11,6 +11,7 @@ use std::{
 use super::{Driver, side::Side};
 use crate::{
     ids::ObjectId,
+    input::Input,
     lobby::RoomCode,
     membership::{ANSWER_POLL, Ticket},
     replica::{Snapshot, SnapshotError, TypeIndex},
@@ -20,7 +21,9 @@ use crate::{
         context::{Caller, Context},
         event::Event,
         game::Game,
+        objects::{Sight, Step},
     },
+    smoothing::Smooth,
     store::{Edit, Store},
 };
 
@@ -109,7 +112,9 @@ impl Runner {
         logic: impl FnOnce(&mut Context<'_>) -> R,
     ) -> Option<R> {
         let mut cx = self.context(store).filter(Context::is_host)?;
-        cx.caller = Caller::Logic;
+        if cx.caller == Caller::Player {
+            cx.caller = Caller::Logic;
+        }
         let result = logic(&mut cx);
         cx.run_pending_hooks();
         Some(result)
@@ -175,6 +180,94 @@ impl Runner {
         })
     }
 
+    /// Ends the step that is open, and opens the next that has something to move. Its `#[input]` methods have
+    /// run by then, and what the game does until the next call is part of it too.
+    ///
+    /// An engine whose own systems take steps calls this after [`receive`](Self::receive), until it gives
+    /// `None`. Any other need not.
+    pub fn begin_step(&mut self, store: &mut dyn Store) -> Option<&Step> {
+        self.driver.guard(|driver| {
+            let is_idle = |driver: &Driver| {
+                driver
+                    .state
+                    .objects
+                    .predictions
+                    .step
+                    .as_ref()
+                    .is_some_and(|it| it.step.objects.is_empty())
+            };
+            while driver.next_step(store) && is_idle(driver) {}
+        });
+        self.step()
+    }
+
+    /// Whether [`begin_step`](Self::begin_step) is worth calling. It never is in a game with no input.
+    pub fn may_step(&self) -> bool {
+        self.driver.may_step
+    }
+
+    /// The step that is open.
+    pub fn step(&self) -> Option<&Step> {
+        Some(&self.driver.state.objects.predictions.step.as_ref()?.step)
+    }
+
+    /// Its input of one kind. `None` if the game has not registered that.
+    pub fn step_input<I: Input>(&self) -> Option<&I> {
+        let open = self.driver.state.objects.predictions.step.as_ref()?;
+        (&*open.values[self.driver.types.find_input(TypeId::of::<I>())?] as &dyn Any).downcast_ref()
+    }
+
+    /// In a step, on a client too, names an object of these components that the game has made in the engine.
+    ///
+    /// In a replay the object may have a [`handle`](Self::handle) already, which it keeps. [`respawn`](Self::respawn)
+    /// it, and drop the new one.
+    pub fn adopt_in_step<H: Handle>(
+        &mut self,
+        store: &mut dyn Store,
+        handle: H,
+        types: &[TypeIndex],
+    ) -> Option<ObjectId> {
+        let mut cx = self.context(store)?;
+        let object = cx.world.name_spawn(ObjectId::NULL, types)?;
+        if !cx.exists(object) {
+            cx.bind_handle(object, handle);
+        }
+        Some(object)
+    }
+
+    /// Gives a component of a predicted object the synced fields of `value`, with which a replay has made it again.
+    pub fn respawn(
+        &mut self,
+        store: &mut dyn Store,
+        (ty, object): (TypeIndex, ObjectId),
+        value: &dyn Any,
+    ) {
+        if let Some(mut cx) = self.context(store) {
+            cx.world.write_synced(ty, object, value);
+        }
+    }
+
+    /// See [`Context::seen`], which needs the store. Without the `live` value, a local object is not seen, and in a
+    /// step its player's own are seen as the host last had them.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is not registered.
+    #[track_caller]
+    pub fn seen<T: Smooth>(&self, object: ObjectId, live: Option<&T>) -> Option<T::Seen> {
+        let Driver {
+            types, state, node, ..
+        } = &self.driver;
+        let sight = Sight {
+            me: node.me(),
+            is_host: node.is_host(),
+            types,
+            replica: &state.replica,
+            objects: &state.objects,
+        };
+        sight.seen(object, live)
+    }
+
     /// Whether the next tick will run another player's call. An engine that could not act on it in this
     /// frame can put off [`simulate`](Self::simulate): a call that has not run goes to the next host.
     pub fn has_calls_waiting(&self) -> bool {
@@ -222,6 +315,7 @@ impl Runner {
     /// its successor.
     pub fn withdraw(&mut self, intact: Option<&mut dyn Store>) -> Box<dyn Store + Send + Sync> {
         if let Some(store) = intact {
+            self.driver.close_step(store);
             if let (Side::Host(host), mut shared) = self.driver.lend(store) {
                 host.before_capture(&mut shared);
                 shared.context(None).world.restore_blank_systems();

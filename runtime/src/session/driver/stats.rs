@@ -13,6 +13,10 @@ pub struct Stats {
     pub bytes_sent: u64,
     /// Bytes taken from the transport, without its headers.
     pub bytes_received: u64,
+    /// How often this player's own objects were not where it had predicted.
+    pub corrections: u64,
+    /// The time that is being drawn, on a clock that counts through pauses. It never goes back, and is zero in a game with no smooth field.
+    pub drawing_clock: Duration,
     /// Every synced field, the costliest first.
     pub fields: Vec<FieldStats>,
     /// Every other player.
@@ -75,6 +79,8 @@ impl Driver {
             tick_time: self.counters.tick_time,
             bytes_sent: self.counters.bytes_sent,
             bytes_received: self.counters.bytes_received,
+            corrections: self.state.predictor.corrections(),
+            drawing_clock: self.state.objects.history.now().as_duration(),
             fields,
             players: players.collect(),
         }

@@ -43,6 +43,11 @@ impl Driver {
             Side::Host(host) => host.poll_timeout(self.node.now().time),
             Side::Client(client) => client.poll_timeout(&self.node, &self.state.requests),
         };
+        let own = self
+            .state
+            .sampler
+            .poll_timeout()
+            .map_or(own, |step| step.min(own));
         let wait =
             own.min(self.node.poll_timeout()) - (LocalTime::default() + self.transport.now());
         wait.min(self.node.settings().tick_interval())

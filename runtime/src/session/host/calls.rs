@@ -79,6 +79,9 @@ impl HostLoop {
                         .outbox
                         .handle_settled(sender, writes.seen.tick);
                 }
+                if !shared.types.smooth_owner_fields().is_empty() {
+                    self.leads.handle_writes(sender, writes.made_at);
+                }
                 take_writes(sender, &writes, &mut self.context(shared))
                     .map_err(|error| (sender, error.to_string()))
             }
@@ -175,6 +178,11 @@ fn take_writes(
         cx.world
             .restorer()
             .restore_cells(column.key, &column.changed, Notify::Yes);
+    }
+    for &(object, _) in &writes.teleports {
+        if cx.owner(object) == Some(sender) {
+            cx.teleport(object);
+        }
     }
     cx.run_pending_hooks();
     Ok(())

@@ -2,6 +2,7 @@
 
 mod absentees;
 mod calls;
+mod leads;
 mod level;
 mod loaded_owners;
 mod pacer;
@@ -11,7 +12,9 @@ mod tasks;
 
 use std::{mem, time::Duration};
 
-use self::{level::enter_level, loaded_owners::LoadedOwners, pacer::Pacer, tasks::HostTasks};
+use self::{
+    leads::Leads, level::enter_level, loaded_owners::LoadedOwners, pacer::Pacer, tasks::HostTasks,
+};
 use super::{
     capture::capture_all,
     client::ClientLoop,
@@ -26,6 +29,7 @@ use super::{
 use crate::{
     codec::CodecError,
     ids::{GameTime, LocalTime, PlayerId, RequestId},
+    input::InputInbox,
     membership::{
         ANSWER_POLL, Delivery, Handoff, Messages, Node, Payload, Progress, Subscriber, Takeover,
     },
@@ -38,6 +42,8 @@ pub(super) struct HostLoop {
     controls: HostControls,
     sender: FrameSender,
     inbox: Inbox,
+    inputs: InputInbox,
+    leads: Leads,
     tasks: HostTasks,
     pacer: Pacer,
     /// When the last tick was begun.
@@ -70,6 +76,8 @@ impl HostLoop {
             ),
             sender: client.new_sender(takeover, node.now().time),
             inbox: Inbox::default(),
+            inputs: InputInbox::default(),
+            leads: Leads::default(),
             newcomers: Vec::new(),
             loaded_owners: LoadedOwners::new(&replica.session),
             is_lone_usurper: false,
@@ -143,6 +151,15 @@ impl HostLoop {
 
     pub(super) fn inbox(&mut self) -> &mut Inbox {
         &mut self.inbox
+    }
+
+    pub(super) fn inputs(&mut self) -> &mut InputInbox {
+        &mut self.inputs
+    }
+
+    /// `due` is when it began, by its player's clock.
+    pub(super) fn handle_step_run(&mut self, player: PlayerId, due: LocalTime) {
+        self.leads.handle_step(player, due);
     }
 
     pub(super) fn calls_on_their_way(
@@ -226,7 +243,11 @@ impl HostLoop {
         self.change_level(shared);
 
         self.review_players(progress.handoff(), shared.node, shared.state);
+        self.leads
+            .publish(&mut shared.state.replica.session, shared.node.now().time);
         let version = shared.state.replica.seal(shared.node.game_time());
+        let mut cx = self.context(shared);
+        cx.world.record_tick(cx.node.settings());
         let sent = self.send_frames(progress.handoff(), shared.node, &shared.state.replica);
         self.end_tick(progress, shared);
         match sent {

@@ -115,6 +115,7 @@ impl HostLoop {
                 Hook::PlayerJoined { player }
             }
             RosterChange::Restored(player) => {
+                self.leads.forget(player);
                 self.recall_calls_to(player, shared);
                 self.controls.timers.wake_all();
                 Hook::PlayerRestored { player }
@@ -127,6 +128,7 @@ impl HostLoop {
                 self.recall_calls_to(player, shared);
                 self.sender.forget(player);
                 self.inbox.forget(player);
+                self.leads.forget(player);
                 Hook::PlayerLeft {
                     player,
                     reason,

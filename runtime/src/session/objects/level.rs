@@ -37,6 +37,7 @@ impl World<'_> {
         let session = &mut self.replica.session;
         session.destroyed.retain(|_, _| false);
         session.owners.retain(|object, _| !object.is_placed());
+        session.teleports.retain(|object, _| !object.is_placed());
         if let Some(controls) = &mut self.controls {
             controls.timers.wake_all();
             (controls.next_level, controls.has_changed_level) = (None, true);

@@ -3,7 +3,9 @@
 mod controls;
 mod hook_queue;
 mod level;
+mod motion;
 mod placed;
+mod predictions;
 mod restore;
 mod tasks;
 mod types;
@@ -11,6 +13,9 @@ mod world;
 
 pub(super) use controls::HostControls;
 pub(super) use hook_queue::{HookKind, LoanEnd, OwnCall, PendingHook};
+pub(super) use motion::{Sight, rewind_reach};
+pub(super) use predictions::OpenStep;
+pub use predictions::Step;
 pub(super) use restore::Notify;
 pub(super) use tasks::{JobQueue, RunningTask, TaskFuture, lock};
 pub(super) use types::{TypeEntry, Types, downcast};

@@ -57,12 +57,21 @@ impl Restorer<'_> {
         slot: Slot,
         wanted: impl Fn(FieldAccess) -> bool,
     ) {
+        let catalog = self.types.catalog();
+        self.restore_keys(ty, slot, |key| wanted(catalog.field(key).access));
+    }
+
+    /// The same, for fields that are chosen one by one.
+    pub(crate) fn restore_keys(
+        &mut self,
+        ty: TypeIndex,
+        slot: Slot,
+        wanted: impl Fn(FieldKey) -> bool,
+    ) {
         let (catalog, table) = (self.types.catalog(), self.replica.table(ty));
         let object = table.object(slot);
         self.store.update(ty, object, &mut |live| {
-            let keys = catalog
-                .fields(ty)
-                .filter(|&key| wanted(catalog.field(key).access));
+            let keys = catalog.fields(ty).filter(|&key| wanted(key));
             keys.fold(false, |wrote, key| {
                 let cells = table.cells(key.index());
                 if self.replica.shows(self.audience, key, object) {

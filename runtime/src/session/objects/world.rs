@@ -6,6 +6,7 @@ use super::{
     controls::HostControls,
     hook_queue::{HookKind, HookQueue, PendingHook},
     placed::PlacedObjects,
+    predictions::Predictions,
     restore::Restorer,
     types::{TypeEntry, Types},
 };
@@ -15,6 +16,7 @@ use crate::{
     replica::{Audience, Orphan, Ownership, Replica, TypeIndex},
     schema::Handles,
     session::{event::Event, event_queue::EventQueue},
+    smoothing::History,
     store::{Rows, Store},
 };
 
@@ -23,6 +25,8 @@ pub(crate) struct Objects {
     pub(crate) handles: Handles,
     pub(crate) hooks: HookQueue,
     pub(crate) placed: PlacedObjects,
+    pub(crate) history: History,
+    pub(crate) predictions: Predictions,
     /// While it is set, all that the game borrows to write to.
     pub(crate) borrows: Option<Vec<(TypeIndex, ObjectId)>>,
     /// While it is set, the objects that have gone but keep their handles.
@@ -36,6 +40,8 @@ impl Objects {
             handles: Handles::default(),
             hooks: HookQueue::new(types),
             placed: PlacedObjects::default(),
+            history: types.new_history(),
+            predictions: Predictions::default(),
             borrows: None,
             still_bound: None,
             locals_made: 0,
@@ -107,6 +113,29 @@ impl World<'_> {
         self.replica.session.owner(object) == Some(self.me)
     }
 
+    /// A predicted spawn is this player's if it is stepped, as it will be once the host has made it.
+    pub(crate) fn owner(&self, object: ObjectId) -> Option<PlayerId> {
+        let is_predicted = || {
+            self.objects.predictions.spawns.contains_key(&object) && self.has_stepped_type(object)
+        };
+        self.replica
+            .session
+            .owner(object)
+            .or_else(|| is_predicted().then_some(self.me))
+    }
+
+    pub(crate) fn has_stepped_type(&self, object: ObjectId) -> bool {
+        self.types
+            .stepped()
+            .iter()
+            .any(|&ty| self.store.get(ty, object).is_some())
+    }
+
+    /// Whether this player's steps write the object's predicted fields.
+    pub(crate) fn is_mine_to_step(&self, object: ObjectId) -> bool {
+        self.has_stepped_type(object) && self.owner(object) == Some(self.me)
+    }
+
     pub(crate) fn objects_with(&self, ty: TypeIndex) -> Vec<ObjectId> {
         self.store.iter(ty).map(|(object, _)| object).collect()
     }
@@ -145,6 +174,20 @@ impl World<'_> {
         if self.controls.is_some() && self.replica.table(ty).slot(object).is_some() {
             // It is no change to the one that was removed in this tick, so it gets a row of its own.
             self.replica.remove_row(ty, object);
+        }
+        if let Some(open) = &self.objects.predictions.step
+            && self.controls.is_some()
+            && open.born.contains(&object)
+            && self.types.get(ty).is_stepped
+            && self.replica.session.owner(object).is_none()
+        {
+            self.set_owner(
+                object,
+                Some(Ownership {
+                    owner: open.step.player,
+                    orphan: Orphan::Despawn,
+                }),
+            );
         }
         self.announce_spawn(ty, object);
     }
@@ -207,9 +250,21 @@ impl World<'_> {
             return;
         };
         info.copy_synced(source, &mut *between, handles);
-        if let Some(target) = self.store.get_mut(ty, to) {
-            info.copy_synced(&*between, target, handles);
-        }
+        self.write_synced(ty, to, &*between);
+    }
+
+    /// Gives a live component the synced fields of `value`. Says whether it was there.
+    pub(crate) fn write_synced(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        value: &dyn Any,
+    ) -> bool {
+        let (info, handles) = (self.types.catalog().type_info(ty), &self.objects.handles);
+        self.store
+            .get_mut(ty, object)
+            .map(|live| info.copy_synced(value, live, handles))
+            .is_some()
     }
 
     pub(crate) fn remove_object(&mut self, object: ObjectId) -> bool {
@@ -258,6 +313,7 @@ impl World<'_> {
         self.wake_timers(object);
         if self.is_host() {
             self.replica.session.owners.remove(&object);
+            self.replica.session.teleports.remove(&object);
             if object.is_placed() {
                 self.replica.session.destroyed.set(object, ());
             }
@@ -330,6 +386,14 @@ impl World<'_> {
     pub(crate) fn set_owner(&mut self, object: ObjectId, to: Option<Ownership>) {
         let old = self.replica.session.owner(object);
         self.replica.set_owner(object, to);
+        // Its new owner is sent its predicted fields exactly.
+        for ty in self
+            .types
+            .indices()
+            .filter(|&ty| !self.types.predicted_fields(ty).is_empty())
+        {
+            self.store.get_mut(ty, object);
+        }
         self.wake_timers(object);
         self.events
             .owner_changed(object, old, &self.replica.session);

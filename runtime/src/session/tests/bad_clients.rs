@@ -52,7 +52,15 @@ fn write(cluster: &mut Cluster, liar: PlayerId, victim: PlayerId, field: &str) -
     let (slot, mut cell) = (table.slot(liar.into()).unwrap(), Vec::new());
     table.cells(key.index()).encode(&[slot], &mut cell).unwrap();
     let column = (key, vec![ObjectId::from(victim)], cell);
-    forge::<OwnerWrites>((1000u64, 0u64, replica.version().unwrap(), vec![column])).encode()
+    forge::<OwnerWrites>((
+        1000u64,
+        0u64,
+        replica.version().unwrap(),
+        LocalTime(0),
+        Vec::<(ObjectId, u64)>::new(),
+        vec![column],
+    ))
+    .encode()
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod bad_clients;
 mod bad_hosts;
+mod bad_inputs;
 
 use std::time::Duration;
 

@@ -1,6 +1,7 @@
 //! A network in memory, with its own clock.
 
 mod agenda;
+mod bad_link;
 mod bottleneck;
 mod conditions;
 mod dispatch;
@@ -29,6 +30,7 @@ use crate::{
     membership::Delivery,
 };
 
+pub use bad_link::BadLink;
 pub use conditions::Conditions;
 pub use endpoint::Endpoint;
 pub use traffic::{Packet, Traffic};

@@ -1,0 +1,241 @@
+//! Which objects a player's steps move, and where each object is seen.
+
+use std::time::Duration;
+
+use super::{
+    predictions::Predictions,
+    types::Types,
+    world::{Objects, World},
+};
+use crate::{
+    ids::{ObjectId, PlayerId},
+    membership::Settings,
+    replica::{Audience, FieldKey, Replica, TypeIndex},
+    schema::FieldAccess,
+    smoothing::{History, Move, Recording, Smooth, Vantage},
+};
+
+/// An input may wait on the host for this long after it has been found to be in reach.
+const REWIND_MARGIN: Duration = Duration::from_millis(250);
+
+/// How far back a host keeps what a player may have seen.
+pub(crate) fn rewind_reach(settings: &Settings) -> Duration {
+    settings.max_rewind + REWIND_MARGIN
+}
+
+/// All that it takes to say where an object is seen, which is less than a [`World`].
+pub(crate) struct Sight<'a> {
+    pub(crate) me: PlayerId,
+    pub(crate) is_host: bool,
+    pub(crate) types: &'a Types,
+    pub(crate) replica: &'a Replica,
+    pub(crate) objects: &'a Objects,
+}
+
+/// The player whose steps move an object, by the replica's word or this client's own.
+fn stepper(
+    object: ObjectId,
+    me: PlayerId,
+    types: &Types,
+    replica: &Replica,
+    predictions: &Predictions,
+) -> Option<PlayerId> {
+    if predictions.spawns.contains_key(&object) {
+        return Some(me);
+    }
+    let is_stepped = types
+        .stepped()
+        .iter()
+        .any(|&ty| replica.table(ty).slot(object).is_some());
+    is_stepped.then(|| replica.session.owner(object))?
+}
+
+impl Sight<'_> {
+    #[track_caller]
+    pub(crate) fn seen<T: Smooth>(&self, object: ObjectId, live: Option<&T>) -> Option<T::Seen> {
+        let Objects {
+            history,
+            predictions,
+            ..
+        } = self.objects;
+        let ty = self.types.index_of::<T>();
+        let row = (ty, object, self.replica.table(ty).slot(object));
+        // In a step, all is seen as its player saw it.
+        let (viewer, time) = match &predictions.step {
+            Some(open) => (open.step.player, open.seen),
+            None => (self.me, Some(history.now())),
+        };
+        let is_owned = self.replica.session.owner(object) == Some(viewer);
+        // A host's replica has no row for what it has spawned in this tick.
+        let is_stepped = is_owned && row.2.is_none()
+            || stepper(object, self.me, self.types, self.replica, predictions) == Some(viewer);
+        let is_ahead = object.is_local() || row.2.is_none() && !self.is_host;
+        let audience = if self.is_host {
+            Audience::Whole
+        } else {
+            Audience::Player(self.me)
+        };
+        let own = if predictions.step.is_some() {
+            Vantage::Live
+        } else {
+            history.own()
+        };
+
+        let with_rest = |rest: Vantage| {
+            history.seen(row, live, &|key| match self.replica.catalog().field(key) {
+                field if field.access == FieldAccess::Owner && is_owned => {
+                    live.map_or(own, |_| Vantage::Live)
+                }
+                _ if is_stepped && self.types.predicted_fields(ty).contains(&key) => own,
+                _ if is_ahead || !self.replica.shows(audience, key, object) => Vantage::Live,
+                _ => rest,
+            })
+        };
+        let past = time.and_then(|time| with_rest(Vantage::Past(time)));
+        past.or_else(|| (is_stepped || object.is_local()).then(|| with_rest(Vantage::Live))?)
+    }
+}
+
+impl World<'_> {
+    pub(crate) fn sight(&self) -> Sight<'_> {
+        Sight {
+            me: self.me,
+            is_host: self.controls.is_some(),
+            types: self.types,
+            replica: self.replica,
+            objects: self.objects,
+        }
+    }
+
+    /// Adds the replica's tick to the history.
+    pub(crate) fn record_tick(&mut self, settings: &Settings) {
+        if !self.objects.history.is_kept() {
+            return;
+        }
+        let (audience, me, types, replica) = (self.audience(), self.me, self.types, &*self.replica);
+        let Objects {
+            history,
+            handles,
+            predictions,
+            ..
+        } = self.objects;
+        let is_stepped = |key: FieldKey, object| {
+            types.predicted_fields(key.ty).contains(&key)
+                && stepper(object, me, types, replica, predictions).is_some()
+        };
+        History::record(
+            history,
+            &Recording {
+                replica,
+                handles,
+                audience,
+                reach: rewind_reach(settings),
+                new_default: &|ty| (types.get(ty).new_default)(),
+                is_stepped: &is_stepped,
+                is_predicted: &|object| predictions.covers(object),
+            },
+        );
+    }
+
+    /// The objects that a player's next step moves, in the same order on every machine.
+    pub(crate) fn stepped_by(&self, player: PlayerId) -> Vec<ObjectId> {
+        let live = self
+            .types
+            .stepped()
+            .iter()
+            .flat_map(|&ty| self.store.iter(ty));
+        let mut objects = Vec::from_iter(
+            live.map(|(object, _)| object)
+                .filter(|&object| self.owner(object) == Some(player)),
+        );
+        objects.retain(|object| !self.objects.predictions.doubted.contains(object));
+        objects.sort_unstable();
+        objects.dedup();
+        objects
+    }
+
+    /// Has this player's own objects drawn on their way to their live values.
+    pub(crate) fn move_own(&mut self, objects: &[ObjectId], how: Move) {
+        for ty in self.types.indices() {
+            let predicted = self.types.predicted_fields(ty);
+            for &object in objects.iter().filter(|_| !predicted.is_empty()) {
+                if let Some(live) = self.store.get(ty, object) {
+                    self.objects.history.move_own(
+                        (ty, object),
+                        live,
+                        |key| predicted.contains(&key),
+                        how,
+                    );
+                }
+            }
+        }
+    }
+
+    /// Copies this player's smooth owner fields, for an engine that asks for them without their components,
+    /// and drops what is no longer its own.
+    pub(crate) fn review_own(&mut self) {
+        let (session, keys) = (&self.replica.session, self.types.smooth_owner_fields());
+        let Objects {
+            history,
+            predictions,
+            ..
+        } = self.objects;
+        history.retain_own(|object| {
+            session.owner(object) == Some(self.me) || predictions.spawns.contains_key(&object)
+        });
+        if keys.is_empty() {
+            return;
+        }
+        for object in session.owned_by(self.me) {
+            for &key in keys {
+                if let Some(live) = self.store.get(key.ty, object) {
+                    history.move_own((key.ty, object), live, |it| it == key, Move::Jump);
+                }
+            }
+        }
+    }
+
+    /// Names an object that the open step is making. On a client it may be live already, from before a replay.
+    pub(crate) fn name_spawn(&mut self, parent: ObjectId, types: &[TypeIndex]) -> Option<ObjectId> {
+        let Predictions {
+            step,
+            spawns,
+            doubted,
+            ..
+        } = &mut self.objects.predictions;
+        let open = step.as_mut()?;
+        let named = open.name_spawn(parent, types);
+        let object = if self.controls.is_some() {
+            // A player who was forgotten and came back may send an input again.
+            named
+                .filter(|&it| !self.replica.has_object(it))
+                .unwrap_or_else(|| self.replica.make_id())
+        } else {
+            spawns.insert(named?, open.number?.0);
+            doubted.remove(&named?);
+            named?
+        };
+        open.born.push(object);
+        Some(object)
+    }
+
+    /// On a client, notes that the open step has removed an object, if that is its to remove.
+    pub(crate) fn predict_despawn(&mut self, object: ObjectId) -> bool {
+        let Predictions {
+            step,
+            spawns,
+            despawns,
+            ..
+        } = &mut self.objects.predictions;
+        let Some((open, (number, _))) = step.as_ref().and_then(|open| Some((open, open.number?)))
+        else {
+            return false;
+        };
+        let is_its_own = self.controls.is_none()
+            && (spawns.remove(&object).is_some() || open.step.objects.contains(&object));
+        if is_its_own {
+            despawns.insert(object, number);
+        }
+        is_its_own
+    }
+}
