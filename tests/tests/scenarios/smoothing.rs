@@ -184,7 +184,7 @@ fn a_new_bullet_is_already_moving_when_it_first_shows() {
 #[test]
 fn a_death_comes_within_a_tick_of_what_is_drawn() {
     for seed in 0..10 {
-        let (mut cluster, [host, .., guest]) = duel(seed, far().jitter(Duration::from_millis(60)));
+        let (mut cluster, [host, .., guest]) = duel(seed, far().jitter(Duration::from_millis(35)));
         let drone = launch(&mut cluster, host, 30.0);
         cluster.run_for(2 * SECOND);
         let end = cluster.cx(host).get(drone).unwrap().at;

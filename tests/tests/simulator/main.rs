@@ -4,6 +4,7 @@ mod campaign;
 mod cluster;
 mod costs;
 mod deadlines;
+mod feel;
 mod found;
 mod links;
 mod network;
