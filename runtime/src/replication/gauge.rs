@@ -18,6 +18,9 @@ const QUICKEST_MEMORY: Duration = Duration::from_secs(10);
 const HEAVY_LOSS: f64 = 0.2;
 /// The loss rate is of about this many datagrams.
 const LOSS_MEMORY: f64 = 600.0;
+const FEARED_LOSS: f64 = 0.03;
+/// A link that loses that share is very unlikely to carry this many datagrams with none lost.
+const TRUSTED_AFTER: f64 = 150.0;
 
 /// What a long gap between two updates adds to the round trips measured in the second.
 pub(super) fn slowness(gap: Duration) -> Duration {
@@ -96,7 +99,14 @@ impl Gauge {
         (lost / sent.max(1.0)).clamp(0.0, HEAVY_LOSS)
     }
 
-    /// A lost datagram has been sent again, and the receipt that counts it will take back the loss.
+    /// The share to send parity for. A link that has carried little is taken for a lossy one, since to learn
+/// of loss from a broken chain costs its player a round trip with no tick.
+pub(super) fn feared_loss(&self) -> f64 {
+    let (_, sent) = self.losses;
+    if sent < TRUSTED_AFTER { self.loss().max(FEARED_LOSS) } else { self.loss() }
+}
+
+/// A lost datagram has been sent again, and the receipt that counts it will take back the loss.
     pub(super) fn note_resent(&mut self) {
         self.losses.0 += 1.0;
     }

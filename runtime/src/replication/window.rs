@@ -119,7 +119,9 @@ impl Window {
         }
     }
 
-    pub(super) fn loss(&self) -> f64 {
+    pub(super) fn feared_loss(&self) -> f64 { self.gauge.feared_loss() }
+
+pub(super) fn loss(&self) -> f64 {
         self.gauge.loss()
     }
 

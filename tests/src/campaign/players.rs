@@ -3,7 +3,7 @@
 use torchpass::{Phase, prelude::*};
 
 use super::{
-    game::{BEAT, Bank, Meadow, Purse, Saddlebag, Tag, load_level},
+    game::{BEAT, Bank, Meadow, Purse, Rider, Saddlebag, Tag, has_riders, load_level},
     journal::{self, Errand, Request},
     plan::{chance, millis, pick},
     trial::Director,
@@ -81,6 +81,7 @@ pub(super) fn walk(cx: &mut Context) {
 impl Director {
     pub(super) fn play_frame(&mut self, cx: &mut Context) {
         let (me, rng) = (cx.me(), &mut self.rng);
+if has_riders() { Rider::steer(cx, rng.i8(-1..=1), chance(rng, 0.1)); }
         if chance(rng, 0.05) {
             walk(cx);
         }

@@ -13,20 +13,20 @@ use super::{
     departures::Departure,
     ensure,
     faults::Fault,
-    game::game,
+    game::{Rider, game, has_riders},
     journal,
     plan::{Plan, chance, millis, pick},
     players, saves, secrets,
 };
 
 /// What the checks must have had the chance to see, in a long run.
-const SIGHTS: [&str; 7] = [
+const SIGHTS: [&str; 8] = [
     "seen: absences",
     "seen: absences of every guest",
     "seen: deeds accounted for",
     "seen: saves loaded",
     "seen: secrets on the wire",
-    "seen: transfers",
+    "seen: throws in their own step", "seen: transfers",
     "seen: unreliable calls",
 ];
 
@@ -62,6 +62,7 @@ impl Trial {
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
             journal.bulk = plan.bulk;
+journal.has_riders = seed % 2 == 1;
             (journal.travels, journal.has_rejoin_window) =
                 (plan.travels, plan.rejoin_window.is_some());
         });
@@ -241,7 +242,8 @@ impl Director {
             self.check_wire(cluster, player);
         }
         audit::check_update(cluster.session(player), &events, now);
-        for event in &events {
+        if has_riders() { Rider::check(cluster.session(player)); }
+for event in &events {
             match event {
                 Event::PlayDropped { snapshot, .. } => {
                     saves::check_dropped_play(snapshot, &cluster.cx(player))

@@ -4,6 +4,7 @@ mod bank;
 mod hooks;
 mod meadow;
 mod purse;
+mod rider;
 mod spark;
 mod stir;
 mod vase;
@@ -13,6 +14,7 @@ use torchpass::prelude::*;
 pub(super) use bank::Bank;
 pub(super) use meadow::{Meadow, Saddlebag};
 pub(super) use purse::{Purse, Tag};
+pub(super) use rider::{Ride, Rider};
 pub(super) use vase::{Vase, level_number, load_level};
 
 use super::{journal, secrets};
@@ -21,7 +23,7 @@ pub(super) const COINS: u32 = 1000;
 pub(super) const BEAT: Duration = Duration::from_millis(400);
 
 pub(super) fn game() -> Game {
-    Game::new("campaign", "1")
+    let game = Game::new("campaign", "1")
         .system::<Bank>()
         .system::<Meadow>()
         .component::<meadow::Sheep>()
@@ -29,8 +31,11 @@ pub(super) fn game() -> Game {
         .player::<Purse>()
         .component::<Tag>()
         .component::<spark::Spark>()
-        .component::<Vase>()
+        .component::<Vase>();
+if has_riders() { game.system::<rider::Stable>().player::<Rider>().component::<rider::Dart>() } else { game }
 }
+
+pub(super) fn has_riders() -> bool { journal::with(|journal| journal.has_riders) }
 
 /// A new secret for `holder`, with its serial.
 fn deal(holder: ObjectId) -> (String, u32) {

@@ -5,8 +5,7 @@ use torchpass::prelude::*;
 
 use super::{
     bank::Bank,
-    deal,
-    purse::{Purse, Tag},
+    deal, has_riders, rider::Rider, purse::{Purse, Tag},
     spark::Spark,
 };
 use crate::campaign::{
@@ -35,7 +34,11 @@ impl Bank {
             6 if is_stormy => self.promise_a_gift(cx, rng),
             7..9 if travels => self.travel(cx, rng),
             9..14 if travels => self.knock_a_vase(cx, rng),
-            _ => self.stir_a_purse(cx, rng),
+            14 if has_riders() => {
+let players = Vec::from_iter(cx.players().map(|player| player.id()));
+Rider::shove(cx, pick(rng, &players), rng.bool());
+}
+_ => self.stir_a_purse(cx, rng),
         }
     }
 
