@@ -47,3 +47,6 @@ mod limits {}
 
 #[doc = include_str!("../../docs/testing.md")]
 mod testing {}
+
+#[doc = include_str!("../../docs/action-games.md")]
+mod action_games {}

@@ -1,15 +1,19 @@
-//! The rules of Embers: gather the most before the round ends. They need no window.
+//! The rules of Embers: catch the most with sparks before the round ends. They need no window.
 
-use std::time::Duration;
+mod steps;
+
+use std::{f32::consts::TAU, time::Duration};
 
 use bevy::prelude::*;
 use bevy_torchpass::prelude::*;
+
+pub use steps::{Keys, Spark};
 
 /// From the middle of the field to its corner.
 pub const FIELD: Vec2 = Vec2::new(270.0, 170.0);
 
 const EMBERS: usize = 14;
-const REACH: f32 = 22.0;
+const DRIFTING: f32 = 70.0;
 const ROUND: Duration = Duration::from_secs(90);
 
 /// What this player is looking at. Each has their own.
@@ -22,20 +26,26 @@ pub enum Screen {
     Field,
 }
 
-/// A player's piece. Its owner moves it, and the host keeps its score.
+/// A player's piece. Its owner's input moves it, and the host keeps its score.
 #[derive(Component, Migratable, Default)]
 pub struct Pawn {
     /// Picks its name and colour.
     #[sync]
     pub seat: usize,
-    /// Embers gathered in this round.
+    /// Embers caught in this round.
     #[sync]
     pub score: u32,
+    /// The steps until it can throw again.
+    #[sync(predicted)]
+    pub reload: u8,
 }
 
-/// Something to gather.
+/// Something to catch.
 #[derive(Component, Migratable, Default)]
-pub struct Ember;
+pub struct Ember {
+    #[sync]
+    velocity: Vec2,
+}
 
 /// The round under way.
 #[derive(Resource, Migratable, Default)]
@@ -50,17 +60,20 @@ pub struct Round {
 
 /// Adds the synced types, and the systems that run on whoever hosts.
 pub fn rules(app: &mut App) {
-    let hosting = (start_rounds, seat_players, scatter_embers, gather_embers);
-    app.add_plugins(TorchpassPlugin::new("embers", "1").owners_move_transforms())
-        .sync_component::<Pawn>()
-        .sync_component::<Ember>()
-        .sync_resource::<Round>()
-        .init_state::<Screen>()
-        .add_systems(OnEnter(InGame), show(Screen::Field))
-        .add_systems(OnExit(InGame), show(Screen::Menu))
-        .add_systems(OnExit(Screen::Field), leave)
-        .add_observer(scope_to_field)
-        .add_systems(Update, hosting.chain().run_if(is_host));
+    let hosting = (start_rounds, seat_players, scatter_embers, drift_embers);
+    app.add_plugins((
+        TorchpassPlugin::new("embers", "2").smooth_transforms(),
+        steps::plugin,
+    ))
+    .sync_component::<Pawn>()
+    .sync_component::<Ember>()
+    .sync_resource::<Round>()
+    .init_state::<Screen>()
+    .add_systems(OnEnter(InGame), show(Screen::Field))
+    .add_systems(OnExit(InGame), show(Screen::Menu))
+    .add_systems(OnExit(Screen::Field), leave)
+    .add_observer(scope_to_field)
+    .add_systems(Update, hosting.chain().run_if(is_host));
 }
 
 fn show(screen: Screen) -> impl Fn(ResMut<NextState<Screen>>) {
@@ -81,7 +94,7 @@ fn scope_to_field(add: On<Add, Synced>, mut commands: Commands) {
 
 fn anywhere() -> Transform {
     let unit = Vec2::new(fastrand::f32(), fastrand::f32()) * 2.0 - 1.0;
-    Transform::from_translation((unit * (FIELD - REACH)).extend(0.0))
+    Transform::from_translation((unit * FIELD).extend(0.0))
 }
 
 #[torchpass::check(host)]
@@ -105,7 +118,7 @@ fn seat_players(session: Res<Session>, pawns: Query<(&Pawn, &Owner)>, mut comman
         .iter()
         .filter(|&&player| !has_pawn(player));
     for (&player, seat) in standing.zip(free_seats) {
-        let pawn = (Synced, Pawn { seat, score: 0 }, anywhere());
+        let pawn = (Synced, Pawn { seat, ..default() }, anywhere());
         commands.spawn(pawn).set_owner(player, Orphan::Despawn);
     }
 }
@@ -113,23 +126,19 @@ fn seat_players(session: Res<Session>, pawns: Query<(&Pawn, &Owner)>, mut comman
 #[torchpass::check(host)]
 fn scatter_embers(embers: Query<(), With<Ember>>, mut commands: Commands) {
     for _ in embers.count()..EMBERS {
-        commands.spawn((Synced, Ember, anywhere()));
+        let velocity = Vec2::from_angle(fastrand::f32() * TAU) * DRIFTING;
+        commands.spawn((Synced, Ember { velocity }, anywhere()));
     }
 }
 
 #[torchpass::check(host)]
-fn gather_embers(
-    mut pawns: Query<(&mut Pawn, &Transform)>,
-    embers: Query<(Entity, &Transform), With<Ember>>,
-    mut commands: Commands,
-) {
-    for (ember, at) in embers {
-        let mut pawns = pawns.iter_mut();
-        if let Some((mut pawn, _)) =
-            pawns.find(|(_, it)| it.translation.distance(at.translation) < REACH)
-        {
-            pawn.score += 1;
-            commands.entity(ember).despawn();
+fn drift_embers(embers: Query<(&mut Ember, &mut Transform)>, time: Res<Time<Shared>>) {
+    for (mut ember, mut at) in embers {
+        let place = at.translation.xy() + ember.velocity * time.delta_secs();
+        at.translation = place.clamp(-FIELD, FIELD).extend(0.0);
+        if place != at.translation.xy() {
+            ember.velocity =
+                Vec2::select(place.abs().cmpgt(FIELD), -ember.velocity, ember.velocity);
         }
     }
 }

@@ -4,7 +4,10 @@ use bevy::{prelude::*, text::TextBounds};
 use bevy_torchpass::prelude::*;
 use embers::Screen;
 
-use crate::view::{FAINT, FLAME, INK, MIDDLE, text};
+use crate::{
+    controls::Switches,
+    view::{FAINT, FLAME, INK, MIDDLE, text},
+};
 
 /// The ticket from the command line, and then that of the last game.
 #[derive(Resource)]
@@ -54,9 +57,9 @@ fn draw(invitation: Res<Invitation>, mut commands: Commands) {
     ));
 }
 
-fn choose(keys: Res<ButtonInput<KeyCode>>, mut commands: Commands) {
+fn choose(keys: Res<ButtonInput<KeyCode>>, switches: Res<Switches>, mut commands: Commands) {
     if keys.just_pressed(KeyCode::Digit1) {
-        commands.host_game(Config::default());
+        commands.host_game(switches.config());
     } else if keys.just_pressed(KeyCode::Digit2) {
         commands.host_game(Config::default().offline());
     } else if keys.just_pressed(KeyCode::Digit3) {
@@ -64,10 +67,15 @@ fn choose(keys: Res<ButtonInput<KeyCode>>, mut commands: Commands) {
     }
 }
 
-fn join(invitation: Res<Invitation>, mut news: ResMut<News>, mut commands: Commands) {
+fn join(
+    invitation: Res<Invitation>,
+    switches: Res<Switches>,
+    mut news: ResMut<News>,
+    mut commands: Commands,
+) {
     news.0 = match invitation.0.clone() {
         Some(ticket) => {
-            commands.join_game(ticket, Config::default());
+            commands.join_game(ticket, switches.config());
             "Joining...".into()
         }
         None => "To join a friend, start with their ticket: embers TICKET".into(),

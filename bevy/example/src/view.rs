@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use bevy::{ecs::system::SystemParam, prelude::*, sprite::Anchor};
 use bevy_torchpass::prelude::*;
-use embers::{Ember, FIELD, Pawn, Round, Screen};
+use embers::{Ember, FIELD, Pawn, Round, Screen, Spark};
+
+use crate::controls::Switches;
 
 pub const SIZE: UVec2 = UVec2::new(800, 400);
 
@@ -33,6 +35,7 @@ enum Line {
     Round,
     Rank(usize),
     Status,
+    Keys,
 }
 
 #[derive(Resource)]
@@ -55,6 +58,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, (pass_torch, write_panel).run_if(in_state(InGame)))
         .add_observer(dress_pawn)
         .add_observer(dress_ember)
+        .add_observer(dress_spark)
         .add_observer(note_migration);
 }
 
@@ -112,13 +116,8 @@ fn set_stage(mut commands: Commands) {
             Line::Rank(rank),
         ));
     }
-    commands.spawn((row(-62.0, "", 13.0, INK), Line::Status));
-    commands.spawn(row(
-        -135.0,
-        "arrows  move\nH       pass the torch\nEsc     quit to the menu",
-        13.0,
-        FAINT,
-    ));
+    commands.spawn((row(-46.0, "", 13.0, INK), Line::Status));
+    commands.spawn((row(-88.0, "", 13.0, FAINT), Line::Keys));
 }
 
 fn dress_pawn(
@@ -157,6 +156,25 @@ fn dress_ember(add: On<Add, Ember>, mut brush: Brush, mut commands: Commands) {
         .insert((Visibility::default(), layers));
 }
 
+fn dress_spark(add: On<Add, Spark>, mut brush: Brush, mut commands: Commands) {
+    let layers = children![
+        brush.disc(8.0, INK.with_alpha(0.08), 1.0),
+        brush.disc(3.0, INK, 2.0)
+    ];
+    commands
+        .entity(add.entity)
+        .insert((Visibility::default(), layers));
+}
+
+fn keys(switches: &Switches) -> String {
+    let word = |is_on| if is_on { "on" } else { "off" };
+    format!(
+        "arrows  walk\nspace   throw\nB       bad link {}\nS       smoothing {}\nH       pass the torch\nEsc     quit to the menu",
+        word(switches.link.get().is_some()),
+        word(!switches.is_raw),
+    )
+}
+
 fn pass_torch(
     session: Res<Session>,
     torches: Query<(&ChildOf, &mut Visibility), With<Torch>>,
@@ -188,6 +206,7 @@ fn write_panel(
     phase: Res<State<SessionPhase>>,
     round: Res<Round>,
     last_migration: Res<LastMigration>,
+    switches: Res<Switches>,
 ) {
     let mut ranking = Vec::from_iter(pawns);
     ranking.sort_by_key(|(pawn, _)| (Reverse(pawn.score), pawn.seat));
@@ -210,6 +229,7 @@ fn write_panel(
             }),
             Line::Status if *phase == SessionPhase::Migrating => "The host has gone...".into(),
             Line::Status => last_migration.0.clone(),
+            Line::Keys => keys(&switches),
         };
         if text.0 != words {
             text.0 = words;

@@ -90,12 +90,9 @@ impl Collector {
         let (is_host, mut short_lived) = (runner.is_host(), EntityHashMap::new());
         let first = self.edits.len();
         let is_put_back = is_steady && !is_host && !runner.is_leaving();
-        let stepped = runner
-            .step()
-            .map(|it| it.objects.clone())
-            .unwrap_or_default();
-        let warns =
-            |object: ObjectId| is_put_back && !object.is_local() && !stepped.contains(&object);
+        // A step's despawn is a prediction.
+        let is_stepping = runner.step().is_some();
+        let warns = |object: ObjectId| is_put_back && !object.is_local();
         for Removal {
             entity,
             component,
@@ -135,7 +132,7 @@ impl Collector {
             for (ty, storage) in &mut tables.storages {
                 if storage.forget(entity) {
                     self.edits.push(Edit::Removed(*ty, object, None));
-                    if warns(object) {
+                    if warns(object) && !is_stepping {
                         tables
                             .warnings
                             .warn(Mistake::RemovedOnClient, "Synced", entity);

@@ -12,6 +12,7 @@ mod lifecycle;
 mod lints;
 mod messages;
 mod migration;
+mod motion;
 mod operations;
 mod ownership;
 mod party;

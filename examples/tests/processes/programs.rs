@@ -99,3 +99,17 @@ fn a_hecs_world_follows_the_hunt_through_a_crash() {
     ];
     assert_tells(env!("CARGO_BIN_EXE_hecs"), &[], &story);
 }
+
+#[test]
+fn the_shooter_hits_what_it_saw_under_two_hosts() {
+    assert_tells(
+        env!("CARGO_BIN_EXE_shooter"),
+        &[],
+        &[
+            "tracers 1",
+            "is killed",
+            "tracers 1",
+            "5 shots and 5 hits; 0 corrections",
+        ],
+    );
+}

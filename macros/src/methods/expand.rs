@@ -37,6 +37,7 @@ pub(super) fn all(block: &mut ItemImpl, declared: &[Declared], krate: &Path) -> 
                 senders.push(sender::stand_in(method, arguments, krate));
             }
             Declared::Duplicate => method.sig.ident = format_ident!("__duplicate_{index}"),
+            Declared::AsyncStep => method.attrs.push(parse_quote!(#[cfg(false)])),
             Declared::Broken => method.attrs.push(parse_quote!(#[allow(dead_code)])),
         }
     }

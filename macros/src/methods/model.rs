@@ -14,6 +14,8 @@ pub(super) enum Declared {
     BrokenRpc(Vec<Argument>),
     /// A declaration with the name of an earlier one.
     Duplicate,
+    /// An `async` step. It is left out, or rustc would go on to ask for its lifetimes.
+    AsyncStep,
     /// Any other declaration with a mistake.
     Broken,
 }
@@ -22,7 +24,7 @@ impl Declared {
     pub(super) fn role(&self) -> Role {
         match self {
             Self::Rpc(rpc) if rpc.target == Target::Host => Role::HostRpc,
-            Self::HostTask | Self::Duplicate | Self::Broken => Role::HostTask,
+            Self::HostTask | Self::AsyncStep | Self::Duplicate | Self::Broken => Role::HostTask,
             Self::Ordinary | Self::Step | Self::Rpc(_) | Self::BrokenRpc(_) => Role::Ordinary,
         }
     }

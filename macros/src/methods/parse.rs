@@ -106,6 +106,8 @@ fn step(attribute: &Attribute, signature: &Signature, errors: &mut Errors) -> De
     check::step(signature, errors);
     if errors.count() == before {
         Declared::Step
+    } else if signature.asyncness.is_some() {
+        Declared::AsyncStep
     } else {
         Declared::Broken
     }

@@ -259,7 +259,10 @@ impl ClientState {
 
     fn parity(&self, frame_bytes: usize, settings: &Settings) -> usize {
         let stalled_ticks = 1.0 + self.round_trip.div_duration_f64(settings.tick_interval());
-        let (shards, loss) = (shards::count(frame_bytes), self.outlet.window().feared_loss());
+        let (shards, loss) = (
+            shards::count(frame_bytes),
+            self.outlet.window().feared_loss(),
+        );
         shards::parity_for(shards, loss, MAX_STALLED_SHARE / stalled_ticks)
     }
 }

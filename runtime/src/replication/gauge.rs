@@ -100,13 +100,17 @@ impl Gauge {
     }
 
     /// The share to send parity for. A link that has carried little is taken for a lossy one, since to learn
-/// of loss from a broken chain costs its player a round trip with no tick.
-pub(super) fn feared_loss(&self) -> f64 {
-    let (_, sent) = self.losses;
-    if sent < TRUSTED_AFTER { self.loss().max(FEARED_LOSS) } else { self.loss() }
-}
+    /// of loss from a broken chain costs its player a round trip with no tick.
+    pub(super) fn feared_loss(&self) -> f64 {
+        let (_, sent) = self.losses;
+        if sent < TRUSTED_AFTER {
+            self.loss().max(FEARED_LOSS)
+        } else {
+            self.loss()
+        }
+    }
 
-/// A lost datagram has been sent again, and the receipt that counts it will take back the loss.
+    /// A lost datagram has been sent again, and the receipt that counts it will take back the loss.
     pub(super) fn note_resent(&mut self) {
         self.losses.0 += 1.0;
     }

@@ -119,9 +119,11 @@ impl Window {
         }
     }
 
-    pub(super) fn feared_loss(&self) -> f64 { self.gauge.feared_loss() }
+    pub(super) fn feared_loss(&self) -> f64 {
+        self.gauge.feared_loss()
+    }
 
-pub(super) fn loss(&self) -> f64 {
+    pub(super) fn loss(&self) -> f64 {
         self.gauge.loss()
     }
 

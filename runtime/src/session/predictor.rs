@@ -57,7 +57,13 @@ impl Predictor {
             .checkpoints
             .iter()
             .find(|(number, _)| *number == cursor);
-        if predicted.is_some_and(|(_, predicted)| is_hosts(predicted, world)) {
+        let has_survivors = world
+            .objects
+            .predictions
+            .despawns
+            .iter()
+            .any(|(&object, &number)| number <= cursor && world.replica.has_object(object));
+        if !has_survivors && predicted.is_some_and(|(_, predicted)| is_hosts(predicted, world)) {
             world
                 .objects
                 .predictions

@@ -32,7 +32,7 @@ pub(super) struct Journal {
     pub(super) is_gentle: bool,
     pub(super) is_stormy: bool,
     pub(super) travels: bool,
-pub(super) has_riders: bool,
+    pub(super) has_riders: bool,
     pub(super) bulk: Bulk,
     pub(super) has_rejoin_window: bool,
     /// While a save is loaded to be looked at, and once no more ticks are recorded.
@@ -185,7 +185,7 @@ pub(super) struct Process {
     pub(super) seat_changes: u32,
     pub(super) steps_written: u32,
     pub(super) local_beats: u32,
-pub(super) ride: Ride,
+    pub(super) ride: Ride,
     pub(super) is_leaving: bool,
     /// Its session has been told to leave.
     pub(super) has_said_goodbye: bool,

@@ -81,7 +81,9 @@ pub(super) fn walk(cx: &mut Context) {
 impl Director {
     pub(super) fn play_frame(&mut self, cx: &mut Context) {
         let (me, rng) = (cx.me(), &mut self.rng);
-if has_riders() { Rider::steer(cx, rng.i8(-1..=1), chance(rng, 0.1)); }
+        if has_riders() {
+            Rider::steer(cx, rng.i8(-1..=1), chance(rng, 0.1));
+        }
         if chance(rng, 0.05) {
             walk(cx);
         }

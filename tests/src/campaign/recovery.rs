@@ -245,20 +245,25 @@ impl Trial {
         let local_beats = |player| journal::with(|journal| journal.process(player).local_beats);
         let before: Vec<u32> = players.iter().map(|&player| local_beats(player)).collect();
         let mut throws = Vec::new();
-for &player in &players {
+        for &player in &players {
             let mut cx = self.cluster.cx(player);
             players::send(&mut cx, Errand::Pay);
             players::walk(&mut cx);
-throws.extend(has_riders().then(|| (player, Rider::steer(&mut cx, 0, true))));
+            throws.extend(has_riders().then(|| (player, Rider::steer(&mut cx, 0, true))));
         }
         self.wait(TO_PROGRESS, |trial| {
             trial.end_any_pause();
             trial.account_for_all(Calls::ToTheLiving)?;
             let cx = trial.cluster.cx(trial.cluster.current_host());
-            if let Some((player, _)) = throws.iter().find(|&&(player, count)| Rider::throws_run(&cx, player) < count) {
-return Err(format!("promise 10: the last input of {player:.8} never ran"));
-}
-if Bank::of(&cx).beats <= beats {
+            if let Some((player, _)) = throws
+                .iter()
+                .find(|&&(player, count)| Rider::throws_run(&cx, player) < count)
+            {
+                return Err(format!(
+                    "promise 10: the last input of {player:.8} never ran"
+                ));
+            }
+            if Bank::of(&cx).beats <= beats {
                 return Err("promise 4: the host's task does not run".to_owned());
             }
             if players

@@ -26,7 +26,8 @@ const SIGHTS: [&str; 8] = [
     "seen: deeds accounted for",
     "seen: saves loaded",
     "seen: secrets on the wire",
-    "seen: throws in their own step", "seen: transfers",
+    "seen: throws in their own step",
+    "seen: transfers",
     "seen: unreliable calls",
 ];
 
@@ -62,7 +63,7 @@ impl Trial {
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
             journal.bulk = plan.bulk;
-journal.has_riders = seed % 2 == 1;
+            journal.has_riders = seed % 2 == 1;
             (journal.travels, journal.has_rejoin_window) =
                 (plan.travels, plan.rejoin_window.is_some());
         });
@@ -242,8 +243,10 @@ impl Director {
             self.check_wire(cluster, player);
         }
         audit::check_update(cluster.session(player), &events, now);
-        if has_riders() { Rider::check(cluster.session(player)); }
-for event in &events {
+        if has_riders() {
+            Rider::check(cluster.session(player));
+        }
+        for event in &events {
             match event {
                 Event::PlayDropped { snapshot, .. } => {
                     saves::check_dropped_play(snapshot, &cluster.cx(player))

@@ -24,9 +24,10 @@ impl Context<'_> {
                     }
                     if gone.last() != Some(&object) {
                         is_despawn = !self.world.exists(object);
-                        is_predicted = is_despawn
-                            && self.is_predicting()
-                            && self.world.predict_despawn(object);
+                        is_predicted = is_despawn && self.is_predicting() && !object.is_local();
+                        if is_predicted {
+                            self.world.predict_despawn(object);
+                        }
                         gone.push(object);
                     }
                     let row = self.hosts_row(ty, object);

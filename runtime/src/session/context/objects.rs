@@ -74,7 +74,10 @@ impl Context<'_> {
     /// only, unless the object is local, or is one that the running step moves.
     pub fn despawn(&mut self, object: impl Into<ObjectId>) -> bool {
         let object = object.into();
-        let is_predicted = self.is_predicting() && self.world.predict_despawn(object);
+        let is_predicted = self.is_predicting() && self.world.is_of_step(object);
+        if is_predicted {
+            self.world.predict_despawn(object);
+        }
         (is_predicted || self.may_reshape(object, "despawn"))
             && self.take_off(object, self.world.types.indices())
     }

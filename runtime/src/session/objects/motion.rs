@@ -219,23 +219,24 @@ impl World<'_> {
         Some(object)
     }
 
-    /// On a client, notes that the open step has removed an object, if that is its to remove.
-    pub(crate) fn predict_despawn(&mut self, object: ObjectId) -> bool {
+    /// Whether the open step has made an object, or moves it.
+    pub(crate) fn is_of_step(&self, object: ObjectId) -> bool {
+        let Predictions { step, spawns, .. } = &self.objects.predictions;
+        step.as_ref()
+            .is_some_and(|open| spawns.contains_key(&object) || open.step.objects.contains(&object))
+    }
+
+    /// On a client, keeps an object that the open step has removed away until the host has run that too.
+    pub(crate) fn predict_despawn(&mut self, object: ObjectId) {
         let Predictions {
             step,
             spawns,
             despawns,
             ..
         } = &mut self.objects.predictions;
-        let Some((open, (number, _))) = step.as_ref().and_then(|open| Some((open, open.number?)))
-        else {
-            return false;
-        };
-        let is_its_own = self.controls.is_none()
-            && (spawns.remove(&object).is_some() || open.step.objects.contains(&object));
-        if is_its_own {
+        if let Some((number, _)) = step.as_ref().and_then(|open| open.number) {
+            spawns.remove(&object);
             despawns.insert(object, number);
         }
-        is_its_own
     }
 }

@@ -32,10 +32,18 @@ pub(super) fn game() -> Game {
         .component::<Tag>()
         .component::<spark::Spark>()
         .component::<Vase>();
-if has_riders() { game.system::<rider::Stable>().player::<Rider>().component::<rider::Dart>() } else { game }
+    if has_riders() {
+        game.system::<rider::Stable>()
+            .player::<Rider>()
+            .component::<rider::Dart>()
+    } else {
+        game
+    }
 }
 
-pub(super) fn has_riders() -> bool { journal::with(|journal| journal.has_riders) }
+pub(super) fn has_riders() -> bool {
+    journal::with(|journal| journal.has_riders)
+}
 
 /// A new secret for `holder`, with its serial.
 fn deal(holder: ObjectId) -> (String, u32) {

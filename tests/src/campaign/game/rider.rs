@@ -74,10 +74,18 @@ impl Rider {
         }
         if cx.is_host() {
             let stable = cx.get_mut(Ref::<Stable>::system()).expect("systems stay");
-            stable.tallies.entry(sender).or_default().count(sender, reins.throw, dt);
+            stable
+                .tallies
+                .entry(sender)
+                .or_default()
+                .count(sender, reins.throw, dt);
         }
         if let Some(throw) = reins.throw {
-            cx.spawn(Dart { at: self.at, age: 0, throw: (sender, throw) });
+            cx.spawn(Dart {
+                at: self.at,
+                age: 0,
+                throw: (sender, throw),
+            });
         }
     }
 }
@@ -98,7 +106,11 @@ impl Ride {
     fn note(&mut self, throw: Option<usize>) {
         self.steps += 1;
         if let Some(throw) = throw {
-            ensure!(10, throw == self.throws.len(), "throw {throw} was given to a second step");
+            ensure!(
+                10,
+                throw == self.throws.len(),
+                "throw {throw} was given to a second step"
+            );
             self.throws.push(self.steps);
         }
     }
@@ -112,12 +124,30 @@ impl Tally {
         journal::with(|journal| {
             let ride = &journal.processes[sender].ride;
             let (taken_at, ran_at) = (ride.throws[throw], self.steps);
-            ensure!(10, throw >= self.throws && ran_at <= taken_at, "an input of process {sender} ran twice");
-            let last_sure = self.throws.checked_sub(1).map_or(0, |last| ride.throws[last]);
+            ensure!(
+                10,
+                throw >= self.throws && ran_at <= taken_at,
+                "an input of process {sender} ran twice"
+            );
+            let last_sure = self
+                .throws
+                .checked_sub(1)
+                .map_or(0, |last| ride.throws[last]);
             let is_past_keeping = step * (ride.steps - last_sure) as u32 >= KEPT;
-            ensure!(10, ran_at == taken_at || is_past_keeping, "an input of process {sender} never ran");
-            journal.count(if ran_at == taken_at { "seen: throws in their own step" } else { "excused: inputs rolled back past their keeping" });
-            *self = Self { steps: taken_at, throws: throw + 1 };
+            ensure!(
+                10,
+                ran_at == taken_at || is_past_keeping,
+                "an input of process {sender} never ran"
+            );
+            journal.count(if ran_at == taken_at {
+                "seen: throws in their own step"
+            } else {
+                "excused: inputs rolled back past their keeping"
+            });
+            *self = Self {
+                steps: taken_at,
+                throws: throw + 1,
+            };
         });
     }
 }
@@ -125,8 +155,17 @@ impl Tally {
 impl Rider {
     /// Returns the number of throws that this player will have made.
     pub(crate) fn steer(cx: &mut Context, pull: i8, throws: bool) -> usize {
-        let (sender, next) = journal::with(|journal| (journal.number(cx.me()), journal.process(cx.me()).ride.throws.len()));
-        cx.set_input(Reins { sender: Some(sender), pull, throw: throws.then_some(next) });
+        let (sender, next) = journal::with(|journal| {
+            (
+                journal.number(cx.me()),
+                journal.process(cx.me()).ride.throws.len(),
+            )
+        });
+        cx.set_input(Reins {
+            sender: Some(sender),
+            pull,
+            throw: throws.then_some(next),
+        });
         next + usize::from(throws)
     }
 
@@ -140,20 +179,42 @@ impl Rider {
 
     /// On the host, how many of a player's throws have run.
     pub(crate) fn throws_run(cx: &Context, player: PlayerId) -> usize {
-        let (stable, sender) = (cx.get(Ref::<Stable>::system()), journal::with(|journal| journal.number(player)));
-        stable.and_then(|it| it.tallies.get(&sender)).map_or(0, |tally| tally.throws)
+        let (stable, sender) = (
+            cx.get(Ref::<Stable>::system()),
+            journal::with(|journal| journal.number(player)),
+        );
+        stable
+            .and_then(|it| it.tallies.get(&sender))
+            .map_or(0, |tally| tally.throws)
     }
 
     pub(crate) fn check(session: &mut Session) {
         let (me, clock) = (session.me(), session.stats().drawing_clock);
-        let before = journal::with(|journal| std::mem::replace(&mut journal.process(me).ride.drawing_clock, clock));
-        ensure!(10, before <= clock, "the drawing clock of {me:.8} went back");
+        let before = journal::with(|journal| {
+            std::mem::replace(&mut journal.process(me).ride.drawing_clock, clock)
+        });
+        ensure!(
+            10,
+            before <= clock,
+            "the drawing clock of {me:.8} went back"
+        );
         let Some(cx) = session.cx() else { return };
         let mut throws = BTreeSet::new();
         for (_, Dart { throw, age, .. }) in cx.iter::<Dart>() {
-            ensure!(10, throws.insert(throw) && *age < DART_STEPS, "{me:.8} has a dart too many for {throw:?}");
+            ensure!(
+                10,
+                throws.insert(throw) && *age < DART_STEPS,
+                "{me:.8} has a dart too many for {throw:?}"
+            );
         }
-        let mut places = cx.iter_seen::<Self>().map(|(_, it)| it.at).chain(cx.iter_seen::<Dart>().map(|(_, it)| it.at));
-        ensure!(10, places.all(f32::is_finite), "{me:.8} draws something nowhere");
+        let mut places = cx
+            .iter_seen::<Self>()
+            .map(|(_, it)| it.at)
+            .chain(cx.iter_seen::<Dart>().map(|(_, it)| it.at));
+        ensure!(
+            10,
+            places.all(f32::is_finite),
+            "{me:.8} draws something nowhere"
+        );
     }
 }

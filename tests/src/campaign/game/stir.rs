@@ -5,7 +5,9 @@ use torchpass::prelude::*;
 
 use super::{
     bank::Bank,
-    deal, has_riders, rider::Rider, purse::{Purse, Tag},
+    deal, has_riders,
+    purse::{Purse, Tag},
+    rider::Rider,
     spark::Spark,
 };
 use crate::campaign::{
@@ -35,10 +37,10 @@ impl Bank {
             7..9 if travels => self.travel(cx, rng),
             9..14 if travels => self.knock_a_vase(cx, rng),
             14 if has_riders() => {
-let players = Vec::from_iter(cx.players().map(|player| player.id()));
-Rider::shove(cx, pick(rng, &players), rng.bool());
-}
-_ => self.stir_a_purse(cx, rng),
+                let players = Vec::from_iter(cx.players().map(|player| player.id()));
+                Rider::shove(cx, pick(rng, &players), rng.bool());
+            }
+            _ => self.stir_a_purse(cx, rng),
         }
     }
 

@@ -1,0 +1,9 @@
+use torchpass::Migratable;
+
+#[derive(Migratable, Default)]
+struct Ship {
+    #[sync(smooth)]
+    gear: u8,
+}
+
+fn main() {}

@@ -1,0 +1,15 @@
+use serde::{Deserialize, Serialize};
+use torchpass::prelude::*;
+
+#[derive(Input, Serialize, Deserialize, Clone, PartialEq, Default)]
+struct Keys;
+
+#[derive(Migratable, Default)]
+struct Ship;
+
+impl Ship {
+    #[input]
+    fn fly(&mut self, _: &mut Context, _: &Keys, _: Duration) {}
+}
+
+fn main() {}

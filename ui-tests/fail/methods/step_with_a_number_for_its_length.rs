@@ -1,0 +1,16 @@
+use serde::{Deserialize, Serialize};
+use torchpass::prelude::*;
+
+#[derive(Input, Serialize, Deserialize, Clone, PartialEq, Default)]
+struct Keys;
+
+#[derive(Migratable, Default)]
+struct Ship;
+
+#[torchpass::methods]
+impl Ship {
+    #[input]
+    fn fly(&mut self, _: &mut Context, _: &Keys, _: f32) {}
+}
+
+fn main() {}
