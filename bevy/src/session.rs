@@ -20,6 +20,7 @@ pub struct Session {
     running: Mutex<Option<Box<Running>>>,
     view: Option<View>,
     is_host: bool,
+    is_replay: bool,
 }
 
 pub(crate) struct Running {
@@ -57,6 +58,12 @@ impl Session {
     /// leaving.
     pub fn is_host(&self) -> bool {
         self.is_host
+    }
+
+    /// Whether a [replay](crate::Step::is_replay) is under way, or the rollback before it. An observer of what steps
+    /// spawn and despawn should play sounds and effects only if not.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
     }
 
     /// The host, once this player is in. During a migration it is still the old one.
@@ -109,11 +116,16 @@ impl Session {
             running: Mutex::new(Some(Box::new(Running { runner, copy: None }))),
             view: None,
             is_host: false,
+            is_replay: false,
         }
     }
 
     pub(crate) fn set_host(&mut self, is_host: bool) {
         self.is_host = is_host;
+    }
+
+    pub(crate) fn set_replay(&mut self, is_replay: bool) {
+        self.is_replay = is_replay;
     }
 
     pub(crate) fn is_in_game(&self) -> bool {
@@ -130,6 +142,8 @@ impl Session {
 
     /// Without a view the last one stays, for the observers of the game's end.
     pub(crate) fn take_back(&mut self, running: Box<Running>, view: Option<View>) {
+        // The world has yet to settle what the last step did, and the rollback before the next.
+        self.is_replay |= running.runner.step().is_some_and(|step| step.is_replay);
         *self.slot() = Some(running);
         self.view = view.or(self.view.take());
     }

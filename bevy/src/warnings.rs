@@ -5,7 +5,11 @@ use std::fmt;
 use foldhash::HashSet;
 
 #[derive(Default)]
-pub(crate) struct Warnings(HashSet<(Mistake, &'static str)>);
+pub(crate) struct Warnings {
+    given: HashSet<(Mistake, &'static str)>,
+    /// A client's step may do what only the host can, since the host runs it too.
+    pub(crate) is_in_step: bool,
+}
 
 /// Each would leave machines apart, if the plugin did not undo it or say so.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,7 +30,14 @@ pub(crate) enum Mistake {
 impl Warnings {
     /// Warns once for each `kind` of thing, such as a type, and names the first that it happened `to`.
     pub(crate) fn warn(&mut self, mistake: Mistake, kind: &'static str, to: impl fmt::Display) {
-        if !self.0.insert((mistake, kind)) {
+        let is_hosts_work = matches!(
+            mistake,
+            Mistake::RemovedOnClient
+                | Mistake::InsertedOnClient
+                | Mistake::MovedOnClient
+                | Mistake::SentByClient
+        );
+        if is_hosts_work && self.is_in_step || !self.given.insert((mistake, kind)) {
             return;
         }
         let text = match mistake {
@@ -72,6 +83,6 @@ impl Warnings {
     }
 
     pub(crate) fn has_warned(&self, mistake: Mistake, kind: &'static str) -> bool {
-        self.0.contains(&(mistake, kind))
+        self.given.contains(&(mistake, kind))
     }
 }

@@ -90,8 +90,7 @@ impl Collector {
         let (is_host, mut short_lived) = (runner.is_host(), EntityHashMap::new());
         let first = self.edits.len();
         let is_put_back = is_steady && !is_host && !runner.is_leaving();
-        // A step's despawn is a prediction.
-        let is_stepping = runner.step().is_some();
+
         let warns = |object: ObjectId| is_put_back && !object.is_local();
         for Removal {
             entity,
@@ -132,7 +131,7 @@ impl Collector {
             for (ty, storage) in &mut tables.storages {
                 if storage.forget(entity) {
                     self.edits.push(Edit::Removed(*ty, object, None));
-                    if warns(object) && !is_stepping {
+                    if warns(object) {
                         tables
                             .warnings
                             .warn(Mistake::RemovedOnClient, "Synced", entity);

@@ -88,6 +88,7 @@ impl Bridge {
         leave_if_quitting(world);
         let session = world.get_resource::<Session>()?;
         let (is_host, is_leaving) = session.ask(|it| (it.is_host(), it.is_leaving()));
+        self.tables.warnings.is_in_step = session.ask(|it| it.step().is_some());
         let is_in_game = session.host().is_some() && !session.has_withdrawn();
         // `leave` may yet be called in this transition, and then none of it must count.
         let may_quit = self.is_in_transition && (is_leaving || self.collector.has_removals(world));
@@ -214,8 +215,7 @@ fn run_call(call: QueuedCall, runner: &mut Runner, store: &mut dyn Store, warnin
     match call {
         QueuedCall::Player(job) => _ = runner.context(store).map(|mut cx| job(&mut cx)),
         QueuedCall::Host(name, job) => {
-            // The host will run a client's step too, and send it then.
-            if runner.as_logic(store, job).is_none() && runner.step().is_none() {
+            if runner.as_logic(store, job).is_none() {
                 warnings.warn(Mistake::SentByClient, name, "players");
             }
         }

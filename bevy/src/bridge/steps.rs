@@ -21,12 +21,16 @@ pub(super) fn run_steps(world: &mut World) {
     {
         return;
     }
-    // Each run collects what the last step's systems did, before it closes that step.
-    while let Some(step) = run(world, Reading::Structure, |runner, store, _| {
-        runner.begin_step(store).cloned()
-    })
-    .flatten()
-    {
+    loop {
+        // Each run collects what the last step's systems did, before it closes that step.
+        let step = run(world, Reading::Structure, |runner, store, _| {
+            runner.begin_step(store).cloned()
+        })
+        .flatten();
+        if let Some(mut session) = world.get_resource_mut::<Session>() {
+            session.set_replay(step.as_ref().is_some_and(|step| step.is_replay));
+        }
+        let Some(step) = step else { return };
         run_systems(world, &step);
     }
 }

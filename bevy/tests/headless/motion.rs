@@ -17,10 +17,19 @@ enum Act {
     Shoot,
     Snipe(f32),
     Shout,
+    Dash,
+    Meddle,
 }
 
 #[derive(Component, Migratable, Default)]
-struct Pawn;
+struct Pawn {
+    #[sync(predicted)]
+    last_shot: Option<Entity>,
+}
+
+/// On a pawn, for so many steps.
+#[derive(Component, Migratable, Default)]
+struct Dash(#[sync(predicted)] u32);
 
 #[derive(Component, Migratable, Default)]
 struct Bullet(#[sync(predicted)] u32);
@@ -40,8 +49,12 @@ fn game(app: &mut App) {
         .sync_component::<Pawn>()
         .sync_component::<Bullet>()
         .sync_component::<Drone>()
+        .sync_component::<Dash>()
         .add_message_to_host::<Shout>()
-        .add_systems(InputStep, (walk, act, fly, snipe.run_if(is_host)))
+        .add_systems(
+            InputStep,
+            (walk, act, fly, dash, meddle, snipe.run_if(is_host)),
+        )
         .add_systems(Update, drift.run_if(is_host))
         .add_observer(|shout: On<FromPlayer<Shout>>, mut log: ResMut<Log>| {
             log.0.push(shout.sender.to_string())
@@ -54,16 +67,49 @@ fn walk(step: Res<Step<Keys>>, mut at: Single<&mut Transform, Own>, time: Res<Ti
     at.translation.x += step.input.walk * time.delta_secs();
 }
 
-fn act(step: Res<Step<Keys>>, at: Single<&Transform, Own>, mut commands: Commands) {
+fn act(
+    step: Res<Step<Keys>>,
+    own: Single<(Entity, &mut Pawn, &Transform), Own>,
+    mut commands: Commands,
+) {
+    let (entity, mut pawn, at) = own.into_inner();
     match step.input.act {
-        Some(Act::Shoot) => drop(commands.spawn((
-            Synced,
-            Bullet(0),
-            Transform::from_xyz(0.0, at.translation.y, 0.0),
-            children![(Synced, unit(5), Transform::IDENTITY)],
-        ))),
+        Some(Act::Shoot) => {
+            let bullet = commands.spawn((
+                Synced,
+                Bullet(0),
+                Transform::from_xyz(0.0, at.translation.y, 0.0),
+                children![(Synced, unit(5), Transform::IDENTITY)],
+            ));
+            pawn.last_shot = Some(bullet.id());
+        }
+        Some(Act::Dash) => drop(commands.entity(entity).insert(Dash(3))),
         Some(Act::Shout) => commands.send_to_host(Shout),
         _ => {}
+    }
+}
+
+fn dash(own: Single<(Entity, &mut Dash, &mut Transform), Own>, mut commands: Commands) {
+    let (entity, mut dash, mut at) = own.into_inner();
+    at.translation.y += 1.0;
+    dash.0 -= 1;
+    if dash.0 == 0 {
+        commands.entity(entity).remove::<Dash>();
+    }
+}
+
+/// It does the host's work, without asking whether it is the host.
+fn meddle(
+    step: Res<Step<Keys>>,
+    drones: Query<(Entity, &mut Unit, &mut Transform), With<Drone>>,
+    mut commands: Commands,
+) {
+    for (entity, mut unit, mut at) in drones {
+        if step.input.act == Some(Act::Meddle) {
+            unit.health += 1;
+            at.translation.y += 1.0;
+            commands.entity(entity).insert(Dash(1));
+        }
     }
 }
 
@@ -112,7 +158,7 @@ fn start() -> (Party, [PlayerId; 3]) {
     for player in players {
         party[players[0]]
             .commands()
-            .spawn((Predicted, Pawn, Transform::IDENTITY))
+            .spawn((Predicted, Pawn::default(), Transform::IDENTITY))
             .set_owner(player, Orphan::Despawn);
     }
     party.steps(90);
@@ -299,6 +345,16 @@ fn a_bullet_is_one_entity_from_its_shot_to_its_end_through_a_replay() {
         let [bullet] = owned::<Bullet>(&mut party, guest, guest)[..] else {
             panic!("it is there at once")
         };
+        let pawn = owned::<Pawn>(&mut party, guest, guest)[0];
+        party[guest].resource_mut::<Schedules>().add_systems(
+            InputStep,
+            (move |pawns: Query<&Pawn>, bullets: Query<&Bullet, With<Stepping>>| {
+                if bullets.contains(bullet) {
+                    assert_eq!(pawns.get(pawn).unwrap().last_shot, Some(bullet));
+                }
+            })
+            .before(fly),
+        );
         let strides = strides(&mut party, guest, bullet, 60);
         assert!(
             strides.iter().all(|stride| (0.1..0.6).contains(stride)),
@@ -331,6 +387,121 @@ fn a_bullet_is_one_entity_from_its_shot_to_its_end_through_a_replay() {
         ),
         (vec![], 0, 1)
     );
+}
+
+#[test]
+fn a_component_that_a_step_adds_and_removes_is_predicted_and_heard_of_once() {
+    for is_shaken in [false, true] {
+        let (mut party, [host, _, guest]) = start();
+        let pawn = owned::<Pawn>(&mut party, guest, guest)[0];
+        let note = |session: Res<Session>, mut log: ResMut<Log>, what: &str| {
+            log.0
+                .extend((!session.is_replay()).then(|| what.to_owned()))
+        };
+        party[guest].add_observer(
+            move |_: On<Add, Dash>, session: Res<Session>, log: ResMut<Log>| {
+                note(session, log, "on")
+            },
+        );
+        party[guest].add_observer(
+            move |_: On<Remove, Dash>, session: Res<Session>, log: ResMut<Log>| {
+                note(session, log, "off")
+            },
+        );
+        let mut heights = Vec::new();
+        let logged = warnings(|| {
+            for frame in 0..60 {
+                if frame == 15 {
+                    give(&mut party, guest, 0.0, Some(Act::Dash));
+                }
+                if is_shaken {
+                    shove(&mut party, host, guest);
+                }
+                party.step();
+                heights.push(party[guest].get::<Transform>(pawn).unwrap().translation.y);
+            }
+        });
+        heights.dedup();
+        assert_eq!((heights, logged), (vec![0.0, 1.0, 2.0, 3.0], vec![]));
+        assert_eq!(party.take_log(guest), ["on", "off"]);
+        assert_eq!(corrections(&mut party, guest) > 0, is_shaken);
+    }
+}
+
+#[test]
+fn what_a_step_does_to_other_entities_is_left_to_the_host() {
+    let (mut party, [host, _, guest]) = start();
+    let drone = party[host]
+        .spawn((Synced, Drone, unit(0), Transform::IDENTITY))
+        .id();
+    party.settle();
+    let drone = party.twin(host, drone, guest);
+    let mut states = Vec::new();
+    for frame in 0..60 {
+        if frame == 15 {
+            give(&mut party, guest, 0.0, Some(Act::Meddle));
+        }
+        shove(&mut party, host, guest);
+        party.step();
+        let drone = party[guest].entity(drone);
+        let state = (
+            drone.get::<Unit>().unwrap().health,
+            drone.get::<Transform>().unwrap().translation.y,
+            drone.contains::<Dash>(),
+        );
+        assert!(frame > 20 || state == (0, 0.0, false), "{state:?}");
+        states.push(state);
+    }
+    states.dedup();
+    assert_eq!(states, [(0, 0.0, false), (1, 1.0, true)]);
+}
+
+#[test]
+fn a_pawn_that_boards_or_leaves_something_stays_where_it_is_on_every_screen() {
+    let (mut party, players @ [host, _, guest]) = start();
+    let raft = party[host]
+        .spawn((Synced, Transform::from_xyz(0.0, 0.0, 50.0)))
+        .id();
+    let pawn = owned::<Pawn>(&mut party, host, guest)[0];
+    give(&mut party, guest, 7.0, None);
+    party.settle();
+    for turn in 0..4 {
+        let mut rider = party[host].entity_mut(pawn);
+        rider.get_mut::<Transform>().unwrap().translation.z = [-50.0, 0.0][turn % 2];
+        match turn % 2 {
+            0 => rider.insert(ChildOf(raft)),
+            _ => rider.remove::<ChildOf>(),
+        };
+        for _ in 0..30 + turn / 2 + turn % 2 {
+            party.step();
+            assert_eq!(
+                players.map(|on| drawn(&party, on, party.twin(host, pawn, on)).z),
+                [0.0; 3]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_predicted_entity_field_is_not_set_back_when_its_last_target_goes() {
+    for wait in 82..92 {
+        let (mut party, [.., guest]) = start();
+        let pawn = owned::<Pawn>(&mut party, guest, guest)[0];
+        let mut shots = Vec::new();
+        for frame in 0..120 {
+            if frame == 0 || frame == wait {
+                give(&mut party, guest, 0.0, Some(Act::Shoot));
+            }
+            party.step();
+            shots.push(party[guest].get::<Pawn>(pawn).unwrap().last_shot);
+        }
+        shots.dedup();
+        assert_eq!(
+            (shots.len(), corrections(&mut party, guest)),
+            (2, 0),
+            "{wait}: {shots:?}"
+        );
+    }
 }
 
 #[test]

@@ -35,6 +35,7 @@ pub(crate) struct DueInput {
 pub(crate) struct InputInbox {
     lanes: BTreeMap<PlayerId, Lane>,
     updated_at: Option<LocalTime>,
+    paused_at: Option<LocalTime>,
 }
 
 /// From one run of one player's program.
@@ -59,6 +60,10 @@ impl InputInbox {
         settings: &Settings,
     ) {
         let before = self.updated_at.replace(now);
+        self.paused_at = session
+            .play_clock()
+            .is_paused()
+            .then(|| self.paused_at.unwrap_or(now));
         let (elapsed, most) = (now - before.unwrap_or(now), kept_span(settings) + RESERVE);
         self.lanes
             .retain(|&player, lane| session.is_present_as(player, lane.process));
@@ -66,7 +71,7 @@ impl InputInbox {
             let is_rich = lane.credit > RESERVE && now - lane.heard_at < RESERVE;
             let rate = if is_rich { EARNING_WHILE_RICH } else { EARNING };
             lane.credit = most.min(lane.credit + elapsed * rate / 1000);
-            if session.play_clock().is_paused() {
+            if self.paused_at.is_some() {
                 lane.heard_at = now.before(RESERVE.min(settings.max_prediction / 2));
             }
         }
@@ -137,7 +142,11 @@ impl InputInbox {
         now: LocalTime,
         settings: &Settings,
     ) -> Option<DueInput> {
-        if session.play_clock().is_paused() {
+        // Steps that were taken before news of a pause still count, so that all screens stop alike.
+        if self
+            .paused_at
+            .is_some_and(|at| now - at > settings.max_prediction)
+        {
             return None;
         }
         let step = session.step();

@@ -7,7 +7,7 @@ use std::{
     mem,
 };
 
-use super::objects::{PendingHook, Types, World};
+use super::objects::{PendingHook, Predictions, Types, World};
 use crate::{
     ids::{InputNumber, ObjectId},
     input::InputQueue,
@@ -57,30 +57,18 @@ impl Predictor {
             .checkpoints
             .iter()
             .find(|(number, _)| *number == cursor);
-        let has_survivors = world
-            .objects
-            .predictions
-            .despawns
-            .iter()
-            .any(|(&object, &number)| number <= cursor && world.replica.has_object(object));
-        if !has_survivors && predicted.is_some_and(|(_, predicted)| is_hosts(predicted, world)) {
-            world
-                .objects
-                .predictions
-                .despawns
-                .retain(|_, number| *number > cursor);
+        if settle_removals(cursor, world)
+            && predicted.is_some_and(|(_, predicted)| is_hosts(predicted, world))
+        {
             // The frame may have written whole rows.
-            for (&(ty, object), value) in &self.shown {
-                world.store.update(ty, object, &mut |live| {
-                    copy(ty, &**value, live, world.types, &world.objects.handles)
-                });
-            }
-            return;
+            return put_back(&self.shown, world);
         }
-        world
-            .objects
-            .history
-            .retain_own(|object| !teleported.contains(&object));
+        for object in teleported
+            .into_iter()
+            .filter(|&it| world.replica.session.owner(it) == Some(world.me))
+        {
+            world.objects.history.cut_own(object);
+        }
         let predictions = &mut world.objects.predictions;
         predictions.doubted = predictions.spawns.keys().copied().collect();
         self.roll_back(inputs.settled(cursor), world);
@@ -101,8 +89,23 @@ impl Predictor {
     }
 
     fn roll_back(&mut self, settled: InputNumber, world: &mut World<'_>) {
-        for object in mem::take(&mut world.objects.predictions.despawns).into_keys() {
-            revive(object, world);
+        let predictions = &mut world.objects.predictions;
+        predictions.is_rolling_back = true;
+        let (despawns, reshapes) = (
+            mem::take(&mut predictions.despawns),
+            mem::take(&mut predictions.reshapes),
+        );
+        let types = world.types;
+        let despawned = despawns
+            .into_keys()
+            .flat_map(|object| types.indices().map(move |ty| (ty, object)));
+        for (ty, object) in despawned.chain(reshapes.keys().copied()) {
+            revive(ty, object, world);
+        }
+        for (ty, object) in reshapes.into_keys() {
+            if world.replica.table(ty).slot(object).is_none() {
+                world.remove(object, [ty]);
+            }
         }
         let objects = world
             .stepped_by(world.me)
@@ -172,7 +175,12 @@ impl Predictor {
         world: &mut World<'_>,
     ) {
         undo_unpredicted(borrowed, world);
-        self.checkpoints.push_back((number, checkpoint(world)));
+        let after = checkpoint(world);
+        if self.replayed.is_some() {
+            // A field may hold the handle of a double, which is about to go.
+            put_back(&after, world);
+        }
+        self.checkpoints.push_back((number, after));
         while self
             .checkpoints
             .pop_front_if(|(it, _)| *it < inputs.oldest())
@@ -221,6 +229,14 @@ fn copy(ty: TypeIndex, from: &dyn Any, to: &mut dyn Any, types: &Types, handles:
     fields.fold(false, |differed, field| {
         field.copy(from, to, handles, None) | differed
     })
+}
+
+fn put_back(checkpoint: &Checkpoint, world: &mut World<'_>) {
+    for (&(ty, object), value) in checkpoint {
+        world.store.update(ty, object, &mut |live| {
+            copy(ty, &**value, live, world.types, &world.objects.handles)
+        });
+    }
 }
 
 fn checked_types(world: &World<'_>) -> impl Iterator<Item = TypeIndex> {
@@ -287,30 +303,39 @@ fn settle_spawns(cursor: InputNumber, world: &mut World<'_>) -> bool {
             .extract_if(.., |_, number| *number <= cursor),
     );
     settled.into_iter().fold(false, |any, (object, _)| {
-        let lacking = Vec::from_iter(
-            world
-                .types
-                .indices()
-                .filter(|&ty| world.replica.table(ty).slot(object).is_none()),
-        );
+        let lacking = Vec::from_iter(world.types.indices().filter(|&ty| {
+            world.replica.table(ty).slot(object).is_none() && !world.is_reshaped(ty, object)
+        }));
         world.remove(object, lacking) | any
     })
 }
 
-/// Brings back an object that a step removed, if the host still has it.
-fn revive(object: ObjectId, world: &mut World<'_>) {
-    let rows = Vec::from_iter(
-        world
-            .types
-            .indices()
-            .filter_map(|ty| Some((ty, world.replica.table(ty).slot(object)?))),
-    );
-    for (ty, slot) in rows {
-        if !world.insert_missing(ty, &[slot]).is_empty() && world.emit_spawned(ty, object) {
-            world.objects.hooks.push(PendingHook::Spawn(ty, object));
-        }
-        world.restorer().restore_fields(ty, slot, |_| true);
+/// Hands the despawns and reshapes up to `cursor` over to the replica. Says whether it has made them all.
+fn settle_removals(cursor: InputNumber, world: &mut World<'_>) -> bool {
+    let (replica, store) = (&*world.replica, &*world.store);
+    let Predictions {
+        despawns, reshapes, ..
+    } = &mut world.objects.predictions;
+    despawns.retain(|&object, number| *number > cursor || replica.has_object(object));
+    reshapes.retain(|&(ty, object), number| {
+        *number > cursor
+            || replica.table(ty).slot(object).is_some() != store.get(ty, object).is_some()
+    });
+    despawns
+        .values()
+        .chain(reshapes.values())
+        .all(|&number| number > cursor)
+}
+
+/// Brings back a component that a step removed, if the host still has it.
+fn revive(ty: TypeIndex, object: ObjectId, world: &mut World<'_>) {
+    let Some(slot) = world.replica.table(ty).slot(object) else {
+        return;
+    };
+    if !world.insert_missing(ty, &[slot]).is_empty() && world.emit_spawned(ty, object) {
+        world.objects.hooks.push(PendingHook::Spawn(ty, object));
     }
+    world.restorer().restore_fields(ty, slot, |_| true);
 }
 
 /// No replay would undo what a step wrote to any other synced field, so that is left to the host.
@@ -328,6 +353,8 @@ fn undo_unpredicted(mut written: Vec<(TypeIndex, ObjectId)>, world: &mut World<'
         };
         if let Some(slot) = world.replica.table(ty).slot(object) {
             world.restorer().restore_keys(ty, slot, |key| !stands(key));
+        } else if !is_stepped && world.replica.has_object(object) {
+            world.remove(object, [ty]);
         }
     }
 }

@@ -27,14 +27,12 @@ pub(super) fn poll_own(
 ) -> Option<(DueInput, bool)> {
     let (player, is_host) = (shared.node.me(), controls.is_some());
     let cursor = own_cursor(shared);
-    let replayed = with_predictor(
+    with_predictor(
         controls.as_deref_mut(),
         shared,
-        |predictor, inputs, world| {
-            predictor.review(cursor.unwrap_or_default(), inputs, world);
-            predictor.poll_replay(inputs, world)
-        },
+        |predictor, inputs, world| predictor.review(cursor.unwrap_or_default(), inputs, world),
     );
+    let replayed = with_predictor(controls.as_deref_mut(), shared, Predictor::poll_replay);
     let number =
         replayed.or_else(|| make_input(cursor.filter(|_| !is_leaving), controls, shared))?;
     let state = &mut *shared.state;
@@ -89,6 +87,7 @@ fn with_predictor<R>(
     let mut cx = shared.context(controls);
     let result = work(&mut predictor, &inputs, &mut cx.world);
     cx.run_pending_hooks();
+    cx.world.objects.predictions.is_rolling_back = false;
     (shared.state.predictor, shared.state.inputs) = (predictor, inputs);
     result
 }

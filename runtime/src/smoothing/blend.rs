@@ -66,3 +66,8 @@ impl<T: Blend> Blend for Option<T> {
         }
     }
 }
+
+/// `value + (plus - minus)`, for a type that can only be blended: the fourth corner of a parallelogram.
+pub(super) fn shift<F>(value: F, plus: F, minus: F, blend: BlendFn<F>) -> F {
+    blend(minus, blend(value, plus, 0.5), 2.0)
+}

@@ -4,16 +4,25 @@ use std::any::Any;
 
 use foldhash::HashMap;
 
-use super::{blend::BlendFn, glide::Glide, track::Track};
+use super::{blend::BlendFn, fade::Fade, glide::Glide, track::Track};
 use crate::ids::{GameTime, LocalTime, ObjectId, Slot, Tick};
+
+/// A frame, by the drawing clock and by this machine's.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    pub(super) drawn: GameTime,
+    pub(super) local: LocalTime,
+}
 
 /// Which of its values an object shows.
 #[derive(Clone, Copy)]
 pub(crate) enum Vantage {
     /// What the host had at this time.
     Past(GameTime),
+    /// The same, on this machine's screen.
+    Drawn(Moment),
     /// It is this player's to move.
-    Own(LocalTime),
+    Own(Moment),
     Live,
 }
 
@@ -54,8 +63,22 @@ pub(super) trait Tracks: Any + Send {
     fn record(&mut self, entry: Entry<'_>, times: TickTimes);
     /// Stops what the tick did not move.
     fn end_tick(&mut self, times: TickTimes);
-    fn move_own(&mut self, object: ObjectId, component: &dyn Any, how: Move, now: LocalTime);
-    fn retain_own(&mut self, keep: &dyn Fn(ObjectId) -> bool);
+    fn move_own(
+        &mut self,
+        row: (ObjectId, Option<Slot>),
+        component: &dyn Any,
+        how: Move,
+        now: Moment,
+    );
+    /// Has one of this player's own objects jump to its live value.
+    fn cut_own(&mut self, object: ObjectId);
+    /// Hands each object that is no longer this player's back to its track.
+    fn retain_own(
+        &mut self,
+        keep: &dyn Fn(ObjectId) -> bool,
+        slot: &dyn Fn(ObjectId) -> Option<Slot>,
+        now: Moment,
+    );
 }
 
 /// A field that says `#[sync(smooth)]`.
@@ -78,6 +101,7 @@ impl SmoothField {
             moved: Vec::new(),
             moved_before: Vec::new(),
             own: HashMap::default(),
+            released: HashMap::default(),
         };
         Self {
             name,
@@ -100,10 +124,18 @@ pub(super) struct TypedTracks<F> {
     /// The slots that changed in the tick that is being recorded, in order, and in the one before.
     moved: Vec<Slot>,
     moved_before: Vec<Slot>,
-    own: HashMap<ObjectId, Glide<F>>,
+    /// `None` from a teleport until the next move.
+    own: HashMap<ObjectId, Option<Glide<F>>>,
+    /// Objects that were lately this player's, and so were drawn ahead of their tracks.
+    released: HashMap<ObjectId, Fade<F>>,
 }
 
 impl<F: Clone + PartialEq> TypedTracks<F> {
+    fn track(&self, object: ObjectId, slot: Option<Slot>) -> Option<&Track<F>> {
+        let row = self.rows.get(slot?.index())?.as_ref()?;
+        (row.object == object).then_some(&row.track)
+    }
+
     pub(super) fn at(
         &self,
         vantage: Vantage,
@@ -111,28 +143,24 @@ impl<F: Clone + PartialEq> TypedTracks<F> {
         slot: Option<Slot>,
         live: Option<&dyn Any>,
     ) -> Option<F> {
-        let row = || {
-            self.rows
-                .get(slot?.index())?
-                .as_ref()
-                .filter(|row| row.object == object)
-        };
-        let newest = || {
-            live.map(self.get)
-                .or_else(|| Some(row()?.track.last_value()))
-                .cloned()
+        let track = self.track(object, slot);
+        let newest = || live.map(self.get).or(track.map(Track::last_value)).cloned();
+        let past = |time| match track {
+            Some(track) => track.at(time, self.blend),
+            // A level is drawn from the moment that it is loaded.
+            None => object.is_placed().then(newest)?,
         };
         match vantage {
-            Vantage::Past(time) => match row() {
-                Some(row) => row.track.at(time, self.blend),
-                // A level is drawn from the moment that it is loaded.
-                None => object.is_placed().then(newest)?,
+            Vantage::Past(time) => past(time),
+            Vantage::Drawn(now) => match (past(now.drawn)?, self.released.get(&object)) {
+                (value, Some(fade)) => Some(fade.apply(value, now.local, self.blend)),
+                (value, None) => Some(value),
             },
-            Vantage::Own(now) => self
-                .own
-                .get(&object)
-                .map(|it| it.at(now, self.blend))
-                .or_else(newest),
+            Vantage::Own(now) => match self.own.get(&object) {
+                Some(Some(glide)) => Some(glide.at(now.local, self.blend)),
+                Some(None) => newest(),
+                None => past(now.drawn).or_else(newest),
+            },
             Vantage::Live => newest(),
         }
     }
@@ -143,7 +171,7 @@ impl<F: Clone + PartialEq + Send + 'static> Tracks for TypedTracks<F> {
         let Entry {
             slot,
             object,
-            span: (start, end),
+            span,
             teleported,
             ..
         } = entry;
@@ -156,7 +184,7 @@ impl<F: Clone + PartialEq + Send + 'static> Tracks for TypedTracks<F> {
             *place = Some(Row {
                 object,
                 teleported,
-                track: Track::new(entry.born, end, value.clone()),
+                track: Track::new(entry.born, span.1, value.clone()),
             });
             return;
         };
@@ -166,15 +194,15 @@ impl<F: Clone + PartialEq + Send + 'static> Tracks for TypedTracks<F> {
         if value == row.track.last_value() {
             return;
         }
-        let start = if times.drawn < end {
-            start.max(times.drawn)
+        if is_cut {
+            self.released.remove(&object);
+            row.track
+                .jump_to(value.clone(), span, times.drawn, self.blend);
         } else {
-            start
-        };
-        row.track.pin(start, self.blend);
-        row.track.push(end, value.clone(), is_cut);
+            row.track
+                .move_to(value.clone(), span, times.drawn, self.blend);
+        }
         row.track.forget_before(times.horizon);
-        row.track.is_moving = true;
         self.moved.push(slot);
     }
 
@@ -184,30 +212,62 @@ impl<F: Clone + PartialEq + Send + 'static> Tracks for TypedTracks<F> {
             .drain(..)
             .filter(|slot| self.moved.binary_search(slot).is_err());
         for slot in stopped {
-            let Some(Row { track, .. }) = &mut self.rows[slot.index()] else {
-                continue;
-            };
-            // It was guessed to have gone on, and now comes back.
-            if track.is_coasting_at(times.drawn) && times.drawn < times.made {
-                let rest = track.last_value().clone();
-                track.pin(times.drawn, self.blend);
-                track.push(times.made, rest, false);
+            if let Some(row) = &mut self.rows[slot.index()] {
+                row.track.stop(times.made, times.drawn, self.blend);
             }
-            track.is_moving = false;
         }
         std::mem::swap(&mut self.moved, &mut self.moved_before);
     }
 
-    fn move_own(&mut self, object: ObjectId, component: &dyn Any, how: Move, now: LocalTime) {
-        let value = (self.get)(component).clone();
-        match (self.own.get_mut(&object), how) {
-            (Some(glide), Move::Step(arrival)) => glide.head_for(value, now, arrival, self.blend),
-            (Some(glide), Move::Correction) => glide.correct(value, now, self.blend),
-            _ => drop(self.own.insert(object, Glide::resting(now, value))),
+    fn move_own(
+        &mut self,
+        (object, slot): (ObjectId, Option<Slot>),
+        component: &dyn Any,
+        how: Move,
+        now: Moment,
+    ) {
+        let (value, blend) = ((self.get)(component).clone(), self.blend);
+        if !self.own.contains_key(&object)
+            && let Some(drawn) = self.at(Vantage::Drawn(now), object, slot, None)
+        {
+            self.own
+                .insert(object, Some(Glide::fading(now.local, drawn, value.clone())));
+        }
+        match (self.own.entry(object).or_default(), how) {
+            (Some(glide), Move::Step(arrival)) => glide.head_for(value, now.local, arrival, blend),
+            (Some(glide), Move::Correction) => glide.correct(value, now.local, blend),
+            (glide, _) => *glide = Some(Glide::resting(now.local, value)),
         }
     }
 
-    fn retain_own(&mut self, keep: &dyn Fn(ObjectId) -> bool) {
-        self.own.retain(|&object, _| keep(object));
+    fn cut_own(&mut self, object: ObjectId) {
+        self.own.insert(object, None);
+    }
+
+    fn retain_own(
+        &mut self,
+        keep: &dyn Fn(ObjectId) -> bool,
+        slot: &dyn Fn(ObjectId) -> Option<Slot>,
+        now: Moment,
+    ) {
+        self.released.retain(|_, fade| !fade.is_over(now.local));
+        for (object, glide) in Vec::from_iter(self.own.extract_if(|&object, _| !keep(object))) {
+            let track = self
+                .track(object, slot(object))
+                .filter(|it| !it.ends_in_cut());
+            if let Some((glide, right)) =
+                glide.zip(track.and_then(|it| it.at(now.drawn, self.blend)))
+            {
+                let wrong = glide.at(now.local, self.blend);
+                self.released.insert(
+                    object,
+                    Fade {
+                        found_at: now.local,
+                        wrong,
+                        right,
+                    },
+                );
+            }
+        }
     }
 }

@@ -1,29 +1,15 @@
 //! One field of one of this player's own objects, on its way to where the newest step has put it.
 
-use std::time::Duration;
-
-use super::blend::BlendFn;
+use super::{
+    blend::{BlendFn, shift},
+    fade::Fade,
+};
 use crate::ids::LocalTime;
-
-/// How long a correction takes to be seen in full.
-const FADE: Duration = Duration::from_millis(200);
 
 pub(super) struct Glide<F> {
     from: (LocalTime, F),
     to: (LocalTime, F),
-    error: Option<Error<F>>,
-}
-
-/// What was being drawn, and what should have been.
-struct Error<F> {
-    found_at: LocalTime,
-    wrong: F,
-    right: F,
-}
-
-/// `value + (plus - minus)`, for a type that can only be blended: the fourth corner of a parallelogram.
-fn shift<F>(value: F, plus: F, minus: F, blend: BlendFn<F>) -> F {
-    blend(minus, blend(value, plus, 0.5), 2.0)
+    correction: Option<Fade<F>>,
 }
 
 impl<F: Clone + PartialEq> Glide<F> {
@@ -31,7 +17,20 @@ impl<F: Clone + PartialEq> Glide<F> {
         Self {
             from: (now, value.clone()),
             to: (now, value),
-            error: None,
+            correction: None,
+        }
+    }
+
+    /// Rests at `value`, and is drawn coming there from `drawn`.
+    pub(super) fn fading(now: LocalTime, drawn: F, value: F) -> Self {
+        let fade = Fade {
+            found_at: now,
+            wrong: drawn,
+            right: value.clone(),
+        };
+        Self {
+            correction: Some(fade),
+            ..Self::resting(now, value)
         }
     }
 
@@ -59,7 +58,7 @@ impl<F: Clone + PartialEq> Glide<F> {
         } else {
             shift(self.from.1.clone(), value, old_end, blend)
         };
-        self.error = Some(Error {
+        self.correction = Some(Fade {
             found_at: now,
             wrong,
             right: self.on_course(now, blend),
@@ -80,19 +79,9 @@ impl<F: Clone + PartialEq> Glide<F> {
 
     pub(super) fn at(&self, now: LocalTime, blend: BlendFn<F>) -> F {
         let value = self.on_course(now, blend);
-        let Some(Error {
-            found_at,
-            wrong,
-            right,
-        }) = self.error.as_ref().filter(|it| now - it.found_at < FADE)
-        else {
-            return value;
-        };
-        let left = blend(
-            wrong.clone(),
-            right.clone(),
-            (now - *found_at).div_duration_f32(FADE),
-        );
-        shift(value, left, right.clone(), blend)
+        match &self.correction {
+            Some(fade) => fade.apply(value, now, blend),
+            None => value,
+        }
     }
 }

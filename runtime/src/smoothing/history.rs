@@ -3,7 +3,7 @@
 use std::{any::Any, collections::BTreeMap, time::Duration};
 
 use super::{
-    field::{Entry, Move, SmoothField, TickTimes, Tracks, Vantage},
+    field::{Entry, Moment, Move, SmoothField, TickTimes, Tracks, Vantage},
     playout::Playout,
     smooth::{Sampler, Smooth},
 };
@@ -64,9 +64,11 @@ impl History {
         self.now
     }
 
-    /// The vantage of this player's own objects.
-    pub(crate) fn own(&self) -> Vantage {
-        Vantage::Own(self.frame)
+    pub(crate) fn moment(&self) -> Moment {
+        Moment {
+            drawn: self.now,
+            local: self.frame,
+        }
     }
 
     /// Whether the drawing clock has used up the ticks that are recorded.
@@ -159,26 +161,42 @@ impl History {
     /// Has the `wanted` fields of one of this player's components drawn on their way to its live values.
     pub(crate) fn move_own(
         &mut self,
-        (ty, object): (TypeIndex, ObjectId),
+        (ty, object, slot): (TypeIndex, ObjectId, Option<Slot>),
         component: &dyn Any,
         wanted: impl Fn(FieldKey) -> bool,
         how: Move,
     ) {
         // A step sets off from the last frame, which read its input, so that this one shows it.
-        let now = if let Move::Step(_) = how {
-            self.last_frame
-        } else {
-            self.frame
+        let now = match how {
+            Move::Step(_) => Moment {
+                drawn: self.drawn,
+                local: self.last_frame,
+            },
+            _ => self.moment(),
         };
         let fields = self.fields.get_mut(ty.index()).into_iter().flatten();
         for (_, tracks) in fields.filter(|(key, _)| wanted(*key)) {
-            tracks.move_own(object, component, how, now);
+            tracks.move_own((object, slot), component, how, now);
         }
     }
 
-    pub(crate) fn retain_own(&mut self, keep: impl Fn(ObjectId) -> bool) {
+    /// Has one of this player's objects jump to its live values.
+    pub(crate) fn cut_own(&mut self, object: ObjectId) {
         for (_, tracks) in self.fields.iter_mut().flatten() {
-            tracks.retain_own(&keep);
+            tracks.cut_own(object);
+        }
+    }
+
+    /// Hands each field that this player no longer moves back to the host's word.
+    pub(crate) fn retain_own(
+        &mut self,
+        replica: &Replica,
+        keep: impl Fn(FieldKey, ObjectId) -> bool,
+    ) {
+        let now = self.moment();
+        for (key, tracks) in self.fields.iter_mut().flatten() {
+            let slot = |object| replica.table(key.ty).slot(object);
+            tracks.retain_own(&|object| keep(*key, object), &slot, now);
         }
     }
 

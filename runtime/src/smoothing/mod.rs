@@ -4,6 +4,7 @@
 //! tracks to see what a player saw. One's own are drawn from a [`Glide`](glide::Glide).
 
 mod blend;
+mod fade;
 mod field;
 mod glide;
 mod history;

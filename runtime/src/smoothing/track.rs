@@ -7,8 +7,8 @@ use crate::ids::GameTime;
 
 /// When ticks stop coming, what was moving goes on for this long.
 const COAST: Duration = Duration::from_millis(250);
-/// Two samples that are closer than this say too little of a speed to coast on.
-const MIN_COAST_BASE: Duration = Duration::from_millis(1);
+/// A speed is judged over no less than this, or uneven ticks would make it wild.
+const MIN_COAST_BASE: Duration = Duration::from_millis(16);
 
 struct Sample<F> {
     time: GameTime,
@@ -22,8 +22,8 @@ pub(super) struct Track<F> {
     /// It is not seen before this.
     born: GameTime,
     samples: VecDeque<Sample<F>>,
-    /// Whether it changed in the newest tick, and so may be moving on.
-    pub(super) is_moving: bool,
+    /// If it moved in the newest tick, how long that took, and from where.
+    course: Option<(Duration, F)>,
 }
 
 impl<F: Clone + PartialEq> Track<F> {
@@ -36,7 +36,7 @@ impl<F: Clone + PartialEq> Track<F> {
                 is_cut: true,
             }]
             .into(),
-            is_moving: false,
+            course: None,
         }
     }
 
@@ -48,25 +48,63 @@ impl<F: Clone + PartialEq> Track<F> {
         &self.last().value
     }
 
-    pub(super) fn is_coasting_at(&self, time: GameTime) -> bool {
-        self.is_moving && time > self.last().time
+    fn is_coasting_at(&self, time: GameTime) -> bool {
+        self.course.is_some() && time > self.last().time
+    }
+
+    pub(super) fn ends_in_cut(&self) -> bool {
+        self.last().is_cut
+    }
+
+    /// Moves it to `value` over `start..end`. What has been drawn, up to `drawn`, stays as it was.
+    pub(super) fn move_to(
+        &mut self,
+        value: F,
+        (start, end): (GameTime, GameTime),
+        drawn: GameTime,
+        blend: BlendFn<F>,
+    ) {
+        let course = ((end - start).max(MIN_COAST_BASE), self.last_value().clone());
+        let bend = if drawn < end { start.max(drawn) } else { start };
+        if bend > self.last().time {
+            self.pin(bend, blend);
+        }
+        self.push(end, value, false);
+        self.course = Some(course).filter(|_| !self.ends_in_cut());
+    }
+
+    /// Has it at `value` from the next frame on, since the rest of its tick is live by then.
+    pub(super) fn jump_to(
+        &mut self,
+        value: F,
+        (start, end): (GameTime, GameTime),
+        drawn: GameTime,
+        blend: BlendFn<F>,
+    ) {
+        self.pin(if drawn < end { drawn } else { start }, blend);
+        self.push(end, value, true);
+        self.course = None;
+    }
+
+    /// It did not move in the tick that was `made` then. If it was guessed to have, it comes back.
+    pub(super) fn stop(&mut self, made: GameTime, drawn: GameTime, blend: BlendFn<F>) {
+        if self.is_coasting_at(drawn) && drawn < made {
+            let rest = self.last_value().clone();
+            self.pin(drawn, blend);
+            self.push(made, rest, false);
+        }
+        self.course = None;
     }
 
     /// Pins what is seen at `time`, so that the next sample is blended from there.
-    pub(super) fn pin(&mut self, time: GameTime, blend: BlendFn<F>) {
-        if time > self.last().time
-            && let Some(value) = self.at(time, blend)
-        {
-            self.samples.push_back(Sample {
-                time,
-                value,
-                is_cut: false,
-            });
+    fn pin(&mut self, time: GameTime, blend: BlendFn<F>) {
+        if let Some(value) = self.at(time, blend) {
+            self.push(time, value, false);
         }
     }
 
     /// It takes the place of any that is no earlier.
-    pub(super) fn push(&mut self, time: GameTime, value: F, mut is_cut: bool) {
+    fn push(&mut self, time: GameTime, value: F, mut is_cut: bool) {
         while let Some(replaced) = self.samples.pop_back_if(|it| it.time >= time) {
             is_cut |= replaced.is_cut;
         }
@@ -88,15 +126,19 @@ impl<F: Clone + PartialEq> Track<F> {
             return None;
         }
         let next = self.samples.partition_point(|it| it.time < time);
-        let is_past_the_end = next == self.samples.len();
-        let index = next.min(self.samples.len() - 1);
-        let (to, from) = (&self.samples[index], &self.samples[index.saturating_sub(1)]);
-        let span = to.time - from.time;
-        let holds = is_past_the_end && (!self.is_moving || span < MIN_COAST_BASE);
-        if holds || to.is_cut || span.is_zero() || to.time == time || from.value == to.value {
+        let Some(to) = self.samples.get(next) else {
+            let last = self.last();
+            let Some((span, from)) = &self.course else {
+                return Some(last.value.clone());
+            };
+            let t = 1.0 + (time - last.time).min(COAST).div_duration_f32(*span);
+            return Some(blend(from.clone(), last.value.clone(), t));
+        };
+        let from = &self.samples[next.saturating_sub(1)];
+        if to.is_cut || to.time == time || from.value == to.value {
             return Some(to.value.clone());
         }
-        let t = (time.min(to.time + COAST) - from.time).div_duration_f32(span);
+        let t = (time - from.time).div_duration_f32(to.time - from.time);
         Some(blend(from.value.clone(), to.value.clone(), t))
     }
 }

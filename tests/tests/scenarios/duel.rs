@@ -26,6 +26,9 @@ pub enum Act {
     Tap,
     Shoot,
     Blink,
+    Dash,
+    /// Picks up every drone.
+    Grab,
     /// Hits every drone that is seen near this place.
     Snipe(f32),
     Shout(String),
@@ -94,12 +97,22 @@ pub struct Drone {
     pub speed: f32,
     #[sync]
     pub wounds: u32,
+    #[local]
+    pub model: u32,
 }
 
 #[derive(Migratable, Default)]
 pub struct Kite {
     #[sync(owner, smooth)]
     pub at: f32,
+}
+
+/// On a pawn, for a few steps.
+#[derive(Migratable, Default)]
+#[migratable(hooks)]
+pub struct Dash {
+    #[sync(predicted)]
+    steps_left: u32,
 }
 
 pub const BULLET_STEPS: u32 = 120;
@@ -118,7 +131,13 @@ impl Pawn {
                 self.noise += 1;
                 self.local.bangs += u32::from(!cx.is_replay());
             }
-            Some(Act::Shoot) if self.is_jammed => {}
+            Some(Act::Shoot | Act::Dash | Act::Grab) if self.is_jammed => {}
+            Some(Act::Dash) => drop(cx.insert(cx.this::<Self>(), Dash { steps_left: 3 })),
+            Some(Act::Grab) => {
+                for drone in Vec::from_iter(cx.iter::<Drone>().map(|(drone, _)| drone)) {
+                    self.taps += u32::from(cx.despawn(drone));
+                }
+            }
             Some(Act::Shoot) => {
                 // What only the host makes must not shift the bullet's id.
                 if cx.is_host() {
@@ -169,6 +188,34 @@ impl Bullet {
     }
 }
 
+#[torchpass::methods]
+impl Dash {
+    #[input]
+    fn push(&mut self, cx: &mut Context, _: &Keys, _: Duration) {
+        cx.with(cx.this::<Pawn>(), |pawn, _| pawn.at += 1.0);
+        self.steps_left -= 1;
+        if self.steps_left == 0 {
+            cx.remove(cx.this::<Self>());
+        }
+    }
+}
+
+impl MigratableHooks for Dash {
+    fn on_spawn(&mut self, cx: &mut Context) {
+        bang(cx);
+    }
+
+    fn on_despawn(&mut self, cx: &mut Context) {
+        bang(cx);
+    }
+}
+
+fn bang(cx: &mut Context) {
+    cx.with(cx.this::<Pawn>(), |pawn, cx| {
+        pawn.local.bangs += u32::from(!cx.is_replay())
+    });
+}
+
 impl MigratableHooks for Bullet {
     fn on_spawn(&mut self, cx: &mut Context) {
         self.is_armed |= cx.is_host();
@@ -187,6 +234,7 @@ pub fn game() -> Game {
         .component::<Bullet>()
         .component::<Drone>()
         .component::<Kite>()
+        .component::<Dash>()
 }
 
 pub fn far() -> Conditions {

@@ -153,7 +153,9 @@ fn nobody_walks_in_a_pause_and_nobody_is_corrected_for_it() {
     cluster.cx(host).set_paused(true);
     let places =
         |cluster: &mut Cluster| [host, guest].map(|of| pawn(cluster, host, of, |it| it.at));
+    cluster.run_for(SECOND / 2);
     let paused_at = places(&mut cluster);
+    assert_eq!(pawn(&mut cluster, guest, guest, |it| it.at), paused_at[1]);
     cluster.run_for(5 * SECOND);
     assert_eq!(places(&mut cluster), paused_at);
 

@@ -213,6 +213,91 @@ fn a_bullet_that_the_host_refuses_goes() {
 }
 
 #[test]
+fn a_component_that_a_step_adds_and_removes_is_predicted() {
+    // The last has it rolled back in every tick.
+    for (is_refused, is_shaken) in [(false, false), (true, false), (false, true)] {
+        let (mut cluster, [host, .., guest]) = duel(1, far());
+        pawn(&mut cluster, host, guest, |it| it.is_jammed = is_refused);
+        let mut places = Vec::new();
+        for frame in 0..60 {
+            if frame == 15 {
+                cluster.cx(guest).set_input(act(Act::Dash));
+            }
+            pawn(&mut cluster, host, guest, |it| {
+                it.stun += 9 * u32::from(is_shaken)
+            });
+            cluster.step();
+            places.push(pawn(&mut cluster, guest, guest, |it| it.at));
+        }
+        places.dedup();
+        let expected: &[f32] = if is_refused {
+            &[0.0, 1.0, 2.0, 3.0, 0.0]
+        } else {
+            &[0.0, 1.0, 2.0, 3.0]
+        };
+        assert_eq!(places, expected);
+        assert_eq!(pawn(&mut cluster, guest, guest, |it| it.local.bangs), 2);
+        assert!(is_shaken || corrections(&mut cluster, guest) == u64::from(is_refused));
+        cluster.assert_agreement();
+    }
+}
+
+#[test]
+fn a_pickup_goes_at_once_and_comes_back_whole_if_the_host_refuses() {
+    for is_refused in [false, true] {
+        let (mut cluster, players @ [host, .., guest]) = duel(1, far());
+        cluster.cx(host).set_level("yard".into());
+        cluster.run_for(SECOND);
+        let [.., drone] = players.map(|it| {
+            cluster
+                .cx(it)
+                .place(
+                    "drone",
+                    Drone {
+                        model: 7,
+                        ..Drone::default()
+                    },
+                )
+                .unwrap()
+        });
+        cluster.run_for(SECOND);
+        pawn(&mut cluster, host, guest, |it| it.is_jammed = is_refused);
+        cluster.cx(guest).set_input(act(Act::Grab));
+        let mut models = film(&mut cluster, guest, SECOND, |cx| {
+            cx.get(drone).map(|it| it.model)
+        });
+        models.dedup();
+        assert_eq!(models, [None, Some(7)][..=usize::from(is_refused)]);
+        assert_eq!(
+            pawn(&mut cluster, guest, guest, |it| it.taps),
+            u32::from(!is_refused)
+        );
+        cluster.assert_agreement();
+    }
+}
+
+#[test]
+fn a_pawn_that_changes_hands_at_speed_is_not_drawn_to_jump() {
+    let (mut cluster, [host, heir, _, guest]) = duel(1, far());
+    let mount = cluster.cx(host).spawn(Pawn::default());
+    for it in [heir, guest] {
+        cluster.cx(it).set_input(walk(1));
+    }
+    cluster.run_for(SECOND);
+    let mut places = Vec::new();
+    for owner in [heir, guest, heir] {
+        cluster
+            .cx(host)
+            .set_owner(mount, Some(owner), Orphan::Unowned);
+        places.extend(film(&mut cluster, guest, SECOND, |cx| {
+            cx.seen(mount).unwrap().at
+        }));
+    }
+    let moves = moves(&places);
+    assert!(moves.iter().all(|it| it.abs() < 1.5 * STRIDE), "{moves:?}");
+}
+
+#[test]
 fn a_pawn_that_changes_hands_answers_its_new_owner_alone() {
     let (mut cluster, [host, heir, _, guest]) = duel(1, bad());
     let mount = cluster.cx(host).spawn(Pawn {

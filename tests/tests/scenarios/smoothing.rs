@@ -86,6 +86,27 @@ fn an_owner_field_is_drawn_evenly_by_all_and_at_once_by_its_owner() {
 }
 
 #[test]
+fn what_coasts_goes_no_faster_than_it_went() {
+    for seed in 0..20 {
+        let (mut cluster, [host, .., guest]) = duel(seed, far());
+        let drone = launch(&mut cluster, host, 4.0);
+        cluster.set_frame_rate(guest, 144);
+        cluster.run_for(SECOND);
+        // A stop that is heard of late is made up for quickly, and that is no speed to go on at.
+        cluster.cx(host).get_mut(drone).unwrap().speed = 0.0;
+        cluster.network().cut_one_way(host, guest);
+        cluster.run_for(SECOND / 10);
+        cluster.cx(host).get_mut(drone).unwrap().speed = 4.0;
+        cluster.network().heal();
+        cluster.run_for(SECOND * (4 + seed as u32) / 120);
+        cluster.crash(host);
+        let places = watch(&mut cluster, guest, drone, SECOND);
+        let ahead = places[places.len() - 1] - cluster.cx(guest).get(drone).unwrap().at;
+        assert!((0.0..1.05).contains(&ahead), "seed {seed}: {ahead}");
+    }
+}
+
+#[test]
 fn a_unit_that_stops_is_drawn_exactly_at_its_last_value() {
     for seed in 0..10 {
         let (mut cluster, players @ [host, .., guest]) = duel(seed, far());

@@ -79,6 +79,11 @@ impl Handles {
         self.changed.has_stray |= !object.is_local() && self.strays.take((kind, bits));
     }
 
+    /// Has a handle that is about to go stand for `object` in the values that hold it, until they are rewritten.
+    pub(crate) fn bind_double<H: HandleBits>(&mut self, object: ObjectId, handle: H) {
+        self.retired[0].insert(key(handle), object);
+    }
+
     /// Makes room to bind `count` more handles of this type.
     pub fn reserve<H: HandleBits>(&mut self, count: usize) {
         let index = self.index_of(TypeId::of::<H>());

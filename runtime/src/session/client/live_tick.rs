@@ -10,7 +10,7 @@ use crate::{
     session::{
         context::Context,
         dispatch::Dispatcher,
-        objects::{HookKind, Notify, PendingHook, World},
+        objects::{HookKind, Notify, PendingHook, Predictions, World},
     },
 };
 
@@ -90,12 +90,18 @@ impl LiveTick<'_> {
             if !rows.moved.is_empty() {
                 world.store.forget_slots(ty);
             }
-            let (table, despawns) = (world.replica.table(ty), &world.objects.predictions.despawns);
+            let (
+                table,
+                Predictions {
+                    despawns, reshapes, ..
+                },
+            ) = (world.replica.table(ty), &world.objects.predictions);
             let mut born = Cow::from(&rows.born);
-            if !despawns.is_empty() {
+            if !(despawns.is_empty() && reshapes.is_empty()) {
                 // A step has made and removed these already.
-                born.to_mut()
-                    .retain(|&slot| !despawns.contains_key(&table.object(slot)));
+                let is_gone =
+                    |object| despawns.contains_key(&object) || world.is_reshaped(ty, object);
+                born.to_mut().retain(|&slot| !is_gone(table.object(slot)));
             }
             made.push((ty, world.insert_missing(ty, &born)));
         }
@@ -107,7 +113,9 @@ impl LiveTick<'_> {
         for (&ty, rows) in &changes.rows {
             for &object in &rows.gone {
                 self.local_edits.forget(ty, object);
-                world.remove(object, [ty]);
+                if !world.is_reshaped(ty, object) {
+                    world.remove(object, [ty]);
+                }
             }
         }
         world.remove_ruled_out(&changes.session);
@@ -157,9 +165,7 @@ impl LiveTick<'_> {
         let (key, world) = (column.key, &mut self.cx.world);
         let mut slots = Cow::from(&column.changed);
         if world.types.predicted_fields(key.ty).contains(&key) {
-            slots
-                .to_mut()
-                .retain(|&slot| !world.is_mine_to_step(world.replica.table(key.ty).object(slot)));
+            world.retain_unpredicted(key, slots.to_mut());
         }
         match world.types.catalog().field(key).access {
             FieldAccess::Public if is_sure && !world.types.is_watched(key) => {

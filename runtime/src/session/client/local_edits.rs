@@ -34,7 +34,11 @@ impl LocalEdits {
         for ty in world.types.indices() {
             let mut objects = Vec::from_iter(self.0[ty.index()].drain());
             world.store.drain_local_edits(ty, &mut objects);
-            objects.retain(|&it| !it.is_local() && !world.objects.predictions.covers(it));
+            objects.retain(|&it| {
+                !it.is_local()
+                    && !world.objects.predictions.covers(it)
+                    && !world.is_reshaped(ty, it)
+            });
             objects.sort_unstable();
             objects.dedup();
             for object in objects {

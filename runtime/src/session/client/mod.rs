@@ -21,9 +21,9 @@ use super::{
     state::Shared,
 };
 use crate::{
-    ids::{LocalTime, Version},
+    ids::{LocalTime, ObjectId, Version},
     membership::{ANSWER_POLL, Node},
-    replica::{Changes, Incoming, PendingOwnerWrites, SessionEdits},
+    replica::{Changes, Incoming, PendingOwnerWrites, SessionEdits, TypeIndex},
     replication::{Applied, FrameReceiver, Intake, Repairs},
     rpc::{FenceId, Fences, RequestQueue},
 };
@@ -135,9 +135,26 @@ impl ClientLoop {
         self.owner_writer.offer_teleports(world);
         for ty in world.types.indices() {
             let touched = world.take_touched(ty);
-            if !touched.is_empty() {
-                self.local_edits.note_touched(ty, &touched, world);
-                self.owner_writer.offer_changes(ty, &touched, world);
+            self.sort_touched(ty, &touched, world);
+        }
+    }
+
+    fn sort_touched(&mut self, ty: TypeIndex, touched: &[ObjectId], world: &mut World<'_>) {
+        if !touched.is_empty() {
+            self.local_edits.note_touched(ty, touched, world);
+            self.owner_writer.offer_changes(ty, touched, world);
+        }
+    }
+
+    /// Sorts the writes that an engine's store finds only by searching. If a step is open, they are that step's.
+    pub(super) fn search_writes(&mut self, world: &mut World<'_>) {
+        for ty in world.types.indices() {
+            let mut touched = Vec::new();
+            world.store.drain_local_edits(ty, &mut touched);
+            touched.retain(|object| !object.is_local());
+            self.sort_touched(ty, &touched, world);
+            if let Some(borrows) = &mut world.objects.borrows {
+                borrows.extend(touched.into_iter().map(|object| (ty, object)));
             }
         }
     }

@@ -290,6 +290,7 @@ impl OwnerWriter {
             }
             // Only the replica knows of a target that was missing when this player took the field.
             slots.retain(|&slot| !(is_own(slot) && self.pending.is_offering(key, slot)));
+            world.retain_unpredicted(key, &mut slots);
             world.restorer().restore_cells(key, &slots, Notify::No);
             for slot in slots.into_iter().filter(|&slot| is_own(slot)) {
                 self.restart(key, slot, world);

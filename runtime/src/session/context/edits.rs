@@ -16,7 +16,9 @@ impl Context<'_> {
         let (mut is_despawn, mut is_predicted) = (false, false);
         for edit in edits {
             match edit {
-                Edit::Added(ty, object) if self.hosts_row(ty, object).is_some() => {}
+                Edit::Added(ty, object)
+                    if self.hosts_row(ty, object).is_some()
+                        && !self.world.is_reshaped(ty, object) => {}
                 Edit::Added(ty, object) => self.world.note_added(ty, object),
                 Edit::Removed(ty, object, value) => {
                     if !std::mem::replace(&mut has_removed, true) {
@@ -37,7 +39,8 @@ impl Context<'_> {
                     {
                         self.announce_removal(ty, object, value);
                     }
-                    missed.extend(row.filter(|_| !is_predicted).map(|slot| (ty, slot)));
+                    let stands = is_predicted || self.world.predict_reshape(ty, object);
+                    missed.extend(row.filter(|_| !stands).map(|slot| (ty, slot)));
                 }
             }
         }

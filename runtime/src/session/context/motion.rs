@@ -30,14 +30,15 @@ impl Context<'_> {
             .set(kind, &mut input, self.world.objects.history.now());
     }
 
-    /// Whether this machine has run the present step before. Play a step's sounds and effects only if not.
+    /// Whether this machine has run the present step before, or is undoing steps. Play the sounds and effects of a
+    /// step, and of the hooks that it sets off, only if not.
     pub fn is_replay(&self) -> bool {
-        self.world
-            .objects
-            .predictions
-            .step
-            .as_ref()
-            .is_some_and(|open| open.step.is_replay)
+        let predictions = &self.world.objects.predictions;
+        predictions.is_rolling_back
+            || predictions
+                .step
+                .as_ref()
+                .is_some_and(|open| open.step.is_replay)
     }
 
     /// The smooth fields of a value, as they should be drawn in this frame. `None` if the value is not there,
@@ -69,7 +70,9 @@ impl Context<'_> {
         {
             return;
         }
-        self.world.objects.history.retain_own(|own| own != object);
+        if is_mine {
+            self.world.objects.history.cut_own(object);
+        }
         if self.is_host() {
             let tick = self.world.replica.open_tick();
             self.world.replica.session.teleports.set(object, tick);

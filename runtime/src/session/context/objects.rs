@@ -46,7 +46,7 @@ impl Context<'_> {
     }
 
     /// Adds a component to an object, a player or [`ObjectId::SYSTEM`], or replaces the one that is
-    /// there. `None` if the object is gone. Host only, unless the object is local.
+    /// there. `None` if the object is gone. Host only, unless the object is local, or the running step moves it.
     #[track_caller]
     pub fn insert<T: Migratable>(
         &mut self,
@@ -63,18 +63,24 @@ impl Context<'_> {
     }
 
     /// Removes one component, and says whether it was there. An object goes with its last
-    /// component. Host only, unless the object is local.
+    /// component. Host only, unless the object is local, or the running step moves it.
     #[track_caller]
     pub fn remove<T: Migratable>(&mut self, target: Ref<T>) -> bool {
         let (ty, object) = (self.world.types.index_of::<T>(), target.id());
+        if self.world.store.get(ty, object).is_some() {
+            self.world.predict_reshape(ty, object);
+        }
         self.may_reshape(object, "remove") && self.take_off(object, [ty])
     }
 
     /// Removes an object, and says whether it was there. A hook may despawn its own object. Host
-    /// only, unless the object is local, or is one that the running step moves.
+    /// only, unless the object is local. In an `#[input]` step its player's machine despawns it too, at once.
     pub fn despawn(&mut self, object: impl Into<ObjectId>) -> bool {
         let object = object.into();
-        let is_predicted = self.is_predicting() && self.world.is_of_step(object);
+        let is_thing =
+            object != ObjectId::SYSTEM && object.player().is_none() && !object.is_local();
+        let is_predicted = self.is_predicting()
+            && (is_thing && self.exists(object) || self.world.is_of_step(object));
         if is_predicted {
             self.world.predict_despawn(object);
         }
@@ -154,8 +160,7 @@ impl Context<'_> {
     }
 
     fn may_reshape(&mut self, object: ObjectId, call: &'static str) -> bool {
-        let is_predicted =
-            self.is_predicting() && self.world.objects.predictions.spawns.contains_key(&object);
+        let is_predicted = self.is_predicting() && self.world.is_of_step(object);
         object.is_local() || is_predicted || self.require_host(call)
     }
 

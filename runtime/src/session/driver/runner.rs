@@ -229,7 +229,9 @@ impl Runner {
     ) -> Option<ObjectId> {
         let mut cx = self.context(store)?;
         let object = cx.world.name_spawn(ObjectId::NULL, types)?;
-        if !cx.exists(object) {
+        if cx.exists(object) {
+            cx.world.objects.handles.bind_double(object, handle);
+        } else {
             cx.bind_handle(object, handle);
         }
         Some(object)

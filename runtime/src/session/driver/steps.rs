@@ -55,6 +55,9 @@ impl Driver {
                 ))
             });
             let Some((input, is_replay)) = due else { break };
+            if let Side::Client(client) = side {
+                client.search_writes(&mut shared.context(None).world);
+            }
             match (
                 stepping::open(input, is_replay, side.controls(), &mut shared),
                 side,
@@ -77,6 +80,11 @@ impl Driver {
 
     pub(super) fn close_step(&mut self, store: &mut dyn Store) {
         let (side, mut shared) = self.lend(store);
+        if let (Side::Client(client), Some(_)) =
+            (&mut *side, &shared.state.objects.predictions.step)
+        {
+            client.search_writes(&mut shared.context(None).world);
+        }
         if let Some(open) = stepping::close(side.controls(), &mut shared)
             && let (Side::Host(host), Some((_, due))) = (side, open.number)
         {

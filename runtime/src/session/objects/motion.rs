@@ -8,7 +8,7 @@ use super::{
     world::{Objects, World},
 };
 use crate::{
-    ids::{ObjectId, PlayerId},
+    ids::{ObjectId, PlayerId, Slot},
     membership::Settings,
     replica::{Audience, FieldKey, Replica, TypeIndex},
     schema::FieldAccess,
@@ -51,6 +51,12 @@ fn stepper(
 }
 
 impl Sight<'_> {
+    /// Whether this host has teleported an object in the tick that it has yet to record.
+    fn is_jumping(&self, object: ObjectId) -> bool {
+        self.is_host
+            && self.replica.session.teleports.get(&object) == Some(&self.replica.open_tick())
+    }
+
     #[track_caller]
     pub(crate) fn seen<T: Smooth>(&self, object: ObjectId, live: Option<&T>) -> Option<T::Seen> {
         let Objects {
@@ -61,9 +67,20 @@ impl Sight<'_> {
         let ty = self.types.index_of::<T>();
         let row = (ty, object, self.replica.table(ty).slot(object));
         // In a step, all is seen as its player saw it.
-        let (viewer, time) = match &predictions.step {
-            Some(open) => (open.step.player, open.seen),
-            None => (self.me, Some(history.now())),
+        let (viewer, own, rest) = match &predictions.step {
+            Some(open) => (
+                open.step.player,
+                Vantage::Live,
+                open.seen.map(Vantage::Past),
+            ),
+            None if self.is_jumping(object) => {
+                (self.me, Vantage::Own(history.moment()), Some(Vantage::Live))
+            }
+            None => (
+                self.me,
+                Vantage::Own(history.moment()),
+                Some(Vantage::Drawn(history.moment())),
+            ),
         };
         let is_owned = self.replica.session.owner(object) == Some(viewer);
         // A host's replica has no row for what it has spawned in this tick.
@@ -74,11 +91,6 @@ impl Sight<'_> {
             Audience::Whole
         } else {
             Audience::Player(self.me)
-        };
-        let own = if predictions.step.is_some() {
-            Vantage::Live
-        } else {
-            history.own()
         };
 
         let with_rest = |rest: Vantage| {
@@ -91,7 +103,7 @@ impl Sight<'_> {
                 _ => rest,
             })
         };
-        let past = time.and_then(|time| with_rest(Vantage::Past(time)));
+        let past = rest.and_then(with_rest);
         past.or_else(|| (is_stepped || object.is_local()).then(|| with_rest(Vantage::Live))?)
     }
 }
@@ -154,6 +166,16 @@ impl World<'_> {
         objects
     }
 
+    /// Leaves out the rows in which this player's steps write a field, ahead of the replica.
+    pub(crate) fn retain_unpredicted(&self, key: FieldKey, slots: &mut Vec<Slot>) {
+        if self.types.predicted_fields(key.ty).contains(&key) {
+            slots.retain(|&slot| {
+                let object = self.replica.table(key.ty).object(slot);
+                !self.has_stepped_type(object) || self.owner(object) != Some(self.me)
+            });
+        }
+    }
+
     /// Has this player's own objects drawn on their way to their live values.
     pub(crate) fn move_own(&mut self, objects: &[ObjectId], how: Move) {
         for ty in self.types.indices() {
@@ -161,7 +183,7 @@ impl World<'_> {
             for &object in objects.iter().filter(|_| !predicted.is_empty()) {
                 if let Some(live) = self.store.get(ty, object) {
                     self.objects.history.move_own(
-                        (ty, object),
+                        (ty, object, self.replica.table(ty).slot(object)),
                         live,
                         |key| predicted.contains(&key),
                         how,
@@ -180,8 +202,12 @@ impl World<'_> {
             predictions,
             ..
         } = self.objects;
-        history.retain_own(|object| {
-            session.owner(object) == Some(self.me) || predictions.spawns.contains_key(&object)
+        history.retain_own(self.replica, |key, object| {
+            // A host's replica has no row for what it has spawned in this tick.
+            let is_moved_by_owner =
+                keys.contains(&key) || self.replica.table(key.ty).slot(object).is_none();
+            is_moved_by_owner && session.owner(object) == Some(self.me)
+                || stepper(object, self.me, self.types, self.replica, predictions) == Some(self.me)
         });
         if keys.is_empty() {
             return;
@@ -189,7 +215,7 @@ impl World<'_> {
         for object in session.owned_by(self.me) {
             for &key in keys {
                 if let Some(live) = self.store.get(key.ty, object) {
-                    history.move_own((key.ty, object), live, |it| it == key, Move::Jump);
+                    history.move_own((key.ty, object, None), live, |it| it == key, Move::Jump);
                 }
             }
         }
@@ -224,6 +250,32 @@ impl World<'_> {
         let Predictions { step, spawns, .. } = &self.objects.predictions;
         step.as_ref()
             .is_some_and(|open| spawns.contains_key(&object) || open.step.objects.contains(&object))
+    }
+
+    /// On a client, notes that the open step has added a component to one of its objects, or removed one, if that is so.
+    /// The host's ticks then leave it be until they have run that too.
+    pub(crate) fn predict_reshape(&mut self, ty: TypeIndex, object: ObjectId) -> bool {
+        let open = self.objects.predictions.step.as_ref().filter(|open| {
+            self.controls.is_none() && self.is_of_step(object) && !open.born.contains(&object)
+        });
+        let Some((number, _)) = open.and_then(|open| open.number) else {
+            return false;
+        };
+        self.objects
+            .predictions
+            .reshapes
+            .insert((ty, object), number);
+        true
+    }
+
+    /// Whether a component is here, or gone, ahead of a replica that has its object.
+    #[inline]
+    pub(crate) fn is_reshaped(&self, ty: TypeIndex, object: ObjectId) -> bool {
+        self.objects
+            .predictions
+            .reshapes
+            .contains_key(&(ty, object))
+            && self.replica.has_object(object)
     }
 
     /// On a client, keeps an object that the open step has removed away until the host has run that too.

@@ -65,6 +65,10 @@ pub(crate) struct Predictions {
     /// On a client, each with the input that did it.
     pub(crate) spawns: BTreeMap<ObjectId, InputNumber>,
     pub(crate) despawns: BTreeMap<ObjectId, InputNumber>,
+    /// Components that were added to stepped objects, or taken off.
+    pub(crate) reshapes: BTreeMap<(TypeIndex, ObjectId), InputNumber>,
+    /// Set while the hooks of a rollback run.
+    pub(crate) is_rolling_back: bool,
     /// The spawns that a replay has yet to make again. They stay live meanwhile, and go if it does not.
     pub(crate) doubted: BTreeSet<ObjectId>,
     /// The objects whose owner fields this client has teleported, until its writes are next collected.

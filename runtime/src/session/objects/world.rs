@@ -131,11 +131,6 @@ impl World<'_> {
             .any(|&ty| self.store.get(ty, object).is_some())
     }
 
-    /// Whether this player's steps write the object's predicted fields.
-    pub(crate) fn is_mine_to_step(&self, object: ObjectId) -> bool {
-        self.has_stepped_type(object) && self.owner(object) == Some(self.me)
-    }
-
     pub(crate) fn objects_with(&self, ty: TypeIndex) -> Vec<ObjectId> {
         self.store.iter(ty).map(|(object, _)| object).collect()
     }
@@ -189,6 +184,7 @@ impl World<'_> {
                 }),
             );
         }
+        self.predict_reshape(ty, object);
         self.announce_spawn(ty, object);
     }
 
