@@ -65,6 +65,7 @@ impl Host {
             .handle_subscribers(self.subscribers.clone(), ours, now, rare);
         self.replica.seal(GameTime::default());
         let (replica, settings) = (&self.replica, &Settings::default());
+        self.sender.handle_update(now, settings);
         self.sender
             .handle_tick(Sealed {
                 replica,
@@ -195,9 +196,15 @@ fn a_player_who_acknowledges_nothing_is_skipped_and_then_catches_up_in_one_frame
 
     let last = sent.last().unwrap().frame().tick;
     host.ack(2, 1, last);
-    let catch_up = host.large_tick();
-    assert_eq!(catch_up.len(), 1);
-    assert_eq!(catch_up[0].frame().delta.base, Some(last));
+    // The window may have closed part way through a frame, whose rest goes first.
+    let mut after = host.large_tick();
+    let catch_up = after.pop().unwrap();
+    let base = after.pop().map_or(last, |rest| rest.frame().tick);
+    assert!(after.is_empty() && base.get() <= last.get() + 1);
+    assert_eq!(
+        (catch_up.frame().delta.base, catch_up.frame().tick),
+        (Some(base), host.replica.tick())
+    );
 }
 
 #[test]

@@ -107,6 +107,17 @@ impl ClientLoop {
             .handle_frame(from, frame, replica, node.me(), limits)
         {
             Ok(Some(applied)) => applied,
+            // It has its base and still does not apply, so no wait would help.
+            Ok(None)
+                if replica
+                    .version()
+                    .zip(frame.delta.base)
+                    .is_some_and(|(ours, base)| {
+                        ours.term.epoch == frame.epoch && base <= ours.tick
+                    }) =>
+            {
+                return None;
+            }
             Ok(None) => {
                 self.intake.keep_if_early(
                     frame,
