@@ -212,9 +212,9 @@ pub(super) fn check_update(session: &mut Session, events: &[Event], now: Duratio
         );
         (process.now, process.was_heir) = (cx.now(), is_listed || maker == me);
         if !setback.is_zero() {
-            // With no faults, only a chain of leaves keeps a machine from its host for so long.
+            // With no faults, only a chain of leaves or a full uplink keeps a machine from its host for so long.
             let missed_a_pause = journal.has_paused
-                && (!journal.is_gentle || has_changed_host)
+                && (!journal.is_gentle || has_changed_host || journal.has_filled_uplink)
                 && setback + frame > Duration::from_millis(990);
             ensure!(
                 7,

@@ -168,6 +168,7 @@ impl Director {
                 .set_fit_to_host(chance(&mut self.rng, 0.3)),
             Fault::FairWeather => network.set_conditions(Plan::fair_conditions(&mut self.rng)),
             Fault::FullUplink => {
+                journal::with(|journal| journal.has_filled_uplink = true);
                 // Enough for everyone's statuses, and far too little for a large flock.
                 let each = self.rng.u64(10_000..30_000);
                 network.set_uplink(victim, each * cluster.players().len().max(4) as u64)

@@ -57,6 +57,7 @@ pub(super) struct Journal {
     /// Those whom any host has been told to forget.
     pub(super) to_forget: BTreeSet<PlayerId>,
     pub(super) has_paused: bool,
+    pub(super) has_filled_uplink: bool,
     /// What was seen, and each check that was skipped.
     pub(super) counts: BTreeMap<&'static str, u64>,
 }
