@@ -58,7 +58,7 @@ pub(super) fn poll_own(
 }
 
 /// The last of this player's inputs that the replica has run. `None` if that has no seat for this program.
-pub(super) fn own_cursor(shared: &Shared<'_>) -> Option<InputNumber> {
+fn own_cursor(shared: &Shared<'_>) -> Option<InputNumber> {
     let (session, me) = (&shared.state.replica.session, shared.node.me());
     session
         .is_present_as(me, shared.node.process())

@@ -77,10 +77,10 @@ impl Context<'_> {
     /// only, unless the object is local. In an `#[input]` step its player's machine despawns it too, at once.
     pub fn despawn(&mut self, object: impl Into<ObjectId>) -> bool {
         let object = object.into();
-        let is_thing =
-            object != ObjectId::SYSTEM && object.player().is_none() && !object.is_local();
+
         let is_predicted = self.is_predicting()
-            && (is_thing && self.exists(object) || self.world.is_of_step(object));
+            && (is_spawned_or_placed(object) && self.exists(object)
+                || self.world.is_of_step(object));
         if is_predicted {
             self.world.predict_despawn(object);
         }
@@ -116,11 +116,10 @@ impl Context<'_> {
         orphan: Orphan,
     ) {
         let object = object.into();
-        let is_ownable =
-            object != ObjectId::SYSTEM && object.player().is_none() && !object.is_local();
+
         if self.require_host("set_owner")
             && self.require(
-                is_ownable,
+                is_spawned_or_placed(object),
                 "set_owner",
                 "only spawned and placed objects change owner",
             )
@@ -181,4 +180,8 @@ impl Context<'_> {
         self.run_pending_hooks();
         was_there
     }
+}
+
+fn is_spawned_or_placed(object: ObjectId) -> bool {
+    object != ObjectId::SYSTEM && object.player().is_none() && !object.is_local()
 }

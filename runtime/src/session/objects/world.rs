@@ -388,7 +388,7 @@ impl World<'_> {
             .indices()
             .filter(|&ty| !self.types.predicted_fields(ty).is_empty())
         {
-            self.store.get_mut(ty, object);
+            self.touch(ty, object);
         }
         self.wake_timers(object);
         self.events
