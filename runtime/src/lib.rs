@@ -63,7 +63,10 @@ pub use membership::{
     ControlError, Delivery, Election, Migration, MigrationReason, Phase, Player, Ticket,
     TicketError,
 };
-pub use net::{Identity, IdentityError, NetError, Relays, Transport, TransportEvent};
+pub use net::{
+    Identity, IdentityError, LinkPath, NetError, RelayError, RelayStatus, Relays, Transport,
+    TransportCapabilities, TransportEvent,
+};
 pub use replica::{LeaveReason, Orphan, RequestError, Snapshot, SnapshotError};
 pub use schema::{
     Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap, SyncVec,

@@ -4,3 +4,4 @@
 mod manual;
 
 pub mod campaign;
+pub mod platform;

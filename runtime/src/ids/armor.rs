@@ -49,7 +49,24 @@ impl Armor {
     }
 
     pub(crate) fn read(&self, text: &str) -> Result<Vec<u8>, Flaw> {
-        let mut symbols = pasted(text).peekable();
+        self.read_symbols(pasted(text))
+    }
+
+    /// The same, past any words that come first.
+    pub(crate) fn find(&self, text: &str) -> Result<Vec<u8>, Flaw> {
+        let symbols = Vec::from_iter(pasted(text));
+        let prefix = Vec::from_iter(pasted(self.prefix));
+        // The header's check tells the prefix from a word that happens to hold it.
+        let is_start = |&at: &usize| {
+            let rest = symbols[at..].strip_prefix(&prefix[..]);
+            rest.is_some_and(|rest| read_header(&mut rest.iter().copied()).is_ok())
+        };
+        let start = (0..symbols.len()).find(is_start).unwrap_or(0);
+        self.read_symbols(symbols[start..].iter().copied())
+    }
+
+    fn read_symbols(&self, symbols: impl Iterator<Item = char>) -> Result<Vec<u8>, Flaw> {
+        let mut symbols = symbols.peekable();
         symbols.peek().ok_or(Flaw::Empty)?;
         for expected in pasted(self.prefix) {
             if symbols.next().ok_or(Flaw::CutOff)? != expected {
@@ -57,10 +74,7 @@ impl Armor {
             }
         }
 
-        let mut bytes = decode(&mut symbols, HEADER_BYTES)?;
-        if bytes[3..] != check::<2>(&bytes[..3]) {
-            return Err(Flaw::Mistyped);
-        }
+        let mut bytes = read_header(&mut symbols)?;
         let length = usize::from(u16::from_le_bytes([bytes[1], bytes[2]]));
         bytes.extend(decode(&mut symbols, length + CHECK_BYTES)?);
         let (checked, sum) = bytes.split_at(HEADER_BYTES + length);
@@ -105,6 +119,12 @@ fn is_decoration(c: char) -> bool {
             c,
             '\u{ad}' | '\u{200b}'..='\u{201f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
         )
+}
+
+fn read_header(symbols: &mut impl Iterator<Item = char>) -> Result<Vec<u8>, Flaw> {
+    let bytes = decode(symbols, HEADER_BYTES)?;
+    let is_sound = bytes[3..] == check::<2>(&bytes[..3]);
+    is_sound.then_some(bytes).ok_or(Flaw::Mistyped)
 }
 
 fn decode(symbols: &mut impl Iterator<Item = char>, bytes: usize) -> Result<Vec<u8>, Flaw> {

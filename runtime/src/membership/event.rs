@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::message::Refusal;
 use crate::{
-    ids::{GameTime, PlayerId, Term, Version},
+    ids::{Contact, GameTime, PlayerId, Term, Version},
     replica::LeaveReason,
 };
 
@@ -54,7 +54,8 @@ pub(crate) enum Exit {
     HostLost,
     NoHost,
     StateLost,
-    Unreachable,
+    /// With those who were dialled.
+    Unreachable(Vec<Contact>),
     JoinTimedOut,
     Refused(Refusal),
 }

@@ -185,6 +185,10 @@ impl Follower {
         self.last_heard = self
             .last_heard
             .max(peers.last_heard(self.host).unwrap_or_default());
+        if peers.links.outage.excuses(self.host) && peers.live().all(|(_, it)| it.reign().is_none())
+        {
+            (self.last_heard, self.last_active) = (peers.now.time, peers.now.time);
+        }
         let patience = self.patience(peers.now, peers.settings);
         if let Some(next) = self.heard_successor(peers) {
             Some(Loss {

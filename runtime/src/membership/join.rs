@@ -66,7 +66,7 @@ impl Join {
         if self.met_another_game && (gave_up || !in_touch && self.leads.is_empty()) {
             Some(Exit::Refused(Refusal::OtherSession))
         } else if gave_up {
-            Some(Exit::Unreachable)
+            Some(Exit::Unreachable(self.leads.clone()))
         } else {
             (now.time - self.last_progress > MAX_JOIN).then_some(Exit::JoinTimedOut)
         }

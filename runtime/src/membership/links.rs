@@ -7,7 +7,9 @@ use std::{
 };
 
 use super::{
+    credentials::Exchange,
     message::{Delivery, DisconnectReason, Message, Refusal},
+    outage::RelayOutage,
     settings::Settings,
     status::{PeerRole, Status, SteppedDown},
 };
@@ -40,11 +42,12 @@ pub(crate) enum Command {
     ShutDown,
 }
 
-/// A link whose other end has yet to show the game's secret.
+/// A link whose other end has yet to show the game's secret, or its password.
 pub(super) struct Stranger {
     pub(super) opened: LocalTime,
-    /// Whether we dialled it, or it has shown the secret and has another build.
+    /// Whether we dialled it, or it has shown the secret.
     pub(super) was_sent_hello: bool,
+    pub(super) exchange: Exchange,
     messages: u32,
 }
 
@@ -138,6 +141,7 @@ pub(crate) struct Links {
     introductions: BTreeMap<PlayerId, (Contact, LocalTime)>,
     departures: BTreeMap<PlayerId, Departure>,
     links_made: u64,
+    pub(crate) outage: RelayOutage,
     commands: VecDeque<Command>,
 }
 
@@ -151,6 +155,7 @@ impl Links {
             introductions: BTreeMap::new(),
             departures: BTreeMap::new(),
             links_made: 0,
+            outage: RelayOutage::default(),
             commands: VecDeque::new(),
         }
     }
@@ -193,6 +198,10 @@ impl Links {
         self.peer(player)?.status.clone()
     }
 
+    pub(crate) fn linked_players(&self) -> impl Iterator<Item = PlayerId> {
+        self.peers.keys().copied()
+    }
+
     pub(super) fn strangers(&self) -> impl Iterator<Item = (PlayerId, &Stranger)> {
         self.strangers.iter().map(|(&player, link)| (player, link))
     }
@@ -233,13 +242,13 @@ impl Links {
             Stranger {
                 opened: now,
                 was_sent_hello: false,
+                exchange: Exchange::None,
                 messages: 0,
             },
         );
-        let unasked = self
-            .strangers
-            .iter()
-            .filter(|(_, stranger)| !stranger.was_sent_hello);
+        let unasked = self.strangers.iter().filter(|(_, it)| {
+            !it.was_sent_hello || matches!(it.exchange, Exchange::AwaitingAnswer(..))
+        });
         if unasked.clone().count() > MAX_STRANGERS
             && let Some((&oldest, _)) = unasked.min_by_key(|(_, stranger)| stranger.opened)
         {
@@ -346,6 +355,8 @@ impl Links {
     }
 
     pub(super) fn forget_old_news(&mut self, now: LocalTime) {
+        self.outage
+            .review(|player| Some(self.peers.get(&player)?.heard), now);
         self.introductions
             .retain(|_, (_, at)| now - *at < INTRODUCTION_LIFE);
         self.departures
@@ -375,7 +386,7 @@ impl Links {
         self.send(to, Delivery::Reliable, message.encode());
     }
 
-    fn tell_all(&mut self, message: &Message<'_>) {
+    pub(super) fn tell_all(&mut self, message: &Message<'_>) {
         let send = |&to| Command::Send(to, Delivery::Reliable, message.encode());
         self.commands.extend(self.peers.keys().map(send));
     }

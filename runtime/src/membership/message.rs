@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::status::{Status, SteppedDown};
+use super::{
+    guesses::{GuessDebts, Guesser},
+    password::PasswordStep,
+    status::{Status, SteppedDown},
+};
 use crate::{
     codec::{CodecError, DecodeBudget, Limits, from_postcard},
     ids::{Contact, PlayerId, ProcessId},
@@ -22,7 +26,7 @@ pub(crate) type Messages = Arc<[Arc<[u8]>]>;
 /// How a message travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Delivery {
-    /// Whole, once and in order, for as long as the link lasts. Any size.
+    /// Whole, once and in order, for as long as the link lasts.
     Reliable,
     /// Perhaps late, twice or never. At most [`Delivery::MAX_UNRELIABLE_BYTES`].
     Unreliable,
@@ -64,6 +68,11 @@ pub(crate) enum Message<'a> {
     Goodbye(DisconnectReason, Option<SteppedDown>),
     /// To the host, behind all else that the sender has for it. The answer is [`Refusal::Dismissed`].
     Leaving,
+    Password(PasswordStep),
+    /// To the host, from a player on whom a wrong password was tried.
+    WrongGuess(Guesser),
+    /// From the host, after that.
+    GuessDebts(GuessDebts),
 }
 
 impl Message<'_> {
@@ -73,7 +82,8 @@ impl Message<'_> {
     }
 }
 
-/// The first byte of a message that belongs to replication or to calls. No [`Message`] starts so.
+/// The first byte of a message that belongs to replication or to calls. No [`Message`] starts so, and
+/// bytes from 224 up are left for the layer below.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PayloadKind {
     Frame = 192,
@@ -172,6 +182,7 @@ pub(crate) enum Refusal {
     },
     /// The host has taken the player off the roster, as it asked, and will not name it.
     Dismissed,
+    TooManyGuesses,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

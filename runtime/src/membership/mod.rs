@@ -5,10 +5,13 @@
 //! randomness of its own, so the same code runs over QUIC and in the simulator.
 
 mod control;
+mod credentials;
 mod election;
+mod entropy;
 mod event;
 mod follower;
 mod game_clock;
+mod guesses;
 mod handover;
 mod handshake;
 mod heartbeat;
@@ -20,6 +23,8 @@ mod mesh;
 mod message;
 mod migration;
 mod node;
+mod outage;
+mod password;
 mod peers;
 mod player;
 mod policy;

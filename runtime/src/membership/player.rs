@@ -1,7 +1,7 @@
 use std::{fmt, time::Duration};
 
 use crate::{
-    ids::PlayerId,
+    ids::{PlayerId, PlayerKey},
     replica::{PlayerEntry, SessionState},
 };
 
@@ -35,6 +35,12 @@ impl<'a> Player<'a> {
     /// Who they are.
     pub fn id(&self) -> PlayerId {
         self.id
+    }
+
+    /// What the [`Transport`](crate::Transport) proved about them: with a platform's, the account by which to
+    /// look up their name and avatar.
+    pub fn key(&self) -> PlayerKey {
+        self.entry.contact.key()
     }
 
     /// Rises with each join or rejoin, so the lowest has been connected longest.

@@ -233,6 +233,9 @@ impl Roster {
 
     fn is_lost(&mut self, player: PlayerId, peers: Peers<'_>) -> bool {
         let last_heard = self.last_heard.entry(player).or_insert(peers.now.time);
+        if peers.links.outage.excuses(player) {
+            *last_heard = peers.now.time;
+        }
         // A hung game keeps its place for as long as a hung host keeps its role.
         if let Some(peer) = peers.links.peer(player)
             && peer

@@ -10,8 +10,8 @@ const ARMOR: Armor = Armor {
 /// All that a player needs to join a game: its secret, and where to find its host and the next in
 /// line. It works while any of them plays.
 ///
-/// Share it as text, with `to_string` and `parse`. Spaces, line breaks, quotes and letter case make
-/// no difference. Anyone who has the text can join, unless the game also has a password.
+/// Share it as text, with `to_string` and `parse`. Spaces, line breaks, quotes, letter case and
+/// words before it make no difference. Anyone who has the text can join, unless the game also has a password.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ticket {
     pub(crate) session: SessionId,
@@ -48,7 +48,7 @@ impl FromStr for Ticket {
     type Err = TicketError;
 
     fn from_str(text: &str) -> Result<Self, TicketError> {
-        let body = ARMOR.read(text).map_err(TicketError::of)?;
+        let body = ARMOR.find(text).map_err(TicketError::of)?;
         let (session, secret, contacts): (_, _, Vec<Contact>) =
             postcard::from_bytes(&body).map_err(|_| TicketError::NotATicket)?;
         if contacts.len() > Self::MAX_CONTACTS || !contacts.iter().all(Contact::is_within_bounds) {
@@ -75,6 +75,18 @@ impl fmt::Debug for Ticket {
 /// What a player shows to be let in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Secret(pub(crate) [u8; 16]);
+
+impl Secret {
+    /// One bit says whether the game has a password, so that nobody can tell a joiner that it has none.
+    pub(super) fn new(mut random: [u8; 16], has_password: bool) -> Self {
+        random[0] = random[0] & !1 | u8::from(has_password);
+        Self(random)
+    }
+
+    pub(super) fn has_password(self) -> bool {
+        self.0[0] & 1 == 1
+    }
+}
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -149,6 +161,8 @@ mod tests {
         let (start, end) = GOLDEN.split_at(40);
         for text in [
             GOLDEN.to_uppercase(),
+            format!("join with: {GOLDEN}"),
+            format!("[12:04] Zoë: my torchpass ticket → {GOLDEN}"),
             format!("  {start}\r\n> {end}\n"),
             format!("\"{GOLDEN}\"."),
             format!("“{start}\u{200b}\u{ad}{end}”"),
@@ -187,6 +201,14 @@ mod tests {
         assert_eq!(error(" \"\"\n"), TicketError::Empty);
         assert_eq!(error("192.168.1.4:7777"), TicketError::NotATicket);
         assert_eq!(error(&GOLDEN[9..]), TicketError::NotATicket);
+        assert_eq!(
+            error("join my torchpass game tonight"),
+            TicketError::NotATicket
+        );
+        assert_eq!(
+            error(&format!("join with: {}", &GOLDEN[..40])),
+            TicketError::CutOff
+        );
         assert_eq!(error(&format!("{GOLDEN} see you")), TicketError::ExtraText);
         assert_eq!(error(&newer.write(b"anything")), TicketError::Newer);
     }

@@ -2,18 +2,22 @@
 
 mod identity;
 mod keyring;
+mod lane;
 mod offline;
 mod options;
 #[cfg(feature = "quic")]
 mod quic;
 mod random;
+mod status;
 mod transport;
 
 pub use identity::{Identity, IdentityError};
 pub use options::{NetError, Relays};
-pub use transport::{Transport, TransportEvent};
+pub use status::{LinkPath, RelayError, RelayStatus};
+pub use transport::{Transport, TransportCapabilities, TransportEvent};
 
 pub(crate) use keyring::KeySource;
+pub(crate) use lane::{Inflow, Lanes, Slice};
 pub(crate) use offline::OfflineTransport;
 pub(crate) use options::NetOptions;
 pub(crate) use random::random_bytes;

@@ -1,6 +1,6 @@
 //! The transport of a game for one: a key and a clock, and no links.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use super::{KeySource, NetError, Transport, TransportEvent, keyring::KeyClaim};
 use crate::{
@@ -12,7 +12,6 @@ pub(crate) struct OfflineTransport {
     key: PlayerKey,
     /// Given up on shutting down, so that the next session in this program is the same player.
     claim: Option<KeyClaim>,
-    started: boot_time::Instant,
 }
 
 impl OfflineTransport {
@@ -21,7 +20,6 @@ impl OfflineTransport {
         Ok(Self {
             key: identity.key(),
             claim,
-            started: boot_time::Instant::now(),
         })
     }
 }
@@ -43,11 +41,5 @@ impl Transport for OfflineTransport {
 
     fn shut_down(&mut self) {
         self.claim = None;
-    }
-
-    fn keep_alive(&mut self, _: Arc<[u8]>, _: Duration) {}
-
-    fn now(&self) -> Duration {
-        self.started.elapsed()
     }
 }

@@ -24,10 +24,15 @@ pub enum Relays {
     not(feature = "quic"),
     expect(dead_code, reason = "only QUIC reads it")
 )]
+#[derive(Default)]
 pub(crate) struct NetOptions {
     /// `None` is any free port, on every interface.
     pub(crate) bind: Option<SocketAddr>,
+    pub(crate) public_address: Option<SocketAddr>,
     pub(crate) relays: Relays,
+    /// In PEM.
+    pub(crate) relay_roots: Option<Vec<u8>>,
+    pub(crate) relay_token: Option<String>,
     pub(crate) max_message_bytes: usize,
 }
 
@@ -50,6 +55,11 @@ pub enum NetError {
     /// [`Relays::Own`] or [`Relays::OwnOnly`] has an empty list.
     #[error("the list of relays is empty: name one, or use Relays::None")]
     NoRelays,
+    /// [`Config::relay_root_certificates`](crate::Config::relay_root_certificates) was given something else.
+    #[error(
+        "the relay's root certificates cannot be read: give the contents of a PEM file, which has \"BEGIN CERTIFICATE\" in it"
+    )]
+    BadRootCertificates,
     /// The crate was built without its `quic` feature, and the game gave no transport of its own.
     #[error(
         "this build has no transport: turn on torchpass's `quic` feature, supply your own, or use `Config::offline`"

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Audience, CallBody, CallId, Delta, FieldKey, PendingCall, Removal, Replica, Secrets, TypeIndex,
+    Audience, CallBody, CallId, Delta, Errand, FieldKey, PendingCall, Removal, Replica, Secrets,
+    TypeIndex,
     delta::{Chunk, Coding, ColumnDelta, RowsDelta},
     map::Replaces,
     session::SessionEdits,
@@ -28,6 +29,8 @@ pub(crate) struct Changes {
     pub(crate) session: SessionEdits,
     /// New calls for this player, in order.
     pub(crate) calls: Vec<Incoming>,
+    /// New calls to owners, whoever those are.
+    pub(crate) forwarded: Vec<(RequestId, PlayerId)>,
 }
 
 pub(crate) enum Incoming {
@@ -145,6 +148,7 @@ impl Replica {
                 .secret
                 .apply_maps(*secret, replaces(delta.secrets == Secrets::All), tick);
         }
+        changes.forwarded = self.forwarded_calls(&changes.session);
         changes.calls = self.incoming_calls(&changes.session, chunk.own_bodies, me);
         self.settle_secrets(delta.secrets, &changes.session, me);
         self.version = Some(version);
@@ -274,6 +278,21 @@ impl Replica {
             changed,
             overridden,
         }
+    }
+
+    fn forwarded_calls(&self, edits: &SessionEdits) -> Vec<(RequestId, PlayerId)> {
+        let new = edits
+            .calls
+            .keys()
+            .filter_map(|id| match *self.session.calls.get(id)? {
+                PendingCall::ToOne {
+                    origin,
+                    recipient,
+                    kind: Errand::ToOwner | Errand::Timer,
+                } => Some((origin, recipient)),
+                _ => None,
+            });
+        new.collect()
     }
 
     fn incoming_calls(

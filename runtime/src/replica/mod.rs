@@ -40,8 +40,8 @@ pub use file::{Snapshot, SnapshotError};
 pub(crate) use play_clock::{Pace, Play, PlayClock};
 pub(crate) use records::{
     CallBody, CallId, Cursor, Errand, Invocation, LastProcessed, Lead, LevelVisit, Listing,
-    Ownership, PendingCall, PlayerEntry, Presence, Removal, Risk, Rules, StoredLevel, StoredRow,
-    Succession, Timer,
+    Ownership, PasswordKeys, PendingCall, PlayerEntry, Presence, Removal, Risk, Rules, StoredLevel,
+    StoredRow, Succession, Timer,
 };
 pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use session::{MAX_LISTED, MAX_PLAYER_ENTRIES, SessionEdits, SessionState};

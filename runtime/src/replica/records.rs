@@ -28,13 +28,20 @@ pub(crate) struct Rules {
     pub(crate) rejoin_window: Duration,
     /// The time that one input stands for.
     pub(crate) step: Duration,
-    /// A key made from the password and the game's secret.
-    pub(crate) password: Option<[u8; 32]>,
+    pub(crate) password: Option<PasswordKeys>,
     /// How often the game has gone on without its secrets.
     pub(crate) secret_losses: u32,
     /// The nonce of the last term that was not handed its role. A later term of one dynasty has all
     /// that an earlier one had.
     pub(crate) dynasty: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PasswordKeys {
+    /// Made from the password and the game's secret, to check joiners by.
+    pub(crate) password: [u8; 32],
+    /// Random, for those who are in the game to know each other by, in one step and with no guesses to count.
+    pub(crate) members: [u8; 32],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -159,7 +159,6 @@ impl Inbox {
         &mut self,
         outbox: &CallOutbox,
         session: &mut SessionState,
-        now: LocalTime,
         limits: &Limits,
     ) -> Option<Inbound> {
         while let Some((sender, process, item)) = self.queue.pop_front() {
@@ -180,11 +179,6 @@ impl Inbox {
                         session
                             .last_processed
                             .set(sender, LastProcessed { process, number });
-                        if let RequestBody::Failure(request, _) = body
-                            && !outbox.believes_failure(request, sender, now)
-                        {
-                            continue;
-                        }
                         return Some(Inbound::Request(
                             RequestId {
                                 sender,

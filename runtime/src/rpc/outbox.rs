@@ -1,14 +1,10 @@
 //! Calls and errors from the host to players. They wait in the replica until they have arrived, so
 //! they keep their order with state, and a new host delivers what the old one did not.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    time::Duration,
-};
+use std::collections::{BTreeMap, VecDeque};
 
 use super::{
     effects::{EFFECT_LIFE, MAX_WAITING_EFFECTS},
-    recent::Recent,
     requests::MAX_KEPT_BYTES,
 };
 use crate::{
@@ -41,10 +37,6 @@ pub(crate) struct CallOutbox {
     targets: BTreeMap<Target, usize>,
     /// The last tick whose calls each player has run, with their effects here.
     settled: BTreeMap<PlayerId, Tick>,
-    /// The calls that were passed to an owner, who alone may report that they failed.
-    forwarded: Recent<(RequestId, PlayerId)>,
-    /// Until then, a report may be of a call that the last host passed on.
-    trusts_reports_until: LocalTime,
     undelivered: VecDeque<Undelivered>,
 }
 
@@ -81,8 +73,7 @@ fn is_effect(pending: &PendingCall, body: Option<&CallBody>, catalog: &Catalog) 
 }
 
 impl CallOutbox {
-    /// `memory` is how long after a call its owner may yet report a failure.
-    pub(crate) fn new(host: PlayerId, memory: Duration) -> Self {
+    pub(crate) fn new(host: PlayerId) -> Self {
         Self {
             host,
             enqueued: 0,
@@ -92,8 +83,7 @@ impl CallOutbox {
             bytes_by_sender: BTreeMap::new(),
             targets: BTreeMap::new(),
             settled: BTreeMap::new(),
-            forwarded: Recent::new(memory),
-            trusts_reports_until: LocalTime::default(),
+
             undelivered: VecDeque::new(),
         }
     }
@@ -112,15 +102,6 @@ impl CallOutbox {
     /// Whether there is no room even for the host's own calls, which cannot wait.
     pub(crate) fn is_overflowing(&self, limits: &Limits) -> bool {
         self.waiting_bytes >= SHARES * limits.player_share() + MAX_KEPT_BYTES
-    }
-
-    pub(crate) fn believes_failure(
-        &self,
-        request: RequestId,
-        from: PlayerId,
-        now: LocalTime,
-    ) -> bool {
-        now < self.trusts_reports_until || self.forwarded.contains(&(request, from))
     }
 
     /// Whether a call on this component has yet to reach someone.
@@ -179,9 +160,6 @@ impl CallOutbox {
         let Some(origin) = pending.origin() else {
             return;
         };
-        if let (Some(recipient), None | Some(CallBody::Call(_))) = (pending.recipient(), body) {
-            self.forwarded.insert((origin, recipient), now);
-        }
         let target = invocation(pending, body).map(|call| (call.ty, call.object));
         if let Some(target) = target {
             *self.targets.entry(target).or_default() += 1;
@@ -201,8 +179,7 @@ impl CallOutbox {
     }
 
     /// Takes charge of the last host's calls.
-    pub(crate) fn take_over(&mut self, replica: &mut Replica, now: LocalTime, settings: &Settings) {
-        self.trusts_reports_until = now + settings.request_life();
+    pub(crate) fn take_over(&mut self, replica: &mut Replica, now: LocalTime) {
         for (id, pending) in replica.session.calls.iter() {
             self.track(
                 *id,

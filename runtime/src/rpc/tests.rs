@@ -1,7 +1,5 @@
 //! The queues of calls, each on its own.
 
-use std::time::Duration;
-
 use super::*;
 use crate::{
     codec::Limits,
@@ -121,7 +119,7 @@ fn runs(
             bodies,
         },
     );
-    let inbound = std::iter::from_fn(|| inbox.poll(outbox, &mut replica.session, at(0), limits));
+    let inbound = std::iter::from_fn(|| inbox.poll(outbox, &mut replica.session, limits));
     let number = |inbound| match inbound {
         Inbound::Request(request, _) => request.number,
         Inbound::Writes(..) => panic!("nothing was written"),
@@ -131,7 +129,7 @@ fn runs(
 
 #[test]
 fn the_inbox_skips_repeats_and_leaves_no_gap_that_the_sender_could_fill() {
-    let (mut replica, outbox) = (hosted(2), CallOutbox::new(player(0), Duration::MAX));
+    let (mut replica, outbox) = (hosted(2), CallOutbox::new(player(0)));
     let mut runs = |batch| runs(&mut replica, &outbox, &Limits::default(), batch);
     assert_eq!(runs((0, 1, 2)), [1, 2]);
     assert_eq!(runs((0, 2, 2)), [3]);
@@ -150,7 +148,7 @@ fn trim(outbox: &mut CallOutbox, replica: &mut Replica, settled: (PlayerId, Tick
 
 #[test]
 fn a_sender_whose_calls_fill_its_share_waits_until_everyone_has_them() {
-    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0), Duration::MAX));
+    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0)));
     let limits = Limits {
         max_message_bytes: 64 << 10,
         ..Limits::default()
@@ -174,7 +172,7 @@ fn a_sender_whose_calls_fill_its_share_waits_until_everyone_has_them() {
 
 #[test]
 fn a_call_to_a_player_who_left_without_it_is_reported_to_its_sender() {
-    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0), Duration::MAX));
+    let (mut replica, mut outbox) = (hosted(3), CallOutbox::new(player(0)));
     for origin in [request(0, 1), request(1, 1)] {
         let pending = PendingCall::ToOne {
             origin,

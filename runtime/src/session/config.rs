@@ -93,8 +93,7 @@ pub struct Config {
 
     pub(super) seed: Option<u64>,
     identity: Option<Identity>,
-    bind: Option<SocketAddr>,
-    relays: Relays,
+    net: NetOptions,
     transport: Option<Box<dyn Transport>>,
     wrap_transport: Option<WrapTransport>,
     pub(super) lobby: Option<Box<dyn Lobby>>,
@@ -107,8 +106,7 @@ impl Default for Config {
             settings: Settings::default(),
             seed: None,
             identity: None,
-            bind: None,
-            relays: Relays::default(),
+            net: NetOptions::default(),
             transport: None,
             wrap_transport: None,
             lobby: None,
@@ -156,7 +154,8 @@ impl Config {
         self
     }
 
-    /// A password that players need as well as the ticket. No ticket or lobby holds it.
+    /// A password that players need as well as the ticket. No ticket or lobby holds it, and it never travels.
+    /// A game takes 30 wrong guesses, and then one every 5 s.
     pub fn password(mut self, password: impl Into<String>) -> Self {
         self.settings.password = Some(password.into());
         self
@@ -254,15 +253,36 @@ impl Config {
         self
     }
 
-    /// The local address to listen on. By default it is any port, on every interface.
+    /// The local address to listen on. By default it is any port, on every interface. `[::]:PORT` is that
+    /// port for both IPv6 and IPv4.
     pub fn bind(mut self, address: SocketAddr) -> Self {
-        self.bind = Some(address);
+        self.net.bind = Some(address);
+        self
+    }
+
+    /// Where the internet reaches the port that this player [binds](Self::bind), if the machine cannot see that
+    /// itself: a router's forwarded port, or a cloud machine's address. It goes first in tickets.
+    pub fn public_address(mut self, address: SocketAddr) -> Self {
+        self.net.public_address = Some(address);
         self
     }
 
     /// The relays through which players behind NAT reach each other. By default there are none.
     pub fn relays(mut self, relays: Relays) -> Self {
-        self.relays = relays;
+        self.net.relays = relays;
+        self
+    }
+
+    /// Trusts the authorities in the contents of this PEM file for the game's own relays, beside the public ones.
+    pub fn relay_root_certificates(mut self, pem: impl Into<Vec<u8>>) -> Self {
+        self.net.relay_roots = Some(pem.into());
+        self
+    }
+
+    /// What this player shows the game's own relays, if they are closed to others.
+    pub fn relay_token(mut self, token: impl Into<String>) -> Self {
+        // A token that was read from a file ends in a line break.
+        self.net.relay_token = Some(token.into().trim().to_owned());
         self
     }
 
@@ -339,6 +359,34 @@ impl Config {
             "uplink",
             "at least 8,000 bytes a second",
         )?;
+        let NetOptions {
+            public_address,
+            relays,
+            relay_token,
+            ..
+        } = &self.net;
+        require(
+            public_address.is_none_or(|it| it.port() != 0 && !it.ip().is_unspecified()),
+            "public_address",
+            "an address and a port that others can dial",
+        )?;
+        require(
+            public_address.is_none() || !matches!(relays, Relays::OwnOnly(_)),
+            "public_address",
+            "left unset with `Relays::OwnOnly`, which hides addresses",
+        )?;
+        require(
+            relay_token.is_none() || *relays != Relays::Public,
+            "relay_token",
+            "left unset with `Relays::Public`, whose relays are not yours",
+        )?;
+        require(
+            relay_token
+                .as_ref()
+                .is_none_or(|it| it.bytes().all(|byte| matches!(byte, b' '..=b'~'))),
+            "relay_token",
+            "one line of ASCII",
+        )?;
         require(s.heirs <= 256, "heirs", "at most 256")?;
         require(s.max_rewind <= MAX_LOOK, "max_rewind", "at most 5 s")?;
         require(
@@ -410,9 +458,8 @@ impl Config {
         crate::net::open(
             key,
             NetOptions {
-                bind: self.bind,
-                relays: std::mem::take(&mut self.relays),
                 max_message_bytes: self.settings.limits.max_message_bytes,
+                ..std::mem::take(&mut self.net)
             },
         )
     }
@@ -427,7 +474,7 @@ impl fmt::Debug for Config {
             .field("election", &self.settings.election)
             .field("host_timeout", &self.settings.host_timeout)
             .field("offline", &self.settings.offline)
-            .field("bind", &self.bind)
+            .field("bind", &self.net.bind)
             .finish_non_exhaustive()
     }
 }

@@ -1,6 +1,7 @@
 use crate::{
     lobby::LobbyError,
     membership::{DisconnectReason, Exit, Refusal},
+    net::{RelayError, RelayStatus},
     replica::{LeaveReason, Manifest, Mismatch},
 };
 
@@ -39,9 +40,12 @@ pub enum EndReason {
     /// The same identity joined from somewhere else.
     #[error("you joined this game again from another program")]
     Replaced,
-    /// No player named in the ticket answered.
+    /// No player named in the ticket answered. [`Event::Unreached`](crate::Event::Unreached) has said what was tried.
     #[error("nobody in the ticket answered: the host is gone, or cannot be reached from here")]
     Unreachable,
+    /// The same, while this player had no working relay. The host may well be there.
+    #[error(transparent)]
+    NoRelay(RelayError),
     /// A join by room code got no ticket from the lobby.
     #[error(transparent)]
     Lobby(LobbyError),
@@ -57,6 +61,9 @@ pub enum EndReason {
     /// The game has a password, and this player gave another or none.
     #[error("the password is wrong or missing")]
     WrongPassword,
+    /// The game has been given too many wrong passwords, by anyone, and this one was not looked at.
+    #[error("too many wrong passwords have been tried on this game: try again in a minute")]
+    TooManyGuesses,
     /// The game has as many players as it allows.
     #[error("the game is full")]
     Full,
@@ -78,14 +85,17 @@ pub enum EndReason {
 }
 
 impl EndReason {
-    pub(super) fn from_exit(exit: Exit, ours: &Manifest) -> Self {
+    pub(super) fn from_exit(exit: Exit, ours: &Manifest, relay: Option<&RelayStatus>) -> Self {
         match exit {
             Exit::Left => Self::Left,
             Exit::HostLeft => Self::HostLeft,
             Exit::HostLost => Self::HostLost,
             Exit::NoHost => Self::NoHost,
             Exit::StateLost => Self::StateLost,
-            Exit::Unreachable => Self::Unreachable,
+            Exit::Unreachable(_) => match relay {
+                Some(RelayStatus::Failed(error)) => Self::NoRelay(error.clone()),
+                _ => Self::Unreachable,
+            },
             Exit::JoinTimedOut => Self::JoinTimedOut,
             Exit::Refused(refusal) => Self::from_refusal(refusal, ours),
         }
@@ -110,6 +120,7 @@ impl EndReason {
                 Mismatch::Version(version) => Self::OtherVersion(version),
                 Mismatch::Schema(difference) => Self::OtherBuild(difference),
             },
+            Refusal::TooManyGuesses => Self::TooManyGuesses,
             Refusal::Full => Self::Full,
             Refusal::Dismissed => Self::Left,
             Refusal::Expelled(LeaveReason::Kicked(why)) => Self::Kicked(why),

@@ -5,6 +5,7 @@ use crate::{
     ids::{AssetPath, ObjectId, PlayerId, RequestId, Tick},
     lobby::RoomEvent,
     membership::{Phase, Ticket},
+    net::RelayStatus,
     replica::{LeaveReason, RequestError, Snapshot},
 };
 
@@ -207,6 +208,21 @@ pub enum Event {
     TicketChanged {
         /// The ticket.
         ticket: Ticket,
+    },
+    /// This player's [relay](crate::Config::relays) was reached, or has failed. Play through it pauses until it
+    /// is back.
+    #[non_exhaustive]
+    RelayChanged {
+        /// How things stand now.
+        status: RelayStatus,
+    },
+    /// A join is about to end, and this player in its ticket never answered.
+    #[non_exhaustive]
+    Unreached {
+        /// Who.
+        player: PlayerId,
+        /// Where they were looked for, in words.
+        tried: String,
     },
     /// News of the game's room, with [`Config::lobby`](crate::Config::lobby).
     Room(RoomEvent),

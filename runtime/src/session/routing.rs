@@ -36,7 +36,9 @@ pub(super) fn route_request(
         RequestBody::Call(call) => (call, None),
         RequestBody::CallTo(call, players) => (call, Some(players)),
         RequestBody::Failure(request, error) => {
-            tell_sender(request, error, cx);
+            if cx.deliveries.was_forwarded(request, id.request.sender) {
+                tell_sender(request, error, cx);
+            }
             return Ok(());
         }
     };
@@ -141,7 +143,7 @@ impl Route<'_> {
                 if is_new {
                     self.run_here(code, cx)
                 } else {
-                    Ok(())
+                    cx.deliveries.report_of(origin).map_or(Ok(()), Err)
                 }
             }
             (RpcTarget::Owner, None) if cx.session().is_present(recipient) => {
@@ -155,6 +157,7 @@ impl Route<'_> {
                         self.errand
                     },
                 };
+                cx.deliveries.handle_forwarded(origin, recipient, now);
                 enqueue(pending, Some(CallBody::Call(self.call)), cx);
                 Ok(())
             }

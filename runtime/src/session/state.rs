@@ -14,6 +14,7 @@ use crate::{
     ids::{GameTime, ObjectId, RequestId},
     input::{InputQueue, InputSampler},
     membership::Node,
+    net::RelayStatus,
     replica::{Invocation, Replica},
     rpc::{Deliveries, RequestQueue},
     store::Store,
@@ -37,6 +38,7 @@ pub(super) struct State {
     now: GameTime,
     /// For a save after this machine's term: its calls that were then on their way to owners.
     pub(super) last_calls: Vec<(RequestId, Invocation)>,
+    pub(super) relay: Option<RelayStatus>,
     /// Why the game has ended, until the game is told.
     pub(super) ending: Option<EndReason>,
     /// The engine has taken its world away, and the store is only a copy.
@@ -58,6 +60,7 @@ impl State {
             now: GameTime::default(),
             last_calls: Vec::new(),
             local_tasks: Vec::new(),
+            relay: None,
             ending: None,
             is_withdrawn: false,
         }

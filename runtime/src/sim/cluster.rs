@@ -11,6 +11,7 @@ use super::{
 use crate::{
     ids::PlayerId,
     membership::{Phase, Ticket},
+    net::Transport,
     session::{Config, Context, EXIT_PATIENCE, Event, Game, Session},
 };
 
@@ -48,6 +49,7 @@ pub struct Cluster {
     pub(super) network: Network,
     game: Box<dyn Fn() -> Game>,
     config: Box<dyn Fn() -> Config>,
+    plug_in: Box<dyn Fn(Config, Endpoint) -> Config>,
     pub(super) machines: Vec<Machine>,
     /// The sessions of programs that have quit and are waiting to be let go, each with its deadline.
     exiting: Vec<(Session, Duration)>,
@@ -65,6 +67,7 @@ impl Cluster {
             rng,
             game: Box::new(game),
             config: Box::new(Config::default),
+            plug_in: Box::new(Config::transport),
             machines: Vec::new(),
             exiting: Vec::new(),
             rare_paths: BTreeMap::new(),
@@ -75,6 +78,11 @@ impl Cluster {
     /// the transport and the seed.
     pub fn set_config(&mut self, config: impl Fn() -> Config + 'static) {
         self.config = Box::new(config);
+    }
+
+    /// Gives players who are added later a transport of the game's own, built on the simulator's.
+    pub fn set_transport<T: Transport>(&mut self, wrap: impl Fn(Endpoint) -> T + 'static) {
+        self.plug_in = Box::new(move |config, endpoint| config.transport(wrap(endpoint)));
     }
 
     /// The network, for cuts, bad conditions and taps.
@@ -181,7 +189,7 @@ impl Cluster {
         start: impl FnOnce(Config) -> Result<Session, E>,
     ) -> Result<PlayerId, E> {
         let player = endpoint.player();
-        let session = start(config.transport(endpoint).seed(self.rng.u64(..)))?;
+        let session = start((self.plug_in)(config, endpoint).seed(self.rng.u64(..)))?;
         let machine = Machine {
             player,
             session: Some(session),

@@ -6,10 +6,12 @@
 
 mod agreement;
 mod cluster;
+mod conformance;
 mod inspect;
 mod machine;
 mod network;
 mod running;
 
 pub use cluster::Cluster;
+pub use conformance::{TransportFault, check_transport};
 pub use network::{BadLink, Conditions, Endpoint, Network, Packet, Traffic};

@@ -6,7 +6,9 @@ use std::{
     time::Duration,
 };
 
-use torchpass::{Contact, Delivery, PlayerId, PlayerKey, Transport, TransportEvent};
+use torchpass::{
+    Contact, Delivery, PlayerId, PlayerKey, Transport, TransportCapabilities, TransportEvent,
+};
 
 #[derive(Default)]
 struct Mailbox {
@@ -35,6 +37,11 @@ impl Plug {
 }
 
 impl Transport for Plug {
+    // The clock stands still during an update, so no frame is long enough to need a keep-alive.
+    fn capabilities(&self) -> TransportCapabilities {
+        TransportCapabilities::ALL
+    }
+
     fn contact(&self) -> Contact {
         self.contact.clone()
     }
@@ -56,9 +63,6 @@ impl Transport for Plug {
     }
 
     fn shut_down(&mut self) {}
-
-    // The clock stands still during an update, so no frame is long.
-    fn keep_alive(&mut self, _: Arc<[u8]>, _: Duration) {}
 
     fn now(&self) -> Duration {
         self.mailbox().now

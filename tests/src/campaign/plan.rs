@@ -56,6 +56,7 @@ pub(super) struct Plan {
     pub(super) heirs: usize,
     policy: Policy,
     pub(super) is_manual: bool,
+    has_password: bool,
     pub(super) rejoin_window: Option<Duration>,
     pub(super) stranded_timeout: Duration,
     /// Whether the game goes from level to level.
@@ -78,7 +79,7 @@ pub(super) fn millis(rng: &mut Rng, most: u64) -> Duration {
 }
 
 impl Plan {
-    pub(super) fn draw(rng: &mut Rng) -> Self {
+    pub(super) fn draw(rng: &mut Rng, has_password: bool) -> Self {
         let players = match rng.u32(..1000) {
             0 => 64,
             1..50 => rng.usize(9..=16),
@@ -120,6 +121,7 @@ impl Plan {
                 ],
             ),
             is_manual: chance(rng, 0.2),
+            has_password,
             rejoin_window: chance(rng, 0.2).then_some(Duration::from_secs(1)),
             stranded_timeout: Duration::from_secs(pick(rng, &[3, 300, 300])),
             travels: chance(rng, 0.4),
@@ -154,6 +156,11 @@ impl Plan {
             .stranded_timeout(self.stranded_timeout)
             // The game gives a player's state away in this hook.
             .capture_interval(Duration::ZERO);
+        let config = if self.has_password {
+            config.password("swordfish")
+        } else {
+            config
+        };
         let config = match self.uplink {
             Some(rate) => config.uplink(rate),
             None => config,

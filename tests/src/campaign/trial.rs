@@ -19,6 +19,8 @@ use super::{
     players, saves, secrets,
 };
 
+use crate::platform::Platform;
+
 /// What the checks must have had the chance to see, in a long run.
 const SIGHTS: [&str; 8] = [
     "seen: absences",
@@ -59,7 +61,7 @@ pub(super) struct Director {
 impl Trial {
     pub(super) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let plan = Plan::draw(&mut rng);
+        let plan = Plan::draw(&mut rng, seed % 5 == 2);
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
             journal.bulk = plan.bulk;
@@ -81,10 +83,16 @@ impl Trial {
             faults_struck: BTreeMap::new(),
             last_fault: Duration::ZERO,
         };
-        Self {
-            cluster: Cluster::new(seed, game),
-            director,
+        let mut cluster = Cluster::new(seed, game);
+        if seed % 7 == 3 {
+            // The plan has its own bandwidths, so this only has messages cut into slices.
+            let lane = Platform {
+                bytes_per_second: u32::MAX,
+                ..Platform::steam()
+            };
+            cluster.set_transport(move |endpoint| lane.on(endpoint));
         }
+        Self { cluster, director }
     }
 
     pub(super) fn play(mut self) -> Tally {

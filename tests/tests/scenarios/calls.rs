@@ -312,3 +312,49 @@ fn an_owners_error_that_is_lost_with_the_host_is_reported_to_the_caller() {
     assert_eq!(cluster.failures(caller), [RequestError::Unconfirmed]);
     assert_eq!(cluster.failures(owner), []);
 }
+
+#[test]
+fn an_owners_error_reaches_the_caller_once_at_whatever_step_the_host_goes() {
+    each_way(|going| {
+        for (steps, lost) in (0..16).flat_map(|steps| [0, 1, 2].map(|lost| (steps, lost))) {
+            let mut cluster = town();
+            cluster
+                .network()
+                .set_conditions(Conditions::default().latency(millis(30)));
+            let [h, heir, caller, owner] = cluster.start();
+            let pawn = cluster.spawn_owned(1, owner, Orphan::Hold);
+            cluster.settle();
+
+            match (going, lost) {
+                // The heir never sees the call, and the caller sends it again after the owner's report.
+                (Going::Crashes, 1) => {
+                    cluster.network().cut_one_way(h, heir);
+                    cluster.network().set_path(
+                        caller,
+                        heir,
+                        Conditions::default().latency(millis(300)),
+                    );
+                }
+                // The call has left the replica, and the owner's report is still on its way.
+                (Going::Crashes, 2) => {
+                    cluster
+                        .network()
+                        .set_path(owner, h, Conditions::default().loss(0.5))
+                }
+                _ => {}
+            }
+            cluster.cx(caller).send(pawn, Thing::whisper(String::new()));
+            (0..steps).for_each(|_| cluster.step());
+            cluster.go(h, going);
+            cluster.await_successor(h);
+            cluster.run_for(secs(2));
+
+            let error = RequestError::Rejected("speak up".into());
+            assert_eq!(
+                cluster.failures(caller),
+                [error],
+                "after {steps} steps, case {lost}"
+            );
+        }
+    });
+}

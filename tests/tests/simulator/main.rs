@@ -10,3 +10,4 @@ mod links;
 mod network;
 #[path = "../../benches/rig/mod.rs"]
 mod rig;
+mod transports;

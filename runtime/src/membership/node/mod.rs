@@ -9,9 +9,11 @@ use std::{collections::VecDeque, mem};
 
 use super::{
     control::MigrationControl,
+    credentials::JoinSecret,
+    entropy::Entropy,
     event::ProtocolEvent,
     game_clock::GameClock,
-    handshake::JoinSecret,
+    guesses::Guesses,
     heartbeat::{Heartbeat, Occasion, Report},
     join::Join,
     links::{Command, Links},
@@ -38,11 +40,12 @@ pub(crate) struct Node {
     process: ProcessId,
     fit_to_host: bool,
     settings: Settings,
-    entropy: blake3::OutputReader,
+    entropy: Entropy,
     clock: LocalClock,
     game_clock: GameClock,
     /// `None` for a joiner whose ticket has yet to come.
     secret: Option<JoinSecret>,
+    guesses: Guesses,
     links: Links,
     mesh: Mesh,
     reach: Reach,
@@ -63,20 +66,17 @@ pub(crate) struct Node {
 impl Node {
     /// A node that is in no game yet. Give it a ticket, or found one.
     pub(crate) fn new(contact: Contact, settings: Settings, seed: &[u8], now: LocalTime) -> Self {
-        let mut hasher = blake3::Hasher::new_derive_key("torchpass entropy 1");
-        let mut entropy = hasher
-            .update(contact.key().as_bytes())
-            .update(seed)
-            .finalize_xof();
+        let mut entropy = Entropy::new(contact.key(), seed);
         Self {
             me: contact.player(),
-            process: ProcessId(u64::from_le_bytes(random(&mut entropy))),
+            process: ProcessId(u64::from_le_bytes(entropy.bytes())),
             fit_to_host: true,
             settings,
             entropy,
             clock: LocalClock::new(now),
             game_clock: GameClock::unset(),
             secret: None,
+            guesses: Guesses::default(),
             links: Links::new(contact),
             mesh: Mesh::default(),
             reach: Reach::default(),
@@ -235,6 +235,11 @@ impl Node {
     fn maintain_links(&mut self, replica: &Replica) {
         let (now, session) = (self.now(), &replica.session);
         close_spent_links(&mut self.links, now, &self.settings);
+        if self.is_host()
+            && let Some(debts) = self.guesses.poll_news()
+        {
+            self.links.tell_all(&Message::GuessDebts(debts));
+        }
 
         let followed = self.role.leader().filter(|&host| self.role.follows(host));
         let mut reach = mem::take(&mut self.reach);
@@ -289,10 +294,4 @@ impl Node {
     pub(crate) fn poll_event(&mut self) -> Option<ProtocolEvent> {
         self.events.pop_front()
     }
-}
-
-pub(super) fn random<const N: usize>(entropy: &mut blake3::OutputReader) -> [u8; N] {
-    let mut bytes = [0; N];
-    entropy.fill(&mut bytes);
-    bytes
 }

@@ -69,6 +69,12 @@ impl Node {
                 Ok(Message::Leaving) if self.is_host() => {
                     self.links.note_departure(from, LeaveReason::Left, now)
                 }
+                Ok(Message::WrongGuess(guesser)) if self.is_host() => {
+                    self.guesses.charge(guesser, self.game_time())
+                }
+                Ok(Message::GuessDebts(debts)) if self.role.follows(from) => {
+                    self.guesses.handle_debts(debts, self.game_time())
+                }
                 Ok(Message::Goodbye(reason, stepped_down)) => {
                     self.links.handle_goodbye(from, reason, stepped_down, now)
                 }
@@ -97,17 +103,16 @@ impl Node {
             Ok(Message::Hello {
                 protocol,
                 credentials,
-            }) => {
-                let now = self.now().time;
-                self.handshake(replica)
-                    .handle_hello(from, protocol, credentials, now);
-                if self.role.leader() == Some(from) {
-                    self.events.push_back(ProtocolEvent::Relinked);
-                }
-            }
+            }) => self
+                .handshake(replica)
+                .handle_hello(from, protocol, credentials),
+            Ok(Message::Password(step)) => self.handshake(replica).handle_password_step(from, step),
             Ok(Message::Refusal(refusal)) if was_sent_hello => self.handle_refusal(from, refusal),
             Ok(_) => {}
             Err(_) => self.links.close(from),
+        }
+        if self.role.leader() == Some(from) && self.links.peer(from).is_some() {
+            self.events.push_back(ProtocolEvent::Relinked);
         }
     }
 
@@ -120,9 +125,14 @@ impl Node {
             me: self.me,
             process: self.process,
             secret: self.secret,
+            leader: self.role.leader(),
+            now: self.now().time,
+            game_time: self.game_time(),
             settings: &self.settings,
             replica,
             links: &mut self.links,
+            guesses: &mut self.guesses,
+            entropy: &mut self.entropy,
         }
     }
 

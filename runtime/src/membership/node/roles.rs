@@ -1,15 +1,15 @@
 //! The moves from role to role.
 
-use super::{Node, random};
+use super::Node;
 use crate::{
     ids::{Epoch, GameTime, PlayerId, SessionId, Term, Version},
     membership::{
+        credentials::JoinSecret,
         election::{ElectionRound, Standing, Verdict},
         event::{AppliedTick, Exit, Promotion, ProtocolEvent, Rollback, Takeover},
         follower::{Follower, Loss},
         game_clock::GameClock,
         handover::{Handoff, Handover, Linger, Progress},
-        handshake::JoinSecret,
         merge::strongest,
         message::{DisconnectReason, Messages},
         migration::{MigrationReason, Phase},
@@ -19,7 +19,7 @@ use crate::{
         status::{History, SteppedDown},
         ticket::{Secret, Ticket},
     },
-    replica::{LeaveReason, Replica, Rules, SessionState},
+    replica::{LeaveReason, PasswordKeys, Replica, Rules, SessionState},
 };
 
 impl Node {
@@ -44,8 +44,8 @@ impl Node {
     /// Starts a new game. Returns its first term, and the rules for every host to keep.
     pub(crate) fn found(&mut self, secret_losses: u32) -> (Term, Rules) {
         let secret = JoinSecret {
-            session: SessionId::from_random(random(&mut self.entropy)),
-            secret: Secret(random(&mut self.entropy)),
+            session: SessionId::from_random(self.entropy.bytes()),
+            secret: Secret::new(self.entropy.bytes(), self.settings.password.is_some()),
         };
         (self.secret, self.join) = (Some(secret), None);
         self.role = Role::hosting(None);
@@ -55,7 +55,14 @@ impl Node {
             max_players: self.settings.max_players,
             rejoin_window: self.settings.rejoin_window,
             step: self.settings.tick_interval(),
-            password: secret.password_key(&self.settings),
+            password: self
+                .settings
+                .password
+                .as_ref()
+                .map(|password| PasswordKeys {
+                    password: secret.password_key(password),
+                    members: self.entropy.bytes(),
+                }),
             secret_losses,
             dynasty: term.nonce,
         };
@@ -308,7 +315,7 @@ impl Node {
         Term {
             epoch: self.highest_epoch,
             host: self.me,
-            nonce: u32::from_le_bytes(random(&mut self.entropy)),
+            nonce: u32::from_le_bytes(self.entropy.bytes()),
         }
     }
 

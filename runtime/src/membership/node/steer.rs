@@ -29,7 +29,11 @@ impl Node {
                 None => Phase::Electing,
             },
             Role::Following(_) if !self.wants_frames() => Phase::WaitingForHost,
-            Role::Following(follower) if !follower.in_step => Phase::Reconnecting,
+            Role::Following(follower)
+                if !follower.in_step || self.links.outage.excuses(follower.host) =>
+            {
+                Phase::Reconnecting
+            }
             _ => Phase::Playing,
         }
     }

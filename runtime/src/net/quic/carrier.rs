@@ -40,7 +40,7 @@ pub(super) fn start(
     keep_alive: watch::Receiver<Option<KeepAlive>>,
     max_message_bytes: usize,
 ) -> (Link, impl Future<Output = ()> + Send) {
-    let (link, outgoing) = Link::new(id, max_message_bytes);
+    let (link, outgoing) = Link::new(id, line.connection.clone(), max_message_bytes);
     let Outgoing {
         messages,
         datagrams,

@@ -1,18 +1,23 @@
 //! Sets up an iroh endpoint that contacts nobody but the game's players and relays.
 
-use std::{io::ErrorKind, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    io::ErrorKind,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
 
 use iroh::{
-    Endpoint, NetReportConfig, RelayMode, RelayUrl, SecretKey,
+    Endpoint, NetReportConfig, RelayMap, RelayMode, SecretKey,
     dns::DnsResolver,
-    endpoint::{BindError, PortmapperConfig, QuicTransportConfig, VarInt, presets},
+    endpoint::{
+        BindError, BindOpts, Builder, InvalidSocketAddr, PortmapperConfig, QuicTransportConfig,
+        VarInt, presets,
+    },
 };
 
-use super::congestion;
-use crate::{
-    ids::printable,
-    net::{Identity, NetError, NetOptions, Relays},
-};
+use super::{congestion, relay};
+use crate::net::{Identity, NetError, NetOptions, Relays};
 
 pub(super) const ALPN: &[u8] = b"torchpass/1";
 
@@ -26,25 +31,10 @@ const DATAGRAM_BUFFER_BYTES: usize = 512 << 10;
 /// QUIC's own guess is 333 ms, which makes a lost first packet cost a second.
 const INITIAL_RTT: Duration = Duration::from_millis(100);
 
-pub(super) fn relay_urls(relays: &Relays) -> Result<Vec<RelayUrl>, NetError> {
-    match relays {
-        Relays::None => Ok(Vec::new()),
-        Relays::Public => Ok(RelayMode::Default.relay_map().urls()),
-        Relays::Own(urls) | Relays::OwnOnly(urls) if urls.is_empty() => Err(NetError::NoRelays),
-        Relays::Own(urls) | Relays::OwnOnly(urls) => urls.iter().map(|url| parse(url)).collect(),
-    }
-}
-
-fn parse(text: &str) -> Result<RelayUrl, NetError> {
-    let url = text.trim().parse::<RelayUrl>().ok();
-    url.filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| NetError::BadRelayUrl(printable(text)))
-}
-
 pub(super) async fn bind(
     identity: &Identity,
     options: &NetOptions,
-    relays: &[RelayUrl],
+    relays: &RelayMap,
 ) -> Result<Endpoint, NetError> {
     // Without this, names that the system cannot resolve go to public DNS servers.
     let resolver = DnsResolver::builder()
@@ -52,9 +42,10 @@ pub(super) async fn bind(
         .disable_fallback();
     let mut probes = NetReportConfig::minimal();
     probes.https_probes = !relays.is_empty();
-    let relay_mode = match relays {
-        [] => RelayMode::Disabled,
-        urls => RelayMode::custom(urls.iter().cloned()),
+    let relay_mode = if relays.is_empty() {
+        RelayMode::Disabled
+    } else {
+        RelayMode::Custom(relays.clone())
     };
 
     let mut builder = Endpoint::builder(presets::Minimal)
@@ -65,17 +56,31 @@ pub(super) async fn bind(
         .portmapper_config(PortmapperConfig::Disabled)
         .dns_resolver(resolver.build())
         .net_report_config(probes)
+        .ca_tls_config(relay::authorities(options)?)
         .relay_mode(relay_mode);
     if matches!(options.relays, Relays::OwnOnly(_)) {
         builder = builder.clear_ip_transports();
     } else if let Some(address) = options.bind {
-        builder = (builder.clear_ip_transports().bind_addr(address))
+        builder = listen_on(address, builder.clear_ip_transports())
             .map_err(|_| NetError::AddressNotAvailable(address))?;
+    }
+    if let Some(address) = options.public_address {
+        builder = builder.external_addr(address);
     }
     builder
         .bind()
         .await
         .map_err(|error| explain(&error, options.bind))
+}
+
+fn listen_on(address: SocketAddr, builder: Builder) -> Result<Builder, InvalidSocketAddr> {
+    if address.ip() != Ipv6Addr::UNSPECIFIED {
+        return builder.bind_addr(address);
+    }
+    // iroh's IPv6 sockets take no IPv4, and the machine may have no IPv6.
+    builder
+        .bind_addr(SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port())))?
+        .bind_addr_with_opts(address, BindOpts::default().set_is_required(false))
 }
 
 fn transport_config() -> QuicTransportConfig {

@@ -5,9 +5,10 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
+use iroh::endpoint::Connection;
 use tokio::sync::{mpsc as async_mpsc, watch};
 
-use crate::{ids::PlayerId, membership::Delivery};
+use crate::{ids::PlayerId, membership::Delivery, net::LinkPath};
 
 /// What may wait to be sent, beyond one message of the largest size.
 const BACKLOG_BYTES: usize = 32 << 20;
@@ -60,6 +61,7 @@ impl Control {
 pub(super) struct Link {
     pub(super) id: LinkId,
     pub(super) control: Control,
+    connection: Connection,
     /// Still says so after the link is cut, for the sake of its replacement.
     trusted: bool,
     reliable: async_mpsc::UnboundedSender<Arc<[u8]>>,
@@ -78,12 +80,17 @@ pub(super) struct Outgoing {
 }
 
 impl Link {
-    pub(super) fn new(id: LinkId, max_message_bytes: usize) -> (Self, Outgoing) {
+    pub(super) fn new(
+        id: LinkId,
+        connection: Connection,
+        max_message_bytes: usize,
+    ) -> (Self, Outgoing) {
         let (reliable, messages) = async_mpsc::unbounded_channel();
         let (unreliable, datagrams) = async_mpsc::channel(QUEUED_DATAGRAMS);
         let backlog = Arc::new(AtomicUsize::new(0));
         let link = Self {
             id,
+            connection,
             control: Control(watch::Sender::new(Standing::Stranger)),
             trusted: false,
             reliable,
@@ -110,6 +117,19 @@ impl Link {
         } else if self.control.standing() != Standing::Cut {
             tracing::warn!(peer = %self.id.peer, "closing a link: the player has stopped reading");
             self.control.advance(Standing::Cut);
+        }
+    }
+
+    pub(super) fn path(&self) -> LinkPath {
+        let is_direct = self
+            .connection
+            .paths()
+            .iter()
+            .any(|path| path.is_selected() && path.is_ip());
+        if is_direct {
+            LinkPath::Direct
+        } else {
+            LinkPath::Relayed
         }
     }
 

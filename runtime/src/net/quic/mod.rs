@@ -9,6 +9,7 @@ mod endpoint;
 mod handshake;
 mod link;
 mod reader;
+mod relay;
 mod route;
 mod switchboard;
 #[cfg(test)]
@@ -22,14 +23,19 @@ use std::{
     time::Duration,
 };
 
+use iroh::{RelayMap, RelayUrl};
 use tokio::sync::{mpsc as async_mpsc, watch};
 
 use self::{
     link::{Link, LinkId},
+    route::Route,
     switchboard::Switchboard,
     wiring::{KeepAlive, Report, Wiring},
 };
-use super::{Identity, NetError, NetOptions, Transport, TransportEvent, keyring::KeyClaim};
+use super::{
+    Identity, LinkPath, NetError, NetOptions, RelayStatus, Transport, TransportCapabilities,
+    TransportEvent, keyring::KeyClaim,
+};
 use crate::{
     ids::{Contact, PlayerId},
     membership::Delivery,
@@ -48,8 +54,9 @@ pub(super) struct QuicTransport {
     dials: Option<async_mpsc::Sender<Contact>>,
     reports: mpsc::Receiver<Report>,
     keep_alive: watch::Sender<Option<KeepAlive>>,
-    route: watch::Receiver<Vec<u8>>,
-    started: boot_time::Instant,
+    route: watch::Receiver<Route>,
+    relays: Vec<RelayUrl>,
+    relay: watch::Receiver<Option<RelayStatus>>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -60,26 +67,30 @@ impl QuicTransport {
         options: NetOptions,
     ) -> Result<Self, NetError> {
         let key = identity.key();
+        let relay_map = relay::relay_map(&options)?;
+        let relays = relay_map.urls();
         let (dials, dials_in) = async_mpsc::channel(MAX_QUEUED_DIALS);
         let (reports_out, reports) = mpsc::channel();
         let (keep_alive, keep_alive_in) = watch::channel(None);
-        let (route_out, mut route) = watch::channel(Vec::new());
+        let (route_out, mut route) = watch::channel(Route::default());
+        let (relay_out, relay) = watch::channel(None);
         let wiring = Wiring {
             dials: dials_in,
             reports: reports_out,
             keep_alive: keep_alive_in,
             route: route_out,
+            relay: relay_out,
         };
 
         let (bound, outcome) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("torchpass-net".into())
-            .spawn(move || run(&identity, &options, wiring, &bound))
+            .spawn(move || run(&identity, &options, relay_map, wiring, &bound))
             .map_err(|error| NetError::System(error.to_string()))?;
         let stopped = || NetError::System("its thread stopped".into());
         outcome.recv().map_err(|_| stopped())??;
 
-        let contact = Contact::new(key, route.borrow_and_update().clone());
+        let contact = Contact::new(key, route.borrow_and_update().encode());
         Ok(Self {
             contact,
             claim,
@@ -88,7 +99,8 @@ impl QuicTransport {
             reports,
             keep_alive,
             route,
-            started: boot_time::Instant::now(),
+            relays,
+            relay,
             thread: Some(thread),
         })
     }
@@ -102,6 +114,7 @@ impl QuicTransport {
 fn run(
     identity: &Identity,
     options: &NetOptions,
+    relays: RelayMap,
     wiring: Wiring,
     bound: &mpsc::Sender<Result<(), NetError>>,
 ) {
@@ -111,7 +124,7 @@ fn run(
         Err(error) => return drop(bound.send(Err(NetError::System(error.to_string())))),
     };
     runtime.block_on(async {
-        match Switchboard::bind(identity, options, wiring).await {
+        match Switchboard::bind(identity, options, relays, wiring).await {
             Ok(switchboard) => {
                 let _ = bound.send(Ok(()));
                 switchboard.run().await;
@@ -126,6 +139,10 @@ fn run(
 }
 
 impl Transport for QuicTransport {
+    fn capabilities(&self) -> TransportCapabilities {
+        TransportCapabilities::ALL
+    }
+
     fn contact(&self) -> Contact {
         self.contact.clone()
     }
@@ -147,9 +164,14 @@ impl Transport for QuicTransport {
     fn poll(&mut self) -> Option<TransportEvent> {
         self.dials.as_ref()?;
         if self.route.has_changed().unwrap_or(false) {
-            let route = self.route.borrow_and_update().clone();
+            let route = self.route.borrow_and_update().encode();
             self.contact = Contact::new(self.contact.key(), route);
             return Some(TransportEvent::ContactChanged);
+        }
+        if self.relay.has_changed().unwrap_or(false)
+            && let Some(status) = self.relay.borrow_and_update().clone()
+        {
+            return Some(TransportEvent::RelayChanged(status));
         }
         loop {
             match self.reports.try_recv().ok()? {
@@ -197,8 +219,12 @@ impl Transport for QuicTransport {
         }
     }
 
-    fn now(&self) -> Duration {
-        self.started.elapsed()
+    fn path(&self, peer: PlayerId) -> Option<LinkPath> {
+        self.links.get(&peer).map(Link::path)
+    }
+
+    fn describe_dial(&self, peer: &Contact) -> Option<String> {
+        Some(self.route.borrow().describe(peer, &self.relays))
     }
 }
 

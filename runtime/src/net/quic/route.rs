@@ -1,10 +1,11 @@
 //! What this transport puts in a [`Contact`], and how much of another player's it believes.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use iroh::{Endpoint, EndpointAddr, EndpointId, RelayUrl, TransportAddr};
 use serde::{Deserialize, Serialize};
 
+use super::relay;
 use crate::ids::Contact;
 
 // Few, since a ticket holds several routes. iroh trades the full lists once connected.
@@ -33,11 +34,17 @@ pub(super) struct Route {
 
 impl Route {
     /// The route to `endpoint`, as far as it is known yet.
-    pub(super) fn to(endpoint: &Endpoint, relays: &[RelayUrl]) -> Self {
+    pub(super) fn to(endpoint: &Endpoint, relays: &[RelayUrl], public: Option<SocketAddr>) -> Self {
         let address = endpoint.addr();
-        let mut found: Vec<SocketAddr> = address.ip_addrs().copied().collect();
+        let mut found: Vec<SocketAddr> = address
+            .ip_addrs()
+            .copied()
+            .filter(|&it| Some(it) != public)
+            .collect();
         found.retain(|socket| is_unicast(socket) && !socket.ip().is_loopback());
-        found.sort_by_key(|socket| is_private(socket.ip()));
+        let usual = default_route_ips();
+        found.sort_by_key(|socket| (!usual.contains(&socket.ip()), remoteness(socket.ip())));
+        found.splice(..0, public);
         let v4 = found.iter().filter(|s| s.is_ipv4()).take(MAX_IPV4);
         let v6 = found.iter().filter(|s| s.is_ipv6()).take(MAX_IPV6);
         let bound = endpoint.bound_sockets().into_iter();
@@ -81,6 +88,33 @@ impl Route {
         (!address.is_empty()).then_some(address)
     }
 
+    /// Where [`towards`](Self::towards) looks, in words.
+    pub(super) fn describe(&self, peer: &Contact, relays: &[RelayUrl]) -> String {
+        let address = self.towards(peer, relays);
+        let sockets = address
+            .iter()
+            .flat_map(EndpointAddr::ip_addrs)
+            .map(ToString::to_string);
+        let through = Vec::from_iter(
+            address
+                .iter()
+                .flat_map(EndpointAddr::relay_urls)
+                .map(relay::name),
+        );
+        let direct = match Vec::from_iter(sockets).join(", ") {
+            none if none.is_empty() => "no address to dial".to_owned(),
+            sockets => format!("no answer at {sockets}"),
+        };
+        let theirs = postcard::from_bytes::<Self>(peer.route()).unwrap_or_default();
+        if !through.is_empty() {
+            format!("{direct}, and no answer through {}", through.join(", "))
+        } else if theirs.relays.is_empty() {
+            format!("{direct}, and they have no relay, which a player behind NAT needs")
+        } else {
+            format!("{direct}, and their relay is not in this player's list")
+        }
+    }
+
     fn may_share_machine_with(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.outer_ips(), other.outer_ips());
         ours.is_empty() || theirs.is_empty() || ours.iter().any(|ip| theirs.contains(ip))
@@ -107,10 +141,26 @@ fn is_unicast(socket: &SocketAddr) -> bool {
     socket.port() != 0 && !ip.is_unspecified() && !ip.is_multicast() && ip != Ipv4Addr::BROADCAST
 }
 
-fn is_private(ip: IpAddr) -> bool {
+/// The addresses that this machine reaches the internet from. To connect a UDP socket only asks the
+/// routing table, and sends nothing.
+fn default_route_ips() -> Vec<IpAddr> {
+    // The far addresses are those kept for documentation, to which only a default route leads.
+    let from = |(any, far)| {
+        let socket = UdpSocket::bind(any).ok()?;
+        socket.connect(far).ok()?;
+        Some(socket.local_addr().ok()?.ip())
+    };
+    let families = [("0.0.0.0:0", "192.0.2.1:9"), ("[::]:0", "[2001:db8::1]:9")];
+    families.into_iter().filter_map(from).collect()
+}
+
+/// How unlikely another player is to reach this address.
+fn remoteness(ip: IpAddr) -> u8 {
     match ip {
-        IpAddr::V4(ip) => ip.is_private() || ip.is_link_local(),
-        IpAddr::V6(ip) => ip.is_unique_local() || ip.is_unicast_link_local(),
+        // Container bridges are numbered from 172.17.
+        IpAddr::V4(ip) if ip.is_link_local() || ip.is_private() && ip.octets()[0] == 172 => 2,
+        IpAddr::V4(ip) => ip.is_private().into(),
+        IpAddr::V6(ip) => (ip.is_unique_local() || ip.is_unicast_link_local()).into(),
     }
 }
 

@@ -1,8 +1,8 @@
 //! The network thread's main loop: dials, answers, and keeps one link to each player.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
-use iroh::{Endpoint, RelayUrl, Watcher, endpoint::Incoming};
+use iroh::{Endpoint, RelayMap, RelayUrl, Watcher, endpoint::Incoming};
 use tokio::{
     sync::{Notify, Semaphore},
     task::{AbortHandle, JoinSet},
@@ -13,6 +13,7 @@ use super::{
     carrier, endpoint,
     handshake::{DEADLINE, Line, Rank, Ranker},
     link::{Control, LinkId, Standing},
+    relay,
     route::Route,
     wiring::{Report, Wiring},
 };
@@ -52,6 +53,7 @@ struct Dial {
 pub(super) struct Switchboard {
     endpoint: Endpoint,
     relays: Vec<RelayUrl>,
+    public_address: Option<SocketAddr>,
     route: Route,
     max_message_bytes: usize,
     wiring: Wiring,
@@ -69,18 +71,26 @@ impl Switchboard {
     pub(super) async fn bind(
         identity: &Identity,
         options: &NetOptions,
+        relays: RelayMap,
         wiring: Wiring,
     ) -> Result<Self, NetError> {
-        let relays = endpoint::relay_urls(&options.relays)?;
         let endpoint = endpoint::bind(identity, options, &relays).await?;
         let mut address = endpoint.watch_addr();
         if address.get().is_empty() && !endpoint.bound_sockets().is_empty() {
             let _ = timeout(SHORT_WAIT, address.updated()).await;
         }
+        if !relays.is_empty() {
+            tokio::spawn(relay::monitor(
+                endpoint.clone(),
+                relays.clone(),
+                wiring.relay.clone(),
+            ));
+        }
         let mut switchboard = Self {
             ranker: Arc::new(Ranker::new(endpoint.id())),
             endpoint,
-            relays,
+            relays: relays.urls(),
+            public_address: options.public_address,
             route: Route::default(),
             max_message_bytes: options.max_message_bytes,
             wiring,
@@ -118,9 +128,9 @@ impl Switchboard {
     }
 
     fn publish_route(&mut self) {
-        let route = Route::to(&self.endpoint, &self.relays);
+        let route = Route::to(&self.endpoint, &self.relays, self.public_address);
         if route != self.route {
-            self.wiring.route.send_replace(route.encode());
+            self.wiring.route.send_replace(route.clone());
             self.route = route;
         }
     }

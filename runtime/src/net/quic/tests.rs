@@ -1,4 +1,4 @@
-//! The promises of [`Transport`], on real sockets.
+//! The rules of [`Transport`] on real sockets, and this transport's own bounds.
 
 use std::{
     net::{SocketAddr, UdpSocket},
@@ -28,7 +28,7 @@ fn options() -> NetOptions {
     NetOptions {
         bind: Some(SocketAddr::from(([127, 0, 0, 1], 0))),
         max_message_bytes: 8 * MEGABYTE,
-        relays: Relays::None,
+        ..NetOptions::default()
     }
 }
 
@@ -57,7 +57,7 @@ impl End {
                 TransportEvent::Connected(_) => self.connects += 1,
                 TransportEvent::Disconnected(_) => self.disconnects += 1,
                 TransportEvent::Message(_, message) => self.messages.push(message),
-                TransportEvent::ContactChanged | TransportEvent::Heard(_) => {}
+                _ => {}
             }
         }
         self
@@ -116,11 +116,10 @@ fn reliable_messages_of_any_size_arrive_whole_and_in_order() {
 }
 
 #[test]
-fn the_largest_unreliable_message_fits() {
-    let (mut a, mut b) = friends();
-    let message = [7; Delivery::MAX_UNRELIABLE_BYTES];
-    a.net.send(b.id, Delivery::Unreliable, message.into());
-    until(|| b.has(&message));
+fn it_conforms() {
+    let identities = [Identity::generate(), Identity::generate()];
+    let open = |player: usize| End::of(identities[player].clone(), options()).net;
+    assert_eq!(crate::sim::check_transport(open, thread::sleep), Ok(()));
 }
 
 #[test]
@@ -292,19 +291,6 @@ fn dropping_delivers_a_large_last_message() {
     drop(host);
     until(|| heir.poll().disconnects == 1);
     assert_eq!(heir.messages.len(), 1);
-}
-
-#[test]
-fn a_closed_link_delivers_then_says_nothing_and_can_be_dialled_again() {
-    let (mut a, mut b) = friends();
-    b.send(a.id, b"too late");
-    a.send(b.id, b"goodbye");
-    a.net.close(b.id);
-    until(|| b.poll().disconnects == 1);
-    assert!(b.has(b"goodbye"));
-
-    connect(&mut a, &mut b);
-    assert_eq!((a.disconnects, a.messages.len()), (0, 0));
 }
 
 #[test]

@@ -7,8 +7,11 @@ use std::{
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc as async_mpsc, watch};
 
-use super::link::{Link, LinkId};
-use crate::ids::Contact;
+use super::{
+    link::{Link, LinkId},
+    route::Route,
+};
+use crate::{ids::Contact, net::RelayStatus};
 
 /// From the network thread to the game's. Each holds a permit, or follows a report that did, which
 /// bounds the queue.
@@ -24,7 +27,8 @@ pub(super) struct Wiring {
     pub(super) dials: async_mpsc::Receiver<Contact>,
     pub(super) reports: mpsc::Sender<Report>,
     pub(super) keep_alive: watch::Receiver<Option<KeepAlive>>,
-    pub(super) route: watch::Sender<Vec<u8>>,
+    pub(super) route: watch::Sender<Route>,
+    pub(super) relay: watch::Sender<Option<RelayStatus>>,
 }
 
 #[derive(Clone)]

@@ -10,7 +10,7 @@ mod save;
 
 use std::{
     fmt,
-    fs::File,
+    fs::{self, File},
     io::{self, Read, Write},
     path::Path,
     sync::Arc,
@@ -193,7 +193,9 @@ fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(&path)?;
+    // Not `persist`: on Windows that fails if a scanner has the old file open.
+    let (_, temporary) = file.keep()?;
+    fs::rename(&temporary, &path).inspect_err(|_| drop(fs::remove_file(&temporary)))?;
     // Makes the new name last through a power cut, where a folder can be synced at all.
     drop(File::open(folder).and_then(|folder| folder.sync_all()));
     Ok(())

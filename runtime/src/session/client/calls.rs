@@ -60,6 +60,9 @@ impl LiveTick<'_> {
             .deliveries
             .handle_call(origin, &rpc.spec, cx.node.now().time)
         {
+            if let Some(error) = cx.deliveries.report_of(origin) {
+                cx.requests.push(RequestBody::Failure(origin, error));
+            }
             return;
         }
         let (sender, component) = (origin.sender_or(cx.host()), (call.ty, call.object));
@@ -69,6 +72,7 @@ impl LiveTick<'_> {
             None => code.run_call(cx, sender, rpc, call, despawned.get(&component).copied()),
         };
         if let (Err(error), RpcTarget::Owner) = (outcome, rpc.spec.target) {
+            cx.deliveries.keep_report(origin, error.clone());
             cx.requests.push(RequestBody::Failure(origin, error));
         }
         for (ty, object) in cx.world.objects.borrows.take().unwrap_or_default() {

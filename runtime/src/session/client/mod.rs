@@ -210,6 +210,12 @@ impl ClientLoop {
         shared: &mut Shared<'_>,
     ) -> SessionEdits {
         let hold = shared.state.objects.hooks.hold();
+        for &(request, owner) in &changes.forwarded {
+            shared
+                .state
+                .deliveries
+                .handle_forwarded(request, owner, shared.node.now().time);
+        }
         let mut incoming = mem::take(&mut changes.calls);
         let departures = Departures::expect(&mut incoming, &mut shared.state.deliveries);
         // A call may name an object that went later in its tick.

@@ -116,13 +116,13 @@ impl Driver {
         // The game hears who was elected before it hears of that host's tick.
         self.take_node_events(store);
         self.reported.is_ticket_current &= !received.affects_ticket();
-        let started = self.transport.now();
+        let started = self.lanes.now();
         let (Side::Client(client), mut shared) = self.lend(store) else {
             return;
         };
         client.follow_tick(received, &mut shared);
 
-        self.counters.tick_time = self.transport.now().saturating_sub(started);
+        self.counters.tick_time = self.lanes.now().saturating_sub(started);
     }
 }
 

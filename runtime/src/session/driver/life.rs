@@ -4,7 +4,7 @@ use super::{Driver, side::Side};
 use crate::{
     ids::LocalTime,
     membership::{Message, Node, Urgency},
-    net::random_bytes,
+    net::{Lanes, random_bytes},
     replica::Snapshot,
     session::{
         client::ClientLoop,
@@ -53,7 +53,7 @@ impl Driver {
             side: Side::client(ClientLoop::new(&types, None, 0)),
             types,
             code,
-            transport,
+            lanes: Lanes::new(transport, node.settings().limits.max_message_bytes),
             node,
             conversions: game.conversions.clone(),
             leaving: None,

@@ -3,6 +3,7 @@
 
 mod frames;
 mod life;
+mod reach;
 mod receive;
 mod room;
 mod runner;
@@ -27,7 +28,7 @@ use super::{
 use crate::{
     ids::{LocalTime, ObjectId, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
-    net::Transport,
+    net::Lanes,
     replica::{Conversions, FieldKey, Replica},
     schema::Handles,
     store::Store,
@@ -44,7 +45,7 @@ pub struct Driver {
     types: Types,
     code: Dispatcher,
     conversions: Conversions,
-    transport: Box<dyn Transport>,
+    lanes: Lanes,
     node: Node,
     state: State,
     side: Side,
@@ -107,8 +108,7 @@ impl Driver {
     /// The first half of an update. False if the game had ended before.
     fn take_in(&mut self, store: &mut dyn Store) -> bool {
         self.close_step(store);
-        self.node
-            .set_time(LocalTime::default() + self.transport.now());
+        self.node.set_time(LocalTime::default() + self.lanes.now());
         self.state
             .objects
             .history
@@ -175,24 +175,24 @@ impl Driver {
 
     fn simulate_if_due(&mut self, store: &mut dyn Store) {
         self.finish_steps(store);
-        let started = self.transport.now();
+        let started = self.lanes.now();
         if let (Side::Host(host), mut shared) = self.lend(store)
             && shared.node.is_host()
             && host.is_tick_due(shared.node, &shared.state.replica.session)
         {
             host.simulate(&mut shared);
-            self.counters.tick_time = self.transport.now().saturating_sub(started);
+            self.counters.tick_time = self.lanes.now().saturating_sub(started);
         }
     }
 
     fn seal_tick(&mut self, store: &mut dyn Store) {
-        let (started, before) = (self.transport.now(), self.state.replica.tick());
+        let (started, before) = (self.lanes.now(), self.state.replica.tick());
         if let (Side::Host(host), mut shared) = self.lend(store)
             && shared.node.is_host()
             && host.is_tick_open()
         {
             host.seal(&mut shared);
-            self.counters.tick_time += self.transport.now().saturating_sub(started);
+            self.counters.tick_time += self.lanes.now().saturating_sub(started);
             self.reported.is_ticket_current &= !self.state.replica.has_roster_changed_since(before);
             self.leave_if_asked();
         }

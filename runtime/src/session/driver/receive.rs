@@ -26,21 +26,22 @@ const MAX_RECEIVE_TIME: Duration = Duration::from_millis(250);
 
 impl Driver {
     pub(super) fn receive(&mut self, store: &mut dyn Store) {
-        let deadline = self.transport.now() + MAX_RECEIVE_TIME;
+        let deadline = self.lanes.now() + MAX_RECEIVE_TIME;
         let most_events = self.state.events.len() + MAX_EVENTS_PER_UPDATE;
         for _ in 0..MAX_EVENTS_PER_UPDATE {
-            if self.state.events.len() >= most_events || self.transport.now() >= deadline {
+            if self.state.events.len() >= most_events || self.lanes.now() >= deadline {
                 return;
             }
             let (node, replica) = (&mut self.node, &self.state.replica);
-            match self.transport.poll() {
+            match self.lanes.poll() {
                 None => return,
                 Some(TransportEvent::Connected(player)) => node.handle_connected(player, replica),
                 Some(TransportEvent::Disconnected(player)) => node.handle_disconnected(player),
                 Some(TransportEvent::Heard(player)) => node.handle_heard(player),
-                Some(TransportEvent::ContactChanged) => {
-                    node.links_mut().set_own_contact(self.transport.contact())
-                }
+                Some(TransportEvent::RelayChanged(status)) => self.handle_relay(status),
+                Some(TransportEvent::ContactChanged) => node
+                    .links_mut()
+                    .set_own_contact(self.lanes.transport().contact()),
                 Some(TransportEvent::Message(from, bytes)) => {
                     self.counters.bytes_received += bytes.len() as u64;
                     if let Some(packet) = node.handle_message(from, &bytes, replica)
@@ -173,20 +174,24 @@ impl Driver {
     pub(super) fn run_commands(&mut self) {
         while let Some(command) = self.node.poll_command() {
             match command {
-                Command::Dial(contact) => self.transport.dial(&contact),
+                Command::Dial(contact) => self.lanes.dial(&contact),
                 Command::Send(to, delivery, message) => {
                     self.counters.bytes_sent += message.len() as u64;
-                    self.transport.send(to, delivery, message);
+                    self.lanes.send(to, delivery, message);
                 }
-                Command::Trust(player) => self.transport.trust(player),
-                Command::Close(player) => self.transport.close(player),
-                Command::ShutDown => self.transport.shut_down(),
+                Command::Trust(player) => self.lanes.trust(player),
+                Command::Close(player) => self.lanes.close(player),
+                Command::ShutDown => self.lanes.shut_down(),
             }
         }
     }
 
     pub(super) fn take_node_events(&mut self, store: &mut dyn Store) {
         while let Some(event) = self.node.poll_event() {
+            if let ProtocolEvent::Ended(Exit::Unreachable(dialled)) = &event {
+                self.report_unreached(dialled);
+            }
+
             let (side, mut shared) = self.lend(store);
             handle_node_event(event, side, &mut shared);
         }
@@ -240,6 +245,7 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
             state.ending = Some(EndReason::from_exit(
                 exit,
                 shared.types.catalog().manifest(),
+                state.relay.as_ref(),
             ));
         }
     }

@@ -362,13 +362,13 @@ impl Runner {
             return Vec::new();
         }
         self.driver.begin_exit();
-        let deadline = self.driver.transport.now() + EXIT_PATIENCE;
+        let deadline = self.driver.lanes.now() + EXIT_PATIENCE;
         let mut events = self.update(store);
         while !self.driver.node.has_ended() {
-            let before = self.driver.transport.now();
+            let before = self.driver.lanes.now();
             thread::sleep(ANSWER_POLL);
             // A simulated clock does not move for a sleep.
-            if self.driver.transport.now() == before || before >= deadline {
+            if self.driver.lanes.now() == before || before >= deadline {
                 self.driver.end_exit();
             }
             events.extend(self.update(store));

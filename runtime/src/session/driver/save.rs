@@ -1,6 +1,6 @@
 //! Saving a game, and hosting from a saved one.
 
-use std::{mem, time::Duration};
+use std::mem;
 
 use super::{Driver, side::Side};
 use crate::{
@@ -57,7 +57,7 @@ impl Driver {
                     take_snapshot(time, Audience::Whole, last_calls.clone(), &shared)
                 } else if is_last_holder {
                     // The calls that it would send again if it hosted now.
-                    let outbox = CallOutbox::new(shared.node.me(), Duration::ZERO);
+                    let outbox = CallOutbox::new(shared.node.me());
                     take_snapshot(
                         time,
                         Audience::Whole,

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{Driver, side::Side};
-use crate::ids::PlayerId;
+use crate::{ids::PlayerId, net::LinkPath};
 
 /// What a session has cost this machine so far.
 #[derive(Clone, Debug)]
@@ -43,6 +43,8 @@ pub struct PlayerStats {
     pub player: PlayerId,
     /// From this machine, if it has a link to them.
     pub round_trip: Option<Duration>,
+    /// Whether that link is direct or relayed, if the transport says.
+    pub path: Option<LinkPath>,
     /// On the host, the ticks that they have yet to acknowledge.
     pub lag_ticks: Option<u64>,
     /// On the host, the share of the datagrams to them that have lately been lost, from 0 to 0.2.
@@ -72,6 +74,7 @@ impl Driver {
         let players = others.map(|(player, _)| PlayerStats {
             player,
             round_trip: node.links().round_trip(player),
+            path: self.lanes.transport().path(player),
             lag_ticks: sender.and_then(|sender| sender.lag(player, replica)),
             loss: sender.and_then(|sender| sender.loss(player)),
         });

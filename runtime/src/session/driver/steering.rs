@@ -48,8 +48,7 @@ impl Driver {
             .sampler
             .poll_timeout()
             .map_or(own, |step| step.min(own));
-        let wait =
-            own.min(self.node.poll_timeout()) - (LocalTime::default() + self.transport.now());
+        let wait = own.min(self.node.poll_timeout()) - (LocalTime::default() + self.lanes.now());
         wait.min(self.node.settings().tick_interval())
     }
 

@@ -41,7 +41,6 @@ impl HostLoop {
             while let Some(inbound) = self.inbox.poll(
                 &self.controls.outbox,
                 &mut shared.state.replica.session,
-                now,
                 &limits,
             ) {
                 if let Err((player, offence)) = self.run(inbound, shared) {

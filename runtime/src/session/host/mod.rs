@@ -72,7 +72,6 @@ impl HostLoop {
             controls: HostControls::new(
                 replica.version().unwrap_or_default().term,
                 &replica.session,
-                node.settings(),
             ),
             sender: client.new_sender(takeover, node.now().time),
             inbox: Inbox::default(),

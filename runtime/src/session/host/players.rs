@@ -178,7 +178,9 @@ impl HostLoop {
         if self.pacer.take_pings(now.time) {
             Roster::publish_pings(node.links(), &mut replica.session);
         }
-        if let Some(stuck) = self.sender.find_stuck(now, settings) {
+        if let Some(stuck) = self.sender.find_stuck(now, settings)
+            && !node.links().outage.excuses(stuck)
+        {
             self.controls.roster.expel(stuck, LeaveReason::Lost);
         }
         let own = (node.process(), node.is_fit_to_host());

@@ -64,7 +64,7 @@ impl HostLoop {
         let (node, state) = (&*shared.node, &mut *shared.state);
         self.controls
             .outbox
-            .take_over(&mut state.replica, node.now().time, node.settings());
+            .take_over(&mut state.replica, node.now().time);
         state.requests.rewind(node.rare_paths());
         self.is_lone_usurper = promotion.departure == Some(LeaveReason::Lost);
         if !promotion.was_named {

@@ -2,7 +2,7 @@
 
 use crate::{
     ids::{AssetPath, ObjectId, Term},
-    membership::{Roster, Settings},
+    membership::Roster,
     replica::{SessionState, TypeIndex},
     rpc::{CallOutbox, LogicCalls, Timers},
 };
@@ -22,11 +22,11 @@ pub(crate) struct HostControls {
 }
 
 impl HostControls {
-    pub(crate) fn new(term: Term, session: &SessionState, settings: &Settings) -> Self {
+    pub(crate) fn new(term: Term, session: &SessionState) -> Self {
         Self {
             roster: Roster::default(),
             timers: Timers::new(session),
-            outbox: CallOutbox::new(term.host, settings.request_memory()),
+            outbox: CallOutbox::new(term.host),
             logic_calls: LogicCalls::new(term),
             new_tasks: Vec::new(),
             next_level: None,

@@ -123,15 +123,23 @@ fn a_call_that_does_not_exist_drops_the_caller_before_its_next_call_runs() {
 }
 
 #[test]
-fn a_client_cannot_report_that_another_players_call_failed() {
-    let (mut cluster, [host, victim, liar]) = three_players();
-    let request = cluster.cx(victim).send(Ref::player(victim), Cart::reward());
-    let failure = RequestBody::Failure(request, RequestError::Rejected("pay again".into()));
-    send(&cluster, liar, host, &requests([failure]));
-    cluster.assert_agreement();
+fn a_client_cannot_report_that_another_players_call_failed_even_to_a_new_host() {
+    for migrates in [false, true] {
+        let mut cluster = Cluster::new(1, game);
+        let [first_host, _, victim, liar] = cluster.start();
+        if migrates {
+            cluster.crash(first_host);
+            cluster.assert_agreement();
+        }
+        let request = cluster.cx(victim).send(Ref::player(victim), Cart::reward());
 
-    let is_failure = |event: &Event| matches!(event, Event::RequestFailed { .. });
-    assert!(!cluster.events(victim).iter().any(is_failure));
+        let failure = RequestBody::Failure(request, RequestError::Rejected("pay again".into()));
+        send(&cluster, liar, cluster.current_host(), &requests([failure]));
+        cluster.assert_agreement();
+
+        let is_failure = |event: &Event| matches!(event, Event::RequestFailed { .. });
+        assert!(!cluster.events(victim).iter().any(is_failure));
+    }
 }
 
 #[test]

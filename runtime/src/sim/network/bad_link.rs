@@ -12,7 +12,7 @@ use super::conditions::Conditions;
 use crate::{
     ids::{Contact, PlayerId},
     membership::Delivery,
-    net::{Transport, TransportEvent},
+    net::{LinkPath, Transport, TransportCapabilities, TransportEvent},
     session::Config,
 };
 
@@ -124,6 +124,10 @@ impl Worsened {
 }
 
 impl Transport for Worsened {
+    fn capabilities(&self) -> TransportCapabilities {
+        self.inner.capabilities()
+    }
+
     fn contact(&self) -> Contact {
         self.inner.contact()
     }
@@ -190,6 +194,14 @@ impl Transport for Worsened {
 
     fn trust(&mut self, peer: PlayerId) {
         self.inner.trust(peer);
+    }
+
+    fn path(&self, peer: PlayerId) -> Option<LinkPath> {
+        self.inner.path(peer)
+    }
+
+    fn describe_dial(&self, peer: &Contact) -> Option<String> {
+        self.inner.describe_dial(peer)
     }
 
     fn now(&self) -> Duration {

@@ -4,7 +4,7 @@ use super::{ids::Address, wires::SharedWires};
 use crate::{
     ids::{Contact, PlayerId},
     membership::Delivery,
-    net::{Transport, TransportEvent},
+    net::{Transport, TransportCapabilities, TransportEvent},
 };
 
 /// Keep-alives with no gap between them would never let the clock move.
@@ -27,6 +27,10 @@ impl Endpoint {
 }
 
 impl Transport for Endpoint {
+    fn capabilities(&self) -> TransportCapabilities {
+        TransportCapabilities::ALL
+    }
+
     fn contact(&self) -> Contact {
         self.wires.lock()[self.address].contact(self.address)
     }

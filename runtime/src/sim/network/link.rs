@@ -215,6 +215,6 @@ fn peer_of(event: &TransportEvent) -> Option<PlayerId> {
         | TransportEvent::Message(peer, _)
         | TransportEvent::Heard(peer)
         | TransportEvent::Disconnected(peer) => Some(peer),
-        TransportEvent::ContactChanged => None,
+        TransportEvent::ContactChanged | TransportEvent::RelayChanged(_) => None,
     }
 }

@@ -7,6 +7,7 @@ use crate::{
     codec::Limits,
     ids::{PlayerId, ProcessId, Tick},
     membership::{self, Delivery, PayloadKind},
+    net::{Inflow, Slice},
     replication::{Assembler, Frame, Piece},
 };
 
@@ -14,11 +15,18 @@ use crate::{
 pub(super) struct Tap {
     packets: Vec<Packet>,
     assemblers: BTreeMap<PlayerId, Assembler>,
+    slices: BTreeMap<PlayerId, Inflow>,
 }
 
 impl Tap {
-    /// A frame that came in pieces is recorded again whole, or a search would miss what is in it.
+    /// What came in pieces or slices is recorded again whole, or a search would miss what is in it.
     pub(super) fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
+        let sliced = match Slice::parse(&bytes) {
+            Some(Slice::Data { bytes, is_last }) => {
+                self.slices.entry(from).or_default().push(bytes, is_last)
+            }
+            _ => None,
+        };
         let (tick, whole) = self.read(from, &bytes).unzip();
         let whole = whole.flatten();
         let packet = |delivery, bytes| Packet {
@@ -30,6 +38,9 @@ impl Tap {
         self.packets.push(packet(delivery, bytes));
         self.packets
             .extend(whole.map(|frame| packet(Delivery::Reliable, frame.into())));
+        if let Some(message) = sliced {
+            self.record(from, delivery, message);
+        }
     }
 
     /// The tick of a frame or a piece, and the frame that a piece completes.

@@ -1,0 +1,178 @@
+use std::time::Duration;
+
+use super::bench::{Bench, Outcome};
+use crate::{
+    ids::Contact,
+    membership::Delivery::{self, Reliable, Unreliable},
+    net::TransportCapabilities,
+};
+
+/// Long enough for what should not happen to show.
+const A_WHILE: Duration = Duration::from_secs(1);
+const SMALL: usize = Delivery::MAX_UNRELIABLE_BYTES;
+
+type Rule = (&'static str, fn(&mut Bench<'_>) -> Outcome);
+
+pub(super) const ALL: [Rule; 11] = [
+    ("a dial opens one link", dial_opens_one_link),
+    (
+        "reliable messages arrive whole, once and in order",
+        |bench| {
+            let lane = [SMALL].repeat(TransportCapabilities::LANE_BYTES / SMALL);
+            deliver(bench, &[&[1, 2], &lane[..], &[1]].concat())
+        },
+    ),
+    ("the largest unreliable message fits", unreliable_fits),
+    ("a message with no link is dropped", no_link_no_message),
+    ("any route may be dialled", bad_routes_are_harmless),
+    ("dials that cross leave one link", dials_cross),
+    ("a restarted player can open a new link", restart_replaces),
+    ("a closed link delivers, and then is silent", close_delivers),
+    (
+        "shutting down delivers, and takes no new link",
+        shut_down_delivers,
+    ),
+    ("with `bulk`, large messages arrive and are overtaken", bulk),
+    ("with `keep_alive`, a busy game is still heard", keep_alive),
+];
+
+fn require(holds: bool, flaw: &str) -> Outcome {
+    if holds { Ok(()) } else { Err(flaw.into()) }
+}
+
+fn dial_opens_one_link(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    bench.converse(b"first")?;
+    bench.dial(0);
+    bench.dial(1);
+    bench.run_for(A_WHILE)?;
+    let has_one = bench
+        .ends
+        .iter()
+        .all(|end| end.links_opened == 1 && end.is_linked);
+    require(has_one, "another dial replaced the link")
+}
+
+fn deliver(bench: &mut Bench<'_>, sizes: &[usize]) -> Outcome {
+    bench.connect(0)?;
+    let message =
+        |(number, &size)| Vec::from_iter((number..number + size).map(|at: usize| (at % 251) as u8));
+    let sent = Vec::from_iter(sizes.iter().enumerate().map(message));
+    sent.iter().for_each(|it| bench.send(0, Reliable, it));
+    bench.until("all of them arriving", |bench| {
+        bench.ends[1].messages.len() >= sent.len()
+    })?;
+    bench.run_for(A_WHILE / 4)?;
+    let is_same = bench.ends[1].messages.iter().map(|it| &it[..]).eq(&sent);
+    require(is_same, "what arrived is not what was sent")
+}
+
+fn unreliable_fits(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    bench.until("one arriving whole", |bench| {
+        bench.send(0, Unreliable, &[7; SMALL]);
+        bench.ends[1].has(&[7; SMALL])
+    })
+}
+
+fn no_link_no_message(bench: &mut Bench<'_>) -> Outcome {
+    bench.send(0, Reliable, b"too early");
+    bench.close(1);
+    bench.connect(0)?;
+    bench.converse(b"in time")?;
+    require(!bench.ends[1].has(b"too early"), "it came on a later link")
+}
+
+fn bad_routes_are_harmless(bench: &mut Bench<'_>) -> Outcome {
+    let key = bench.peer_of(0).key();
+    for route in [Vec::new(), vec![0], vec![0xff; Contact::MAX_ROUTE_BYTES]] {
+        bench.ends[0].transport.dial(&Contact::new(key, route));
+    }
+    bench.connect(0)?;
+    bench.converse(b"found")
+}
+
+fn dials_cross(bench: &mut Bench<'_>) -> Outcome {
+    bench.dial(0);
+    bench.dial(1);
+    bench.run_for(A_WHILE)?;
+    bench.until("a link opening at both ends", |bench| {
+        bench.ends.iter().all(|end| end.is_linked)
+    })?;
+    bench.converse(b"one link")
+}
+
+fn restart_replaces(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    // Either end may be the one that decides between two links.
+    for (end, word) in [(0, b"once"), (1, b"more")] {
+        let _hung = bench.restart(end);
+        bench.connect(end)?;
+        bench.converse(word)?;
+    }
+    Ok(())
+}
+
+fn close_delivers(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    bench.send(1, Reliable, b"too late");
+    bench.send(0, Reliable, b"goodbye");
+    bench.close(0);
+    hears_goodbye(bench)?;
+    bench.connect(0)?;
+    bench.converse(b"again")?;
+    require(
+        !bench.ends[0].has(b"too late"),
+        "a message came on a later link",
+    )
+}
+
+fn shut_down_delivers(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    bench.send(0, Reliable, b"goodbye");
+    bench.ends[0].transport.shut_down();
+    bench.ends[0].is_linked = false;
+    hears_goodbye(bench)?;
+    bench.dial(1);
+    bench.run_for(A_WHILE)?;
+    require(bench.ends[0].links_opened == 1, "it took a new link")
+}
+
+fn hears_goodbye(bench: &mut Bench<'_>) -> Outcome {
+    bench.until("the other end being told", |bench| {
+        bench.ends[1].links_lost > 0
+    })?;
+    require(bench.ends[1].has(b"goodbye"), "the last message was lost")
+}
+
+fn bulk(bench: &mut Bench<'_>) -> Outcome {
+    if !bench.ends[0].transport.capabilities().bulk {
+        return Ok(());
+    }
+    deliver(bench, &[Delivery::MAX_STRANGER_BYTES + 1, 2 << 20, 1])?;
+    bench.ends[1].messages.clear();
+    let large = vec![1; 2 << 20];
+    bench.send(0, Reliable, &large);
+    bench.until("the large one arriving", |bench| {
+        bench.send(0, Unreliable, b"pulse");
+        bench.ends[1].has(&large)
+    })?;
+    require(
+        *bench.ends[1].messages[0] == *b"pulse",
+        "an unreliable message waited for it",
+    )
+}
+
+fn keep_alive(bench: &mut Bench<'_>) -> Outcome {
+    if !bench.ends[0].transport.capabilities().keep_alive {
+        return Ok(());
+    }
+    bench.connect(0)?;
+    bench.ends[0]
+        .transport
+        .keep_alive(b"alive"[..].into(), A_WHILE / 10);
+    bench.ends[0].is_busy = true;
+    bench.until("ten signs of life", |bench| {
+        bench.ends[1].messages.len() + bench.ends[1].times_heard >= 10
+    })
+}
