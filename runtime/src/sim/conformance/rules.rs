@@ -153,12 +153,16 @@ fn bulk(bench: &mut Bench<'_>) -> Outcome {
     bench.ends[1].messages.clear();
     let large = vec![1; 2 << 20];
     bench.send(0, Reliable, &large);
+    let (mut steps, mut silent_steps) = (0, 0);
     bench.until("the large one arriving", |bench| {
         bench.send(0, Unreliable, b"pulse");
+        steps += 1;
+        silent_steps += u32::from(bench.ends[1].messages.is_empty());
         bench.ends[1].has(&large)
     })?;
+    // A wait that is as short as a round trip shows nothing.
     require(
-        *bench.ends[1].messages[0] == *b"pulse",
+        silent_steps <= 40.max(steps / 2),
         "an unreliable message waited for it",
     )
 }

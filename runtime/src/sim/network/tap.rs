@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem, sync::Arc};
 
-use super::Packet;
+use super::{Packet, ids::EndId};
 use crate::{
     codec::Limits,
     ids::{PlayerId, ProcessId, Tick},
@@ -15,19 +15,22 @@ use crate::{
 pub(super) struct Tap {
     packets: Vec<Packet>,
     assemblers: BTreeMap<PlayerId, Assembler>,
-    slices: BTreeMap<PlayerId, Inflow>,
+    slices: BTreeMap<EndId, Inflow>,
 }
 
 impl Tap {
-    /// What came in pieces or slices is recorded again whole, or a search would miss what is in it.
-    pub(super) fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
-        let sliced = match Slice::parse(&bytes) {
-            Some(Slice::Data { bytes, is_last }) => {
-                self.slices.entry(from).or_default().push(bytes, is_last)
-            }
-            _ => None,
-        };
-        let (tick, whole) = self.read(from, &bytes).unzip();
+    /// Slices are recorded as the message that they make.
+pub(super) fn handle_sent(&mut self, end: EndId, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
+    let message = match Slice::parse(&bytes) {
+        Some(Slice::Data { bytes, is_last }) => self.slices.entry(end).or_default().push(bytes, is_last),
+        _ => Some(bytes),
+    };
+    if let Some(message) = message { self.record(from, delivery, message); }
+}
+
+/// A frame that came in pieces is recorded again whole, or a search would miss what is in it.
+fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
+let (tick, whole) = self.read(from, &bytes).unzip();
         let whole = whole.flatten();
         let packet = |delivery, bytes| Packet {
             from,
@@ -38,9 +41,7 @@ impl Tap {
         self.packets.push(packet(delivery, bytes));
         self.packets
             .extend(whole.map(|frame| packet(Delivery::Reliable, frame.into())));
-        if let Some(message) = sliced {
-            self.record(from, delivery, message);
-        }
+        
     }
 
     /// The tick of a frame or a piece, and the frame that a piece completes.

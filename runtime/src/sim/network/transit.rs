@@ -20,7 +20,7 @@ impl Wires {
         self[sender].traffic.bytes_sent += bytes.len() as u64;
         self[sender].traffic.messages_sent += 1;
         if let Some(tap) = &mut self[receiver].tap {
-            tap.record(from, delivery, Arc::clone(bytes));
+            tap.handle_sent(end, from, delivery, Arc::clone(bytes));
         }
     }
 
