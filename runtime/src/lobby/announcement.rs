@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{Attributes, Room};
+use super::{Attributes, Room, room::MAX_VALUE_BYTES};
 use crate::{
     ids::{Contact, Epoch, PlayerId},
     membership::Ticket,
@@ -8,6 +8,9 @@ use crate::{
 
 /// The attribute that holds an announcement: a host's own, and the room's copy of its host's.
 pub(crate) const ANNOUNCEMENT_KEY: &str = "torchpass.host";
+
+/// The attribute that a search goes by: the game's name and version. Only a listed room has it.
+pub(crate) const GAME_KEY: &str = "torchpass.game";
 
 /// How far a host has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +76,18 @@ impl Announcement {
         all.sort_by_key(|announcement| std::cmp::Reverse(announcement.progress()));
         all.extend(Self::among(&room.attributes));
         all
+    }
+
+    /// The same, less the last of the other players in its ticket until it fits in an attribute.
+    pub(crate) fn trimmed(mut self) -> Self {
+        while self.to_string().len() > MAX_VALUE_BYTES {
+            let mut contacts = self.ticket.contacts.iter();
+            match contacts.rposition(|contact| contact.player() != self.host) {
+                Some(last) => drop(self.ticket.contacts.remove(last)),
+                None => break,
+            }
+        }
+        self
     }
 
     pub(crate) fn progress(&self) -> (Epoch, Stage) {

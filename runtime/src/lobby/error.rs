@@ -10,6 +10,13 @@ pub enum LobbyError {
     /// Another room has the code that was asked for.
     #[error("there is already a room {0}")]
     CodeTaken(RoomCode),
+    /// The room has as many members as it holds.
+    #[error("the room is full")]
+    Full,
+    /// The service does not let this player do that, for this reason: a ban, say, or a permission
+    /// that the login lacks.
+    #[error("the lobby server does not allow this: {0}")]
+    NotAllowed(String),
     /// The room was closed.
     #[error("the room has closed")]
     Closed,

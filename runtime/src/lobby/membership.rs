@@ -3,8 +3,8 @@
 use std::{mem::discriminant, time::Duration};
 
 use super::{
-    Attributes, Capabilities, Departure, Lobby, LobbyError, LobbyEvent, Room, RoomCode, RoomEvent,
-    news::member_changes,
+    Attributes, Capabilities, Departure, Lobby, LobbyError, LobbyEvent, NewRoom, Room, RoomCode,
+    RoomEvent, news::member_changes,
 };
 use crate::ids::{LocalTime, PlayerId};
 
@@ -21,7 +21,8 @@ const MAX_EVENTS_PER_POLL: usize = 256;
 enum Code {
     Usable,
     Free,
-    OtherGames,
+    /// It names a room that this game cannot use.
+    Lost,
 }
 
 enum State {
@@ -62,6 +63,7 @@ pub(crate) struct RoomMembership {
     refresh: Asked<()>,
     attributes: Asked<Attributes>,
     member_attributes: Asked<Attributes>,
+    max_members: Asked<u32>,
     promotion: Asked<PlayerId>,
 }
 
@@ -83,6 +85,7 @@ impl RoomMembership {
             refresh: Asked(None),
             attributes: Asked(None),
             member_attributes: Asked(None),
+            max_members: Asked(None),
             promotion: Asked(None),
         }
     }
@@ -121,7 +124,7 @@ impl RoomMembership {
                 }
                 Some(LobbyEvent::Room(room)) => {
                     self.put_out(LobbyError::CodeTaken(room.code), events);
-                    self.code_is = Code::OtherGames;
+                    self.code_is = Code::Lost;
                 }
                 Some(LobbyEvent::MemberLeft(member, how)) => {
                     self.departures.truncate(MAX_EVENTS_PER_POLL);
@@ -185,17 +188,18 @@ impl RoomMembership {
         }
     }
 
-    /// Tries to get in, if it is time. A host gives the attributes to create a missing room with.
-    pub(crate) fn enter(&mut self, founding: Option<&Attributes>) {
+    /// Tries to get in, if it is time. A host says what to create if the room is missing.
+    pub(crate) fn enter(&mut self, founding: Option<NewRoom>) {
         if !matches!(self.state, State::Out { retry_at } if self.now >= retry_at) {
             return;
         }
         match (&self.code, self.code_is, founding) {
-            (Some(code), Code::Free, Some(attributes)) => {
-                self.lobby.create(self.me, Some(code), attributes)
+            (Some(code), Code::Free, Some(room)) => {
+                let code = Some(code.clone());
+                self.lobby.create(self.me, &NewRoom { code, ..room })
             }
-            (None, _, Some(attributes)) | (_, Code::OtherGames, Some(attributes)) => {
-                self.lobby.create(self.me, None, attributes)
+            (None, _, Some(room)) | (_, Code::Lost, Some(room)) => {
+                self.lobby.create(self.me, &room)
             }
             (Some(code), ..) => self.lobby.join(self.me, code),
             (None, _, None) => return,
@@ -206,10 +210,15 @@ impl RoomMembership {
     }
 
     /// Closes the room and makes it again, for a service that cannot change attributes.
-    pub(crate) fn reopen(&mut self, attributes: &Attributes) {
+    pub(crate) fn reopen(&mut self, room: NewRoom) {
         self.lobby.close();
-        (self.code_is, self.state) = (Code::Free, State::Out { retry_at: self.now });
-        self.enter(Some(attributes));
+        self.code_is = if self.can.close {
+            Code::Free
+        } else {
+            Code::Lost
+        };
+        self.state = State::Out { retry_at: self.now };
+        self.enter(Some(room));
     }
 
     pub(crate) fn leave(&mut self, closing: bool) {
@@ -231,6 +240,14 @@ impl RoomMembership {
         let differs = self.room().is_some_and(|room| room.attributes != *wanted);
         if self.can.attributes && differs && self.attributes.is_due(wanted, self.now) {
             self.lobby.set_attributes(wanted);
+        }
+    }
+
+    pub(crate) fn want_max_members(&mut self, wanted: u32) {
+        let size = self.room().and_then(|room| room.max_members);
+        let differs = size.is_some_and(|size| size != wanted);
+        if self.can.attributes && differs && self.max_members.is_due(&wanted, self.now) {
+            self.lobby.set_max_members(wanted);
         }
     }
 

@@ -1,4 +1,4 @@
-use super::{Attributes, LobbyError, Room, RoomCode};
+use super::{Attributes, LobbyError, NewRoom, Room, RoomCode};
 use crate::ids::PlayerId;
 
 /// One player's connection to a service that keeps rooms, such as Steam's or Epic's lobbies.
@@ -6,6 +6,9 @@ use crate::ids::PlayerId;
 /// The session polls it, so no method may block: each starts a request, and [`poll`](Self::poll)
 /// tells the outcome. A player is in one room at most. A change that is not allowed, or that gets
 /// lost, needs no report: the session compares the room with what it wants, and asks again.
+///
+/// The service may choose rooms' codes and the next owner. Where it has ids of its own for players,
+/// the provider translates: `me` is the same player in every call.
 ///
 /// Dropping it without [`leave`](Self::leave) is a crash, which the service must notice in time.
 /// Dropping it after may wait a moment for the service to hear.
@@ -18,19 +21,20 @@ pub trait Lobby: Send + 'static {
     /// Leaves any room, and opens a new one with `me` as its owner. The answer is
     /// [`LobbyEvent::Room`] or [`LobbyEvent::Out`].
     ///
-    /// `code` asks for the name that the room had before an outage. If a room has it, fail with
-    /// [`LobbyError::CodeTaken`]. A service that cannot be given a name picks a new one.
-    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes);
+    /// If a room has the code that is asked for, fail with [`LobbyError::CodeTaken`], or pick another.
+    fn create(&mut self, me: PlayerId, room: &NewRoom);
 
     /// Leaves any room, and enters another. The answer is [`LobbyEvent::Room`] or
-    /// [`LobbyEvent::Out`].
+    /// [`LobbyEvent::Out`], with [`LobbyError::Full`] if there is no place. A player whom the room
+    /// still counts, after a crash, takes their old place.
     fn join(&mut self, me: PlayerId, code: &RoomCode);
 
     /// Leaves the room, or stops entering it. Nothing more is reported from it. A room that is left
     /// empty closes.
     fn leave(&mut self);
 
-    /// Leaves, and closes the room for everyone if this player owns it.
+    /// Leaves, and closes the room for everyone if this player owns it. Without
+    /// [`Capabilities::close`], it only leaves.
     fn close(&mut self);
 
     /// Replaces the room's attributes, if this player owns it. Needs [`Capabilities::attributes`].
@@ -38,7 +42,16 @@ pub trait Lobby: Send + 'static {
         let _ = attributes;
     }
 
+    /// Changes how many members the room holds, if this player owns it, and puts nobody out. Needs
+    /// [`Capabilities::attributes`], and is called only if [`Room::max_members`] is reported.
+    fn set_max_members(&mut self, members: u32) {
+        let _ = members;
+    }
+
     /// Replaces this member's own attributes. Needs [`Capabilities::attributes`].
+    ///
+    /// Where a member's data can be read by key but not listed, as on Steam, keep a list of the keys
+    /// under one more key.
     fn set_member_attributes(&mut self, attributes: &Attributes) {
         let _ = attributes;
     }
@@ -57,8 +70,10 @@ pub trait Lobby: Send + 'static {
     /// [`Capabilities::events`].
     fn refresh(&mut self) {}
 
-    /// Looks for rooms whose attribute `key` is `value`. The answer is [`LobbyEvent::Found`], with
-    /// an error if the service stays silent.
+    /// Looks for listed rooms whose attribute `key` is `value`. The answer is [`LobbyEvent::Found`],
+    /// with an error if the service stays silent. It may leave out full rooms, and stop at a limit.
+    ///
+    /// The key is always `torchpass.game`, so a provider need index no other.
     fn search(&mut self, key: &str, value: &str);
 
     /// The next thing that happened, if any.
@@ -76,28 +91,35 @@ pub struct Capabilities {
     pub native_election: bool,
     /// The owner can be changed with [`Lobby::promote`].
     pub promote: bool,
-    /// Members have attributes, and a room's can change. Without this, a room keeps those that it
-    /// was created with.
+    /// Members have attributes, and a room's attributes and size can change. Without this, a room
+    /// keeps those that it was created with.
     pub attributes: bool,
     /// Changes are reported as they happen. Without this, only after [`Lobby::refresh`].
     pub events: bool,
+    /// The owner can close a room that still has members. Steam's cannot.
+    pub close: bool,
+    /// The most members that a room can hold, such as 250 on Steam and 64 on Epic. At least 4.
+    pub max_members: u32,
 }
 
 impl Capabilities {
-    /// The four above.
+    /// All of the above, with rooms of any size.
     pub const ALL: Self = Self {
         native_election: true,
         promote: true,
         attributes: true,
         events: true,
+        close: true,
+        max_members: u32::MAX,
     };
 
-    /// Rooms that can be created, found, joined and left, and no more.
+    /// Rooms that can be created, found, joined, left and closed, and no more.
     pub const NONE: Self = Self {
         native_election: false,
         promote: false,
         attributes: false,
         events: false,
+        ..Self::ALL
     };
 }
 

@@ -3,10 +3,15 @@ use std::{collections::BTreeMap, fmt, mem};
 use super::RoomCode;
 use crate::ids::{PlayerId, printable};
 
+// Within what Epic's lobbies hold, less eight attributes for a provider's own use.
+pub(crate) const MAX_ROOM_ATTRIBUTES: usize = 56;
+pub(crate) const MAX_KEY_BYTES: usize = 64;
+pub(crate) const MAX_VALUE_BYTES: usize = 1000;
+
 /// Text that a room or a member shows to others.
 ///
-/// A provider must carry keys of up to 255 bytes and values of up to 8,192. Keys that start with
-/// `torchpass.` are the library's.
+/// A provider must carry 56 on a room and 33 on a member, with keys of up to 64 bytes and values of
+/// 1 to 1,000. Keys that start with `torchpass.` are the library's.
 pub type Attributes = BTreeMap<String, String>;
 
 /// A room, as its service last described it.
@@ -19,6 +24,8 @@ pub struct Room {
     pub owner: Option<PlayerId>,
     /// Who is in it, and the attributes that each has set.
     pub members: BTreeMap<PlayerId, Attributes>,
+    /// How many members it holds, if the service says.
+    pub max_members: Option<u32>,
     /// What its owners have set.
     pub attributes: Attributes,
 }
@@ -30,6 +37,7 @@ impl Room {
             code,
             owner: None,
             members: BTreeMap::new(),
+            max_members: None,
             attributes: Attributes::new(),
         }
     }

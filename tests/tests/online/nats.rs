@@ -2,15 +2,12 @@
 
 use std::{fs, net::TcpListener, time::Duration};
 
-use torchpass::{
-    Identity,
-    lobby::{
-        Attributes, Lobby, LobbyError, LobbyEvent, NatsConfig, NatsLobby, Room, RoomCode,
-        check_conformance,
-    },
+use torchpass::lobby::{
+    Attributes, Lobby, LobbyError, LobbyEvent, NatsConfig, NatsLobby, NewRoom, Room, RoomCode,
+    Visibility, check_conformance,
 };
 
-use crate::{nats_server::Server, sockets::until};
+use crate::{nats_server::Server, providers::someone, sockets::until};
 
 fn lobby(config: NatsConfig) -> NatsLobby {
     NatsLobby::new(config).unwrap()
@@ -37,7 +34,9 @@ fn search(config: NatsConfig) -> Result<Vec<Room>, LobbyError> {
 fn open_chess(config: NatsConfig) -> (NatsLobby, RoomCode) {
     let mut owner = lobby(config);
     let chess = Attributes::from([("game".into(), "chess".into())]);
-    owner.create(Identity::generate().player(), None, &chess);
+    let mut room = NewRoom::new(Visibility::Listed, 4);
+    room.attributes = chess;
+    owner.create(someone(), &room);
     match answer(&mut owner) {
         LobbyEvent::Room(room) => (owner, room.code),
         other => panic!("{other:?}"),
@@ -48,7 +47,11 @@ fn open_chess(config: NatsConfig) -> (NatsLobby, RoomCode) {
 #[ignore = "needs nats-server"]
 fn it_conforms() {
     let server = Server::start();
-    check_conformance(|| lobby(server.config()), Duration::from_secs(20)).unwrap();
+    check_conformance(
+        || (someone(), lobby(server.config())),
+        Duration::from_secs(20),
+    )
+    .unwrap();
 }
 
 #[test]

@@ -9,15 +9,19 @@ use std::{
 };
 
 use torchpass::{
-    Config, PlayerId,
+    Config, Identity, PlayerId,
     lobby::{
-        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, RoomCode,
+        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, NewRoom, RoomCode,
         RoomCodeError, check_conformance,
     },
     sim::Cluster,
 };
 
 use crate::game::game;
+
+pub fn someone() -> PlayerId {
+    Identity::generate().player()
+}
 
 pub fn every_mix_of_capabilities() -> impl Iterator<Item = Capabilities> {
     (0..16).map(|bits| {
@@ -61,7 +65,7 @@ fn text_that_is_no_room_code_says_why() {
 fn the_lobby_in_memory_conforms_with_every_mix_of_capabilities() {
     for capabilities in every_mix_of_capabilities() {
         let service = MemoryService::new(capabilities);
-        let outcome = check_conformance(|| service.lobby(), Duration::from_secs(1));
+        let outcome = check_conformance(|| (someone(), service.lobby()), Duration::from_secs(1));
         assert_eq!(outcome, Ok(()), "{capabilities:?}");
     }
 }
@@ -73,8 +77,8 @@ impl Lobby for Boaster {
     fn capabilities(&self) -> Capabilities {
         Capabilities::ALL
     }
-    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
-        self.0.create(me, code, attributes);
+    fn create(&mut self, me: PlayerId, room: &NewRoom) {
+        self.0.create(me, room);
     }
     fn join(&mut self, me: PlayerId, code: &RoomCode) {
         self.0.join(me, code);
@@ -87,6 +91,9 @@ impl Lobby for Boaster {
     }
     fn set_attributes(&mut self, attributes: &Attributes) {
         self.0.set_attributes(attributes);
+    }
+    fn set_max_members(&mut self, members: u32) {
+        self.0.set_max_members(members);
     }
     fn set_member_attributes(&mut self, attributes: &Attributes) {
         self.0.set_member_attributes(attributes);
@@ -109,7 +116,7 @@ impl Lobby for Boaster {
 fn conformance_catches_every_false_boast() {
     for capabilities in every_mix_of_capabilities() {
         let service = MemoryService::new(capabilities);
-        let boaster = || Boaster(service.lobby(), Arc::default());
+        let boaster = || (someone(), Boaster(service.lobby(), Arc::default()));
         let outcome = check_conformance(boaster, Duration::from_millis(50));
         assert_eq!(
             outcome.is_ok(),

@@ -5,8 +5,8 @@ use std::time::Duration;
 use torchpass::{
     AttributeError, Browser, Config, EndReason, OpenGame, Phase, PlayerId, Session,
     lobby::{
-        Attributes, Capabilities, Departure, Lobby, LobbyError, MemoryLobby, MemoryService, Room,
-        RoomCode, RoomEvent,
+        Attributes, Capabilities, Departure, Lobby, LobbyError, MemoryLobby, MemoryService,
+        NewRoom, Room, RoomCode, RoomEvent, Visibility,
     },
     sim::Cluster,
 };
@@ -189,6 +189,12 @@ fn an_outage_is_reported_once() {
     }
 }
 
+fn room_named(code: &RoomCode, attributes: Attributes) -> NewRoom {
+    let mut room = NewRoom::new(Visibility::Listed, 8);
+    (room.code, room.attributes) = (Some(code.clone()), attributes);
+    room
+}
+
 /// Restarts the service, and has another game take the table's code first.
 fn squat(table: &Table) -> MemoryLobby {
     let (other_game, other_host) = {
@@ -201,7 +207,7 @@ fn squat(table: &Table) -> MemoryLobby {
     table.service.stop();
     table.service.heal();
     let mut squatter = table.service.lobby();
-    squatter.create(other_host, Some(&table.code), &other_game);
+    squatter.create(other_host, &room_named(&table.code, other_game));
     squatter
 }
 
@@ -290,7 +296,7 @@ fn a_join_by_code_says_what_went_wrong() {
     table.service.heal();
     table.code = "EMPTY".parse().unwrap();
     let mut not_a_game = table.service.lobby();
-    not_a_game.create(host, Some(&table.code), &Attributes::new());
+    not_a_game.create(host, &room_named(&table.code, Attributes::new()));
     let no_game = LobbyError::NoGame(table.code.clone());
     assert_eq!(
         table.try_join(Config::default()),

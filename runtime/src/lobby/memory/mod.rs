@@ -8,7 +8,7 @@ use std::{
 };
 
 use self::service::{ClientId, Request, Service};
-use super::{Attributes, Capabilities, Lobby, LobbyEvent, Room, RoomCode};
+use super::{Attributes, Capabilities, Lobby, LobbyEvent, NewRoom, Room, RoomCode};
 use crate::ids::PlayerId;
 
 /// A lobby service in memory, with the capabilities and the outages that a test asks for.
@@ -92,9 +92,9 @@ impl Lobby for MemoryLobby {
         self.service.service().capabilities
     }
 
-    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
+    fn create(&mut self, me: PlayerId, room: &NewRoom) {
         self.leave();
-        self.ask(Request::Create(me, code.cloned(), attributes.clone()));
+        self.ask(Request::Create(me, room.clone()));
     }
 
     fn join(&mut self, me: PlayerId, code: &RoomCode) {
@@ -112,6 +112,10 @@ impl Lobby for MemoryLobby {
 
     fn set_attributes(&mut self, attributes: &Attributes) {
         self.ask(Request::SetAttributes(attributes.clone()));
+    }
+
+    fn set_max_members(&mut self, members: u32) {
+        self.ask(Request::SetMaxMembers(members));
     }
 
     fn set_member_attributes(&mut self, attributes: &Attributes) {

@@ -8,8 +8,8 @@ use std::{
 use crate::{
     ids::PlayerId,
     lobby::{
-        Attributes, Capabilities, Departure, LobbyError, LobbyEvent, Room, RoomCode,
-        queue::EventQueue,
+        Attributes, Capabilities, Departure, LobbyError, LobbyEvent, NewRoom, Room, RoomCode,
+        Visibility, queue::EventQueue,
     },
 };
 
@@ -19,9 +19,10 @@ const MAX_STALLED_REQUESTS: usize = 64;
 pub(super) struct ClientId(u64);
 
 pub(super) enum Request {
-    Create(PlayerId, Option<RoomCode>, Attributes),
+    Create(PlayerId, NewRoom),
     Join(PlayerId, RoomCode),
     SetAttributes(Attributes),
+    SetMaxMembers(u32),
     SetMemberAttributes(Attributes),
     Promote(PlayerId),
     Refresh,
@@ -55,6 +56,7 @@ pub(super) struct Service {
     health: Health,
     cut: BTreeSet<PlayerId>,
     rooms: BTreeMap<RoomCode, Room>,
+    unlisted: BTreeSet<RoomCode>,
     clients: BTreeMap<ClientId, Client>,
     counter: u64,
 }
@@ -70,6 +72,7 @@ impl Service {
             health: Health::Up,
             cut: BTreeSet::new(),
             rooms: BTreeMap::new(),
+            unlisted: BTreeSet::new(),
             clients: BTreeMap::new(),
             counter: 0,
         }
@@ -121,6 +124,7 @@ impl Service {
 
     pub(super) fn leave(&mut self, id: ClientId, closing: bool) {
         let presence = self.client(id).presence.clone();
+        let closing = closing && self.capabilities.close;
         match presence
             .filter(|presence| closing && self.rooms[&presence.code].owner == Some(presence.player))
         {
@@ -182,11 +186,12 @@ impl Service {
                 Some(LobbyEvent::Out(unreachable()))
             }
             Request::Search(..) if stopped => Some(LobbyEvent::Found(Err(unreachable()))),
-            Request::Create(me, code, attributes) => Some(self.create(id, me, code, attributes)),
+            Request::Create(me, room) => Some(self.create(id, me, room)),
             Request::Join(me, code) => Some(self.join(id, me, code)),
             Request::Search(key, value) => {
                 let found = self
                     .rooms()
+                    .filter(|room| !self.unlisted.contains(&room.code))
                     .filter(|room| room.attributes.get(&key) == Some(&value));
                 Some(LobbyEvent::Found(Ok(found.cloned().collect())))
             }
@@ -206,6 +211,11 @@ impl Service {
             Request::SetAttributes(attributes) if can.attributes && owns => {
                 self.change(&code, |room| room.attributes = attributes);
             }
+            Request::SetMaxMembers(members) if can.attributes && owns => {
+                self.change(&code, |room| {
+                    room.max_members = Some(members.min(can.max_members))
+                });
+            }
             Request::SetMemberAttributes(attributes) if can.attributes => {
                 self.change(&code, |room| drop(room.members.insert(player, attributes)));
             }
@@ -221,23 +231,20 @@ impl Service {
         None
     }
 
-    fn create(
-        &mut self,
-        id: ClientId,
-        me: PlayerId,
-        code: Option<RoomCode>,
-        attributes: Attributes,
-    ) -> LobbyEvent {
+    fn create(&mut self, id: ClientId, me: PlayerId, new: NewRoom) -> LobbyEvent {
         // An odd factor scatters the codes without repeating one.
-        let code = code.unwrap_or_else(|| {
-            RoomCode::from_random((self.count() as u32).wrapping_mul(0x9e37_79b1))
-        });
+        let bits = u128::from(self.count()).wrapping_mul(0xf39c_c060_5ced_c835_7f4a_7c15_9e37_79b1);
+        let code = new.code_or(bits);
         if self.rooms.contains_key(&code) {
             return LobbyEvent::Out(LobbyError::CodeTaken(code));
         }
+        if new.visibility == Visibility::Unlisted {
+            self.unlisted.insert(code.clone());
+        }
         let room = Room {
             owner: Some(me),
-            attributes,
+            max_members: Some(new.max_members.min(self.capabilities.max_members).max(1)),
+            attributes: new.attributes,
             ..Room::new(code.clone())
         };
         self.rooms.insert(code.clone(), room);
@@ -245,8 +252,16 @@ impl Service {
     }
 
     fn join(&mut self, id: ClientId, player: PlayerId, code: RoomCode) -> LobbyEvent {
-        if !self.rooms.contains_key(&code) {
+        let Some(room) = self.rooms.get(&code) else {
             return LobbyEvent::Out(LobbyError::UnknownCode(code));
+        };
+        let others = room
+            .members
+            .keys()
+            .filter(|&&member| member != player)
+            .count();
+        if room.max_members.is_some_and(|most| others >= most as usize) {
+            return LobbyEvent::Out(LobbyError::Full);
         }
         // A player who has restarted takes over their old place.
         for (earlier, _) in
@@ -292,6 +307,7 @@ impl Service {
 
     fn close(&mut self, code: &RoomCode, why: &LobbyError) {
         self.rooms.remove(code);
+        self.unlisted.remove(code);
         for (id, _) in self.present(|presence| presence.code == *code) {
             let client = self.client(id);
             client.presence = None;

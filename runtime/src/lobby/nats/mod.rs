@@ -20,7 +20,7 @@ use self::{
     shared::{RoomSessionId, SharedLobbyState},
     worker::{LobbyRequest, Worker},
 };
-use super::{Attributes, Capabilities, Lobby, LobbyError, LobbyEvent, RoomCode};
+use super::{Attributes, Capabilities, Lobby, LobbyError, LobbyEvent, NewRoom, RoomCode};
 use crate::ids::PlayerId;
 
 const MAX_QUEUED_REQUESTS: usize = 256;
@@ -90,8 +90,8 @@ impl Lobby for NatsLobby {
         Capabilities::ALL
     }
 
-    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
-        self.end_session(LobbyRequest::Create(me, code.cloned(), attributes.clone()));
+    fn create(&mut self, me: PlayerId, room: &NewRoom) {
+        self.end_session(LobbyRequest::Create(me, room.clone()));
     }
 
     fn join(&mut self, me: PlayerId, code: &RoomCode) {

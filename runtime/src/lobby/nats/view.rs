@@ -129,6 +129,7 @@ impl View {
                 .iter()
                 .map(|(&id, m)| (id, m.attributes.clone()))
                 .collect(),
+            max_members: None,
             attributes: record.attributes.clone(),
         })
     }

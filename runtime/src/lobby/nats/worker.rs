@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     ids::PlayerId,
-    lobby::{Attributes, LobbyError, LobbyEvent, RoomCode},
+    lobby::{Attributes, LobbyError, LobbyEvent, NewRoom, RoomCode},
 };
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
@@ -21,7 +21,7 @@ const LEAVE_TIME: Duration = Duration::from_secs(1);
 const HUNG_LEASES: u32 = 6;
 
 pub(super) enum LobbyRequest {
-    Create(PlayerId, Option<RoomCode>, Attributes),
+    Create(PlayerId, NewRoom),
     Join(PlayerId, RoomCode),
     Leave,
     Close,
@@ -100,9 +100,10 @@ impl Worker {
         }
         let is_wanted = self.shared.session_id() == session_id;
         match (request, &mut self.session) {
-            (LobbyRequest::Create(me, code, attributes), _) if is_wanted => {
-                let create =
-                    async { RoomSession::create(self.bucket().await?, me, code, attributes).await };
+            (LobbyRequest::Create(me, room), _) if is_wanted => {
+                let create = async {
+                    RoomSession::create(self.bucket().await?, me, room.code, room.attributes).await
+                };
                 self.session = Some(in_time(create).await?);
             }
             (LobbyRequest::Join(me, code), _) if is_wanted => {

@@ -4,22 +4,23 @@ use std::time::Duration;
 
 use crate::{
     ids::{LocalTime, printable},
-    lobby::{ANNOUNCEMENT_KEY, Announcement, Attributes},
+    lobby::{
+        ANNOUNCEMENT_KEY, Announcement, Attributes, Capabilities, GAME_KEY, MAX_KEY_BYTES, NewRoom,
+        Visibility,
+    },
     membership::Player,
     replica::Replica,
 };
 
 pub(super) const RESERVED: &str = "torchpass.";
-/// Only a listed room has this.
-pub(super) const GAME_KEY: &str = "torchpass.game";
 pub(super) const PLAYERS_KEY: &str = "torchpass.players";
 pub(super) const MAX_PLAYERS_KEY: &str = "torchpass.max_players";
 pub(super) const PASSWORD_KEY: &str = "torchpass.password";
 
 const MAX_ATTRIBUTES: usize = 32;
-const MAX_KEY_BYTES: usize = 64;
 const MAX_VALUE_BYTES: usize = 512;
-const MAX_PLAYERS_SHOWN: usize = 256;
+const MAX_PLAYERS: usize = 256;
+const MIN_SPARE_PLACES: u32 = 8;
 
 /// Pings never stop changing, and services limit how often a room may.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
@@ -68,6 +69,12 @@ pub(super) fn game_label(name: &str, version: &str) -> String {
     printable(&format!("{name} {version}"))
 }
 
+/// The host says who plays, so the room has places to spare: for members who have crashed and are
+/// still counted, and for joiners on their way to the host's answer.
+fn room_size(max_players: u32) -> u32 {
+    max_players.saturating_add(max_players.max(MIN_SPARE_PLACES))
+}
+
 /// Writes a room's attributes from the replica.
 #[derive(Default)]
 pub(super) struct RoomAttributes {
@@ -76,7 +83,32 @@ pub(super) struct RoomAttributes {
 }
 
 impl RoomAttributes {
-    pub(super) fn attributes(
+    /// The room that the game should have, on a service that `can` do this much.
+    pub(super) fn room(
+        &mut self,
+        replica: &Replica,
+        hosts: &Announcement,
+        can: Capabilities,
+        now: LocalTime,
+    ) -> NewRoom {
+        let session = &replica.session;
+        let visibility = match session.listing.get(&()) {
+            Some(listing) if listing.is_listed => Visibility::Listed,
+            _ => Visibility::Unlisted,
+        };
+        // A room that cannot grow must be ready for the highest limit that the game can set.
+        let players = if can.attributes {
+            session.current_rules().max_players
+        } else {
+            MAX_PLAYERS as u32
+        };
+        NewRoom {
+            attributes: self.attributes(replica, hosts, now),
+            ..NewRoom::new(visibility, room_size(players).min(can.max_members))
+        }
+    }
+
+    fn attributes(
         &mut self,
         replica: &Replica,
         hosts: &Announcement,
@@ -96,7 +128,7 @@ impl RoomAttributes {
             show(GAME_KEY, game_label(&manifest.game, &manifest.version));
         }
 
-        let players = &players[..players.len().min(MAX_PLAYERS_SHOWN)];
+        let players = &players[..players.len().min(MAX_PLAYERS)];
         for player in players {
             show(
                 &format!("{RESERVED}order.{}", player.id()),

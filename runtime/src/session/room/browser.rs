@@ -1,10 +1,8 @@
 use std::fmt;
 
-use super::attributes::{
-    GAME_KEY, MAX_PLAYERS_KEY, PASSWORD_KEY, PLAYERS_KEY, RESERVED, game_label,
-};
+use super::attributes::{MAX_PLAYERS_KEY, PASSWORD_KEY, PLAYERS_KEY, RESERVED, game_label};
 use crate::{
-    lobby::{Announcement, Attributes, Lobby, LobbyError, LobbyEvent, Room, RoomCode},
+    lobby::{Announcement, Attributes, GAME_KEY, Lobby, LobbyError, LobbyEvent, Room, RoomCode},
     session::game::Game,
 };
 

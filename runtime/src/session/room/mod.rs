@@ -232,17 +232,18 @@ impl RoomKeeper {
         if !owns && !node.is_host() {
             return membership.enter(None);
         }
-        let attributes = self.shown.attributes(replica, &hosts, now);
+        let wanted = self.shown.room(replica, &hosts, membership.can, now);
         let is_outdated = self
             .announcements
             .last()
             .is_some_and(|shown| shown.host != me);
         if owns && node.is_host() && is_outdated && !membership.can.attributes {
-            membership.reopen(&attributes);
+            membership.reopen(wanted);
         } else if owns {
-            membership.want_attributes(&attributes);
+            membership.want_max_members(wanted.max_members);
+            membership.want_attributes(&wanted.attributes);
         } else {
-            membership.enter(Some(&attributes));
+            membership.enter(Some(wanted));
         }
     }
 
@@ -308,10 +309,11 @@ impl RoomKeeper {
 /// What this player's host would announce, or its own claim if it is elected.
 fn current_announcement(node: &Node, replica: &Replica) -> Option<Announcement> {
     let (ticket, term) = (node.ticket(&replica.session)?, replica.version()?.term);
-    Some(match node.phase() {
+    let announcement = match node.phase() {
         Phase::Elected => {
             Announcement::new(Stage::Claim, node.highest_epoch().next(), node.me(), ticket)
         }
         _ => Announcement::new(Stage::Ready, term.epoch, term.host, ticket),
-    })
+    };
+    Some(announcement.trimmed())
 }
