@@ -28,6 +28,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `quic` (default) | The built-in transport. Without it, give [`Config`] a [`Transport`], or play [offline](Config::offline). |
+//! | `lan` | A [`lobby`] on the local network, through mDNS |
 //! | `nats` | A [`lobby`] on a NATS server |
 //! | `slotmap-1` | Keys of slotmap 1 as [`Handle`]s |
 //! | `glam-0-32`, `glam-0-33`, `glam-0-34` | [`Blend`] for that version's vectors and quaternions |

@@ -7,6 +7,8 @@
 mod announcement;
 mod conformance;
 mod error;
+#[cfg(feature = "lan")]
+mod lan;
 mod membership;
 mod memory;
 #[cfg(feature = "nats")]
@@ -23,6 +25,8 @@ mod seal;
 pub use announcement::{Announcement, Stage};
 pub use conformance::{ConformanceError, check_conformance};
 pub use error::LobbyError;
+#[cfg(feature = "lan")]
+pub use lan::LanLobby;
 pub use memory::{MemoryLobby, MemoryService};
 #[cfg(feature = "nats")]
 pub use nats::{NatsConfig, NatsLobby};
