@@ -2,11 +2,11 @@
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use clap::{Args, Parser, Subcommand, value_parser};
 use torchpass::{
-    Config, Identity, Relays, Session, TicketError,
-    lobby::{NatsConfig, NatsLobby, RoomCode},
+    Browser, Config, Identity, Relays, Session, TicketError,
+    lobby::{LanLobby, NatsConfig, NatsLobby, RoomCode},
 };
 
 use crate::game;
@@ -14,7 +14,8 @@ use crate::game;
 const MAX_UNITS: i64 = 500_000;
 const DEFAULT_TIMEOUT_MS: u64 = 2000;
 const MAX_TIMEOUT_MS: u64 = 40_000;
-const CODE_LENGTH: usize = 6;
+/// Of a listed room's code, and of an unlisted one's.
+const CODE_LENGTHS: [usize; 2] = [6, 20];
 
 /// A small game that carries on when its host leaves or crashes.
 ///
@@ -23,9 +24,17 @@ const CODE_LENGTH: usize = 6;
 #[command(name = "arena", version, args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
-    pub start: Option<Start>,
+    pub command: Option<Command>,
     #[command(flatten, next_help_heading = "Options of the demo")]
     pub demo: Tuning,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Play(Start),
+    /// List the games on the local network, or on a NATS server
+    List(Service),
 }
 
 /// How to get into a game.
@@ -35,8 +44,8 @@ pub enum Start {
     Host(Options),
     /// Join a game
     Join {
-        /// What the host printed: a ticket or, with --lobby, a room code. Spaces, line breaks,
-        /// quotes and letter case make no difference
+        /// What the host printed: a ticket or, with --lan or --lobby, a room code. Spaces, line
+        /// breaks, quotes and letter case make no difference
         #[arg(required = true)]
         ticket: Vec<String>,
         #[command(flatten)]
@@ -58,11 +67,25 @@ pub struct Options {
     /// A relay for players behind NAT
     #[arg(long, value_name = "URL")]
     pub relay: Option<String>,
-    /// A NATS server, which gives the game a room code
-    #[arg(long, value_name = "URL")]
-    pub lobby: Option<String>,
+    #[command(flatten)]
+    pub service: Service,
+    /// Keeps the game out of `list`, with a long room code. Only the first host's choice counts
+    #[arg(long)]
+    pub unlisted: bool,
     #[command(flatten)]
     pub tuning: Tuning,
+}
+
+/// Where games have room codes and are listed.
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Service {
+    /// Room codes and a list of games on the local network, with no server
+    #[arg(long)]
+    pub lan: bool,
+    /// Room codes and a list of games on a NATS server
+    #[arg(long, value_name = "URL")]
+    pub lobby: Option<String>,
 }
 
 #[derive(Args)]
@@ -93,6 +116,30 @@ impl Start {
     }
 }
 
+impl Service {
+    pub fn browser(&self) -> anyhow::Result<Browser> {
+        Ok(match &self.lobby {
+            Some(url) => Browser::new(&game::arena(), NatsLobby::new(NatsConfig::new(url))?),
+            None if self.lan => Browser::new(&game::arena(), LanLobby::new()?),
+            None => bail!("say where to look: add --lan or --lobby URL"),
+        })
+    }
+
+    fn add_to(&self, config: Config) -> anyhow::Result<Config> {
+        Ok(match &self.lobby {
+            Some(url) => config.lobby(NatsLobby::new(NatsConfig::new(url))?),
+            None if self.lan => config.lobby(LanLobby::new()?),
+            None => config,
+        })
+    }
+
+    /// The option that chose it, if any did.
+    fn argument(&self) -> Option<String> {
+        let lobby = self.lobby.as_ref().map(|url| format!("--lobby={url}"));
+        lobby.or(self.lan.then(|| "--lan".to_owned()))
+    }
+}
+
 impl Options {
     /// The options of another player on this machine, who needs their own port and key.
     pub fn for_another_player(&self) -> Vec<String> {
@@ -100,31 +147,32 @@ impl Options {
         let any_port = |address: SocketAddr| SocketAddr::new(address.ip(), 0);
         let bind = self.bind.map(|own| format!("--bind={}", any_port(own)));
         let relay = self.relay.as_ref().map(|url| format!("--relay={url}"));
-        let lobby = self.lobby.as_ref().map(|url| format!("--lobby={url}"));
-        [Some(timeout), bind, relay, lobby]
+        [Some(timeout), bind, relay, self.service.argument()]
             .into_iter()
             .flatten()
             .collect()
     }
 
-    /// What a player elsewhere must add to a ticket, each with a space before it.
+    /// What a player elsewhere must add to a ticket or a code, each with a space before it.
     pub fn for_invitation(&self) -> String {
         let timeout = Some(self.tuning.host_timeout).filter(|&it| it != DEFAULT_TIMEOUT_MS);
         let timeout = timeout.map(|it| format!(" --host-timeout {it}"));
         let relay = self.relay.as_ref().map(|url| format!(" --relay {url}"));
-        // The lobby is left out: a ticket needs none, and its URL may hold a login.
-        relay.into_iter().chain(timeout).collect()
+        // A NATS server is left out: a ticket needs none, and its URL may hold a login.
+        let lan = self.service.lan.then(|| " --lan".to_owned());
+        [lan, relay, timeout].into_iter().flatten().collect()
     }
 
     fn join(&self, text: &str) -> anyhow::Result<Session> {
         let (ticket, code) = (text.parse(), text.parse::<RoomCode>());
         let is_code = code
             .as_ref()
-            .is_ok_and(|code| code.as_str().len() == CODE_LENGTH);
-        if is_code || self.lobby.is_some() && ticket == Err(TicketError::NotATicket) {
+            .is_ok_and(|code| CODE_LENGTHS.contains(&code.as_str().len()));
+        let has_lobby = self.service.argument().is_some();
+        if is_code || has_lobby && ticket == Err(TicketError::NotATicket) {
             ensure!(
-                self.lobby.is_some(),
-                "this is not a ticket: to join by room code, add --lobby URL"
+                has_lobby,
+                "this is not a ticket: to join by room code, add --lan or --lobby URL"
             );
             return Ok(Session::join_room(game::arena(), &code?, self.config()?)?);
         }
@@ -145,9 +193,6 @@ impl Options {
         if let Some(url) = &self.relay {
             config = config.relays(Relays::Own(vec![url.clone()]));
         }
-        if let Some(url) = &self.lobby {
-            config = config.lobby(NatsLobby::new(NatsConfig::new(url))?);
-        }
-        Ok(config)
+        self.service.add_to(config.listed(!self.unlisted))
     }
 }

@@ -9,6 +9,7 @@ mod cli;
 mod demo;
 mod game;
 mod instance;
+mod list;
 mod process;
 mod screen;
 
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use cli::{Cli, Start};
+use cli::{Cli, Command, Start};
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -29,9 +30,10 @@ fn main() -> ExitCode {
             error.exit()
         }
     };
-    let outcome = match &cli.start {
+    let outcome = match &cli.command {
         None => demo::run(&cli.demo),
-        Some(start) => play(start),
+        Some(Command::Play(start)) => play(start),
+        Some(Command::List(service)) => list::run(service),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

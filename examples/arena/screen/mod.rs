@@ -1,5 +1,6 @@
 //! Plays in the terminal.
 
+mod invitation;
 mod keys;
 mod map;
 mod news;
@@ -14,13 +15,14 @@ use std::{
 };
 
 use anyhow::{Context as _, ensure};
-use torchpass::prelude::*;
+use torchpass::{lobby::RoomEvent, prelude::*};
 
 use crate::{
     cli::Start,
     game::{self, Round},
     process::Interrupt,
 };
+use invitation::Invitation;
 use keys::Action;
 use news::News;
 use rivals::Rivals;
@@ -38,23 +40,20 @@ pub fn run(start: &Start) -> anyhow::Result<()> {
     );
     let interrupt = Interrupt::catch()?.or_hang_up()?;
     let session = start.session()?;
-    let guest_options = start.options().for_invitation();
-    if let Some(ticket) = session.ticket() {
-        writeln!(io::stdout(), "{}", invitation(&ticket, &guest_options))?;
+    let invitation = Invitation::new(start.options());
+    // A room's code comes a moment later, as news.
+    if let Some(ticket) = session.ticket().filter(|_| !invitation.is_by_code()) {
+        writeln!(io::stdout(), "{}", invitation.text(&ticket.to_string()))?;
     }
     let mut app = App {
         session,
         rivals: Rivals::new(start.options()),
         news: News::default(),
-        guest_options,
+        invitation,
         is_showing_ticket: false,
         terminal: Terminal::take_over().context("cannot use the terminal")?,
     };
     app.play(&interrupt)
-}
-
-fn invitation(ticket: &Ticket, options: &str) -> String {
-    format!("Others can join with this command:\r\n\r\narena join {ticket}{options}")
 }
 
 struct App {
@@ -62,7 +61,7 @@ struct App {
     session: Session,
     rivals: Rivals,
     news: News,
-    guest_options: String,
+    invitation: Invitation,
     is_showing_ticket: bool,
     terminal: Terminal,
 }
@@ -80,6 +79,12 @@ impl App {
                 };
             }
             self.news.follow_download(&events);
+            for event in events.iter().filter(|_| self.invitation.is_by_code()) {
+                if let Event::Room(RoomEvent::Entered { code, .. }) = event {
+                    let command = self.invitation.command(code.as_str());
+                    self.news.add(format!("Others can join with: {command}"));
+                }
+            }
             if let Some(mut cx) = self.session.cx() {
                 game::follow(&events, &mut cx);
                 self.news.follow(&events, &cx);
@@ -130,11 +135,12 @@ impl App {
 
     /// Shows it with no frame around it, so that it can be selected. The game goes on meanwhile.
     fn show_ticket(&mut self) -> anyhow::Result<()> {
-        let ticket = self.session.ticket().context("still joining")?;
-        self.terminal.copy(&ticket.to_string())?;
+        let key = self.invitation.key(&self.session);
+        let (kind, key) = key.context("still joining")?;
+        self.terminal.copy(&key)?;
         self.terminal.show_text(&format!(
-            "The ticket is on the clipboard, if this terminal allows that. Any key goes back.\r\n{}",
-            invitation(&ticket, &self.guest_options)
+            "The {kind} is on the clipboard, if this terminal allows that. Any key goes back.\r\n{}",
+            self.invitation.text(&key)
         ))?;
         self.is_showing_ticket = true;
         Ok(())

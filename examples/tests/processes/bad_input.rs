@@ -133,6 +133,17 @@ fn a_bad_option_is_named() {
     assert_fails(&["host", "--host-timeout", "0"], "--host-timeout");
     assert_fails(&["host", "--relay", "not a url"], "is not a relay URL");
     assert_fails(&["join"], "<TICKET>");
+    assert_fails(&["host", "--lan", "--lobby", "x"], "cannot be used with");
+}
+
+#[test]
+fn a_room_code_or_a_list_asks_for_a_lobby() {
+    let hint = "add --lan or --lobby URL";
+    assert_fails(&["join", "k0m1xq"], hint);
+    assert_fails(&["join", "K0M1X-QK0M1", "XQK0M-1XQK0"], hint);
+    let output = Command::new(ARENA).arg("list").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains(hint));
 }
 
 #[test]
