@@ -3,6 +3,9 @@
 #[doc = include_str!("../../docs/lobbies-and-relays.md")]
 mod lobbies_and_relays {}
 
+#[doc = include_str!("../../docs/lan.md")]
+mod lan {}
+
 #[doc = include_str!("../../docs/lints.md")]
 mod lints {}
 

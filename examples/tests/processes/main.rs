@@ -7,7 +7,11 @@
 mod bad_input;
 mod bot;
 mod interface;
+#[cfg(feature = "namespaces")]
+mod lan;
 mod migration;
+#[cfg(feature = "namespaces")]
+mod network;
 #[cfg(feature = "namespaces")]
 mod partition;
 mod programs;
