@@ -21,6 +21,8 @@ mod offline;
 mod providers;
 #[cfg(feature = "sockets")]
 mod relay;
+mod room_sizes;
 mod rooms;
 #[cfg(feature = "sockets")]
 mod sockets;
+mod stores;

@@ -1,6 +1,7 @@
 //! Room codes, the lobby in memory, and the conformance suite itself.
 
 use std::{
+    collections::BTreeSet,
     sync::{
         Arc,
         atomic::{AtomicU32, Ordering::Relaxed},
@@ -11,8 +12,8 @@ use std::{
 use torchpass::{
     Config, Identity, PlayerId,
     lobby::{
-        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, NewRoom, RoomCode,
-        RoomCodeError, check_conformance,
+        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, NewRoom, Room,
+        RoomCode, RoomCodeError, Visibility, check_conformance,
     },
     sim::Cluster,
 };
@@ -47,6 +48,26 @@ fn a_room_code_ignores_case_spacing_and_look_alikes() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_long_code_holds_100_bits_parses_as_any_other_and_stays_out_of_debug() {
+    let code = RoomCode::long_from_random(0x0123_4567_89ab_cdef_0123_4567_89ab_cdef);
+    let (start, end) = code.as_str().split_at(10);
+    assert_eq!(
+        format!(" {}-{end}\n", start.to_lowercase()).parse(),
+        Ok(code.clone())
+    );
+    let each_bit: BTreeSet<_> = (0..=100)
+        .map(|bit| RoomCode::long_from_random(1 << bit))
+        .collect();
+    assert_eq!(each_bit.len(), 101);
+
+    let mut room = NewRoom::new(Visibility::Unlisted, 4);
+    room.code = Some(code.clone());
+    room.attributes.insert("ticket".into(), start.into());
+    let shown = format!("{code:?} {room:?} {:?}", Room::new(code.clone()));
+    assert!(!shown.contains(start), "{shown}");
 }
 
 #[test]

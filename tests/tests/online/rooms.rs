@@ -355,19 +355,23 @@ fn an_unlisted_game_stays_so_if_its_first_host_never_had_a_room() {
 fn the_room_shows_each_players_join_order_and_ping() {
     let (mut table, players @ [_, _, _]) = Table::start(Capabilities::ALL);
     table.cluster.run_for(6 * SECOND);
-    let shown = |what| {
+    let roster = table.room().attributes["torchpass.roster.0"].clone();
+    let shown = |column: usize| {
         players.map(|id| {
-            table.room().attributes[&format!("torchpass.{what}.{id}")]
+            let entry = roster
+                .split(' ')
+                .find(|entry| entry.starts_with(&id.to_string()));
+            entry
+                .unwrap()
+                .split(':')
+                .nth(column)
+                .unwrap()
                 .parse::<u64>()
                 .unwrap()
         })
     };
-    assert!(shown("order").is_sorted_by(|a, b| a < b));
-    assert!(
-        matches!(shown("ping"), [0, (1..), (1..)]),
-        "{:?}",
-        shown("ping")
-    );
+    assert!(shown(1).is_sorted_by(|a, b| a < b));
+    assert!(matches!(shown(2), [0, (1..), (1..)]), "{roster}");
 }
 
 #[test]
@@ -396,6 +400,16 @@ fn attributes_reach_members_as_plain_text_and_within_limits() {
     );
     assert_eq!(
         host.set_room_attribute("map", &"x".repeat(513)),
+        Err(AttributeError::TooLong)
+    );
+    // Each of these becomes three bytes.
+    let bells = |count| "\u{7}".repeat(count);
+    assert_eq!(
+        host.set_room_attribute(&bells(22), "x"),
+        Err(AttributeError::BadKey)
+    );
+    assert_eq!(
+        host.set_room_attribute("map", &bells(171)),
         Err(AttributeError::TooLong)
     );
     let filled = (0..33).map(|key| host.set_room_attribute(&key.to_string(), "x"));

@@ -1,12 +1,12 @@
 //! What a room shows of its game.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
-    ids::{LocalTime, printable},
+    ids::{LocalTime, PlayerId, printable},
     lobby::{
-        ANNOUNCEMENT_KEY, Announcement, Attributes, Capabilities, GAME_KEY, MAX_KEY_BYTES, NewRoom,
-        Visibility,
+        ANNOUNCEMENT_KEY, Announcement, Attributes, Capabilities, GAME_KEY, MAX_KEY_BYTES,
+        MAX_ROOM_ATTRIBUTES, MAX_VALUE_BYTES, NewRoom, Visibility,
     },
     membership::Player,
     replica::Replica,
@@ -18,9 +18,20 @@ pub(super) const MAX_PLAYERS_KEY: &str = "torchpass.max_players";
 pub(super) const PASSWORD_KEY: &str = "torchpass.password";
 
 const MAX_ATTRIBUTES: usize = 32;
-const MAX_VALUE_BYTES: usize = 512;
+const MAX_GAME_VALUE_BYTES: usize = 512;
 const MAX_PLAYERS: usize = 256;
 const MIN_SPARE_PLACES: u32 = 8;
+
+/// The announcement, the game's label, two counts and the password.
+const FIXED_ATTRIBUTES: usize = 5;
+/// An id, a 64-bit join order, a ping of five digits and three separators.
+const ROSTER_ENTRY_BYTES: usize = 36 + 20 + 5 + 3;
+const MAX_PING_MS: u128 = 99_999;
+const PLAYERS_PER_ATTRIBUTE: usize = MAX_VALUE_BYTES / ROSTER_ENTRY_BYTES;
+const _: () = assert!(
+    FIXED_ATTRIBUTES + MAX_PLAYERS.div_ceil(PLAYERS_PER_ATTRIBUTE) + MAX_ATTRIBUTES
+        <= MAX_ROOM_ATTRIBUTES
+);
 
 /// Pings never stop changing, and services limit how often a room may.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
@@ -48,16 +59,18 @@ pub(super) fn set(
     key: &str,
     value: &str,
 ) -> Result<(), AttributeError> {
+    // Cleaning can lengthen text, and cuts what is far too long.
+    let given_bytes = value.len();
+    let (key, value) = (printable(key), printable(value));
     if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.starts_with(RESERVED) {
         return Err(AttributeError::BadKey);
     }
-    let key = printable(key);
-    if value.len() > MAX_VALUE_BYTES {
+    if given_bytes.max(value.len()) > MAX_GAME_VALUE_BYTES {
         return Err(AttributeError::TooLong);
     } else if value.is_empty() {
         attributes.remove(&key);
     } else if attributes.len() < MAX_ATTRIBUTES || attributes.contains_key(&key) {
-        attributes.insert(key, printable(value));
+        attributes.insert(key, value);
     } else {
         return Err(AttributeError::TooMany);
     }
@@ -66,7 +79,9 @@ pub(super) fn set(
 
 /// The value of [`GAME_KEY`] in rooms that this build can join.
 pub(super) fn game_label(name: &str, version: &str) -> String {
-    printable(&format!("{name} {version}"))
+    let mut label = printable(&format!("{name} {version}"));
+    label.truncate(label.floor_char_boundary(MAX_VALUE_BYTES));
+    label
 }
 
 /// The host says who plays, so the room has places to spare: for members who have crashed and are
@@ -78,7 +93,7 @@ fn room_size(max_players: u32) -> u32 {
 /// Writes a room's attributes from the replica.
 #[derive(Default)]
 pub(super) struct RoomAttributes {
-    pings: Attributes,
+    pings_ms: BTreeMap<PlayerId, u128>,
     pings_due: LocalTime,
 }
 
@@ -129,23 +144,30 @@ impl RoomAttributes {
         }
 
         let players = &players[..players.len().min(MAX_PLAYERS)];
-        for player in players {
-            show(
-                &format!("{RESERVED}order.{}", player.id()),
-                player.join_order().to_string(),
-            );
-        }
         if now >= self.pings_due {
             self.pings_due = now + PING_INTERVAL;
-            let ping = |player: &Player| {
-                Some((
-                    format!("{RESERVED}ping.{}", player.id()),
-                    player.ping()?.as_millis().to_string(),
-                ))
-            };
-            self.pings = players.iter().filter_map(ping).collect();
+            let ping =
+                |player: &Player| Some((player.id(), player.ping()?.as_millis().min(MAX_PING_MS)));
+            self.pings_ms = players.iter().filter_map(ping).collect();
         }
-        attributes.extend(self.pings.clone());
+        for (page, players) in players.chunks(PLAYERS_PER_ATTRIBUTE).enumerate() {
+            let entries: Vec<_> = players
+                .iter()
+                .map(|player| self.roster_entry(player))
+                .collect();
+            show(&format!("{RESERVED}roster.{page}"), entries.join(" "));
+        }
         attributes
+    }
+
+    /// `ID:ORDER:PING`, with no ping until one is known.
+    fn roster_entry(&self, player: &Player) -> String {
+        let ping = self.pings_ms.get(&player.id()).map(u128::to_string);
+        format!(
+            "{}:{}:{}",
+            player.id(),
+            player.join_order(),
+            ping.unwrap_or_default()
+        )
     }
 }

@@ -5,19 +5,19 @@
 
 mod attributes;
 mod browser;
-
+mod join;
 mod owner;
 
 use std::{mem, time::Duration};
 
-use self::{attributes::RoomAttributes, owner::RoomOwner};
+use self::{attributes::RoomAttributes, join::RoomJoin, owner::RoomOwner};
 use crate::{
     ids::{Epoch, LocalTime, PlayerId},
     lobby::{
         ANNOUNCEMENT_KEY, Announcement, Attributes, Lobby, LobbyError, Room, RoomCode, RoomEvent,
-        RoomMembership, Stage, merged_ticket,
+        RoomMembership, Stage,
     },
-    membership::{Node, Phase, Ticket},
+    membership::{Node, Phase},
     replica::{Listing, Replica, SessionState},
 };
 
@@ -28,16 +28,6 @@ pub use self::{
 
 /// How often the room is compared with the game, when neither has news.
 const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
-
-/// How long a joiner waits in a room that names no host.
-const TICKET_TIME: Duration = Duration::from_secs(5);
-
-/// A join by room code, until the first snapshot.
-#[derive(Default)]
-struct RoomJoin {
-    entered: Option<LocalTime>,
-    ticket: Option<Ticket>,
-}
 
 pub(super) struct RoomKeeper {
     membership: Option<RoomMembership>,
@@ -130,8 +120,12 @@ impl RoomKeeper {
         let now = node.now().time;
         let has_news = self.poll(node, &replica.session, now);
         let (phase, host) = (node.phase(), replica.host());
-        if self.arrival.is_some() && phase == Phase::Joining {
-            self.arrive(node, now)?;
+        if let (Some(arrival), Some(membership), Phase::Joining) =
+            (&mut self.arrival, &mut self.membership, phase)
+        {
+            if let Some(ticket) = arrival.poll_ticket(membership, &self.announcements, now)? {
+                node.set_ticket(ticket);
+            }
         } else if has_news || now >= self.review_at || self.reviewed != (phase, host) {
             (self.review_at, self.reviewed) = (now + REVIEW_INTERVAL, (phase, host));
             self.review(node, replica, now);
@@ -175,36 +169,6 @@ impl RoomKeeper {
             self.announcements.clear();
         }
         has_changed
-    }
-
-    /// Finds a joiner its ticket, and a newer one whenever the room has it.
-    fn arrive(&mut self, node: &mut Node, now: LocalTime) -> Result<(), LobbyError> {
-        let (Some(arrival), Some(membership)) = (&mut self.arrival, &mut self.membership) else {
-            return Ok(());
-        };
-        // A room that closes may be opening again under a new host, so that is worth another try.
-        if arrival.ticket.is_none()
-            && let Some(error) = membership
-                .error()
-                .filter(|&error| *error != LobbyError::Closed)
-        {
-            return Err(error.clone());
-        }
-        membership.enter(None);
-        let Some(room) = membership.room() else {
-            return Ok(());
-        };
-        let entered = *arrival.entered.get_or_insert(now);
-        match merged_ticket(&self.announcements) {
-            Some(ticket) if arrival.ticket.as_ref() != Some(&ticket) => {
-                node.set_ticket(arrival.ticket.insert(ticket));
-            }
-            None if arrival.ticket.is_none() && now - entered > TICKET_TIME => {
-                return Err(LobbyError::NoGame(room.code.clone()));
-            }
-            _ => {}
-        }
-        Ok(())
     }
 
     fn review(&mut self, node: &mut Node, replica: &mut Replica, now: LocalTime) {
