@@ -13,11 +13,10 @@ use super::{LobbyError, RoomCode};
 const NAME_BYTES: usize = 16;
 const NONCE_BYTES: usize = 24;
 
-/// The names and the key that follow from a room's code.
+/// The name and the key that follow from a room's code.
 #[derive(Clone)]
 pub(super) struct Seal {
     name: String,
-    alias_key: [u8; 32],
     cipher: XChaCha20Poly1305,
 }
 
@@ -26,7 +25,6 @@ impl Seal {
         let derive = |purpose| blake3::derive_key(purpose, code.as_str().as_bytes());
         Self {
             name: HEXLOWER.encode(&derive("torchpass 2026-12-31 room name")[..NAME_BYTES]),
-            alias_key: derive("torchpass 2026-12-31 room aliases"),
             cipher: XChaCha20Poly1305::new(&derive("torchpass 2026-12-31 room key").into()),
         }
     }
@@ -34,11 +32,6 @@ impl Seal {
     /// The room's public name: 32 hexadecimal digits.
     pub(super) fn name(&self) -> &str {
         &self.name
-    }
-
-    /// A public name for something in the room, such as a member. It differs in every room.
-    pub(super) fn alias(&self, of: &[u8]) -> String {
-        HEXLOWER.encode(&blake3::keyed_hash(&self.alias_key, of).as_bytes()[..NAME_BYTES])
     }
 
     /// Encrypts `plain`, which grows by 40 bytes. It opens only with the same `place`, so that it
@@ -88,6 +81,5 @@ mod tests {
             assert_eq!(ours.open(b"room", &sealed[..at]), None);
         }
         assert_ne!(ours.name(), other.name());
-        assert_ne!(ours.alias(b"player"), other.alias(b"player"));
     }
 }

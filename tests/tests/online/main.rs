@@ -16,6 +16,12 @@ mod nats;
 #[cfg(feature = "sockets")]
 mod nats_games;
 #[cfg(feature = "sockets")]
+mod nats_logins;
+#[cfg(feature = "sockets")]
+mod nats_privacy;
+#[cfg(feature = "sockets")]
+mod nats_rooms;
+#[cfg(feature = "sockets")]
 mod nats_server;
 mod offline;
 mod providers;
@@ -26,3 +32,5 @@ mod rooms;
 #[cfg(feature = "sockets")]
 mod sockets;
 mod stores;
+#[cfg(feature = "sockets")]
+mod waiting;

@@ -24,7 +24,7 @@ fn join(code: &RoomCode, urls: &str) -> Session {
 }
 
 /// Whether all of them, and nobody else, are in the room, and their host owns it.
-fn room_matches(players: &mut [Session]) -> bool {
+pub fn room_matches(players: &mut [Session]) -> bool {
     let host = players
         .iter()
         .find(|player| player.is_host())

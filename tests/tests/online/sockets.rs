@@ -1,22 +1,9 @@
 //! Players on real sockets and the real clock.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
-
 use torchpass::{Config, EndReason, Event, Phase, Session};
 
 use crate::game::{ending, points, set_points};
-
-#[track_caller]
-pub fn until(mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(40);
-    while !done() {
-        assert!(Instant::now() < deadline, "it never happened");
-        thread::sleep(Duration::from_millis(5));
-    }
-}
+pub use crate::waiting::until;
 
 pub fn on_loopback() -> Config {
     Config::default()

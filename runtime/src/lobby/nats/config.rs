@@ -3,10 +3,15 @@ use std::{error::Error, fmt, io, path::PathBuf, time::Duration};
 use async_nats::{Client, ConnectError, ConnectErrorKind, ConnectOptions, ServerAddr};
 use percent_encoding::percent_decode_str;
 
+use super::{
+    denials::Denials,
+    tls::{TlsFiles, unusable},
+};
 use crate::{ids::printable, lobby::LobbyError};
 
 pub(super) const MIN_LEASE: Duration = Duration::from_secs(1);
 const MAX_LEASE: Duration = Duration::from_secs(3600);
+const MAX_UNREAD_MESSAGES: usize = 4096;
 const CONNECT_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
@@ -22,8 +27,7 @@ enum Login {
 pub struct NatsConfig {
     urls: String,
     login: Option<Login>,
-    root_certificates: Option<PathBuf>,
-    client_certificate: Option<(PathBuf, PathBuf)>,
+    tls: TlsFiles,
     pub(super) bucket: String,
     pub(super) lease: Duration,
     pub(super) replicas: usize,
@@ -36,8 +40,7 @@ impl NatsConfig {
         Self {
             urls: urls.into(),
             login: None,
-            root_certificates: None,
-            client_certificate: None,
+            tls: TlsFiles::default(),
             bucket: "torchpass".into(),
             lease: Duration::from_secs(5),
             replicas: 1,
@@ -68,7 +71,7 @@ impl NatsConfig {
 
     /// Insists on TLS, and trusts the authorities in this PEM file in place of the system's.
     pub fn root_certificates(mut self, path: impl Into<PathBuf>) -> Self {
-        self.root_certificates = Some(path.into());
+        self.tls.roots = Some(path.into());
         self
     }
 
@@ -78,11 +81,12 @@ impl NatsConfig {
         certificate: impl Into<PathBuf>,
         key: impl Into<PathBuf>,
     ) -> Self {
-        self.client_certificate = Some((certificate.into(), key.into()));
+        self.tls.client = Some((certificate.into(), key.into()));
         self
     }
 
-    /// The key-value bucket that holds the rooms, made if it is missing. The default is `torchpass`.
+    /// The key-value bucket that holds the rooms: `torchpass` by default. Their listings go in another,
+    /// whose name has `-listed` added. Both are made if they are missing.
     pub fn bucket(mut self, name: impl Into<String>) -> Self {
         self.bucket = name.into();
         self
@@ -126,11 +130,18 @@ impl NatsConfig {
         servers.ok_or_else(|| LobbyError::Setup(fault.into()))
     }
 
-    pub(super) async fn connect(&self) -> Result<Client, LobbyError> {
+    pub(super) async fn connect(&self, denials: &Denials) -> Result<Client, LobbyError> {
         let servers = self.servers()?;
+        let denials = denials.clone();
         let mut options = ConnectOptions::new()
             .name("torchpass")
-            .connection_timeout(CONNECT_TIME);
+            .connection_timeout(CONNECT_TIME)
+            .subscription_capacity(MAX_UNREAD_MESSAGES)
+            .tls_client_config(self.tls.load()?)
+            .event_callback(move |event| {
+                denials.handle(&event);
+                async {}
+            });
         options = match self
             .login
             .clone()
@@ -139,18 +150,18 @@ impl NatsConfig {
             None => options,
             Some(Login::Password(user, password)) => options.user_and_password(user, password),
             Some(Login::Token(token)) => options.token(token),
-            Some(Login::File(path)) => options.credentials_file(&path).await.map_err(|error| {
-                LobbyError::Setup(format!("cannot use {}: {error}", path.display()))
-            })?,
+            Some(Login::File(path)) => options
+                .credentials_file(&path)
+                .await
+                .map_err(|error| unusable(&path, error))?,
         };
-        if let Some(path) = self.root_certificates.clone() {
-            options = options.add_root_certificates(path).require_tls(true);
-        }
-        if let Some((certificate, key)) = self.client_certificate.clone() {
-            options = options
-                .add_client_certificate(certificate, key)
-                .require_tls(true);
-        }
+        // Given a TLS configuration, the client would otherwise refuse a plain `nats://` server.
+        let insists = self.tls.insist_on_tls() || servers.iter().any(ServerAddr::tls_required);
+        options = if insists {
+            options.require_tls(true)
+        } else {
+            options.tls_optional()
+        };
         // The client logs the URLs that it is given.
         let servers: Vec<_> = servers.into_iter().filter_map(without_login).collect();
         options.connect(servers).await.map_err(|error| {

@@ -1,13 +1,19 @@
 //! A lobby on a NATS server with JetStream.
 //!
-//! One key-value bucket holds every room: `CODE.room` is the owner's lease with the room's
-//! attributes, and `CODE.PLAYER` is a member. Each is rewritten several times a lease, and the bucket
-//! forgets what is not. This file is the game's end; the [`worker`] thread does the talking.
+//! A room is one sealed record in a key-value bucket, which its owner renews and the bucket forgets
+//! otherwise. The server sends each write to the members, whose heartbeats are plain messages. A listed
+//! room also has a listing, in a second bucket. This file is the game's end; the [`worker`] thread does
+//! the talking.
 
 mod bucket;
+mod channel;
 mod config;
+mod denials;
+mod listings;
+mod records;
 mod room_session;
 mod shared;
+mod tls;
 mod view;
 mod worker;
 
@@ -87,7 +93,10 @@ impl NatsLobby {
 
 impl Lobby for NatsLobby {
     fn capabilities(&self) -> Capabilities {
-        Capabilities::ALL
+        Capabilities {
+            max_members: records::MAX_MEMBERS,
+            ..Capabilities::ALL
+        }
     }
 
     fn create(&mut self, me: PlayerId, room: &NewRoom) {
@@ -108,6 +117,10 @@ impl Lobby for NatsLobby {
 
     fn set_attributes(&mut self, attributes: &Attributes) {
         self.ask(LobbyRequest::SetAttributes(attributes.clone()));
+    }
+
+    fn set_max_members(&mut self, members: u32) {
+        self.ask(LobbyRequest::SetMaxMembers(members));
     }
 
     fn set_member_attributes(&mut self, attributes: &Attributes) {

@@ -2,229 +2,279 @@
 
 use std::time::Duration;
 
-use async_nats::jetstream::kv::{Entry, Watch};
-use futures_util::StreamExt;
-use tokio::time::{Instant, timeout_at};
+use futures_util::FutureExt;
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
-    bucket::{Bucket, MemberRecord, RoomRecord, unreachable},
+    bucket::{Bucket, Connection},
+    channel::{Incoming, RoomChannel},
+    listings,
+    records::{Heartbeat, MAX_MEMBERS, MemberId, Presence, RoomRecord},
     view::View,
 };
 use crate::{
     ids::PlayerId,
-    lobby::{Attributes, LobbyError, LobbyEvent, Room, RoomCode},
+    lobby::{Attributes, Departure, LobbyError, LobbyEvent, NewRoom, RoomCode, seal::random},
 };
 
-const RENEWALS_PER_LEASE: u32 = 4;
-
-/// Times to try a random code, each of which is taken about once in a billion for each room.
-const CODE_TRIES: usize = 4;
+const HEARTBEATS_PER_LEASE: u32 = 4;
+/// How soon a newcomer is told this member's attributes. Those who come together are told once.
+const INTRODUCTION_DELAY: Duration = Duration::from_millis(50);
+/// The longest wait after losing a write. It is random, so that the losers do not meet again.
+const MAX_BACKOFF: Duration = Duration::from_millis(100);
+const MAX_MESSAGES_AT_ONCE: usize = 4096;
 
 pub(super) struct RoomSession {
-    bucket: Bucket,
-    me: PlayerId,
+    me: MemberId,
     code: RoomCode,
-    own: MemberRecord,
-    watch: Watch,
+    lease: Duration,
+    channel: RoomChannel,
+    listings: Bucket,
     view: View,
-    reported: Option<Room>,
+    presence: Presence,
+    attributes: Attributes,
+    heartbeat_at: Instant,
     renew_at: Instant,
-    last_heard: Instant,
+    jitter: fastrand::Rng,
 }
 
 impl RoomSession {
-    pub(super) async fn create(
-        bucket: Bucket,
-        me: PlayerId,
-        wanted: Option<RoomCode>,
-        attributes: Attributes,
-    ) -> Result<Self, LobbyError> {
-        let record = RoomRecord {
-            owner: me,
-            attributes,
-        };
-        let mut tries = 0;
-        loop {
-            let code = wanted.clone().map_or_else(random_code, Ok)?;
-            tries += 1;
-            match bucket.create_room(&code, &record).await {
-                Ok(()) => return Self::enter(bucket, me, code).await,
-                Err(LobbyError::CodeTaken(_)) if wanted.is_none() && tries < CODE_TRIES => {}
-                Err(error) => return Err(error),
-            }
-        }
-    }
-
-    pub(super) async fn join(
-        bucket: Bucket,
-        me: PlayerId,
+    /// Listens to the room that has this code, if any has. Nothing is stored yet.
+    pub(super) async fn open(
+        connection: &Connection,
+        player: PlayerId,
         code: RoomCode,
     ) -> Result<Self, LobbyError> {
-        match bucket.room(&code).await? {
-            Some(_) => Self::enter(bucket, me, code).await,
-            None => Err(LobbyError::UnknownCode(code)),
-        }
-    }
-
-    async fn enter(bucket: Bucket, me: PlayerId, code: RoomCode) -> Result<Self, LobbyError> {
-        let mut own = MemberRecord::default();
-        let since = bucket.put_member(&code, me, &own).await?;
-        own.since = Some(since);
+        let nonce = u64::from_le_bytes(random()?);
+        let me = MemberId { player, nonce };
         let mut session = Self {
-            watch: bucket.watch(&code).await?,
-            view: View::new(bucket.lease),
-            renew_at: Instant::now() + bucket.lease / RENEWALS_PER_LEASE,
-            last_heard: Instant::now(),
-            reported: None,
-            bucket,
+            channel: RoomChannel::open(connection, &code).await?,
+            listings: connection.listings.clone(),
+            lease: connection.lease,
+            view: View::new(me, connection.lease),
+            presence: Presence::Joining,
+            attributes: Attributes::new(),
+            heartbeat_at: Instant::now(),
+            renew_at: Instant::now(),
+            jitter: fastrand::Rng::with_seed(nonce),
             me,
             code,
-            own,
         };
-        let mut caught_up = false;
-        while !caught_up {
-            let entry = session.next_entry().await?;
-            caught_up = entry.delta == 0 && entry.revision >= since;
-        }
-        session.view.departures.clear();
-        if session.view.record.is_none() {
-            session.bucket.delete_member(&session.code, me).await?;
-            return Err(LobbyError::UnknownCode(session.code));
+        session.send_heartbeat().await?;
+        session.read().await?;
+        // The echo shows that the login may both send and listen.
+        while !session.view.has_echo() {
+            session.view.handle(session.channel.receive().await?);
         }
         Ok(session)
     }
 
-    async fn next_entry(&mut self) -> Result<Entry, LobbyError> {
-        let entry = self.watch.next().await.ok_or_else(LobbyError::no_answer)?;
-        let entry = entry.map_err(unreachable)?;
-        self.last_heard = Instant::now();
-        self.view.apply(&entry);
-        Ok(entry)
+    pub(super) async fn create(&mut self, room: &NewRoom) -> Result<(), LobbyError> {
+        let taken = LobbyError::CodeTaken(self.code.clone());
+        if self.view.record().is_some() {
+            return Err(taken);
+        }
+        let record = RoomRecord::new(self.me, room);
+        let stored = self
+            .channel
+            .write(Some(record), self.view.revision())
+            .await?;
+        self.view.replace(stored.ok_or(taken)?);
+        self.presence = Presence::Staying;
+        self.list().await
+    }
+
+    pub(super) async fn join(&mut self) -> Result<(), LobbyError> {
+        let (me, unknown) = (self.me, LobbyError::UnknownCode(self.code.clone()));
+        self.write(|record, view| {
+            if view.is_in() || !record.admit(me) {
+                return false;
+            }
+            // Players who come together are let in by whichever of them wins a write.
+            for &other in view.joining() {
+                record.admit(other);
+            }
+            true
+        })
+        .await?;
+        self.presence = Presence::Staying;
+        match self.view.record() {
+            None => Err(unknown),
+            Some(_) if self.view.is_in() => Ok(()),
+            Some(_) => Err(LobbyError::Full),
+        }
     }
 
     pub(super) fn lease(&self) -> Duration {
-        self.bucket.lease
+        self.lease
     }
 
-    /// Waits for a change, or until it is time to renew. Nothing is lost if this is cancelled.
+    /// Waits for a message, or until a heartbeat is due. Nothing is lost if this is cancelled.
     pub(super) async fn wait(&mut self) -> Result<(), LobbyError> {
-        let change = timeout_at(self.renew_at, self.next_entry()).await;
-        change.map_or(Ok(()), |entry| entry.map(drop))
-    }
-
-    /// Renews what is due, and takes a lapsed lease if this member is next.
-    pub(super) async fn keep(&mut self) -> Result<(), LobbyError> {
-        // Not even our own renewals are coming back.
-        if self.last_heard.elapsed() > self.lease() {
-            return Err(LobbyError::no_answer());
-        }
-        if Instant::now() >= self.renew_at {
-            self.renew_at = Instant::now() + self.lease() / RENEWALS_PER_LEASE;
-            self.bucket
-                .put_member(&self.code, self.me, &self.own)
-                .await?;
-            self.change_room(|_| {}).await?;
-        }
-        let record = self.view.record.clone().ok_or(LobbyError::Closed)?;
-        if self.view.is_vacant() && self.view.eldest() == Some(self.me) {
-            self.write_room(RoomRecord {
-                owner: self.me,
-                ..record
-            })
-            .await?;
+        if let Ok(incoming) = timeout_at(self.heartbeat_at, self.channel.receive()).await {
+            self.view.handle(incoming?);
         }
         Ok(())
     }
 
-    pub(super) async fn set_attributes(
-        &mut self,
-        attributes: Attributes,
-    ) -> Result<(), LobbyError> {
-        self.change_room(|record| record.attributes = attributes)
+    /// Sends and renews what is due, and takes a lapsed lease if this member is next.
+    pub(super) async fn keep(&mut self) -> Result<(), LobbyError> {
+        self.catch_up().await?;
+        if self.view.is_cut_off() {
+            return Err(LobbyError::no_answer());
+        }
+        if self.view.is_stale() {
+            self.read().await?;
+        }
+        let is_due = Instant::now() >= self.renew_at || self.view.has_lapsed_member();
+        if is_due && self.view.is_mine_to_keep() {
+            self.edit_and_list(|_| {}).await?;
+        }
+        match self.view.record() {
+            Some(_) if self.view.is_in() => Ok(()),
+            Some(record) if !record.has_player(self.me.player) => Err(LobbyError::Unreachable(
+                "the room lost touch with this player".into(),
+            )),
+            // Or the same player has entered again, from another process.
+            _ => Err(LobbyError::Closed),
+        }
+    }
+
+    pub(super) async fn set_attributes(&mut self, new: Attributes) -> Result<(), LobbyError> {
+        self.edit_and_list(|record| record.attributes = new.clone())
+            .await
+    }
+
+    pub(super) async fn set_max_members(&mut self, members: u32) -> Result<(), LobbyError> {
+        self.edit(|record| record.max_members = members.clamp(1, MAX_MEMBERS))
             .await
     }
 
     pub(super) async fn set_member_attributes(
         &mut self,
-        attributes: Attributes,
+        new: Attributes,
     ) -> Result<(), LobbyError> {
-        self.own.attributes = attributes;
-        self.bucket
-            .put_member(&self.code, self.me, &self.own)
-            .await
-            .map(drop)
+        self.attributes = new;
+        self.send_heartbeat().await
     }
 
     pub(super) async fn promote(&mut self, member: PlayerId) -> Result<(), LobbyError> {
-        if !self.view.has_member(member) {
-            return Ok(());
-        }
-        self.change_room(|record| record.owner = member).await
-    }
-
-    async fn change_room(&mut self, edit: impl FnOnce(&mut RoomRecord)) -> Result<(), LobbyError> {
-        match self.view.record.clone() {
-            Some(mut record) if record.owner == self.me => {
-                edit(&mut record);
-                self.write_room(record).await
+        self.edit(|record| {
+            if record.has_player(member) {
+                record.owner = member;
             }
-            _ => Ok(()),
-        }
+        })
+        .await
     }
 
-    async fn write_room(&mut self, record: RoomRecord) -> Result<(), LobbyError> {
-        match self
-            .bucket
-            .update_room(&self.code, &record, self.view.revision)
-            .await?
-        {
-            Some(revision) => self.view.wrote(record, revision),
-            // The watch will bring the winning write, but says nothing when a key expires.
-            None => drop(
-                self.bucket
-                    .room(&self.code)
-                    .await?
-                    .ok_or(LobbyError::Closed)?,
-            ),
-        }
-        Ok(())
-    }
-
-    /// What has changed since the last call.
     pub(super) fn take_events(&mut self) -> Vec<LobbyEvent> {
-        let departures = self.view.departures.drain(..);
-        let mut events: Vec<_> = departures
-            .map(|(id, how)| LobbyEvent::MemberLeft(id, how))
-            .collect();
-        let room = self.view.room(&self.code);
-        if room != self.reported {
-            events.extend(room.clone().map(LobbyEvent::Room));
-            self.reported = room;
-        }
-        events
+        self.view.take_events(&self.code)
     }
 
     pub(super) async fn leave(mut self, closing: bool) -> Result<(), LobbyError> {
-        if closing && self.view.owner() == Some(self.me) {
-            self.bucket
-                .delete_room(&self.code, self.view.revision)
-                .await;
+        let me = self.me;
+        let closing = closing
+            && self
+                .view
+                .record()
+                .is_some_and(|record| record.is_owned_by(me));
+        // At a goodbye the next in line takes the room, which could then not be closed.
+        if !closing {
+            self.presence = Presence::Leaving;
+            self.send_heartbeat().await?;
         }
-        self.bucket.delete_member(&self.code, self.me).await?;
-        // Of members who leave together, only the last sees the room empty after its own goodbye.
-        while self.view.has_member(self.me) {
-            self.next_entry().await?;
+        self.write(|record, view| {
+            record.remove(me, Departure::Left);
+            if closing {
+                record.members.clear();
+            }
+            view.is_in()
+        })
+        .await
+    }
+
+    async fn send_heartbeat(&mut self) -> Result<(), LobbyError> {
+        self.heartbeat_at = Instant::now() + self.lease / HEARTBEATS_PER_LEASE;
+        let heartbeat = Heartbeat {
+            from: self.me,
+            presence: self.presence,
+            sent: self.view.age(),
+            attributes: self.attributes.clone(),
+        };
+        self.channel.send(&heartbeat).await
+    }
+
+    /// Takes in the messages that have arrived, and sends a heartbeat if one is due.
+    async fn catch_up(&mut self) -> Result<(), LobbyError> {
+        for _ in 0..MAX_MESSAGES_AT_ONCE {
+            match self.channel.receive().now_or_never() {
+                Some(incoming) => self.view.handle(incoming?),
+                None => break,
+            }
         }
-        if self.view.record.is_some() && self.view.eldest().is_none() {
-            self.bucket
-                .delete_room(&self.code, self.view.revision)
-                .await;
+        if self.view.take_has_newcomer() && !self.attributes.is_empty() {
+            self.heartbeat_at = self.heartbeat_at.min(Instant::now() + INTRODUCTION_DELAY);
+        }
+        if Instant::now() >= self.heartbeat_at {
+            self.send_heartbeat().await?;
         }
         Ok(())
     }
-}
 
-fn random_code() -> Result<RoomCode, LobbyError> {
-    let bits = getrandom::u32().map_err(|error| LobbyError::Setup(error.to_string()))?;
-    Ok(RoomCode::from_random(bits))
+    async fn read(&mut self) -> Result<(), LobbyError> {
+        self.view.replace(self.channel.read().await?);
+        Ok(())
+    }
+
+    /// Changes the record, if this player owns the room.
+    async fn edit(&mut self, edit: impl Fn(&mut RoomRecord)) -> Result<(), LobbyError> {
+        let me = self.me;
+        self.write(|record, _| record.is_owned_by(me).then(|| edit(record)).is_some())
+            .await
+    }
+
+    async fn edit_and_list(&mut self, edit: impl Fn(&mut RoomRecord)) -> Result<(), LobbyError> {
+        self.edit(edit).await?;
+        self.list().await
+    }
+
+    async fn list(&mut self) -> Result<(), LobbyError> {
+        // Short of two heartbeats, so that the second finds it due.
+        self.renew_at = Instant::now() + self.lease * 2 / (HEARTBEATS_PER_LEASE + 1);
+        match self
+            .view
+            .record()
+            .filter(|record| record.is_owned_by(self.me))
+        {
+            Some(record) => listings::list(&self.listings, &self.code, record).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Stores the record as `edit` leaves it, unless that returns false, and closes a room that is
+    /// left empty. It tries until it wins the write, or the worker's time for a request is up.
+    async fn write(
+        &mut self,
+        edit: impl Fn(&mut RoomRecord, &View) -> bool,
+    ) -> Result<(), LobbyError> {
+        loop {
+            self.catch_up().await?;
+            let Some(mut record) = self.view.pruned() else {
+                return Ok(());
+            };
+            if !edit(&mut record, &self.view) {
+                return Ok(());
+            }
+            let kept = Some(record.clone()).filter(|record| !record.members.is_empty());
+            if let Some(stored) = self.channel.write(kept, self.view.revision()).await? {
+                self.view.handle(Incoming::Stored(stored));
+                if record.members.is_empty() {
+                    listings::unlist(&self.listings, &self.code, &record).await?;
+                }
+                return Ok(());
+            }
+            sleep(MAX_BACKOFF.mul_f64(self.jitter.f64())).await;
+            self.read().await?;
+        }
+    }
 }

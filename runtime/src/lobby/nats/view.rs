@@ -1,140 +1,220 @@
-//! One room, as pieced together from its keys.
+//! One room, as a member knows it from its record and its heartbeats.
 //!
-//! Leases are judged by the server's timestamps alone. Time stands still while nothing arrives, so a
-//! member whose own connection stalls does not take everyone else for dead.
+//! Leases are judged as of the sending of our own last heartbeat that has come back. Time stands still
+//! while none does, so a member whose connection stalls does not take everyone else for dead.
 
-use std::{
-    collections::BTreeMap,
-    time::{Duration, SystemTime},
+use std::{collections::BTreeMap, mem, time::Duration};
+
+use tokio::time::Instant;
+
+use super::{
+    channel::{Incoming, Stored},
+    records::{Heartbeat, MAX_MEMBERS, MemberId, Presence, RoomRecord},
 };
-
-use async_nats::jetstream::kv::{Entry, Operation};
-
-use super::bucket::{MemberRecord, ROOM_KEY, RoomRecord};
 use crate::{
     ids::PlayerId,
-    lobby::{Attributes, Departure, Room, RoomCode},
+    lobby::{Attributes, Departure, LobbyEvent, Room, RoomCode},
 };
 
-const MAX_MEMBERS: usize = 512;
-
 struct Member {
-    since: u64,
-    renewed: SystemTime,
+    id: MemberId,
+    heard: Instant,
+    is_leaving: bool,
     attributes: Attributes,
 }
 
 pub(super) struct View {
+    me: MemberId,
     lease: Duration,
-    /// The time of the newest entry.
-    now: SystemTime,
-    /// `None` before the room's key has arrived, and once it is deleted.
-    pub(super) record: Option<RoomRecord>,
-    pub(super) revision: u64,
-    /// `None` once the owner has said goodbye.
-    renewed: Option<SystemTime>,
+    started: Instant,
+    /// The `sent` of our last heartbeat that has come back.
+    echoed: Option<Duration>,
+    stored: Stored,
+    stored_at: Instant,
     members: BTreeMap<PlayerId, Member>,
-    pub(super) departures: Vec<(PlayerId, Departure)>,
+    /// Those who were heard to ask for a place while this player did.
+    joining: Vec<MemberId>,
+    departures: Vec<(PlayerId, Departure)>,
+    has_newcomer: bool,
+    has_changed: bool,
 }
 
 impl View {
-    pub(super) fn new(lease: Duration) -> Self {
+    pub(super) fn new(me: MemberId, lease: Duration) -> Self {
         Self {
+            me,
             lease,
-            now: SystemTime::UNIX_EPOCH,
-            record: None,
-            revision: 0,
-            renewed: None,
+            started: Instant::now(),
+            echoed: None,
+            stored: Stored::default(),
+            stored_at: Instant::now(),
             members: BTreeMap::new(),
+            joining: Vec::new(),
             departures: Vec::new(),
+            has_newcomer: false,
+            has_changed: false,
         }
     }
 
-    pub(super) fn apply(&mut self, entry: &Entry) {
-        let written = entry.created.into();
-        self.now = self.now.max(written);
-        match entry.key.split_once('.') {
-            Some((_, ROOM_KEY)) if entry.revision >= self.revision => {
-                self.record = serde_json::from_slice(&entry.value).ok();
-                (self.revision, self.renewed) = (entry.revision, Some(written));
-            }
-            Some((_, name)) => {
-                if let Ok(id) = name.parse() {
-                    self.apply_to_member(id, entry, written);
-                }
-            }
-            None => {}
-        }
-        let (now, lease) = (self.now, self.lease);
-        let lost = self
-            .members
-            .extract_if(.., |_, member| has_lapsed(member.renewed, now, lease));
-        self.departures
-            .extend(lost.map(|(id, _)| (id, Departure::Lost)));
-    }
-
-    fn apply_to_member(&mut self, id: PlayerId, entry: &Entry, renewed: SystemTime) {
-        if entry.operation != Operation::Put {
-            if self.members.remove(&id).is_some() {
-                self.departures.push((id, Departure::Left));
-            }
-            if self.owner() == Some(id) {
-                self.renewed = None;
-            }
-        } else if let Ok(MemberRecord { since, attributes }) = serde_json::from_slice(&entry.value)
-            && (self.members.len() < MAX_MEMBERS || self.has_member(id))
-        {
-            let since = since.unwrap_or(entry.revision);
-            self.members.insert(
-                id,
-                Member {
-                    since,
-                    renewed,
-                    attributes,
-                },
-            );
+    pub(super) fn handle(&mut self, incoming: Incoming) {
+        match incoming {
+            Incoming::Stored(stored) if stored.revision > self.revision() => self.replace(stored),
+            Incoming::Heartbeat(heartbeat) => self.handle_heartbeat(heartbeat),
+            Incoming::Stored(_) | Incoming::Unreadable => {}
         }
     }
 
-    /// Takes in this player's own write, ahead of its echo.
-    pub(super) fn wrote(&mut self, record: RoomRecord, revision: u64) {
-        (self.record, self.revision, self.renewed) = (Some(record), revision, Some(self.now));
+    /// Takes the server's own answer, which is right even if a restart has set its revisions back.
+    pub(super) fn replace(&mut self, stored: Stored) {
+        let (now, was_in) = (Instant::now(), self.is_in());
+        let mut before = mem::take(&mut self.members);
+        if let Some(record) = &stored.record {
+            for &id in &record.members {
+                let known = before.remove(&id.player).filter(|member| member.id == id);
+                self.has_newcomer |= known.is_none();
+                let member = known.unwrap_or_else(|| Member {
+                    id,
+                    heard: now,
+                    is_leaving: false,
+                    attributes: Attributes::new(),
+                });
+                self.members.insert(id.player, member);
+            }
+            self.joining.retain(|id| !record.has_player(id.player));
+            let gone = before.into_keys().filter(|_| was_in);
+            self.departures
+                .extend(gone.map(|player| (player, record.departure_of(player))));
+        }
+        self.has_changed |= stored.record != self.stored.record;
+        (self.stored, self.stored_at) = (stored, now);
     }
 
-    pub(super) fn owner(&self) -> Option<PlayerId> {
-        self.record.as_ref().map(|record| record.owner)
+    fn handle_heartbeat(&mut self, heartbeat: Heartbeat) {
+        let Heartbeat {
+            from,
+            presence,
+            sent,
+            attributes,
+        } = heartbeat;
+        if from == self.me && sent <= self.age() {
+            self.echoed = self.echoed.max(Some(sent));
+        }
+        self.joining.retain(|&id| id != from);
+        let is_in = self.is_in();
+        match self.members.get_mut(&from.player) {
+            Some(member) if member.id == from => {
+                member.heard = Instant::now();
+                member.is_leaving |= presence == Presence::Leaving;
+                self.has_changed |= member.attributes != attributes;
+                member.attributes = attributes;
+            }
+            None if presence == Presence::Joining
+                && !is_in
+                && self.joining.len() < MAX_MEMBERS as usize =>
+            {
+                self.joining.push(from);
+            }
+            _ => {}
+        }
     }
 
-    pub(super) fn has_member(&self, id: PlayerId) -> bool {
-        self.members.contains_key(&id)
+    pub(super) fn age(&self) -> Duration {
+        self.started.elapsed()
     }
 
-    pub(super) fn eldest(&self) -> Option<PlayerId> {
-        let eldest = self.members.iter().min_by_key(|(_, member)| member.since);
-        eldest.map(|(&id, _)| id)
+    pub(super) fn has_echo(&self) -> bool {
+        self.echoed.is_some()
     }
 
-    pub(super) fn is_vacant(&self) -> bool {
-        self.renewed
-            .is_none_or(|renewed| has_lapsed(renewed, self.now, self.lease))
+    /// Whether not even our own heartbeats are coming back.
+    pub(super) fn is_cut_off(&self) -> bool {
+        self.now().elapsed() > self.lease
     }
 
-    pub(super) fn room(&self, code: &RoomCode) -> Option<Room> {
-        let record = self.record.as_ref()?;
-        Some(Room {
-            code: code.clone(),
-            owner: Some(record.owner).filter(|&owner| self.has_member(owner)),
-            members: self
-                .members
-                .iter()
-                .map(|(&id, m)| (id, m.attributes.clone()))
-                .collect(),
-            max_members: None,
-            attributes: record.attributes.clone(),
+    /// Whether the owner's renewals have stopped. Nothing is sent when a record expires.
+    pub(super) fn is_stale(&self) -> bool {
+        self.stored_at.elapsed() > self.lease
+    }
+
+    pub(super) fn record(&self) -> Option<&RoomRecord> {
+        self.stored.record.as_ref()
+    }
+
+    pub(super) fn revision(&self) -> u64 {
+        self.stored.revision
+    }
+
+    pub(super) fn is_in(&self) -> bool {
+        self.members
+            .get(&self.me.player)
+            .is_some_and(|member| member.id == self.me)
+    }
+
+    pub(super) fn joining(&self) -> &[MemberId] {
+        &self.joining
+    }
+
+    fn now(&self) -> Instant {
+        self.started + self.echoed.unwrap_or_default()
+    }
+
+    fn has_lapsed(&self, member: &Member) -> bool {
+        self.now().saturating_duration_since(member.heard) > self.lease
+    }
+
+    pub(super) fn has_lapsed_member(&self) -> bool {
+        self.members.values().any(|member| self.has_lapsed(member))
+    }
+
+    /// Whether this player owns the room, or has been there longest and the owner is gone.
+    pub(super) fn is_mine_to_keep(&self) -> bool {
+        let is_here = |player: &PlayerId| {
+            self.members
+                .get(player)
+                .is_some_and(|member| !member.is_leaving && !self.has_lapsed(member))
+        };
+        self.record().is_some_and(|record| {
+            let by_age = record.members.iter().map(|member| member.player);
+            [record.owner].into_iter().chain(by_age).find(is_here) == Some(self.me.player)
         })
     }
-}
 
-fn has_lapsed(renewed: SystemTime, now: SystemTime, lease: Duration) -> bool {
-    now.duration_since(renewed).is_ok_and(|age| age > lease)
+    /// The record without those who are leaving or have lapsed. Every write starts from this, so that
+    /// members who leave together need not each win a write.
+    pub(super) fn pruned(&self) -> Option<RoomRecord> {
+        let mut record = self.record()?.clone();
+        for member in self.members.values().filter(|member| member.id != self.me) {
+            if member.is_leaving {
+                record.remove(member.id, Departure::Left);
+            } else if self.has_lapsed(member) {
+                record.remove(member.id, Departure::Lost);
+            }
+        }
+        Some(record)
+    }
+
+    pub(super) fn take_has_newcomer(&mut self) -> bool {
+        mem::take(&mut self.has_newcomer)
+    }
+
+    /// What has changed since the last call.
+    pub(super) fn take_events(&mut self, code: &RoomCode) -> Vec<LobbyEvent> {
+        let is_news = mem::take(&mut self.has_changed) && self.is_in();
+        let departures = mem::take(&mut self.departures).into_iter();
+        let Some(record) = self.record().filter(|_| is_news) else {
+            return Vec::new();
+        };
+        let members = self.members.iter();
+        let room = Room {
+            code: code.clone(),
+            owner: Some(record.owner),
+            members: members
+                .map(|(&id, member)| (id, member.attributes.clone()))
+                .collect(),
+            max_members: Some(record.max_members),
+            attributes: record.attributes.clone(),
+        };
+        let departures = departures.map(|(id, how)| LobbyEvent::MemberLeft(id, how));
+        departures.chain([LobbyEvent::Room(room)]).collect()
+    }
 }

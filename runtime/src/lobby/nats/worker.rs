@@ -6,19 +6,23 @@ use tokio::{sync::mpsc, time::timeout};
 
 use super::{
     NatsConfig,
-    bucket::Bucket,
+    bucket::Connection,
+    denials::Denials,
+    listings,
     room_session::RoomSession,
     shared::{RoomSessionId, SharedLobbyState},
 };
 use crate::{
     ids::PlayerId,
-    lobby::{Attributes, LobbyError, LobbyEvent, NewRoom, RoomCode},
+    lobby::{Attributes, LobbyError, LobbyEvent, NewRoom, RoomCode, seal::random},
 };
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 const LEAVE_TIME: Duration = Duration::from_secs(1);
 /// A game that has not polled for this many leases is taken for hung, and must not hold its room.
 const HUNG_LEASES: u32 = 6;
+/// Times to try a random code, each of which is taken about once in a billion for each room.
+const CODE_TRIES: usize = 4;
 
 pub(super) enum LobbyRequest {
     Create(PlayerId, NewRoom),
@@ -26,6 +30,7 @@ pub(super) enum LobbyRequest {
     Leave,
     Close,
     SetAttributes(Attributes),
+    SetMaxMembers(u32),
     SetMemberAttributes(Attributes),
     Promote(PlayerId),
     Search(String, String),
@@ -34,15 +39,23 @@ pub(super) enum LobbyRequest {
 pub(super) struct Worker {
     config: NatsConfig,
     shared: SharedLobbyState,
-    bucket: Option<Bucket>,
+    connection: Option<Connection>,
+    denials: Denials,
     session_id: RoomSessionId,
     session: Option<RoomSession>,
 }
 
-async fn in_time<T>(request: impl Future<Output = Result<T, LobbyError>>) -> Result<T, LobbyError> {
-    timeout(ANSWER_TIME, request)
-        .await
-        .map_err(|_| LobbyError::no_answer())?
+/// Waits for a request until the server refuses a subject, or time is up.
+async fn in_time<T>(
+    denials: &Denials,
+    request: impl Future<Output = Result<T, LobbyError>>,
+) -> Result<T, LobbyError> {
+    let denial = denials.next();
+    tokio::select! {
+        biased;
+        denial = denial => Err(denial),
+        answer = timeout(ANSWER_TIME, request) => answer.map_err(|_| LobbyError::no_answer())?,
+    }
 }
 
 impl Worker {
@@ -50,7 +63,8 @@ impl Worker {
         Self {
             config,
             shared,
-            bucket: None,
+            connection: None,
+            denials: Denials::default(),
             session_id: RoomSessionId::default(),
             session: None,
         }
@@ -77,7 +91,7 @@ impl Worker {
                     if last_seen.is_some_and(|at| at.elapsed() > HUNG_LEASES * session.lease()) {
                         Err(LobbyError::Unreachable("the game stopped updating".into()))
                     } else {
-                        in_time(session.keep()).await
+                        in_time(&self.denials, session.keep()).await
                     };
                 for event in session.take_events() {
                     self.shared.push(self.session_id, event);
@@ -98,48 +112,66 @@ impl Worker {
             self.leave(matches!(request, LobbyRequest::Close)).await;
             self.session_id = session_id;
         }
-        let is_wanted = self.shared.session_id() == session_id;
-        match (request, &mut self.session) {
-            (LobbyRequest::Create(me, room), _) if is_wanted => {
-                let create = async {
-                    RoomSession::create(self.bucket().await?, me, room.code, room.attributes).await
-                };
-                self.session = Some(in_time(create).await?);
-            }
-            (LobbyRequest::Join(me, code), _) if is_wanted => {
-                let join = async { RoomSession::join(self.bucket().await?, me, code).await };
-                self.session = Some(in_time(join).await?);
-            }
-            (LobbyRequest::Search(key, value), _) => {
-                let found =
-                    in_time(async { self.bucket().await?.search(&key, &value).await }).await;
-                if found.is_err() {
-                    self.bucket = None;
-                }
-                self.shared.push(session_id, LobbyEvent::Found(found));
-            }
-            (LobbyRequest::SetAttributes(new), Some(session)) => {
-                in_time(session.set_attributes(new)).await?
-            }
-            (LobbyRequest::SetMemberAttributes(new), Some(session)) => {
-                in_time(session.set_member_attributes(new)).await?
-            }
-            (LobbyRequest::Promote(member), Some(session)) => {
-                in_time(session.promote(member)).await?
-            }
-            _ => {}
+        if let LobbyRequest::Search(key, value) = &request {
+            self.search(key, value).await;
+            return Ok(());
         }
-        Ok(())
+        let is_wanted = self.shared.session_id() == session_id;
+        let denials = self.denials.clone();
+        in_time(&denials, self.serve(request, is_wanted)).await
     }
 
-    async fn bucket(&mut self) -> Result<Bucket, LobbyError> {
-        if let Some(bucket) = &self.bucket {
-            return Ok(bucket.clone());
+    async fn serve(&mut self, request: LobbyRequest, is_wanted: bool) -> Result<(), LobbyError> {
+        match (request, &mut self.session) {
+            (LobbyRequest::Create(me, room), _) if is_wanted => self.create(me, &room).await,
+            (LobbyRequest::Join(me, code), _) if is_wanted => {
+                self.open(me, code).await?.join().await
+            }
+            (LobbyRequest::SetAttributes(new), Some(session)) => session.set_attributes(new).await,
+            (LobbyRequest::SetMaxMembers(new), Some(session)) => session.set_max_members(new).await,
+            (LobbyRequest::SetMemberAttributes(new), Some(session)) => {
+                session.set_member_attributes(new).await
+            }
+            (LobbyRequest::Promote(member), Some(session)) => session.promote(member).await,
+            _ => Ok(()),
         }
-        Ok(self
-            .bucket
-            .insert(Bucket::open(&self.config).await?)
-            .clone())
+    }
+
+    async fn create(&mut self, me: PlayerId, room: &NewRoom) -> Result<(), LobbyError> {
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let code = room.code_or(u128::from_le_bytes(random()?));
+            match self.open(me, code).await?.create(room).await {
+                Err(LobbyError::CodeTaken(_)) if room.code.is_none() && tries < CODE_TRIES => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// The session is kept before it stores anything, so that a failure halfway ends in a leave.
+    async fn open(&mut self, me: PlayerId, code: RoomCode) -> Result<&mut RoomSession, LobbyError> {
+        let session = RoomSession::open(self.connection().await?, me, code).await?;
+        Ok(self.session.insert(session))
+    }
+
+    async fn search(&mut self, key: &str, value: &str) {
+        let denials = self.denials.clone();
+        let search =
+            async { listings::search(&self.connection().await?.listings, key, value).await };
+        let found = in_time(&denials, search).await;
+        if found.is_err() {
+            self.connection = None;
+        }
+        self.shared.push(self.session_id, LobbyEvent::Found(found));
+    }
+
+    async fn connection(&mut self) -> Result<&Connection, LobbyError> {
+        let connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => Connection::open(&self.config, &self.denials).await?,
+        };
+        Ok(self.connection.insert(connection))
     }
 
     async fn leave(&mut self, closing: bool) {
@@ -149,9 +181,13 @@ impl Worker {
     }
 
     async fn put_out(&mut self, error: LobbyError) {
-        if matches!(error, LobbyError::Unreachable(_)) {
-            // A server that comes back may have lost the bucket, so the next request starts afresh.
-            (self.session, self.bucket) = (None, None);
+        match error {
+            // A server that comes back may have lost the buckets, so the next request starts afresh.
+            // The member keeps its place for a lease, in case it is back by then.
+            LobbyError::Unreachable(_) => (self.session, self.connection) = (None, None),
+            // Its permissions may be mended by the next login.
+            LobbyError::NotAllowed(_) => self.connection = None,
+            _ => {}
         }
         self.shared.push(self.session_id, LobbyEvent::Out(error));
         self.leave(false).await;
