@@ -140,13 +140,17 @@ impl Crowd {
     pub fn end_oldest_room(&mut self) {
         let mut party = self.parties.pop_front().unwrap();
         let (code, now) = (party.code.clone().unwrap(), Instant::now());
-        match self.ended.len() % 3 {
-            0 => party
+        let turn = self.ended.len() % 3;
+        if turn == 2 {
+            self.ended.insert(code, now + 2 * LEASE + GRACE);
+            return drop(party);
+        } else if turn == 1 {
+            party.members[0].lobby.close();
+        } else {
+            party
                 .members
                 .iter_mut()
-                .for_each(|member| member.lobby.leave()),
-            1 => party.members[0].lobby.close(),
-            _ => return drop(self.ended.insert(code, now + 2 * LEASE + GRACE)),
+                .for_each(|member| member.lobby.leave());
         }
         self.ended.insert(code, now + GRACE);
         self.leaving.push_back((now + GRACE, party));
