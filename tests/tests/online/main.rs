@@ -16,11 +16,21 @@ mod nats;
 #[cfg(feature = "sockets")]
 mod nats_games;
 #[cfg(feature = "sockets")]
+mod nats_logins;
+#[cfg(feature = "sockets")]
+mod nats_privacy;
+#[cfg(feature = "sockets")]
+mod nats_rooms;
+#[cfg(feature = "sockets")]
 mod nats_server;
 mod offline;
 mod providers;
 #[cfg(feature = "sockets")]
 mod relay;
+mod room_sizes;
 mod rooms;
 #[cfg(feature = "sockets")]
 mod sockets;
+mod stores;
+#[cfg(feature = "sockets")]
+mod waiting;

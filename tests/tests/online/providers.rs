@@ -1,6 +1,7 @@
 //! Room codes, the lobby in memory, and the conformance suite itself.
 
 use std::{
+    collections::BTreeSet,
     sync::{
         Arc,
         atomic::{AtomicU32, Ordering::Relaxed},
@@ -9,15 +10,19 @@ use std::{
 };
 
 use torchpass::{
-    Config, PlayerId,
+    Config, Identity, PlayerId,
     lobby::{
-        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, RoomCode,
-        RoomCodeError, check_conformance,
+        Attributes, Capabilities, Lobby, LobbyEvent, MemoryLobby, MemoryService, NewRoom, Room,
+        RoomCode, RoomCodeError, Visibility, check_conformance,
     },
     sim::Cluster,
 };
 
 use crate::game::game;
+
+pub fn someone() -> PlayerId {
+    Identity::generate().player()
+}
 
 pub fn every_mix_of_capabilities() -> impl Iterator<Item = Capabilities> {
     (0..16).map(|bits| {
@@ -46,6 +51,26 @@ fn a_room_code_ignores_case_spacing_and_look_alikes() {
 }
 
 #[test]
+fn a_long_code_holds_100_bits_parses_as_any_other_and_stays_out_of_debug() {
+    let code = RoomCode::long_from_random(0x0123_4567_89ab_cdef_0123_4567_89ab_cdef);
+    let (start, end) = code.as_str().split_at(10);
+    assert_eq!(
+        format!(" {}-{end}\n", start.to_lowercase()).parse(),
+        Ok(code.clone())
+    );
+    let each_bit: BTreeSet<_> = (0..=100)
+        .map(|bit| RoomCode::long_from_random(1 << bit))
+        .collect();
+    assert_eq!(each_bit.len(), 101);
+
+    let mut room = NewRoom::new(Visibility::Unlisted, 4);
+    room.code = Some(code.clone());
+    room.attributes.insert("ticket".into(), start.into());
+    let shown = format!("{code:?} {room:?} {:?}", Room::new(code.clone()));
+    assert!(!shown.contains(start), "{shown}");
+}
+
+#[test]
 fn text_that_is_no_room_code_says_why() {
     let error = |text: &str| text.parse::<RoomCode>().unwrap_err();
     assert_eq!(error(" - "), RoomCodeError::Empty);
@@ -61,7 +86,7 @@ fn text_that_is_no_room_code_says_why() {
 fn the_lobby_in_memory_conforms_with_every_mix_of_capabilities() {
     for capabilities in every_mix_of_capabilities() {
         let service = MemoryService::new(capabilities);
-        let outcome = check_conformance(|| service.lobby(), Duration::from_secs(1));
+        let outcome = check_conformance(|| (someone(), service.lobby()), Duration::from_secs(1));
         assert_eq!(outcome, Ok(()), "{capabilities:?}");
     }
 }
@@ -73,8 +98,8 @@ impl Lobby for Boaster {
     fn capabilities(&self) -> Capabilities {
         Capabilities::ALL
     }
-    fn create(&mut self, me: PlayerId, code: Option<&RoomCode>, attributes: &Attributes) {
-        self.0.create(me, code, attributes);
+    fn create(&mut self, me: PlayerId, room: &NewRoom) {
+        self.0.create(me, room);
     }
     fn join(&mut self, me: PlayerId, code: &RoomCode) {
         self.0.join(me, code);
@@ -87,6 +112,9 @@ impl Lobby for Boaster {
     }
     fn set_attributes(&mut self, attributes: &Attributes) {
         self.0.set_attributes(attributes);
+    }
+    fn set_max_members(&mut self, members: u32) {
+        self.0.set_max_members(members);
     }
     fn set_member_attributes(&mut self, attributes: &Attributes) {
         self.0.set_member_attributes(attributes);
@@ -109,7 +137,7 @@ impl Lobby for Boaster {
 fn conformance_catches_every_false_boast() {
     for capabilities in every_mix_of_capabilities() {
         let service = MemoryService::new(capabilities);
-        let boaster = || Boaster(service.lobby(), Arc::default());
+        let boaster = || (someone(), Boaster(service.lobby(), Arc::default()));
         let outcome = check_conformance(boaster, Duration::from_millis(50));
         assert_eq!(
             outcome.is_ok(),

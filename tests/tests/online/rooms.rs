@@ -5,8 +5,8 @@ use std::time::Duration;
 use torchpass::{
     AttributeError, Browser, Config, EndReason, OpenGame, Phase, PlayerId, Session,
     lobby::{
-        Attributes, Capabilities, Departure, Lobby, LobbyError, MemoryLobby, MemoryService, Room,
-        RoomCode, RoomEvent,
+        Attributes, Capabilities, Departure, Lobby, LobbyError, MemoryLobby, MemoryService,
+        NewRoom, Room, RoomCode, RoomEvent, Visibility,
     },
     sim::Cluster,
 };
@@ -189,6 +189,12 @@ fn an_outage_is_reported_once() {
     }
 }
 
+fn room_named(code: &RoomCode, attributes: Attributes) -> NewRoom {
+    let mut room = NewRoom::new(Visibility::Listed, 8);
+    (room.code, room.attributes) = (Some(code.clone()), attributes);
+    room
+}
+
 /// Restarts the service, and has another game take the table's code first.
 fn squat(table: &Table) -> MemoryLobby {
     let (other_game, other_host) = {
@@ -201,7 +207,7 @@ fn squat(table: &Table) -> MemoryLobby {
     table.service.stop();
     table.service.heal();
     let mut squatter = table.service.lobby();
-    squatter.create(other_host, Some(&table.code), &other_game);
+    squatter.create(other_host, &room_named(&table.code, other_game));
     squatter
 }
 
@@ -290,7 +296,7 @@ fn a_join_by_code_says_what_went_wrong() {
     table.service.heal();
     table.code = "EMPTY".parse().unwrap();
     let mut not_a_game = table.service.lobby();
-    not_a_game.create(host, Some(&table.code), &Attributes::new());
+    not_a_game.create(host, &room_named(&table.code, Attributes::new()));
     let no_game = LobbyError::NoGame(table.code.clone());
     assert_eq!(
         table.try_join(Config::default()),
@@ -349,19 +355,23 @@ fn an_unlisted_game_stays_so_if_its_first_host_never_had_a_room() {
 fn the_room_shows_each_players_join_order_and_ping() {
     let (mut table, players @ [_, _, _]) = Table::start(Capabilities::ALL);
     table.cluster.run_for(6 * SECOND);
-    let shown = |what| {
+    let roster = table.room().attributes["torchpass.roster.0"].clone();
+    let shown = |column: usize| {
         players.map(|id| {
-            table.room().attributes[&format!("torchpass.{what}.{id}")]
+            let entry = roster
+                .split(' ')
+                .find(|entry| entry.starts_with(&id.to_string()));
+            entry
+                .unwrap()
+                .split(':')
+                .nth(column)
+                .unwrap()
                 .parse::<u64>()
                 .unwrap()
         })
     };
-    assert!(shown("order").is_sorted_by(|a, b| a < b));
-    assert!(
-        matches!(shown("ping"), [0, (1..), (1..)]),
-        "{:?}",
-        shown("ping")
-    );
+    assert!(shown(1).is_sorted_by(|a, b| a < b));
+    assert!(matches!(shown(2), [0, (1..), (1..)]), "{roster}");
 }
 
 #[test]
@@ -390,6 +400,16 @@ fn attributes_reach_members_as_plain_text_and_within_limits() {
     );
     assert_eq!(
         host.set_room_attribute("map", &"x".repeat(513)),
+        Err(AttributeError::TooLong)
+    );
+    // Each of these becomes three bytes.
+    let bells = |count| "\u{7}".repeat(count);
+    assert_eq!(
+        host.set_room_attribute(&bells(22), "x"),
+        Err(AttributeError::BadKey)
+    );
+    assert_eq!(
+        host.set_room_attribute("map", &bells(171)),
         Err(AttributeError::TooLong)
     );
     let filled = (0..33).map(|key| host.set_room_attribute(&key.to_string(), "x"));
