@@ -5,11 +5,11 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 use anyhow::{bail, ensure};
 use clap::{Args, Parser, Subcommand, value_parser};
 use torchpass::{
-    Browser, Config, Identity, Relays, Session, TicketError,
+    Browser, Config, Identity, Session, TicketError,
     lobby::{LanLobby, NatsConfig, NatsLobby, RoomCode},
 };
 
-use crate::game;
+use crate::{game, relay::RelayOptions};
 
 const MAX_UNITS: i64 = 500_000;
 const DEFAULT_TIMEOUT_MS: u64 = 2000;
@@ -64,9 +64,11 @@ pub struct Options {
     /// The player's key, created if missing [default: your own, or a throwaway for a bot]
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
-    /// A relay for players behind NAT
-    #[arg(long, value_name = "URL")]
-    pub relay: Option<String>,
+    /// Where the internet reaches --bind, if a router forwards its port
+    #[arg(long, value_name = "ADDR")]
+    pub public_address: Option<SocketAddr>,
+    #[command(flatten)]
+    pub relay: RelayOptions,
     #[command(flatten)]
     pub service: Service,
     /// Keeps the game out of `list`, with a long room code. Only the first host's choice counts
@@ -146,10 +148,11 @@ impl Options {
         let timeout = format!("--host-timeout={}", self.tuning.host_timeout);
         let any_port = |address: SocketAddr| SocketAddr::new(address.ip(), 0);
         let bind = self.bind.map(|own| format!("--bind={}", any_port(own)));
-        let relay = self.relay.as_ref().map(|url| format!("--relay={url}"));
-        [Some(timeout), bind, relay, self.service.argument()]
+
+        [Some(timeout), bind, self.service.argument()]
             .into_iter()
             .flatten()
+            .chain(self.relay.arguments())
             .collect()
     }
 
@@ -157,10 +160,10 @@ impl Options {
     pub fn for_invitation(&self) -> String {
         let timeout = Some(self.tuning.host_timeout).filter(|&it| it != DEFAULT_TIMEOUT_MS);
         let timeout = timeout.map(|it| format!(" --host-timeout {it}"));
-        let relay = self.relay.as_ref().map(|url| format!(" --relay {url}"));
+        let relay = self.relay.arguments().map(|it| format!(" {it}"));
         // A NATS server is left out: a ticket needs none, and its URL may hold a login.
         let lan = self.service.lan.then(|| " --lan".to_owned());
-        [lan, relay, timeout].into_iter().flatten().collect()
+        lan.into_iter().chain(relay).chain(timeout).collect()
     }
 
     fn join(&self, text: &str) -> anyhow::Result<Session> {
@@ -190,9 +193,10 @@ impl Options {
         } else if self.bot {
             config = config.identity(Identity::generate());
         }
-        if let Some(url) = &self.relay {
-            config = config.relays(Relays::Own(vec![url.clone()]));
+        if let Some(address) = self.public_address {
+            config = config.public_address(address);
         }
+        config = self.relay.add_to(config)?;
         self.service.add_to(config.listed(!self.unlisted))
     }
 }

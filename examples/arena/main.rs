@@ -11,6 +11,7 @@ mod game;
 mod instance;
 mod list;
 mod process;
+mod relay;
 mod screen;
 
 use std::process::ExitCode;

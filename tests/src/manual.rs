@@ -53,3 +53,6 @@ mod testing {}
 
 #[doc = include_str!("../../docs/action-games.md")]
 mod action_games {}
+
+#[doc = include_str!("../../docs/transports.md")]
+mod transports {}

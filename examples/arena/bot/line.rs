@@ -1,7 +1,7 @@
 //! What a bot prints. Scripts depend on these names.
 
 use serde::{Deserialize, Serialize};
-use torchpass::{lobby::RoomEvent, prelude::*};
+use torchpass::{LinkPath, RelayStatus, lobby::RoomEvent, prelude::*};
 
 use crate::game::{self, Round, Unit};
 
@@ -11,6 +11,10 @@ pub enum Line {
     Ticket { ticket: String },
     Room { code: String },
     LobbyUnavailable { reason: String },
+    RelayConnected { url: String },
+    RelayFailed { reason: String },
+    Unreached { player: PlayerId, tried: String },
+    Link { player: PlayerId, path: String },
     Tick(TickLine),
     BecameHost { previous: PlayerId },
     HostChanged { previous: PlayerId, new: PlayerId },
@@ -51,6 +55,18 @@ impl Line {
         lines
     }
 
+    pub fn link(player: PlayerId, path: LinkPath) -> Self {
+        let path = if path == LinkPath::Direct {
+            "direct"
+        } else {
+            "relayed"
+        };
+        Self::Link {
+            player,
+            path: path.to_owned(),
+        }
+    }
+
     fn of(event: &Event) -> Option<Self> {
         Some(match *event {
             Event::TicketChanged { ref ticket, .. } => Self::Ticket {
@@ -63,6 +79,22 @@ impl Line {
             },
             Event::Room(RoomEvent::Unavailable { ref error, .. }) => Self::LobbyUnavailable {
                 reason: error.to_string(),
+            },
+            Event::RelayChanged {
+                status: RelayStatus::Connected(ref url),
+                ..
+            } => Self::RelayConnected { url: url.clone() },
+            Event::RelayChanged {
+                status: RelayStatus::Failed(ref error),
+                ..
+            } => Self::RelayFailed {
+                reason: error.to_string(),
+            },
+            Event::Unreached {
+                player, ref tried, ..
+            } => Self::Unreached {
+                player,
+                tried: tried.clone(),
             },
             Event::LostHost => Self::LostHost,
             Event::Stranded { is_whole, .. } => Self::Stranded { is_whole },

@@ -15,6 +15,7 @@ use crate::{
     cli::Start,
     game::{self, Round},
     process::Interrupt,
+    relay::Paths,
 };
 use autopilot::Autopilot;
 use commands::{Command, Commands};
@@ -49,6 +50,7 @@ fn play(start: &Start, output: &Output) -> anyhow::Result<()> {
     let mut session = start.session()?;
     let mut commands = Commands::from_stdin();
     let mut autopilot = Autopilot::default();
+    let mut paths = Paths::default();
     loop {
         let events = session.update();
         // First, while the structs are exactly as the tick left them.
@@ -62,6 +64,9 @@ fn play(start: &Start, output: &Output) -> anyhow::Result<()> {
             };
         }
 
+        for (player, path) in paths.changes(&session) {
+            output.print(Line::link(player, path));
+        }
         if let Some(mut cx) = session.cx() {
             game::follow(&events, &mut cx);
             autopilot.play(&mut cx);

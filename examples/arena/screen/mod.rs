@@ -14,13 +14,14 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Context as _, ensure};
+use anyhow::{Context as _, anyhow, ensure};
 use torchpass::{lobby::RoomEvent, prelude::*};
 
 use crate::{
     cli::Start,
     game::{self, Round},
     process::Interrupt,
+    relay::Paths,
 };
 use invitation::Invitation;
 use keys::Action;
@@ -49,6 +50,7 @@ pub fn run(start: &Start) -> anyhow::Result<()> {
         session,
         rivals: Rivals::new(start.options()),
         news: News::default(),
+        paths: Paths::default(),
         invitation,
         is_showing_ticket: false,
         terminal: Terminal::take_over().context("cannot use the terminal")?,
@@ -61,6 +63,7 @@ struct App {
     session: Session,
     rivals: Rivals,
     news: News,
+    paths: Paths,
     invitation: Invitation,
     is_showing_ticket: bool,
     terminal: Terminal,
@@ -75,7 +78,7 @@ impl App {
             if let Some(Event::Ended { reason, .. }) = events.last() {
                 return match reason {
                     EndReason::Left => Ok(()),
-                    failure => Err(failure.clone().into()),
+                    failure => Err(anyhow!("{failure}{}", news::attempts(&events))),
                 };
             }
             self.news.follow_download(&events);
@@ -85,8 +88,15 @@ impl App {
                     self.news.add(format!("Others can join with: {command}"));
                 }
             }
+            let has_relay = self.session.relay().is_some();
+            let paths = if has_relay {
+                self.paths.changes(&self.session)
+            } else {
+                Vec::new()
+            };
             if let Some(mut cx) = self.session.cx() {
                 game::follow(&events, &mut cx);
+                self.news.follow_paths(&paths, &cx);
                 self.news.follow(&events, &cx);
             }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use torchpass::{lobby::RoomEvent, prelude::*};
+use torchpass::{LinkPath, RelayStatus, lobby::RoomEvent, prelude::*};
 
 use crate::game::{Pawn, Round};
 
@@ -85,6 +85,17 @@ impl News {
         }
     }
 
+    pub fn follow_paths(&mut self, changes: &[(PlayerId, LinkPath)], cx: &Context) {
+        for &(player, path) in changes {
+            let way = if path == LinkPath::Direct {
+                "directly"
+            } else {
+                "through the relay"
+            };
+            self.add(format!("{} is reached {way}", name(cx, player)));
+        }
+    }
+
     pub fn follow(&mut self, events: &[Event], cx: &Context) {
         // A joiner is told of everyone who is there, which is no news.
         if !events.contains(&Event::Joined) {
@@ -113,6 +124,15 @@ impl News {
     }
 }
 
+/// What a failed join tried, a line for each player.
+pub fn attempts(events: &[Event]) -> String {
+    let lines = events.iter().filter_map(|event| match event {
+        Event::Unreached { player, tried, .. } => Some(format!("\n  {player:.8}: {tried}")),
+        _ => None,
+    });
+    lines.collect()
+}
+
 fn has_risen(last: &mut Option<u32>, now: u32) -> bool {
     last.replace(now).is_some_and(|before| now > before)
 }
@@ -128,6 +148,11 @@ fn describe(event: &Event, cx: &Context) -> Option<String> {
             format!("{} takes over from {}", name(new), name(previous))
         }
         Event::Room(RoomEvent::Unavailable { error, .. }) => error.to_string(),
+        Event::RelayChanged {
+            status: RelayStatus::Failed(error),
+            ..
+        } => error.to_string(),
+        Event::RelayChanged { .. } => "The relay is connected".to_owned(),
         Event::PlayDropped { .. } => "Another side's game goes on in place of this one".to_owned(),
         Event::SuccessionAtRisk { .. } => "If the host went now, the game would suffer".to_owned(),
         Event::SuccessionRiskOver => "The game can do without its host again".to_owned(),

@@ -6,6 +6,8 @@
 
 mod bad_input;
 mod bot;
+#[cfg(feature = "namespaces")]
+mod homes;
 mod interface;
 #[cfg(feature = "namespaces")]
 mod lan;

@@ -7,8 +7,8 @@ use crate::ids::{LocalTime, PlayerId};
 
 /// After this the relay is taken to be gone for good.
 const MAX_OUTAGE: Duration = Duration::from_secs(60);
-/// The others find the relay again in their own time, which is up to half a minute after this machine.
-const MAX_RETURN: Duration = Duration::from_secs(30);
+/// The others find the relay again in their own time: iroh waits up to 32 s between tries.
+const MAX_RETURN: Duration = Duration::from_secs(35);
 /// Whoever is heard this long after it began has a way through, and is not just read late.
 const IN_FLIGHT: Duration = Duration::from_secs(1);
 

@@ -20,17 +20,27 @@ pub(super) struct Tap {
 
 impl Tap {
     /// Slices are recorded as the message that they make.
-pub(super) fn handle_sent(&mut self, end: EndId, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
-    let message = match Slice::parse(&bytes) {
-        Some(Slice::Data { bytes, is_last }) => self.slices.entry(end).or_default().push(bytes, is_last),
-        _ => Some(bytes),
-    };
-    if let Some(message) = message { self.record(from, delivery, message); }
-}
+    pub(super) fn handle_sent(
+        &mut self,
+        end: EndId,
+        from: PlayerId,
+        delivery: Delivery,
+        bytes: Arc<[u8]>,
+    ) {
+        let message = match Slice::parse(&bytes) {
+            Some(Slice::Data { bytes, is_last }) => {
+                self.slices.entry(end).or_default().push(bytes, is_last)
+            }
+            _ => Some(bytes),
+        };
+        if let Some(message) = message {
+            self.record(from, delivery, message);
+        }
+    }
 
-/// A frame that came in pieces is recorded again whole, or a search would miss what is in it.
-fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
-let (tick, whole) = self.read(from, &bytes).unzip();
+    /// A frame that came in pieces is recorded again whole, or a search would miss what is in it.
+    fn record(&mut self, from: PlayerId, delivery: Delivery, bytes: Arc<[u8]>) {
+        let (tick, whole) = self.read(from, &bytes).unzip();
         let whole = whole.flatten();
         let packet = |delivery, bytes| Packet {
             from,
@@ -41,7 +51,6 @@ let (tick, whole) = self.read(from, &bytes).unzip();
         self.packets.push(packet(delivery, bytes));
         self.packets
             .extend(whole.map(|frame| packet(Delivery::Reliable, frame.into())));
-        
     }
 
     /// The tick of a frame or a piece, and the frame that a piece completes.
