@@ -116,8 +116,11 @@ fn a_relay_that_restarts_costs_a_pause_and_not_the_game() {
 
     for event in ["became_host", "player_left", "stranded"] {
         let seen = Vec::from_iter(bots.iter().flat_map(|bot| bot.all(event)));
-assert!(seen.is_empty(), "{seen:?}");
+        assert!(seen.is_empty(), "{seen:?}");
     }
+    // The game itself refuses some, such as for a gem that has gone in the pause.
+    let mut failures = bots.iter().flat_map(|bot| bot.all("request_failed"));
+    assert!(failures.all(|it| it["reason"] != "no host confirmed it"));
 }
 
 #[test]
