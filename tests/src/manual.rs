@@ -50,3 +50,9 @@ mod testing {}
 
 #[doc = include_str!("../../docs/action-games.md")]
 mod action_games {}
+
+#[doc = include_str!("../../docs/rooms.md")]
+mod rooms {}
+
+#[doc = include_str!("../../docs/nats.md")]
+mod nats {}

@@ -1,12 +1,12 @@
 //! Crowds, crashes and searches in rooms on a real NATS server.
 
-use std::{collections::BTreeSet, iter};
+use std::{collections::BTreeSet, iter, time::Duration};
 
 use torchpass::{
     PlayerId,
     lobby::{
         Departure, Lobby, LobbyError, LobbyEvent, NatsConfig, NatsLobby, NewRoom, Room, RoomCode,
-        Visibility,
+        Visibility, check_conformance,
     },
 };
 
@@ -19,7 +19,7 @@ use crate::{
 
 /// With a lease so long that nothing lapses, expires or is renewed during a test.
 fn patient(server: &Server) -> NatsConfig {
-    server.config().lease(std::time::Duration::from_secs(3600))
+    server.config().lease(Duration::from_secs(3600))
 }
 
 fn open(config: NatsConfig, owner: PlayerId, room: &NewRoom) -> (NatsLobby, RoomCode) {
@@ -52,12 +52,33 @@ fn a_crowd_that_comes_at_once_fills_a_room_exactly_and_leaves_nothing_behind() {
         "jetstream {}\nno_auth_user: player\n\
          accounts { GAME { jetstream { max_consumers: 1 }, users: [{ user: player }] } }",
     );
+    crowd_comes_and_goes(&patient(&server));
+    assert_eq!(server.count("jsz", "consumers"), 0);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_cluster_conforms_and_takes_a_crowd() {
+    let servers = Server::cluster();
+    let urls = servers.each_ref().map(Server::url).join(",");
+    let config = NatsConfig::new(urls).replicas(3);
+    // It takes the servers a while to elect leaders.
+    until(|| search(config.clone()).is_ok());
+    crowd_comes_and_goes(&config);
+    check_conformance(
+        || (someone(), lobby(config.clone())),
+        Duration::from_secs(20),
+    )
+    .unwrap();
+}
+
+fn crowd_comes_and_goes(config: &NatsConfig) {
     let mut room = NewRoom::new(Visibility::Listed, 48);
     room.attributes
         .insert("torchpass.game".into(), "chess".into());
-    let (owner, code) = open(patient(&server), someone(), &room);
+    let (owner, code) = open(config.clone(), someone(), &room);
     let mut crowd: Vec<_> = (0..63)
-        .map(|_| joining(patient(&server), someone(), &code))
+        .map(|_| joining(config.clone(), someone(), &code))
         .collect();
 
     let refusals: Vec<_> = crowd
@@ -65,13 +86,12 @@ fn a_crowd_that_comes_at_once_fills_a_room_exactly_and_leaves_nothing_behind() {
         .filter_map(|guest| entered(guest).err())
         .collect();
     assert_eq!(refusals, vec![LobbyError::Full; 16]);
-    assert_eq!(search(patient(&server)).unwrap().len(), 1);
-    assert_eq!(server.count("jsz", "consumers"), 0);
+    assert_eq!(search(config.clone()).unwrap().len(), 1);
 
     crowd.push(owner);
     crowd.iter_mut().for_each(Lobby::leave);
-    until(|| search(patient(&server)).unwrap().is_empty());
-    let late = entered(&mut joining(patient(&server), someone(), &code));
+    until(|| search(config.clone()).unwrap().is_empty());
+    let late = entered(&mut joining(config.clone(), someone(), &code));
     assert_eq!(late, Err(LobbyError::UnknownCode(code)));
 }
 
