@@ -1,9 +1,11 @@
 //! One room's record and heartbeats, sealed on the way out and opened on the way in.
 
+use std::error::Error;
+
 use async_nats::{
     Client, HeaderMap, Message, Subscriber,
-    header::{NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, NATS_SEQUENCE},
-    jetstream::{context::PublishErrorKind, stream::LastRawMessageErrorKind},
+    header::{NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, NATS_MESSAGE_ID, NATS_SEQUENCE},
+    jetstream::{self, ErrorCode, context::PublishError, stream::LastRawMessageErrorKind},
 };
 use futures_util::StreamExt;
 use serde::{Serialize, de::DeserializeOwned};
@@ -115,6 +117,11 @@ impl RoomChannel {
     ) -> Result<Option<Stored>, LobbyError> {
         let mut headers = HeaderMap::new();
         headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, revision.to_string());
+        // A cluster of nats-server 2.9.10 stores every write that expects the same revision, if they
+        // come together and it is not 0. It does store only the first that has the same id.
+        if revision != 0 {
+            headers.insert(NATS_MESSAGE_ID, format!("{}.{revision}", self.seal.name()));
+        }
         let payload = match &record {
             Some(record) => self.encode(RECORD, record)?,
             None => Vec::new(),
@@ -124,11 +131,12 @@ impl RoomChannel {
             .publish_with_headers(subject, headers, payload.into())
             .await;
         match sent.map_err(unreachable)?.await {
+            Ok(ack) if ack.duplicate => Ok(None),
             Ok(ack) => Ok(Some(Stored {
                 revision: ack.sequence,
                 record,
             })),
-            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(None),
+            Err(error) if is_lost_race(&error) => Ok(None),
             Err(error) => Err(unreachable(error)),
         }
     }
@@ -149,4 +157,18 @@ impl RoomChannel {
         let payload = Some(payload).filter(|payload| payload.len() <= MAX_VALUE_BYTES)?;
         serde_json::from_slice(&self.seal.open(kind.as_bytes(), payload)?).ok()
     }
+}
+
+/// The server has two codes for this, and the client's `WrongLastSequence` stands for only the first.
+fn is_lost_race(error: &PublishError) -> bool {
+    let cause = error
+        .source()
+        .and_then(|cause| cause.downcast_ref::<jetstream::Error>());
+    cause.is_some_and(|cause| {
+        [
+            ErrorCode::STREAM_WRONG_LAST_SEQUENCE,
+            ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT,
+        ]
+        .contains(&cause.error_code())
+    })
 }
