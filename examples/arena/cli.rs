@@ -32,7 +32,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     #[command(flatten)]
-    Play(Start),
+    Play(Box<Start>),
     /// List the games on the local network, or on a NATS server
     List(Service),
 }

@@ -56,3 +56,9 @@ mod action_games {}
 
 #[doc = include_str!("../../docs/transports.md")]
 mod transports {}
+
+#[doc = include_str!("../../docs/rooms.md")]
+mod rooms {}
+
+#[doc = include_str!("../../docs/nats.md")]
+mod nats {}

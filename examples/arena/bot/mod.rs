@@ -30,7 +30,7 @@ pub fn run(start: &Start) -> anyhow::Result<()> {
     let outcome = play(start, &output);
     let reason = match &outcome {
         Ok(()) => EndReason::Left.to_string(),
-        Err(error) => error.to_string(),
+        Err(error) => format!("{error:#}"),
     };
     output.end(reason);
     outcome

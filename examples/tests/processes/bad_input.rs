@@ -32,7 +32,7 @@ fn a_damaged_ticket_says_what_is_wrong_with_it() {
     );
     assert_fails(&["join", &ticket[..ticket.len() - 1]], "cut off");
     assert_fails(&["join", start], "cut off");
-    assert_fails(&["join", &ticket, "thanks"], "more text after the ticket");
+    assert_fails(&["join", &ticket, &Bot::host().ticket()], "another ticket");
     assert_fails(&["join", "127.0.0.1:7777"], "not a ticket");
     assert_fails(&["join", ""], "empty");
 }

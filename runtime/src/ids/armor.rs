@@ -49,23 +49,29 @@ impl Armor {
     }
 
     pub(crate) fn read(&self, text: &str) -> Result<Vec<u8>, Flaw> {
-        self.read_symbols(pasted(text))
+        let mut symbols = pasted(text);
+        let body = self.read_first(&mut symbols)?;
+        symbols.next().map_or(Ok(body), |_| Err(Flaw::ExtraText))
     }
 
-    /// The same, past any words that come first.
+    /// The same, among other words. Only a second, different one is extra text.
     pub(crate) fn find(&self, text: &str) -> Result<Vec<u8>, Flaw> {
         let symbols = Vec::from_iter(pasted(text));
         let prefix = Vec::from_iter(pasted(self.prefix));
         // The header's check tells the prefix from a word that happens to hold it.
-        let is_start = |&at: &usize| {
+        let mut starts = (0..symbols.len()).filter(|&at| {
             let rest = symbols[at..].strip_prefix(&prefix[..]);
             rest.is_some_and(|rest| read_header(&mut rest.iter().copied()).is_ok())
-        };
-        let start = (0..symbols.len()).find(is_start).unwrap_or(0);
-        self.read_symbols(symbols[start..].iter().copied())
+        });
+        let read_at = |at: usize| self.read_first(symbols[at..].iter().copied());
+        let body = read_at(starts.next().unwrap_or(0))?;
+        match starts.next().map(read_at) {
+            Some(Ok(second)) if second != body => Err(Flaw::ExtraText),
+            _ => Ok(body),
+        }
     }
 
-    fn read_symbols(&self, symbols: impl Iterator<Item = char>) -> Result<Vec<u8>, Flaw> {
+    fn read_first(&self, symbols: impl Iterator<Item = char>) -> Result<Vec<u8>, Flaw> {
         let mut symbols = symbols.peekable();
         symbols.peek().ok_or(Flaw::Empty)?;
         for expected in pasted(self.prefix) {
@@ -82,8 +88,6 @@ impl Armor {
             Err(Flaw::Mistyped)
         } else if checked[0] != self.version {
             Err(Flaw::Newer)
-        } else if symbols.next().is_some() {
-            Err(Flaw::ExtraText)
         } else {
             Ok(checked[HEADER_BYTES..].to_vec())
         }

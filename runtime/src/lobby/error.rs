@@ -27,7 +27,7 @@ pub enum LobbyError {
     #[error("the lobby server refused the login: check the credentials")]
     LoginRefused,
     /// The service did not answer, for this reason.
-    #[error("cannot reach the lobby server: {0}")]
+    #[error("cannot reach the lobby: {0}")]
     Unreachable(String),
     /// The lobby's or the service's settings are wrong, in this way.
     #[error("the lobby is not set up correctly: {0}")]

@@ -56,6 +56,8 @@ pub(super) enum Exchange {
     /// This end said hello as a joiner, and stays one on this link though it get in by another.
     Offered,
     AwaitingChallenge(Box<Credentials>),
+    /// With the challenge, which waits for another member's verdict on the same password.
+    AwaitingTurn(Box<Credentials>, Vec<u8>),
     AwaitingAnswer(Box<Credentials>, Box<OpenExchange>),
     AwaitingAcceptance(Box<Credentials>, blake3::Hash),
 }

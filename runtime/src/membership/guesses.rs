@@ -7,17 +7,19 @@ use std::{mem, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::GameTime;
+use crate::ids::{GameTime, LocalTime};
 
 /// What each wrong guess costs.
 const COST: Duration = Duration::from_secs(5);
-/// Thirty guesses. A joiner tries its password on everyone in its ticket, so one typo is up to five.
+/// Thirty guesses.
 const CREDIT: Duration = Duration::from_secs(150);
 /// Enough for a guess at every player at once, before any has heard of the others.
 const MAX_DEBT: Duration = Duration::from_secs(30 * 60);
 /// A joiner gives whoever it answers one guess at its own password, and so answers only this many who
 /// do not then show that they knew it.
 const MAX_UNPROVEN_ANSWERS: u32 = 16;
+/// A joiner waits this long for one verdict before it asks for another, so that a typo counts once.
+const VERDICT_TIME: Duration = Duration::from_secs(1);
 
 /// Those who have played before have an allowance of their own, so that strangers cannot lock them out.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -35,6 +37,9 @@ pub(super) struct Guesses {
     debts: GuessDebts,
     has_news: bool,
     unproven_answers: u32,
+    /// Whether anyone has accepted this player's password.
+    is_proven: bool,
+    next_answer: LocalTime,
 }
 
 impl Guesses {
@@ -59,14 +64,19 @@ impl Guesses {
         mem::take(&mut self.has_news).then_some(self.debts)
     }
 
-    /// Says whether this joiner may answer one more challenge.
-    pub(super) fn risk_answer(&mut self) -> bool {
-        let may = self.unproven_answers < MAX_UNPROVEN_ANSWERS;
-        self.unproven_answers += u32::from(may);
+    /// Says whether this joiner may answer a challenge now.
+    pub(super) fn take_turn(&mut self, now: LocalTime) -> bool {
+        let is_due = self.is_proven || now >= self.next_answer;
+        let may = is_due && self.unproven_answers < MAX_UNPROVEN_ANSWERS;
+        if may {
+            self.unproven_answers += 1;
+            self.next_answer = now + VERDICT_TIME;
+        }
         may
     }
 
     pub(super) fn handle_acceptance(&mut self) {
         self.unproven_answers = self.unproven_answers.saturating_sub(1);
+        self.is_proven = true;
     }
 }

@@ -124,10 +124,7 @@ impl Handshake<'_> {
     pub(super) fn handle_password_step(&mut self, from: PlayerId, step: PasswordStep) {
         match (self.take_exchange(from), step) {
             (Exchange::AwaitingChallenge(theirs), PasswordStep::Challenge { share }) => {
-                match self.answer(from, &share) {
-                    Some(due) => self.set_exchange(from, Exchange::AwaitingAcceptance(theirs, due)),
-                    None => self.links.close(from),
-                }
+                self.set_exchange(from, Exchange::AwaitingTurn(theirs, share));
             }
             (Exchange::AwaitingAnswer(theirs, open), PasswordStep::Answer { share, proof }) => {
                 match self.judge(from, *open, &share, proof) {
@@ -143,6 +140,27 @@ impl Handshake<'_> {
             }
             _ => self.links.close(from),
         }
+        self.answer_challenges();
+    }
+
+    /// Answers those whose turn has come.
+    pub(super) fn answer_challenges(&mut self) {
+        let waiting = self
+            .links
+            .strangers()
+            .filter(|(_, it)| matches!(it.exchange, Exchange::AwaitingTurn(..)));
+        for member in Vec::from_iter(waiting.map(|(member, _)| member)) {
+            if self.guesses.take_turn(self.now)
+                && let Exchange::AwaitingTurn(theirs, challenge) = self.take_exchange(member)
+            {
+                match self.answer(member, &challenge) {
+                    Some(due) => {
+                        self.set_exchange(member, Exchange::AwaitingAcceptance(theirs, due))
+                    }
+                    None => self.links.close(member),
+                }
+            }
+        }
     }
 
     /// Returns the proof that the member must show in its turn.
@@ -154,9 +172,7 @@ impl Handshake<'_> {
             joiner: self.me,
         };
         let (open, share) = parties.open(self.me, self.entropy.bytes());
-        let proofs = open
-            .finish(challenge)
-            .filter(|_| self.guesses.risk_answer())?;
+        let proofs = open.finish(challenge)?;
         self.send_step(
             member,
             PasswordStep::Answer {

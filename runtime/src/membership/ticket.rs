@@ -11,7 +11,7 @@ const ARMOR: Armor = Armor {
 /// line. It works while any of them plays.
 ///
 /// Share it as text, with `to_string` and `parse`. Spaces, line breaks, quotes, letter case and
-/// words before it make no difference. Anyone who has the text can join, unless the game also has a password.
+/// words around it make no difference. Anyone who has the text can join, unless the game also has a password.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ticket {
     pub(crate) session: SessionId,
@@ -110,8 +110,8 @@ pub enum TicketError {
     /// A character is wrong.
     #[error("the ticket is mistyped: copy it again")]
     Mistyped,
-    /// A whole ticket is followed by something else.
-    #[error("there is more text after the ticket: copy the ticket alone")]
+    /// A whole ticket is followed by a different one.
+    #[error("there is another ticket after the first: copy one alone")]
     ExtraText,
     /// A later version of torchpass made it.
     #[error("the ticket is from a newer version of the game: update to join")]
@@ -162,6 +162,8 @@ mod tests {
         for text in [
             GOLDEN.to_uppercase(),
             format!("join with: {GOLDEN}"),
+            format!("hey, ||{GOLDEN}|| see you (edited)"),
+            GOLDEN.repeat(2),
             format!("[12:04] Zoë: my torchpass ticket → {GOLDEN}"),
             format!("  {start}\r\n> {end}\n"),
             format!("\"{GOLDEN}\"."),
@@ -209,7 +211,14 @@ mod tests {
             error(&format!("join with: {}", &GOLDEN[..40])),
             TicketError::CutOff
         );
-        assert_eq!(error(&format!("{GOLDEN} see you")), TicketError::ExtraText);
+        let other = Ticket {
+            contacts: Vec::new(),
+            ..ticket()
+        };
+        assert_eq!(
+            error(&format!("{GOLDEN} or {other}")),
+            TicketError::ExtraText
+        );
         assert_eq!(error(&newer.write(b"anything")), TicketError::Newer);
     }
 

@@ -26,7 +26,6 @@ pub enum Relays {
 )]
 #[derive(Default)]
 pub(crate) struct NetOptions {
-    /// `None` is any free port, on every interface.
     pub(crate) bind: Option<SocketAddr>,
     pub(crate) public_address: Option<SocketAddr>,
     pub(crate) relays: Relays,
@@ -34,6 +33,16 @@ pub(crate) struct NetOptions {
     pub(crate) relay_roots: Option<Vec<u8>>,
     pub(crate) relay_token: Option<String>,
     pub(crate) max_message_bytes: usize,
+}
+
+#[cfg(feature = "quic")]
+impl NetOptions {
+    /// `None` is any free port, on every interface.
+    pub(super) fn local_address(&self) -> Option<SocketAddr> {
+        let forwarded =
+            |public: SocketAddr| (std::net::Ipv6Addr::UNSPECIFIED, public.port()).into();
+        self.bind.or(self.public_address.map(forwarded))
+    }
 }
 
 /// Why the network could not be started.
@@ -57,7 +66,7 @@ pub enum NetError {
     NoRelays,
     /// [`Config::relay_root_certificates`](crate::Config::relay_root_certificates) was given something else.
     #[error(
-        "the relay's root certificates cannot be read: give the contents of a PEM file, which has \"BEGIN CERTIFICATE\" in it"
+        "the relay's root certificates cannot be read: give the whole of a PEM file, with its lines as they were written"
     )]
     BadRootCertificates,
     /// The crate was built without its `quic` feature, and the game gave no transport of its own.

@@ -1,7 +1,4 @@
-use std::{
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use super::status::{LinkPath, RelayStatus};
 use crate::{
@@ -22,8 +19,8 @@ use crate::{
 ///   bans and hidden state rest on this.
 /// - **Anyone may call.** Take every link: the session asks for the game's secret, and closes those that
 ///   lack it. Any player may need a link to any other, not only to the host.
-/// - **There is at most one link to each player,** though both dial at once. A player whose program has
-///   restarted can open a new one while the old seems to live.
+/// - **There is at most one link to each player.** If both dial at once, both must keep the same one. If a
+///   player's program has restarted, its new link replaces the old, though that seems to live.
 /// - **A message keeps its bounds,** and belongs to one link: it is reported after that link's
 ///   [`Connected`](TransportEvent::Connected), and never after a later one.
 /// - **Reliable messages have no gaps.** If one cannot be queued or delivered, close the link and report
@@ -36,7 +33,8 @@ pub trait Transport: Send + 'static {
         TransportCapabilities::NONE
     }
 
-    /// This player, and how others reach it. The route may change; the key may not.
+    /// This player, and how others reach it. The route may change; the key may not. The route has at
+    /// most [`Contact::MAX_ROUTE_BYTES`].
     fn contact(&self) -> Contact;
 
     /// Starts to open a link, unless one is open or opening. Failure is silent, and takes a few
@@ -81,11 +79,9 @@ pub trait Transport: Send + 'static {
         None
     }
 
-    /// This machine's clock, from any start. It never goes back, and it counts through sleep.
-    fn now(&self) -> Duration {
-        static START: LazyLock<boot_time::Instant> = LazyLock::new(boot_time::Instant::now);
-        START.elapsed()
-    }
+    /// This machine's clock, from any start. It never goes back, is good to a millisecond or so,
+    /// and should count through sleep.
+    fn now(&self) -> Duration;
 }
 
 /// What a [`Transport`] can do beyond the least.

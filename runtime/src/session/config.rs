@@ -1,5 +1,7 @@
 use std::{fmt, net::SocketAddr, ops::RangeInclusive, time::Duration};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{
     codec::Limits,
     lobby::Lobby,
@@ -155,9 +157,10 @@ impl Config {
     }
 
     /// A password that players need as well as the ticket. No ticket or lobby holds it, and it never travels.
-    /// A game takes 30 wrong guesses, and then one every 5 s.
+    /// A game takes 30 wrong guesses, and then one every 5 s. An empty one is none, and spaces at its ends are dropped.
     pub fn password(mut self, password: impl Into<String>) -> Self {
-        self.settings.password = Some(password.into());
+        let password = String::from_iter(password.into().trim().nfc());
+        self.settings.password = Some(password).filter(|it| !it.is_empty());
         self
     }
 
@@ -261,7 +264,8 @@ impl Config {
     }
 
     /// Where the internet reaches the port that this player [binds](Self::bind), if the machine cannot see that
-    /// itself: a router's forwarded port, or a cloud machine's address. It goes first in tickets.
+    /// itself: a router's forwarded port, or a cloud machine's address. It goes first in tickets. With no `bind`,
+    /// the player listens on the same port.
     pub fn public_address(mut self, address: SocketAddr) -> Self {
         self.net.public_address = Some(address);
         self
@@ -294,7 +298,7 @@ impl Config {
     }
 
     /// Whether a [`Browser`](crate::Browser) finds the room that this player opens, as it does by
-    /// default. Its code works either way.
+    /// default. An unlisted room has a code of 20 characters, without which the built-in lobbies show nothing of it.
     pub fn listed(mut self, listed: bool) -> Self {
         self.is_listed = listed;
         self

@@ -1,6 +1,10 @@
 //! Guessing a game's password.
 
-use torchpass::{Delivery, Phase, prelude::*, sim::Cluster};
+use torchpass::{
+    Delivery, Phase,
+    prelude::*,
+    sim::{Cluster, Conditions},
+};
 
 use crate::{story::*, town::*};
 
@@ -82,7 +86,7 @@ fn a_guesser_delays_newcomers_but_no_migration_and_nobody_who_has_played() {
 }
 
 #[test]
-fn a_few_typos_and_any_number_of_tries_with_no_password_keep_nobody_out() {
+fn a_typo_counts_once_and_a_try_with_no_password_not_at_all() {
     let mut cluster = locked();
     let [host, ..] = cluster.start::<4>();
     let ticket = cluster.ticket(host);
@@ -90,7 +94,7 @@ fn a_few_typos_and_any_number_of_tries_with_no_password_keep_nobody_out() {
         let joiner = cluster.join_with(game(), &ticket, Config::default());
         assert_eq!(outcome(&mut cluster, joiner), Err(EndReason::WrongPassword));
     }
-    for _ in 0..5 {
+    for _ in 0..25 {
         assert_eq!(
             try_password(&mut cluster, &ticket, "sordfish"),
             Err(EndReason::WrongPassword)
@@ -133,4 +137,33 @@ fn first_words(password: &str) -> Vec<Vec<u8>> {
 fn a_joiners_hello_does_not_depend_on_its_password() {
     assert!(!first_words(RIGHT).is_empty());
     assert_eq!(first_words(RIGHT), first_words("tuna"));
+}
+
+#[test]
+fn a_password_is_the_same_however_it_was_typed_and_an_empty_one_is_none() {
+    for (hosts, joiners) in [("caf\u{e9}", "cafe\u{301}\r\n"), (" ", "anything")] {
+        let mut cluster = town();
+        let host = cluster.host_with(game(), Config::default().password(hosts));
+        let ticket = cluster.ticket(host);
+        assert_eq!(try_password(&mut cluster, &ticket, joiners), Ok(()));
+    }
+}
+
+#[test]
+fn a_player_who_challenges_and_then_hangs_does_not_hold_up_a_join() {
+    for steps in 0..8 {
+        let mut cluster = locked();
+        let [host, heir] = cluster.start();
+        let joiner = cluster.join_with(
+            game(),
+            &cluster.ticket(host),
+            Config::default().password(RIGHT),
+        );
+        cluster
+            .network()
+            .set_path(joiner, host, Conditions::default().latency(millis(100)));
+        (0..steps).for_each(|_| cluster.step());
+        cluster.hang(heir);
+        assert!(cluster.run_until(|it| it.session(joiner).phase() == Phase::Playing) < secs(3));
+    }
 }

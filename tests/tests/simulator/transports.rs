@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use torchpass::{
-    Contact, Delivery, PlayerId, Transport, TransportCapabilities, TransportEvent,
+    Config, Contact, Delivery, Game, PlayerId, Session, Transport, TransportCapabilities,
+    TransportEvent,
     sim::{Conditions, Endpoint, Network, check_transport},
 };
 use torchpass_tests::platform::Platform;
@@ -11,7 +12,7 @@ use torchpass_tests::platform::Platform;
 fn check<T: Transport>(wrap: impl Fn(Endpoint) -> T) -> Result<(), String> {
     let network = Network::new(1);
     network.set_conditions(Conditions::wifi());
-    let players = [(); 2].map(|()| network.endpoint().player());
+    let players = [(); 3].map(|()| network.endpoint().player());
     let open = |player: usize| wrap(network.restart(players[player]));
     check_transport(open, |time| network.advance(time)).map_err(|fault| fault.to_string())
 }
@@ -47,6 +48,9 @@ fn a_single_lane_cannot_claim_to_carry_bulk() {
 /// A mistake that an adapter's author might make.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Slip {
+    HasCoarseClock,
+    HasLongRoute,
+    SendsToLatest,
     ReconnectsOnDial,
     SendsAllUnreliably,
     CutsDatagramsShort,
@@ -60,7 +64,7 @@ enum Slip {
 struct Careless {
     slip: Slip,
     endpoint: Endpoint,
-    is_linked: bool,
+    latest: Option<PlayerId>,
     early: Vec<Arc<[u8]>>,
 }
 
@@ -70,11 +74,15 @@ impl Transport for Careless {
     }
 
     fn contact(&self) -> Contact {
-        self.endpoint.contact()
+        let contact = self.endpoint.contact();
+        match self.slip {
+            Slip::HasLongRoute => Contact::new(contact.key(), vec![0; 513]),
+            _ => contact,
+        }
     }
 
     fn dial(&mut self, peer: &Contact) {
-        if self.slip == Slip::ReconnectsOnDial && self.is_linked {
+        if self.slip == Slip::ReconnectsOnDial && self.latest.is_some() {
             self.endpoint.close(peer.player());
         }
         self.endpoint.dial(peer);
@@ -82,13 +90,17 @@ impl Transport for Careless {
 
     fn send(&mut self, peer: PlayerId, delivery: Delivery, message: Arc<[u8]>) {
         match (self.slip, delivery) {
+            (Slip::SendsToLatest, _) => {
+                self.endpoint
+                    .send(self.latest.unwrap_or(peer), delivery, message)
+            }
             (Slip::SendsAllUnreliably, _) => {
                 self.endpoint.send(peer, Delivery::Unreliable, message)
             }
             (Slip::CutsDatagramsShort, Delivery::Unreliable) => {
                 self.endpoint.send(peer, delivery, message[..1024].into())
             }
-            (Slip::KeepsEarlyMessages, _) if !self.is_linked => self.early.push(message),
+            (Slip::KeepsEarlyMessages, _) if self.latest.is_none() => self.early.push(message),
 
             _ => self.endpoint.send(peer, delivery, message),
         }
@@ -97,7 +109,7 @@ impl Transport for Careless {
     fn poll(&mut self) -> Option<TransportEvent> {
         let event = self.endpoint.poll()?;
         if let TransportEvent::Connected(peer) = event {
-            self.is_linked = true;
+            self.latest = Some(peer);
             for message in self.early.drain(..) {
                 self.endpoint.send(peer, Delivery::Reliable, message);
             }
@@ -129,11 +141,22 @@ impl Transport for Careless {
     fn trust(&mut self, peer: PlayerId) {
         self.endpoint.trust(peer);
     }
+
+    fn now(&self) -> Duration {
+        let now = self.endpoint.now();
+        match self.slip {
+            Slip::HasCoarseClock => Duration::from_secs(now.as_secs()),
+            _ => now,
+        }
+    }
 }
 
 #[test]
 fn the_suite_names_the_rule_that_each_slip_breaks() {
     for (slip, rule) in [
+        (Slip::HasCoarseClock, "clock"),
+        (Slip::HasLongRoute, "route"),
+        (Slip::SendsToLatest, "its own player"),
         (Slip::ReconnectsOnDial, "a dial opens one link"),
         (Slip::SendsAllUnreliably, "whole, once and in order"),
         (Slip::CutsDatagramsShort, "largest unreliable"),
@@ -146,7 +169,7 @@ fn the_suite_names_the_rule_that_each_slip_breaks() {
         let outcome = check(|endpoint| Careless {
             slip,
             endpoint,
-            is_linked: false,
+            latest: None,
             early: Vec::new(),
         });
         assert!(
@@ -154,4 +177,21 @@ fn the_suite_names_the_rule_that_each_slip_breaks() {
             "{slip:?}: {outcome:?}"
         );
     }
+}
+
+#[test]
+fn a_route_that_no_ticket_could_hold_is_refused_at_the_start() {
+    let endpoint = Network::new(1).endpoint();
+    let transport = Careless {
+        slip: Slip::HasLongRoute,
+        endpoint,
+        latest: None,
+        early: Vec::new(),
+    };
+    let error = Session::host(
+        Game::new("routes", "1"),
+        Config::default().transport(transport),
+    )
+    .unwrap_err();
+    assert!(error.to_string().contains("512 bytes"), "{error}");
 }

@@ -235,6 +235,7 @@ impl Node {
     fn maintain_links(&mut self, replica: &Replica) {
         let (now, session) = (self.now(), &replica.session);
         close_spent_links(&mut self.links, now, &self.settings);
+        self.handshake(replica).answer_challenges();
         if self.is_host()
             && let Some(debts) = self.guesses.poll_news()
         {
@@ -256,7 +257,7 @@ impl Node {
         {
             let lead = || self.leads().iter().find(|lead| lead.player() == player);
             if self.links.has(player) {
-                self.send_hello(player, replica);
+                self.handshake(replica).send_hello(player);
             } else if let Some(contact) = self.peers(session).contact_of(player).or_else(lead) {
                 self.links.dial(contact.clone());
             }

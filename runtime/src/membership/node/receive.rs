@@ -23,7 +23,7 @@ impl Node {
         }
         self.links.open(player, self.now().time);
         if self.mesh.wants(player) {
-            self.send_hello(player, replica);
+            self.handshake(replica).send_hello(player);
         }
     }
 
@@ -116,11 +116,7 @@ impl Node {
         }
     }
 
-    pub(super) fn send_hello(&mut self, to: PlayerId, replica: &Replica) {
-        self.handshake(replica).send_hello(to);
-    }
-
-    fn handshake<'a>(&'a mut self, replica: &'a Replica) -> Handshake<'a> {
+    pub(super) fn handshake<'a>(&'a mut self, replica: &'a Replica) -> Handshake<'a> {
         Handshake {
             me: self.me,
             process: self.process,

@@ -11,7 +11,10 @@ use std::{
     time::Duration,
 };
 
-use iroh::endpoint::{Connection, SendStream, VarInt};
+use iroh::{
+    RelayUrl, TransportAddr,
+    endpoint::{Connection, SendStream, VarInt},
+};
 use tokio::{
     sync::{mpsc as async_mpsc, watch},
     time::{Instant, sleep, sleep_until, timeout},
@@ -31,6 +34,8 @@ const STRANGER_TIME: Duration = Duration::from_secs(30);
 const FLUSH_TIME: Duration = Duration::from_secs(5);
 const FLUSH_SILENCE: Duration = Duration::from_secs(1);
 const FLUSH_STEP: Duration = Duration::from_millis(100);
+/// Longer than a keep-alive takes to come, and well short of the time in which a host is replaced.
+const SUSPECT_SILENCE: Duration = Duration::from_millis(400);
 
 /// Makes both ends of a link. The future carries its messages, and ends when it has closed.
 pub(super) fn start(
@@ -38,6 +43,7 @@ pub(super) fn start(
     line: Line,
     reports: mpsc::Sender<Report>,
     keep_alive: watch::Receiver<Option<KeepAlive>>,
+    suspects: async_mpsc::Sender<RelayUrl>,
     max_message_bytes: usize,
 ) -> (Link, impl Future<Output = ()> + Send) {
     let (link, outgoing) = Link::new(id, line.connection.clone(), max_message_bytes);
@@ -62,7 +68,7 @@ pub(super) fn start(
             _ = async {
                 tokio::join!(
                     reader.read_datagrams(),
-                    reader.watch_for_life(),
+                    reader.watch_for_life(), suspect_relay(&connection, &reader, &suspects),
                     write_datagrams(&connection, datagrams, keep_alive),
                     async {
                         writing.as_mut().await;
@@ -90,6 +96,26 @@ async fn vet(control: &Control, reader: &LinkReader) {
             reader.widen();
         }
         pending().await
+    }
+}
+
+/// Names the link's relay once in each silence, since that may be what has died.
+async fn suspect_relay(
+    connection: &Connection,
+    reader: &LinkReader,
+    suspects: &async_mpsc::Sender<RelayUrl>,
+) {
+    let mut was_silent = false;
+    loop {
+        sleep(SUSPECT_SILENCE / 2).await;
+        let is_silent = reader.silence() > SUSPECT_SILENCE;
+        if !std::mem::replace(&mut was_silent, is_silent)
+            && is_silent
+            && let Some(path) = connection.paths().iter().find(|path| path.is_selected())
+            && let TransportAddr::Relay(url) = path.remote_addr()
+        {
+            let _ = suspects.try_send(url.clone());
+        }
     }
 }
 

@@ -60,7 +60,7 @@ pub(super) async fn bind(
         .relay_mode(relay_mode);
     if matches!(options.relays, Relays::OwnOnly(_)) {
         builder = builder.clear_ip_transports();
-    } else if let Some(address) = options.bind {
+    } else if let Some(address) = options.local_address() {
         builder = listen_on(address, builder.clear_ip_transports())
             .map_err(|_| NetError::AddressNotAvailable(address))?;
     }
@@ -70,7 +70,7 @@ pub(super) async fn bind(
     builder
         .bind()
         .await
-        .map_err(|error| explain(&error, options.bind))
+        .map_err(|error| explain(&error, options.local_address()))
 }
 
 fn listen_on(address: SocketAddr, builder: Builder) -> Result<Builder, InvalidSocketAddr> {

@@ -57,6 +57,7 @@ pub(super) struct QuicTransport {
     route: watch::Receiver<Route>,
     relays: Vec<RelayUrl>,
     relay: watch::Receiver<Option<RelayStatus>>,
+    started: boot_time::Instant,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -101,6 +102,7 @@ impl QuicTransport {
             route,
             relays,
             relay,
+            started: boot_time::Instant::now(),
             thread: Some(thread),
         })
     }
@@ -217,6 +219,10 @@ impl Transport for QuicTransport {
         if let Some(link) = self.links.get_mut(&peer) {
             link.trust();
         }
+    }
+
+    fn now(&self) -> Duration {
+        self.started.elapsed()
     }
 
     fn path(&self, peer: PlayerId) -> Option<LinkPath> {

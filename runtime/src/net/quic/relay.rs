@@ -3,12 +3,18 @@
 //! iroh picks no relay that does not answer its probes, and then has no error to show. So while there
 //! is none, this knocks on them itself.
 
-use std::{io::ErrorKind, mem::discriminant, time::Duration};
+use std::{error::Error, iter, mem::discriminant, time::Duration};
 
-use iroh::{Endpoint, RelayMap, RelayMode, RelayUrl, SecretKey, Watcher, tls::CaTlsConfig};
+use iroh::{
+    Endpoint, RelayMap, RelayMode, RelayUrl, SecretKey, Watcher, endpoint::RelayStatus as Home,
+    tls::CaTlsConfig,
+};
 use iroh_relay::client::{ClientBuilder, ConnectError};
 use rustls_pki_types::{CertificateDer, pem::PemObject};
-use tokio::{sync::watch, time::timeout};
+use tokio::{
+    sync::{mpsc, watch},
+    time::{sleep, timeout},
+};
 
 use crate::{
     ids::printable,
@@ -58,65 +64,97 @@ pub(super) fn name(url: &RelayUrl) -> String {
     url.origin().ascii_serialization()
 }
 
-/// Keeps `status` true, for as long as the endpoint lives.
+/// Keeps `status` true, for as long as the endpoint lives. `suspects` are the relays of links that have
+/// fallen silent, which may be another player's.
 pub(super) async fn monitor(
     endpoint: Endpoint,
     relays: RelayMap,
+    mut suspects: mpsc::Receiver<RelayUrl>,
     status: watch::Sender<Option<RelayStatus>>,
 ) {
     let mut home = endpoint.home_relay_status();
-    let is_connected =
-        |homes: &[iroh::endpoint::RelayStatus]| homes.iter().any(|it| it.is_connected());
     loop {
         let connecting =
-            async { while !is_connected(&home.get()) && home.updated().await.is_ok() {} };
+            async { while connected(&home.get()).is_none() && home.updated().await.is_ok() {} };
         let _ = timeout(KNOCK_INTERVAL, connecting).await;
         let homes = home.get();
-        let Some(relay) = homes.iter().find(|it| it.is_connected()) else {
-            let refusal = homes.iter().find_map(|it| {
-                Some(RelayError::Refused {
-                    cause: printable(it.auth_denied_reason()?),
-                    url: name(it.url()),
-                })
-            });
-            let error = match refusal {
+        let Some(own) = connected(&homes) else {
+            let error = match refusal(&homes) {
                 None => knock_on_all(&endpoint, &relays).await,
                 refusal => refusal,
             };
-            if let Some(error) = error.filter(|_| !is_connected(&home.get())) {
-                report_failure(&status, error);
+            if let Some(error) = error.filter(|_| connected(&home.get()).is_none()) {
+                report(&status, RelayStatus::Failed(error));
             }
             continue;
         };
-        let url = name(relay.url());
-        status.send_replace(Some(RelayStatus::Connected(url.clone())));
-        while home.get() == homes && home.updated().await.is_ok() {}
+        report(&status, RelayStatus::Connected(name(own)));
+        let changed = async { while home.get() == homes && home.updated().await.is_ok() {} };
+        tokio::select! {
+            () = changed => {}
+            () = check_suspect(&endpoint, own, &mut suspects, &status) => {}
+        }
         // At once, since the session must hear before it takes the silence for a crash. A move to a
         // nearer relay is no failure.
         if home
             .get()
             .iter()
-            .all(|it| it.url() == relay.url() && !it.is_connected())
+            .all(|it| it.url() == own && !it.is_connected())
         {
-            report_failure(
+            let (url, cause) = (name(own), "the connection was lost".into());
+            report(
                 &status,
-                RelayError::Unreachable {
-                    url,
-                    cause: "the connection was lost".into(),
-                },
+                RelayStatus::Failed(RelayError::Unreachable { url, cause }),
             );
         }
     }
 }
 
-/// A failure of the same kind as the last is no news.
-fn report_failure(status: &watch::Sender<Option<RelayStatus>>, error: RelayError) {
-    status.send_if_modified(|status| match status {
-        Some(RelayStatus::Failed(last)) if discriminant(last) == discriminant(&error) => false,
-        _ => {
-            *status = Some(RelayStatus::Failed(error));
-            true
+fn connected(homes: &[Home]) -> Option<&RelayUrl> {
+    homes.iter().find(|it| it.is_connected()).map(Home::url)
+}
+
+fn refusal(homes: &[Home]) -> Option<RelayError> {
+    homes.iter().find_map(|it| {
+        Some(RelayError::Refused {
+            cause: printable(it.auth_denied_reason()?),
+            url: name(it.url()),
+        })
+    })
+}
+
+/// Waits for a suspect, and reports it if it fails. If that is this player's `own`, it waits for that to answer again.
+async fn check_suspect(
+    endpoint: &Endpoint,
+    own: &RelayUrl,
+    suspects: &mut mpsc::Receiver<RelayUrl>,
+    status: &watch::Sender<Option<RelayStatus>>,
+) {
+    let Some(suspect) = suspects.recv().await else {
+        return std::future::pending().await;
+    };
+    while let Err(error) = knock(endpoint, &suspect).await {
+        report(status, RelayStatus::Failed(error));
+        sleep(KNOCK_INTERVAL).await;
+        if suspect != *own {
+            break;
         }
+    }
+    // The other links that fell silent with it.
+    while suspects.try_recv().is_ok() {}
+}
+
+/// A failure of the same kind as the last is no news.
+fn report(status: &watch::Sender<Option<RelayStatus>>, new: RelayStatus) {
+    status.send_if_modified(|status| {
+        let is_news = match (&*status, &new) {
+            (Some(RelayStatus::Failed(last)), RelayStatus::Failed(error)) => {
+                discriminant(last) != discriminant(error)
+            }
+            (last, _) => last.as_ref() != Some(&new),
+        };
+        *status = Some(new);
+        is_news
     });
 }
 
@@ -142,23 +180,25 @@ async fn knock(endpoint: &Endpoint, relay: &RelayUrl) -> Result<(), RelayError> 
     let key = SecretKey::from_bytes(&random_bytes());
     let client = ClientBuilder::new(relay.clone(), key, resolver.clone())
         .tls_client_config(endpoint.tls_config().clone());
-    let url = name(relay);
-    match timeout(KNOCK_TIME, client.connect()).await {
+    let (url, error) = match timeout(KNOCK_TIME, client.connect()).await {
         // To refuse a stranger is to answer.
-        Ok(Ok(_) | Err(ConnectError::Handshake { .. })) => Ok(()),
-        Ok(Err(ConnectError::Tls { source, .. })) if source.kind() == ErrorKind::InvalidData => {
-            Err(RelayError::Certificate {
-                url,
-                cause: printable(&source.to_string()),
-            })
+        Ok(Ok(_) | Err(ConnectError::Handshake { .. })) => return Ok(()),
+        Ok(Err(error)) => (name(relay), error),
+        Err(_) => {
+            return Err(RelayError::Unreachable {
+                url: name(relay),
+                cause: "it did not answer".into(),
+            });
         }
-        Ok(Err(error)) => Err(RelayError::Unreachable {
+    };
+    let causes = iter::successors(Some(&error as &dyn Error), |&it| it.source());
+    let cause = printable(&causes.last().unwrap_or(&error).to_string());
+    // rustls says this of every fault in one, and not of a port that speaks no TLS.
+    Err(match cause.strip_prefix("invalid peer certificate: ") {
+        Some(cause) => RelayError::Certificate {
             url,
-            cause: printable(&format!("{error:#}")),
-        }),
-        Err(_) => Err(RelayError::Unreachable {
-            url,
-            cause: "it did not answer".into(),
-        }),
-    }
+            cause: cause.into(),
+        },
+        None => RelayError::Unreachable { url, cause },
+    })
 }

@@ -50,14 +50,12 @@ impl Route {
         let bound = endpoint.bound_sockets().into_iter();
         let loopback = bound.filter_map(as_loopback).min();
 
-        // Until the nearest relay has been picked, it could be any of them.
-        let mut home: Vec<&RelayUrl> = address.relay_urls().collect();
-        if home.is_empty() {
-            home.extend(relays);
-        }
+        // All of them, since the player moves to another if its own dies, and old tickets must find it there.
+        let mut relays = Vec::from_iter(relays);
+        relays.sort_by_key(|&url| address.relay_urls().all(|home| home != url));
         Self {
             sockets: v4.chain(v6).copied().chain(loopback).collect(),
-            relays: home
+            relays: relays
                 .into_iter()
                 .take(MAX_RELAYS)
                 .map(RelayMark::of)

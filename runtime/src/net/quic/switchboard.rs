@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
 use iroh::{Endpoint, RelayMap, RelayUrl, Watcher, endpoint::Incoming};
 use tokio::{
-    sync::{Notify, Semaphore},
+    sync::{Notify, Semaphore, mpsc},
     task::{AbortHandle, JoinSet},
     time::timeout,
 };
@@ -54,6 +54,7 @@ pub(super) struct Switchboard {
     endpoint: Endpoint,
     relays: Vec<RelayUrl>,
     public_address: Option<SocketAddr>,
+    suspects: mpsc::Sender<RelayUrl>,
     route: Route,
     max_message_bytes: usize,
     wiring: Wiring,
@@ -79,10 +80,12 @@ impl Switchboard {
         if address.get().is_empty() && !endpoint.bound_sockets().is_empty() {
             let _ = timeout(SHORT_WAIT, address.updated()).await;
         }
+        let (suspects, suspected) = mpsc::channel(1);
         if !relays.is_empty() {
             tokio::spawn(relay::monitor(
                 endpoint.clone(),
                 relays.clone(),
+                suspected,
                 wiring.relay.clone(),
             ));
         }
@@ -91,6 +94,7 @@ impl Switchboard {
             endpoint,
             relays: relays.urls(),
             public_address: options.public_address,
+            suspects,
             route: Route::default(),
             max_message_bytes: options.max_message_bytes,
             wiring,
@@ -198,7 +202,14 @@ impl Switchboard {
         let serial = self.links_opened;
         let id = LinkId { peer, serial };
         let (reports, keep_alive) = (self.wiring.reports.clone(), self.wiring.keep_alive.clone());
-        let (link, carry) = carrier::start(id, line, reports, keep_alive, self.max_message_bytes);
+        let (link, carry) = carrier::start(
+            id,
+            line,
+            reports,
+            keep_alive,
+            self.suspects.clone(),
+            self.max_message_bytes,
+        );
         let control = link.control.clone();
         if let Some(earlier) = self.links.insert(
             peer,

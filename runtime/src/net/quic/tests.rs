@@ -117,7 +117,7 @@ fn reliable_messages_of_any_size_arrive_whole_and_in_order() {
 
 #[test]
 fn it_conforms() {
-    let identities = [Identity::generate(), Identity::generate()];
+    let identities = [(); 3].map(|()| Identity::generate());
     let open = |player: usize| End::of(identities[player].clone(), options()).net;
     assert_eq!(crate::sim::check_transport(open, thread::sleep), Ok(()));
 }

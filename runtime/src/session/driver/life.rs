@@ -40,6 +40,12 @@ impl Driver {
         config.check()?;
         let (types, code) = game.build()?;
         let mut transport = config.open_transport(&game.name, saved)?;
+        if !transport.contact().is_within_bounds() {
+            return Err(StartError::Setting {
+                setting: "transport",
+                range: "one whose route is at most 512 bytes",
+            });
+        }
         transport.keep_alive(Message::KeepAlive.encode(), 2 * config.settings.heartbeat());
         let seed = match config.seed {
             Some(seed) => seed.to_le_bytes().to_vec(),

@@ -163,7 +163,7 @@ impl Driver {
                 .take()
                 .filter(|_| reason == EndReason::Left);
             let reason = aborted.map_or(reason, EndReason::Aborted);
-            tracing::debug!("the game ended: {reason}");
+            tracing::debug!("the game ended: {reason:?}");
             self.side.demote(&self.types, &mut self.state);
             self.state.local_tasks.clear();
             self.room.leave(self.node.me(), &self.state.replica);

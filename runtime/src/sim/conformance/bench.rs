@@ -1,4 +1,4 @@
-//! Two players' transports, and what each has reported.
+//! The players' transports, and what each has reported.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,7 +8,7 @@ use crate::{
     net::{Transport, TransportEvent},
 };
 
-const STEP: Duration = Duration::from_millis(5);
+pub(super) const STEP: Duration = Duration::from_millis(5);
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_EVENTS_PER_STEP: usize = 1 << 16;
 
@@ -45,7 +45,7 @@ impl End {
         self.messages.iter().any(|it| **it == *message)
     }
 
-    fn poll(&mut self, other: PlayerId) -> Outcome {
+    fn poll(&mut self, other: PlayerId, bystander: Option<PlayerId>) -> Outcome {
         let now = self.transport.now();
         if now < std::mem::replace(&mut self.clock, now) {
             return Err("its clock went back".into());
@@ -53,6 +53,11 @@ impl End {
         for _ in 0..MAX_EVENTS_PER_STEP {
             match self.transport.poll() {
                 None => return Ok(()),
+                Some(
+                    TransportEvent::Connected(player)
+                    | TransportEvent::Heard(player)
+                    | TransportEvent::Message(player, _),
+                ) if Some(player) == bystander => {}
                 Some(TransportEvent::Connected(player)) if player == other => {
                     (self.is_linked, self.links_opened) = (true, self.links_opened + 1);
                 }
@@ -80,6 +85,8 @@ impl End {
 
 pub(super) struct Bench<'a> {
     pub(super) ends: [End; 2],
+    /// A third player, who has a link to the first.
+    pub(super) bystander: Option<End>,
     open: &'a mut dyn FnMut(usize) -> Box<dyn Transport>,
     wait: &'a mut dyn FnMut(Duration),
 }
@@ -91,6 +98,7 @@ impl<'a> Bench<'a> {
     ) -> Self {
         Self {
             ends: [0, 1].map(|player| End::new(open(player))),
+            bystander: None,
             open,
             wait,
         }
@@ -104,6 +112,17 @@ impl<'a> Bench<'a> {
     /// Returns the old transport, which has said no goodbye.
     pub(super) fn restart(&mut self, end: usize) -> Box<dyn Transport> {
         std::mem::replace(&mut self.ends[end], End::new((self.open)(end))).transport
+    }
+
+    pub(super) fn add_bystander(&mut self) -> Outcome {
+        self.bystander = Some(End::new((self.open)(2)));
+        let first = self.ends[0].transport.contact();
+        self.until("a third player's link opening", |bench| {
+            bench.bystander.as_mut().is_some_and(|it| {
+                it.transport.dial(&first);
+                it.is_linked
+            })
+        })
     }
 
     pub(super) fn dial(&mut self, from: usize) {
@@ -168,11 +187,18 @@ impl<'a> Bench<'a> {
     pub(super) fn run_for(&mut self, time: Duration) -> Outcome {
         for _ in 0..time.as_millis() / STEP.as_millis() {
             (self.wait)(STEP);
+            let third = self
+                .bystander
+                .as_ref()
+                .map(|it| it.transport.contact().player());
             for end in 0..2 {
                 let other = self.peer_of(end).player();
                 if !self.ends[end].is_busy {
-                    self.ends[end].poll(other)?;
+                    self.ends[end].poll(other, third)?;
                 }
+            }
+            if let Some(bystander) = &mut self.bystander {
+                bystander.poll(self.ends[0].transport.contact().player(), None)?;
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ pub struct TransportFault {
 
 /// Checks that a transport keeps the rules of [`Transport`], for the capabilities that it declares.
 ///
-/// `open` starts the transport of player 0 or 1. Each has its own key, and the same one every time, as a
+/// `open` starts the transport of player 0, 1 or 2. Each has its own key, and the same one every time, as a
 /// program has that restarts. `wait` lets time pass: [`std::thread::sleep`], or
 /// [`Network::advance`](super::Network::advance). Nothing is given more than half a minute.
 ///

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::bench::{Bench, Outcome};
+use super::bench::{Bench, Outcome, STEP};
 use crate::{
     ids::Contact,
     membership::Delivery::{self, Reliable, Unreliable},
@@ -13,7 +13,14 @@ const SMALL: usize = Delivery::MAX_UNRELIABLE_BYTES;
 
 type Rule = (&'static str, fn(&mut Bench<'_>) -> Outcome);
 
-pub(super) const ALL: [Rule; 11] = [
+pub(super) const ALL: [Rule; 14] = [
+    ("its clock keeps time", clock_keeps_time),
+    ("a route fits a ticket", |bench| {
+        require(
+            bench.peer_of(0).is_within_bounds(),
+            "it is over `Contact::MAX_ROUTE_BYTES`",
+        )
+    }),
     ("a dial opens one link", dial_opens_one_link),
     (
         "reliable messages arrive whole, once and in order",
@@ -22,11 +29,18 @@ pub(super) const ALL: [Rule; 11] = [
             deliver(bench, &[&[1, 2], &lane[..], &[1]].concat())
         },
     ),
+    ("a message goes to its own player alone", three_players),
     ("the largest unreliable message fits", unreliable_fits),
     ("a message with no link is dropped", no_link_no_message),
     ("any route may be dialled", bad_routes_are_harmless),
-    ("dials that cross leave one link", dials_cross),
-    ("a restarted player can open a new link", restart_replaces),
+    (
+        "when two dial each other at once, both keep the same link",
+        dials_cross,
+    ),
+    (
+        "a restarted player's link replaces its old one",
+        restart_replaces,
+    ),
     ("a closed link delivers, and then is silent", close_delivers),
     (
         "shutting down delivers, and takes no new link",
@@ -38,6 +52,31 @@ pub(super) const ALL: [Rule; 11] = [
 
 fn require(holds: bool, flaw: &str) -> Outcome {
     if holds { Ok(()) } else { Err(flaw.into()) }
+}
+
+fn clock_keeps_time(bench: &mut Bench<'_>) -> Outcome {
+    let mut moves = 0;
+    for _ in 0..100 {
+        let before = bench.ends[0].transport.now();
+        bench.run_for(STEP)?;
+        moves += u32::from(bench.ends[0].transport.now() >= before + STEP / 2);
+    }
+    require(
+        moves >= 90,
+        "it is slow or coarse, or is not the clock that `wait` waits on",
+    )
+}
+
+fn three_players(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    bench.add_bystander()?;
+    bench.run_for(A_WHILE / 4)?;
+    bench.converse(b"between us")?;
+    bench.run_for(A_WHILE / 4)?;
+    require(
+        bench.bystander.iter().all(|it| it.messages.is_empty()),
+        "a third player got it",
+    )
 }
 
 fn dial_opens_one_link(bench: &mut Bench<'_>) -> Outcome {
