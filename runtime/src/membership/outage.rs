@@ -9,6 +9,8 @@ use crate::ids::{LocalTime, PlayerId};
 const MAX_OUTAGE: Duration = Duration::from_secs(60);
 /// The others find the relay again in their own time: iroh waits up to 32 s between tries.
 const MAX_RETURN: Duration = Duration::from_secs(35);
+/// iroh sends nothing through another relay until it has given up on the dead one, which takes up to 92 s.
+const MAX_MOVE: Duration = Duration::from_secs(105);
 /// Whoever is heard this long after it began has a way through, and is not just read late.
 const IN_FLIGHT: Duration = Duration::from_secs(1);
 
@@ -30,9 +32,10 @@ impl RelayOutage {
             .extend(relayed.into_iter().map(|player| (player, excuse())));
     }
 
-    pub(crate) fn end(&mut self, now: LocalTime) {
+    /// `has_moved` if this machine is now on another relay than the one that failed.
+    pub(crate) fn end(&mut self, has_moved: bool, now: LocalTime) {
         for excuse in self.0.values_mut() {
-            excuse.until = now + MAX_RETURN;
+            excuse.until = now + if has_moved { MAX_MOVE } else { MAX_RETURN };
         }
     }
 

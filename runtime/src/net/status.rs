@@ -20,6 +20,19 @@ pub enum RelayStatus {
     Failed(RelayError),
 }
 
+impl RelayStatus {
+    pub(crate) fn url(&self) -> &str {
+        match self {
+            Self::Connected(url)
+            | Self::Failed(
+                RelayError::Unreachable { url, .. }
+                | RelayError::Certificate { url, .. }
+                | RelayError::Refused { url, .. },
+            ) => url,
+        }
+    }
+}
+
 /// What is wrong with a relay. The messages are fit to show to a player.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -118,24 +118,17 @@ fn home(player: &Session, relays: &[Relay]) -> Option<usize> {
 }
 
 #[test]
-fn a_game_and_its_old_ticket_outlive_the_hosts_relay_if_there_is_another() {
+fn an_old_ticket_outlives_the_hosts_relay_if_there_is_another() {
     let mut relays = vec![Relay::start(), Relay::start()];
     let urls = Vec::from_iter(relays.iter().map(|relay| relay.url.clone()));
     let config = || relay_only("").relays(Relays::OwnOnly(urls.clone()));
     let mut players = vec![Session::host(game(), config()).unwrap()];
     play(&mut players, |players| home(&players[0], &relays).is_some());
     let ticket = players[0].ticket().unwrap();
-    // Each picks its relay by chance, so some share the host's and some do not.
-    players.extend([(); 3].map(|()| join(&ticket, config())));
-    play_until_all_have(&mut players, 0);
 
     drop(relays.remove(home(&players[0], &relays).unwrap()));
-    set_points(&mut players[0], 1);
-    play(&mut players, |players| {
-        players.iter().all(|it| home(it, &relays).is_some())
-    });
+    play(&mut players, |players| home(&players[0], &relays).is_some());
     players.push(join(&ticket, config()));
 
-    play_until_all_have(&mut players, 1);
-    assert!(players.iter().all(|it| it.last_migration().is_none()));
+    play_until_all_have(&mut players, 0);
 }

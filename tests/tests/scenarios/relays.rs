@@ -90,7 +90,11 @@ fn stop_relay(cluster: &Cluster, relay: &Relay) {
 
 #[test]
 fn a_relays_restart_is_a_pause_with_no_new_host_and_no_lost_seat() {
-    for (guests, migrates) in [(1, true), (1, false), (3, true)] {
+    for (guests, migrates, next, delay) in [
+        (1, true, "relay", 30),
+        (1, false, "relay", 30),
+        (3, true, "another", 95),
+    ] {
         let (mut cluster, relay) = town_with(LinkPath::Relayed);
         let host = cluster.host_with(game(), Config::default().migrate(migrates));
         let guests = Vec::from_iter((0..guests).map(|_| cluster.join()));
@@ -101,9 +105,9 @@ fn a_relays_restart_is_a_pause_with_no_new_host_and_no_lost_seat() {
         cluster.cx(guests[0]).send(TOWN, Town::add_coins(1));
         cluster.run_for(secs(40));
         assert_eq!(cluster.session(guests[0]).phase(), Phase::Reconnecting);
-        // The guests are back on the relay well before their host is.
-        *relay.lock().unwrap() = up();
-        cluster.run_for(secs(15));
+        // The guests are back on a relay well before their host is.
+        *relay.lock().unwrap() = RelayStatus::Connected(next.into());
+        cluster.run_for(secs(delay));
         cluster.network().heal();
         cluster.run_for(secs(3));
         cluster.settle();

@@ -50,12 +50,14 @@ impl Route {
         let bound = endpoint.bound_sockets().into_iter();
         let loopback = bound.filter_map(as_loopback).min();
 
-        // All of them, since the player moves to another if its own dies, and old tickets must find it there.
-        let mut relays = Vec::from_iter(relays);
-        relays.sort_by_key(|&url| address.relay_urls().all(|home| home != url));
+        // Until the nearest relay has been picked, it could be any of them.
+        let mut home: Vec<&RelayUrl> = address.relay_urls().collect();
+        if home.is_empty() {
+            home.extend(relays);
+        }
         Self {
             sockets: v4.chain(v6).copied().chain(loopback).collect(),
-            relays: relays
+            relays: home
                 .into_iter()
                 .take(MAX_RELAYS)
                 .map(RelayMark::of)
@@ -79,8 +81,13 @@ impl Route {
             .filter(|socket| is_unicast(socket) && !self.sockets.contains(socket))
             .filter(|socket| nearby || !socket.ip().is_loopback())
             .map(|&socket| TransportAddr::Ip(socket));
+        // Ours too, since they may have moved to it when theirs died. Not all: iroh holds up every relay's
+        // packets behind those for one that is dead.
+        let is_theirs = |url: &RelayUrl| route.relays.contains(&RelayMark::of(url));
+        let is_ours = |url: &RelayUrl| self.relays == [RelayMark::of(url)];
+        let shares_any = relays.iter().any(is_theirs);
         let relays = (relays.iter())
-            .filter(|url| route.relays.contains(&RelayMark::of(url)))
+            .filter(|url| is_theirs(url) || shares_any && is_ours(url))
             .map(|url| TransportAddr::Relay(url.clone()));
         let address = EndpointAddr::from_parts(id, sockets.chain(relays));
         (!address.is_empty()).then_some(address)

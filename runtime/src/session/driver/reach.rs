@@ -23,7 +23,12 @@ impl Driver {
             let relayed = Vec::from_iter(links.linked_players().filter(is_relayed));
             links.outage.begin(relayed, now);
         } else {
-            links.outage.end(now);
+            let has_moved = self
+                .state
+                .relay
+                .as_ref()
+                .is_some_and(|last| last.url() != status.url());
+            links.outage.end(has_moved, now);
         }
         self.state.relay = Some(status.clone());
         self.state.events.push(Event::RelayChanged { status });
