@@ -122,7 +122,17 @@ impl Roster {
     pub(crate) fn next_arrival(peers: Peers<'_>) -> Option<Arrival> {
         let session = peers.session;
         let (player, peer) = peers.links.peers().find(|&(player, peer)| {
-            let asks = |status: &Status| status.subscription_to(peers.me).is_some();
+            // A host whose key has joined from another program never asks, and must be told.
+            let is_replaced = || {
+                matches!(
+                    peers.objection(player, peer.process),
+                    Some(Refusal::Replaced)
+                )
+            };
+            let asks = |status: &Status| {
+                status.subscription_to(peers.me).is_some()
+                    || status.reign().is_some() && is_replaced()
+            };
             !session.is_present_as(player, peer.process)
                 && peers.answering(player).is_some_and(asks)
         })?;

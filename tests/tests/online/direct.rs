@@ -1,10 +1,10 @@
 //! Sessions on the built-in transport, with no service.
 
-use torchpass::{EndReason, NetError, Session, StartError};
+use torchpass::{EndReason, Identity, NetError, Session, StartError};
 
 use crate::{
-    game::{game, set_points},
-    sockets::{on_loopback, play_until_all_have, score_under_new_host, why_it_ends},
+    game::{ending, game, set_points},
+    sockets::{on_loopback, play, play_until_all_have, score_under_new_host, why_it_ends},
 };
 
 #[test]
@@ -37,5 +37,28 @@ async fn a_host_that_is_dropped_inside_a_games_runtime_hands_over() {
 
     set_points(&mut players[0], 1);
     drop(players.remove(0));
+    score_under_new_host(&mut players, 1);
+}
+
+#[test]
+fn a_host_whose_key_joins_from_another_program_is_told_so() {
+    let identity = Identity::generate();
+    let with_key = || on_loopback().identity(identity.clone());
+    let host = Session::host(game(), with_key()).unwrap();
+    let guest = Session::join(game(), &host.ticket().unwrap(), on_loopback()).unwrap();
+    let mut players = vec![host, guest];
+    set_points(&mut players[0], 1);
+    play_until_all_have(&mut players, 1);
+
+    let ticket = players[1].ticket().unwrap();
+    let mut first = players.remove(0);
+    players.push(Session::join(game(), &ticket, with_key()).unwrap());
+    let mut reason = None;
+    play(&mut players, |_| {
+        reason = ending(&first.update());
+        reason.is_some()
+    });
+
+    assert_eq!(reason, Some(EndReason::Replaced));
     score_under_new_host(&mut players, 1);
 }

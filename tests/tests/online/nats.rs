@@ -1,13 +1,19 @@
 //! The NATS lobby, against a real server.
 
-use std::{net::TcpListener, time::Duration};
-
-use torchpass::lobby::{
-    Attributes, Lobby, LobbyError, LobbyEvent, NatsConfig, NatsLobby, NewRoom, Room, RoomCode,
-    Visibility, check_conformance,
+use std::{
+    net::TcpListener,
+    time::{Duration, Instant},
 };
 
-use crate::{nats_server::Server, providers::someone, sockets::until};
+use torchpass::{
+    Browser,
+    lobby::{
+        Attributes, Lobby, LobbyError, LobbyEvent, NatsConfig, NatsLobby, NewRoom, Room, RoomCode,
+        Visibility, check_conformance,
+    },
+};
+
+use crate::{game::game, nats_server::Server, providers::someone, sockets::until};
 
 pub fn lobby(config: NatsConfig) -> NatsLobby {
     NatsLobby::new(config).unwrap()
@@ -99,4 +105,18 @@ fn a_bad_configuration_is_refused_at_once() {
     ] {
         assert!(matches!(NatsLobby::new(config), Err(LobbyError::Setup(_))));
     }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_browser_that_refreshes_in_every_frame_searches_once_a_second() {
+    let (server, started) = (Server::start(), Instant::now());
+    let mut browser = Browser::new(&game(), lobby(server.config()));
+    let mut answers = 0;
+    until(|| {
+        browser.refresh();
+        answers += u64::from(browser.poll().is_some());
+        answers == 3
+    });
+    assert!(started.elapsed() >= Duration::from_secs(2));
 }

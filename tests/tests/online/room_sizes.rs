@@ -85,3 +85,11 @@ fn a_room_that_can_be_neither_changed_nor_closed_is_replaced_after_a_migration()
     table.assert_settles();
     table.join();
 }
+
+#[test]
+fn a_room_does_not_shrink_below_those_who_are_playing() {
+    let (mut table, [host, ..]) = Table::start::<10>(Capabilities::ALL);
+    table.cluster.cx(host).set_max_players(1);
+    table.cluster.run_for(SECOND);
+    assert_eq!(table.try_join(Config::default()), Err(EndReason::Full));
+}

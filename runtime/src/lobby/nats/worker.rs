@@ -2,7 +2,10 @@
 
 use std::{future::pending, time::Duration};
 
-use tokio::{sync::mpsc, time::timeout};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep_until, timeout},
+};
 
 use super::{
     NatsConfig,
@@ -18,6 +21,8 @@ use crate::{
 };
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
+/// A search is dozens of requests, and a game may ask for one in every frame.
+const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
 const LEAVE_TIME: Duration = Duration::from_secs(1);
 /// A game that has not polled for this many leases is taken for hung, and must not hold its room.
 const HUNG_LEASES: u32 = 6;
@@ -43,6 +48,9 @@ pub(super) struct Worker {
     denials: Denials,
     session_id: RoomSessionId,
     session: Option<RoomSession>,
+    /// The search that waits for `search_at`.
+    search: Option<(String, String)>,
+    search_at: Instant,
 }
 
 /// Waits for a request until the server refuses a subject, or time is up.
@@ -67,6 +75,8 @@ impl Worker {
             denials: Denials::default(),
             session_id: RoomSessionId::default(),
             session: None,
+            search: None,
+            search_at: Instant::now(),
         }
     }
 
@@ -79,12 +89,13 @@ impl Worker {
                 }
             };
             let mut outcome = tokio::select! {
-                request = requests.recv() => match request {
-                    Some((session_id, request)) => self.obey(session_id, request).await,
-                    None => return,
-                },
-                outcome = change => outcome,
-            };
+                            request = requests.recv() => match request {
+                                Some((session_id, request)) => self.obey(session_id, request).await,
+                                None => return,
+                            },
+                            outcome = change => outcome,
+            () = sleep_until(self.search_at), if self.search.is_some() => { self.search().await; Ok(()) }
+                        };
             if let (Ok(()), Some(session)) = (&outcome, &mut self.session) {
                 let last_seen = self.shared.last_seen();
                 outcome =
@@ -112,8 +123,8 @@ impl Worker {
             self.leave(matches!(request, LobbyRequest::Close)).await;
             self.session_id = session_id;
         }
-        if let LobbyRequest::Search(key, value) = &request {
-            self.search(key, value).await;
+        if let LobbyRequest::Search(key, value) = request {
+            self.search = Some((key, value));
             return Ok(());
         }
         let is_wanted = self.shared.session_id() == session_id;
@@ -155,10 +166,14 @@ impl Worker {
         Ok(self.session.insert(session))
     }
 
-    async fn search(&mut self, key: &str, value: &str) {
+    async fn search(&mut self) {
+        let Some((key, value)) = self.search.take() else {
+            return;
+        };
+        self.search_at = Instant::now() + SEARCH_INTERVAL;
         let denials = self.denials.clone();
         let search =
-            async { listings::search(&self.connection().await?.listings, key, value).await };
+            async { listings::search(&self.connection().await?.listings, &key, &value).await };
         let found = in_time(&denials, search).await;
         if found.is_err() {
             self.connection = None;

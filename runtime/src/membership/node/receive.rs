@@ -146,13 +146,26 @@ impl Node {
         let status = self.links.peer(from).and_then(|peer| peer.status.as_ref());
         let is_hosting = status.and_then(Status::reign).is_some();
         let is_host = self.role.follows(from) || self.role.leader() == Some(from) && is_hosting;
+        // With anyone following it, a host would give any player the power to end its game.
+        let is_replaced = matches!(refusal, Refusal::Replaced) && is_hosting && self.is_lone_host();
         self.links.close(from);
         match (&mut self.join, refusal) {
             (Some(join), Refusal::OtherSession) => join.drop_lead(from),
             (None, Refusal::OtherSession) => {}
-            (join, refusal) if join.is_some() || is_host => self.exit(Exit::Refused(refusal)),
+            (join, refusal) if join.is_some() || is_host || is_replaced => {
+                self.exit(Exit::Refused(refusal))
+            }
             _ => {}
         }
+    }
+
+    fn is_lone_host(&self) -> bool {
+        let now = self.now().time;
+        let mut statuses = self
+            .links
+            .peers()
+            .filter_map(|(_, peer)| peer.fresh_status(now, &self.settings));
+        self.is_host() && !statuses.any(|status| status.follows(self.me))
     }
 
     fn handle_introduction(&mut self, from: PlayerId, mut contacts: Vec<Contact>) {

@@ -24,7 +24,8 @@ impl Driver {
     }
 
     /// On the host, sets an attribute of the room, such as its map. It survives migrations and
-    /// outages, and a [`Browser`](crate::Browser) shows it. An empty value removes it.
+    /// outages, and a [`Browser`](crate::Browser) shows it. An empty value removes it. It is one
+    /// line of text: line breaks, tabs and other control codes are replaced with U+FFFD.
     ///
     /// # Errors
     ///

@@ -113,7 +113,10 @@ impl RoomAttributes {
         };
         // A room that cannot grow must be ready for the highest limit that the game can set.
         let players = if can.attributes {
-            session.current_rules().max_players
+            session
+                .current_rules()
+                .max_players
+                .max(session.present().count() as u32)
         } else {
             MAX_PLAYERS as u32
         };

@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, mem};
 
 use super::attributes::{MAX_PLAYERS_KEY, PASSWORD_KEY, PLAYERS_KEY, RESERVED, game_label};
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
 pub struct Browser {
     lobby: Box<dyn Lobby>,
     label: String,
+    is_searching: bool,
 }
 
 impl Browser {
@@ -18,20 +19,25 @@ impl Browser {
         let mut browser = Self {
             lobby: Box::new(lobby),
             label: game_label(&game.name, &game.version),
+            is_searching: false,
         };
         browser.refresh();
         browser
     }
 
-    /// Looks again.
+    /// Looks again, unless the last answer has yet to be [polled](Self::poll). It is safe to call in every
+    /// frame: a built-in lobby puts off a search that comes too soon.
     pub fn refresh(&mut self) {
-        self.lobby.search(GAME_KEY, &self.label);
+        if !mem::replace(&mut self.is_searching, true) {
+            self.lobby.search(GAME_KEY, &self.label);
+        }
     }
 
     /// The answer, once, when it has come. This never blocks.
     pub fn poll(&mut self) -> Option<Result<Vec<OpenGame>, LobbyError>> {
         loop {
             if let LobbyEvent::Found(found) = self.lobby.poll()? {
+                self.is_searching = false;
                 return Some(
                     found.map(|rooms| rooms.into_iter().filter_map(OpenGame::of).collect()),
                 );
