@@ -5,6 +5,7 @@ mod asset;
 mod object;
 mod object_map;
 mod player;
+mod random;
 mod reference;
 mod request;
 
@@ -23,6 +24,7 @@ pub use time::{GameTime, TimeSince, TimeUntil};
 
 pub(crate) use armor::{ALPHABET, Armor, Flaw, pasted};
 pub(crate) use object_map::ObjectMap;
+pub(crate) use random::random_bytes;
 pub(crate) use request::{InputNumber, ProcessId};
 pub(crate) use term::{Term, Version};
 pub(crate) use text::printable;

@@ -8,7 +8,8 @@ use chacha20poly1305::{
 };
 use data_encoding::HEXLOWER;
 
-use super::{LobbyError, RoomCode};
+use super::RoomCode;
+use crate::ids::random_bytes;
 
 const NAME_BYTES: usize = 16;
 const NONCE_BYTES: usize = 24;
@@ -36,14 +37,14 @@ impl Seal {
 
     /// Encrypts `plain`, which grows by 40 bytes. It opens only with the same `place`, so that it
     /// cannot be passed off as another record.
-    pub(super) fn seal(&self, place: &[u8], plain: &[u8]) -> Result<Vec<u8>, LobbyError> {
-        let nonce: [u8; NONCE_BYTES] = random()?;
+    pub(super) fn seal(&self, place: &[u8], plain: &[u8]) -> Vec<u8> {
+        let nonce: [u8; NONCE_BYTES] = random_bytes();
         let payload = Payload {
             msg: plain,
             aad: place,
         };
         let sealed = self.cipher.encrypt(&nonce.into(), payload);
-        Ok([&nonce[..], &sealed.expect("a record is far below 256 GB")].concat())
+        [&nonce[..], &sealed.expect("a record is far below 256 GB")].concat()
     }
 
     /// `None` unless it was sealed with this code, for this place, and is unchanged.
@@ -54,14 +55,6 @@ impl Seal {
     }
 }
 
-/// Bytes from the system's generator, for a nonce or a code.
-pub(super) fn random<const N: usize>() -> Result<[u8; N], LobbyError> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| LobbyError::Setup(format!("there are no random numbers: {error}")))?;
-    Ok(bytes)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -69,9 +62,9 @@ mod tests {
     #[test]
     fn a_record_opens_only_unchanged_in_its_place_and_with_its_code() {
         let [ours, other] = [1, 2].map(|bits| Seal::new(&RoomCode::long_from_random(bits)));
-        let sealed = ours.seal(b"room", b"ticket").unwrap();
+        let sealed = ours.seal(b"room", b"ticket");
         assert_eq!(ours.open(b"room", &sealed).unwrap(), b"ticket");
-        assert_ne!(ours.seal(b"room", b"ticket").unwrap(), sealed);
+        assert_ne!(ours.seal(b"room", b"ticket"), sealed);
         assert_eq!(ours.open(b"member", &sealed), None);
         assert_eq!(other.open(b"room", &sealed), None);
         for at in 0..sealed.len() {

@@ -6,8 +6,7 @@ use std::{
 
 use ed25519_dalek::SigningKey;
 
-use super::random_bytes;
-use crate::ids::{Armor, Flaw, PlayerId, PlayerKey};
+use crate::ids::{Armor, Flaw, PlayerId, PlayerKey, random_bytes};
 
 const ARMOR: Armor = Armor {
     prefix: "secretkey",

@@ -7,7 +7,7 @@ mod offline;
 mod options;
 #[cfg(feature = "quic")]
 mod quic;
-mod random;
+
 mod status;
 mod transport;
 
@@ -20,7 +20,6 @@ pub(crate) use keyring::KeySource;
 pub(crate) use lane::{Inflow, Lanes, Slice};
 pub(crate) use offline::OfflineTransport;
 pub(crate) use options::NetOptions;
-pub(crate) use random::random_bytes;
 
 /// Starts the built-in transport.
 #[cfg(feature = "quic")]

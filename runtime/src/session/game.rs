@@ -3,11 +3,11 @@ use std::{any::TypeId, fmt};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    config::StartError,
     dispatch::{Dispatcher, TypeCode},
     hooks::MigratableHooks,
     methods::{Methods, Rpc},
     objects::{TypeEntry, Types},
+    start_error::StartError,
 };
 use crate::{
     input::{Input, InputKind},

@@ -25,13 +25,14 @@ mod routing;
 mod saving;
 mod signature;
 mod standalone;
+mod start_error;
 mod state;
 mod stepping;
 mod task;
 #[cfg(test)]
 mod tests;
 
-pub use config::{Config, StartError};
+pub use config::Config;
 pub use context::Context;
 pub(crate) use driver::EXIT_PATIENCE;
 pub use driver::{Driver, FieldStats, PlayerStats, Runner, Start, Stats};
@@ -48,4 +49,5 @@ pub use signature::{
     assert_argument, boxed_task,
 };
 pub use standalone::Session;
+pub use start_error::StartError;
 pub use task::{HostTask, Task};

@@ -4,11 +4,12 @@ use std::{
 };
 
 use super::{
-    config::{Config, StartError},
+    config::Config,
     context::Context,
     driver::{Driver, Runner, Start},
     event::Event,
     game::Game,
+    start_error::StartError,
 };
 use crate::{
     ids::Ref,

@@ -141,3 +141,13 @@ fn calls_cannot_pile_up_behind_a_client_that_stops_reading() {
     cluster.assert_agreement();
     assert!(cluster.cx(host).player(idler).is_some());
 }
+
+#[test]
+fn a_short_slice_or_a_receipt_for_nothing_drops_the_sender() {
+    for message in [&[224, 0][..], &[226, 0, 0, 0, 0], &[226, 1, 0, 0, 0]] {
+        let mut cluster = Cluster::new(1, game);
+        let [host, _, liar] = cluster.start();
+        send(&cluster, liar, host, message);
+        assert_dropped(&mut cluster, liar, "a bad message");
+    }
+}

@@ -338,3 +338,31 @@ fn a_saved_game_keeps_what_steps_have_made() {
         .unwrap();
     assert_eq!((fired.len(), bullets(&cluster.cx(loaded))), (1, fired));
 }
+
+#[derive(Migratable, Default)]
+struct Dial {
+    #[sync(predicted, precision = 0.1, on_change = turned)]
+    angle: f32,
+}
+
+#[torchpass::methods]
+impl Dial {
+    #[input]
+    fn turn(&mut self, _: &mut Context, keys: &Keys, _: Duration) {
+        self.angle += f32::from(keys.walk);
+    }
+
+    fn turned(&mut self, _: &mut Context, _: f32) {}
+}
+
+#[test]
+fn a_predicted_value_arrives_though_the_last_one_rounds_to_it() {
+    let mut cluster = Cluster::new(1, || Game::new("dials", "1").player::<Dial>());
+    let [host, guest] = cluster.start();
+    let dial = Ref::<Dial>::player(host);
+    for angle in [1.03, 1.0] {
+        cluster.cx(host).get_mut(dial).unwrap().angle = angle;
+        cluster.run_for(SECOND);
+        assert_eq!(cluster.cx(guest).get(dial).unwrap().angle, angle);
+    }
+}

@@ -12,8 +12,8 @@ use super::{
 use crate::{
     ids::PlayerId,
     lobby::{
-        Attributes, LobbyError, MAX_KEY_BYTES, MAX_ROOM_ATTRIBUTES, MAX_VALUE_BYTES, RoomCode,
-        Visibility, seal::Seal,
+        Attributes, MAX_KEY_BYTES, MAX_ROOM_ATTRIBUTES, MAX_VALUE_BYTES, RoomCode, Visibility,
+        seal::Seal,
     },
 };
 
@@ -109,17 +109,17 @@ impl RoomKey {
         sender: SenderId,
         beacon: &Beacon,
         visibility: Visibility,
-    ) -> Result<Vec<u8>, LobbyError> {
+    ) -> Vec<u8> {
         let plain = postcard::to_stdvec(beacon).expect("a beacon is plain data");
         let mut bytes = compress_to_vec(&plain, COMPRESSION_LEVEL);
         let envelope = match visibility {
             Visibility::Listed => Envelope::Open(self.code.clone(), &bytes),
             Visibility::Unlisted => {
-                bytes = self.seal.seal(&sender.0.to_le_bytes(), &bytes)?;
+                bytes = self.seal.seal(&sender.0.to_le_bytes(), &bytes);
                 Envelope::Sealed(&bytes)
             }
         };
-        Ok(postcard::to_stdvec(&envelope).expect("an envelope is plain data"))
+        postcard::to_stdvec(&envelope).expect("an envelope is plain data")
     }
 
     /// `None` unless it is a sound beacon of this room.

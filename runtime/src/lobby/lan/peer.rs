@@ -72,7 +72,7 @@ impl Peer {
         }
         match (request, &mut self.stay) {
             (Request::Create(me, room), _) => self.start_stay(Stay::open(me, room, now)),
-            (Request::Join(me, code), _) => self.start_stay(Stay::join(me, code, now)),
+            (Request::Join(me, code), _) => self.stay = Some(Stay::join(me, code, now)),
             (Request::Search(key, value), _) => self.search = Some((key, value)),
             (Request::Leave | Request::Close, _) | (_, None) => {}
             (Request::SetAttributes(new), Some(stay)) => stay.set_attributes(new),

@@ -12,10 +12,8 @@ use super::{
     timing::{JOIN_TIME, OWNER_LEASE, ROLL_CALL},
 };
 use crate::{
-    ids::PlayerId,
-    lobby::{
-        Attributes, LobbyError, LobbyEvent, NewRoom, Room, RoomCode, Visibility, seal::random,
-    },
+    ids::{PlayerId, random_bytes},
+    lobby::{Attributes, LobbyError, LobbyEvent, NewRoom, Room, RoomCode, Visibility},
 };
 
 /// How long a joiner waits for the rest of a beacon. The session itself waits 10 s.
@@ -46,9 +44,12 @@ pub(super) struct Stay {
 }
 
 impl Stay {
-    pub(super) fn join(player: PlayerId, code: RoomCode, now: Instant) -> Result<Self, LobbyError> {
-        let (key, sender) = (RoomKey::new(code), SenderId(u64::from_le_bytes(random()?)));
-        Ok(Self {
+    pub(super) fn join(player: PlayerId, code: RoomCode, now: Instant) -> Self {
+        let (key, sender) = (
+            RoomKey::new(code),
+            SenderId(u64::from_le_bytes(random_bytes())),
+        );
+        Self {
             announcer: Announcer::new(key.name(), sender),
             key,
             player,
@@ -60,7 +61,7 @@ impl Stay {
             ownership: Ownership::new(sender),
             is_edited: false,
             said: None,
-        })
+        }
     }
 
     pub(super) fn open(player: PlayerId, room: NewRoom, now: Instant) -> Result<Self, LobbyError> {
@@ -68,7 +69,11 @@ impl Stay {
             let cause = "the room has too many attributes, or one that is too long";
             return Err(LobbyError::Setup(cause.into()));
         }
-        let mut stay = Self::join(player, room.code_or(u128::from_le_bytes(random()?)), now)?;
+        let mut stay = Self::join(
+            player,
+            room.code_or(u128::from_le_bytes(random_bytes())),
+            now,
+        );
         // A random code is taken about once in a billion for each room, which is not worth a wait.
         stay.phase = Phase::Opening(room.code.map_or(now, |_| now + ROLL_CALL));
         stay.visibility = Some(room.visibility);
@@ -147,7 +152,7 @@ impl Stay {
         if let Some(visibility) = self.visibility
             && self.said.as_ref() != Some(&beacon)
         {
-            let message = self.key.write(self.sender, &beacon, visibility)?;
+            let message = self.key.write(self.sender, &beacon, visibility);
             self.announcer.say(message, beacon.beat());
             self.said = Some(beacon);
         }
@@ -163,7 +168,7 @@ impl Stay {
             Presence::Left
         });
         let visibility = self.said.and(self.visibility)?;
-        let message = self.key.write(self.sender, &beacon, visibility).ok()?;
+        let message = self.key.write(self.sender, &beacon, visibility);
         self.announcer.say_last(message);
         Some(self.announcer)
     }

@@ -147,7 +147,7 @@ fn a_page_that_is_cut_or_out_of_bounds_is_ignored() {
 fn an_unlisted_beacon_is_read_only_whole_with_its_code_and_from_its_sender() {
     let [key, other] = [1, 2].map(|bits| RoomKey::new(RoomCode::long_from_random(bits)));
     let said = beacon(Attributes::from([("ticket".into(), "secret".into())]));
-    let sealed = key.write(SENDER, &said, Visibility::Unlisted).unwrap();
+    let sealed = key.write(SENDER, &said, Visibility::Unlisted);
     assert!(key.read(SENDER, &sealed) == Some((said, Visibility::Unlisted)));
     assert!(RoomKey::shown_in(&sealed).is_none());
     assert!(other.read(SENDER, &sealed).is_none());
@@ -158,7 +158,7 @@ fn an_unlisted_beacon_is_read_only_whole_with_its_code_and_from_its_sender() {
 #[test]
 fn the_largest_beacon_arrives_in_any_order_and_a_larger_one_is_ignored() {
     let key = RoomKey::new(RoomCode::from_random(1));
-    let write = |beacon: &Beacon| key.write(SENDER, beacon, Visibility::Listed).unwrap();
+    let write = |beacon: &Beacon| key.write(SENDER, beacon, Visibility::Listed);
     let mut largest = beacon(noise(56));
     largest.attributes = noise(33);
     let (mut announcer, now) = (Announcer::new(key.name(), SENDER), Instant::now());

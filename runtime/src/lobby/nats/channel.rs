@@ -85,7 +85,7 @@ impl RoomChannel {
 
     pub(super) async fn send(&self, heartbeat: &Heartbeat) -> Result<(), LobbyError> {
         let subject = format!("{}.{HEARTBEAT}.{}", self.rooms.name, self.seal.name());
-        let payload = self.encode(HEARTBEAT, heartbeat)?;
+        let payload = self.encode(HEARTBEAT, heartbeat);
         self.client
             .publish(subject, payload.into())
             .await
@@ -123,7 +123,7 @@ impl RoomChannel {
             headers.insert(NATS_MESSAGE_ID, format!("{}.{revision}", self.seal.name()));
         }
         let payload = match &record {
-            Some(record) => self.encode(RECORD, record)?,
+            Some(record) => self.encode(RECORD, record),
             None => Vec::new(),
         };
         let (context, subject) = (&self.rooms.context, self.rooms.subject(self.seal.name()));
@@ -147,7 +147,7 @@ impl RoomChannel {
         Stored { revision, record }
     }
 
-    fn encode(&self, kind: &str, value: &impl Serialize) -> Result<Vec<u8>, LobbyError> {
+    fn encode(&self, kind: &str, value: &impl Serialize) -> Vec<u8> {
         let mut json = serde_json::to_vec(value).expect("records have text keys");
         json.resize(json.len().next_multiple_of(PADDING_BYTES), b' ');
         self.seal.seal(kind.as_bytes(), &json)

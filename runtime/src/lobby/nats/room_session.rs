@@ -13,8 +13,8 @@ use super::{
     view::View,
 };
 use crate::{
-    ids::PlayerId,
-    lobby::{Attributes, Departure, LobbyError, LobbyEvent, NewRoom, RoomCode, seal::random},
+    ids::{PlayerId, random_bytes},
+    lobby::{Attributes, Departure, LobbyError, LobbyEvent, NewRoom, RoomCode},
 };
 
 const HEARTBEATS_PER_LEASE: u32 = 4;
@@ -45,7 +45,7 @@ impl RoomSession {
         player: PlayerId,
         code: RoomCode,
     ) -> Result<Self, LobbyError> {
-        let nonce = u64::from_le_bytes(random()?);
+        let nonce = u64::from_le_bytes(random_bytes());
         let me = MemberId { player, nonce };
         let mut session = Self {
             channel: RoomChannel::open(connection, &code).await?,

@@ -16,8 +16,8 @@ use super::{
     shared::{RoomSessionId, SharedLobbyState},
 };
 use crate::{
-    ids::PlayerId,
-    lobby::{Attributes, LobbyError, LobbyEvent, NewRoom, RoomCode, seal::random},
+    ids::{PlayerId, random_bytes},
+    lobby::{Attributes, LobbyError, LobbyEvent, NewRoom, RoomCode},
 };
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
@@ -152,7 +152,7 @@ impl Worker {
         let mut tries = 0;
         loop {
             tries += 1;
-            let code = room.code_or(u128::from_le_bytes(random()?));
+            let code = room.code_or(u128::from_le_bytes(random_bytes()));
             match self.open(me, code).await?.create(room).await {
                 Err(LobbyError::CodeTaken(_)) if room.code.is_none() && tries < CODE_TRIES => {}
                 outcome => return outcome,

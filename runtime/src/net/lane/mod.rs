@@ -99,7 +99,9 @@ impl Lanes {
             TransportEvent::Connected(peer) => drop(self.lanes.insert(*peer, Lane::default())),
             TransportEvent::Disconnected(peer) => drop(self.lanes.remove(peer)),
             TransportEvent::Message(peer, bytes) => {
-                if let Some(slice) = Slice::parse(bytes) {
+                // The session takes any other for a bad message, so a flood of slices is no way round its limits.
+                if let Some(slice) = Slice::parse(bytes).filter(|slice| self.is_sound(*peer, slice))
+                {
                     return Some(match self.handle_slice(*peer, slice) {
                         Some(whole) => TransportEvent::Message(*peer, whole),
                         None => TransportEvent::Heard(*peer),
@@ -109,6 +111,16 @@ impl Lanes {
             _ => {}
         }
         Some(event)
+    }
+
+    fn is_sound(&self, peer: PlayerId, slice: &Slice<'_>) -> bool {
+        match *slice {
+            Slice::Data { .. } => true,
+            Slice::Receipt(count) => self
+                .lanes
+                .get(&peer)
+                .is_some_and(|it| it.outflow.expects_receipt(count)),
+        }
     }
 
     /// Returns the message that this completes.

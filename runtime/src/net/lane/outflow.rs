@@ -64,9 +64,13 @@ impl Outflow {
         Some(slice)
     }
 
+    pub(super) fn expects_receipt(&self, count: u32) -> bool {
+        (1..=self.in_lane.len()).contains(&(count as usize))
+    }
+
     /// In each round trip the window doubles, unless the lane shows a queue, and then it halves.
     pub(super) fn handle_receipt(&mut self, count: u32, now: Duration) {
-        let count = self.in_lane.len().min(count as usize);
+        let count = count as usize;
         let Some(sent_at) = self.in_lane.drain(..count).next_back() else {
             return;
         };

@@ -22,9 +22,13 @@ pub(crate) enum Slice<'a> {
 impl<'a> Slice<'a> {
     pub(crate) fn parse(message: &'a [u8]) -> Option<Self> {
         match message.split_first()? {
-            (&tag @ (MORE | LAST), bytes) => Some(Self::Data {
+            (&MORE, bytes) if bytes.len() == SLICE_BYTES => Some(Self::Data {
                 bytes,
-                is_last: tag == LAST,
+                is_last: false,
+            }),
+            (&LAST, bytes) => Some(Self::Data {
+                bytes,
+                is_last: true,
             }),
             (&RECEIPT, count) => Some(Self::Receipt(u32::from_le_bytes(count.try_into().ok()?))),
             _ => None,

@@ -13,10 +13,7 @@ use iroh::{
     endpoint::{Connection, RecvStream, SendStream},
 };
 
-use crate::{
-    ids::{PlayerId, PlayerKey},
-    net::random_bytes,
-};
+use crate::ids::{PlayerId, PlayerKey, random_bytes};
 
 /// The longest that a dial, or a caller's handshake, may take.
 pub(super) const DEADLINE: Duration = Duration::from_secs(4);

@@ -17,8 +17,8 @@ use tokio::{
 };
 
 use crate::{
-    ids::printable,
-    net::{NetError, NetOptions, RelayError, RelayStatus, Relays, random_bytes},
+    ids::{printable, random_bytes},
+    net::{NetError, NetOptions, RelayError, RelayStatus, Relays},
 };
 
 const KNOCK_TIME: Duration = Duration::from_secs(3);

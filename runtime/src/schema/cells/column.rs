@@ -33,6 +33,7 @@ pub(in super::super) fn field<A: Access>(
                 access,
                 grid,
                 is_exact: false,
+                is_predicted: spec.is_predicted,
             },
             OnGrid::new(grid),
             shape,

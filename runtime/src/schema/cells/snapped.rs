@@ -14,6 +14,8 @@ pub(super) struct Snapped<A> {
     pub(super) access: A,
     pub(super) grid: Grid,
     pub(super) is_exact: bool,
+    /// Its cells may lie off the grid, so a live value that rounds to a cell can be an older cell.
+    pub(super) is_predicted: bool,
 }
 
 impl<A: Access> Access for Snapped<A> {
@@ -36,7 +38,8 @@ impl<A: Access> Access for Snapped<A> {
         handles: &Handles,
         old: Option<&mut OldValues>,
     ) -> bool {
-        !same_cell(cell, &self.read(live, handles)) && self.access.restore(cell, live, handles, old)
+        let is_writers = !self.is_predicted && same_cell(cell, &self.read(live, handles));
+        !is_writers && self.access.restore(cell, live, handles, old)
     }
 
     fn overwrite(self, cells: &[A::Cell], rows: &mut [LiveRow<'_>], handles: &Handles) -> bool {

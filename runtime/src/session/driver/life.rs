@@ -2,18 +2,19 @@
 
 use super::{Driver, side::Side};
 use crate::{
-    ids::LocalTime,
+    ids::{LocalTime, random_bytes},
     membership::{Message, Node, Urgency},
-    net::{Lanes, random_bytes},
+    net::Lanes,
     replica::Snapshot,
     session::{
         client::ClientLoop,
-        config::{Config, StartError},
+        config::Config,
         ending::EndReason,
         event::Event,
         game::Game,
         host::HostLoop,
         room::RoomKeeper,
+        start_error::StartError,
         state::{Shared, State},
     },
     store::Store,

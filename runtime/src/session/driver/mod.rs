@@ -1,9 +1,10 @@
 //! One update: moves bytes between the transport and the node, and runs the host's loop or the
 //! client's.
 
+mod connectivity;
 mod frames;
 mod life;
-mod reach;
+
 mod receive;
 mod room;
 mod runner;

@@ -5,8 +5,8 @@ use crate::{
     ids::{Contact, PlayerId},
     lobby::{Announcement, Room, RoomCode},
     session::{
-        config::StartError,
         room::{AttributeError, RoomKeeper},
+        start_error::StartError,
     },
 };
 

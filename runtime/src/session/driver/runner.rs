@@ -17,11 +17,12 @@ use crate::{
     replica::{Snapshot, SnapshotError, TypeIndex},
     schema::Handle,
     session::{
-        config::{Config, StartError},
+        config::Config,
         context::{Caller, Context},
         event::Event,
         game::Game,
         objects::{Sight, Step},
+        start_error::StartError,
     },
     smoothing::Smooth,
     store::{Edit, Store},
