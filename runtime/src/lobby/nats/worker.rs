@@ -23,7 +23,8 @@ use crate::{
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 /// A search is dozens of requests, and a game may ask for one in every frame.
 const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
-const LEAVE_TIME: Duration = Duration::from_secs(1);
+/// A crowd that leaves together takes several writes, and the last of them must still unlist the room.
+const LEAVE_TIME: Duration = Duration::from_secs(4);
 /// A game that has not polled for this many leases is taken for hung, and must not hold its room.
 const HUNG_LEASES: u32 = 6;
 /// Times to try a random code, each of which is taken about once in a billion for each room.
