@@ -24,6 +24,7 @@ struct Drone {
     wounds: u32,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Drone {
     fn on_host_update(&mut self, _: &mut Context, dt: Duration) {
         self.x += 8.0 * dt.as_secs_f32();

@@ -13,6 +13,7 @@ struct Turret {
     shots: u32,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Turret {
     fn on_spawn(&mut self, cx: &mut Context) {
         let entity = cx.entity(cx.this::<Self>()).unwrap();
@@ -48,6 +49,7 @@ struct Referee {
     seconds: u32,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Referee {
     fn on_player_joined(&mut self, cx: &mut Context, player: PlayerId) {
         let pawn = cx.spawn(unit(100));

@@ -166,6 +166,7 @@ fn a_spawn_hook_sets_up_the_levels_entity_and_not_its_stand_in() {
     #[migratable(hooks)]
     struct Lamp;
 
+    #[torchpass::check]
     impl MigratableHooks for Lamp {
         fn on_spawn(&mut self, cx: &mut Context) {
             let entity = cx.entity(cx.this::<Self>()).unwrap();

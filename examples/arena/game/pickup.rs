@@ -57,11 +57,8 @@ impl Pickup {
         Ok(())
     }
 
-    #[rpc(host)]
-    fn respawn(&mut self, cx: &mut Context) {
-        // Any player can send a host RPC. A timer's comes from the host.
-        if cx.sender() == cx.host() {
-            self.is_taken = false;
-        }
+    #[rpc(host, from_host)]
+    fn respawn(&mut self, _cx: &mut Context) {
+        self.is_taken = false;
     }
 }

@@ -1,61 +1,52 @@
-//! The lints: `#[check]`, and what `#[methods]` and the derive do for them.
-//!
-//! `items` finds the functions. `flow` and `expr` walk a body, with `gate` to read its conditions
-//! and `scope` to track its variables. `state` and `work` are the rules. They `ask` the compiler
-//! about types through dead code, whose tokens are in `probe`.
+//! Runs the rules of `torchpass_lints` for `#[check]`, `#[methods]` and the derive.
 
-mod ask;
-mod code;
-mod expr;
 mod fields;
-mod flow;
-mod gate;
-mod items;
-mod probe;
-mod scope;
-mod state;
-mod syntax;
-mod work;
+mod neighbours;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Item, ItemImpl, Path, Stmt, visit_mut::VisitMut};
+use torchpass_lints::{Allowed, Crate, CrateId, Extent, Pass, Program, marks};
 
 use crate::{errors::Errors, grouping::Ungroup, keys, manifest::Manifest, paths};
-use code::Allowed;
-use gate::{Gate, Side};
-use work::Restarted;
 
 pub(crate) use fields::fields;
-pub(crate) use items::{Role, is_ours};
 
-/// What lasts through the check of one item.
-struct Checker {
-    /// The path of the runtime's lint module.
-    lint: TokenStream,
-    errors: Errors,
-    restarted: Restarted,
-}
-
-impl Checker {
-    fn new(krate: &Path) -> Self {
-        Self {
-            lint: quote!(#krate::__private::lint),
-            errors: Errors::default(),
-            restarted: Restarted::default(),
-        }
-    }
-}
-
-/// What the crate's manifest allows, and an item to emit so that a change to it is noticed.
+/// What the whole crate allows, and an item to emit so that a change to its manifest is noticed.
 fn crate_settings(errors: &mut Errors) -> (Allowed, Option<TokenStream>) {
     let manifest = Manifest::read();
     let wanted = manifest.lints.map_err(|it| errors.at(quote!(), it));
     let allowed = match wanted {
-        Ok(true) => Allowed::default(),
-        Ok(false) | Err(()) => Allowed::ALL,
+        Ok(true) if Pass::current() != Some(Pass::Plain) => Allowed::default(),
+        _ => Allowed::ALL,
     };
     (allowed, manifest.track())
+}
+
+/// Adds probes to an item. Returns it, and what to emit beside it.
+fn probe(
+    item: Item,
+    krate: &Path,
+    is_host_only: bool,
+    allowed: Allowed,
+    errors: &mut Errors,
+) -> (Item, TokenStream) {
+    let mut sight = [Crate {
+        items: vec![item],
+        dependencies: Vec::new(),
+        is_test: false,
+        is_host_only,
+        allowed,
+    }];
+    let mut program = Program::survey(&mut sight, Extent::Item);
+    program.consult(neighbours::program);
+    let [Crate { items, .. }] = &mut sight;
+    let mut mistakes = program.probe(CrateId(0), items, krate, |_| {});
+    let mut item = items.remove(0);
+
+    let marks = marks::finish(&mut item, &quote!(#krate::__private::lint), &mut mistakes);
+    errors.extend(mistakes);
+    (item, marks)
 }
 
 pub(crate) fn check(keys: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -65,10 +56,9 @@ pub(crate) fn check(keys: TokenStream, tokens: TokenStream) -> TokenStream {
     };
     Ungroup.visit_item_mut(&mut item);
     let mut errors = Errors::default();
-    let (krate, side) = check_keys(keys, &mut errors);
+    let (krate, is_host_only) = check_keys(keys, &mut errors);
     let (allowed, mut tracker) = crate_settings(&mut errors);
-    let mut checker = Checker::new(&krate);
-    checker.item(&mut item, side, allowed);
+    let (mut item, marks) = probe(item, &krate, is_host_only, allowed, &mut errors);
 
     match &mut item {
         // A method cannot have an unnamed constant beside it.
@@ -85,30 +75,34 @@ pub(crate) fn check(keys: TokenStream, tokens: TokenStream) -> TokenStream {
             errors.at(quote!(), message);
         }
     }
-    let found = checker.errors;
-    quote!(#item #tracker #errors #found)
+    quote!(#item #marks #tracker #errors)
 }
 
-fn check_keys(list: TokenStream, errors: &mut Errors) -> (Path, Side) {
-    let (mut krate, mut side) = (paths::default_crate(), Side::Any);
+/// The runtime's path, and whether all of the item is host-only.
+fn check_keys(list: TokenStream, errors: &mut Errors) -> (Path, bool) {
+    let (mut krate, mut is_host_only) = (paths::default_crate(), false);
     for key in keys::distinct(keys::split(list, errors), errors) {
         match key.name().as_str() {
             "host" => {
                 key.flag(errors);
-                side = Side::Host(Gate::DECLARED);
+                is_host_only = true;
             }
             "crate" => krate = paths::given_crate(&key, errors),
             _ => drop(key.unknown("torchpass::check", &["host", "crate"], errors)),
         }
     }
-    (krate, side)
+    (krate, is_host_only)
 }
 
-/// Checks a `#[methods]` block, whose items have these roles. Returns what to emit beside it.
-pub(crate) fn check_methods(block: &mut ItemImpl, roles: &[Role], krate: &Path) -> TokenStream {
-    let mut checker = Checker::new(krate);
-    let (allowed, tracker) = crate_settings(&mut checker.errors);
-    checker.impl_block(block, &Side::Any, allowed, roles);
-    let errors = checker.errors;
-    quote!(#tracker #errors)
+/// Checks a `#[methods]` block that still has its declarations. Returns it, and what to emit beside it.
+pub(crate) fn check_methods(
+    block: ItemImpl,
+    krate: &Path,
+    errors: &mut Errors,
+) -> (ItemImpl, TokenStream) {
+    let (allowed, tracker) = crate_settings(errors);
+    match probe(block.into(), krate, false, allowed, errors) {
+        (Item::Impl(block), marks) => (block, quote!(#marks #tracker)),
+        _ => unreachable!("probes do not change the kind of an item"),
+    }
 }

@@ -10,9 +10,9 @@ mod sender;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ImplItemFn, Item, ItemImpl, Path, visit_mut::VisitMut};
+use torchpass_lints::is_ours;
 
 use crate::{errors::Errors, grouping::Ungroup, keys, lint, paths};
-use model::Declared;
 
 /// Emits usable code even after a mistake, so that one mistake gives one message.
 pub(crate) fn methods(keys: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -30,11 +30,10 @@ pub(crate) fn methods(keys: TokenStream, tokens: TokenStream) -> TokenStream {
         Err(_) => return tokens,
     };
     Ungroup.visit_item_impl_mut(&mut block);
-    block.attrs.retain(|it| !lint::is_ours(it, "check"));
+    block.attrs.retain(|it| !is_ours(it, "check"));
 
+    let (mut block, lints) = lint::check_methods(block, &krate, &mut errors);
     let declared = parse::take_declarations(&mut block, &mut errors);
-    let roles: Vec<_> = declared.iter().map(Declared::role).collect();
-    let lints = lint::check_methods(&mut block, &roles, &krate);
     let hooked_up = is_impl_migratable(&block).then(|| hook_up::by_hand(&mut block, &krate));
     let registration = expand::all(&mut block, &declared, &krate);
     quote!(#block #registration #hooked_up #lints #errors)

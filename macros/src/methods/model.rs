@@ -2,8 +2,6 @@
 
 use syn::{Ident, LitStr, Type};
 
-use crate::lint::Role;
-
 /// What one item of the block is.
 pub(super) enum Declared {
     Ordinary,
@@ -18,16 +16,6 @@ pub(super) enum Declared {
     AsyncStep,
     /// Any other declaration with a mistake.
     Broken,
-}
-
-impl Declared {
-    pub(super) fn role(&self) -> Role {
-        match self {
-            Self::Rpc(rpc) if rpc.target == Target::Host => Role::HostRpc,
-            Self::HostTask | Self::AsyncStep | Self::Duplicate | Self::Broken => Role::HostTask,
-            Self::Ordinary | Self::Step | Self::Rpc(_) | Self::BrokenRpc(_) => Role::Ordinary,
-        }
-    }
 }
 
 pub(super) struct Rpc {

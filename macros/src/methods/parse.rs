@@ -6,6 +6,7 @@ use quote::format_ident;
 use syn::{
     Attribute, FnArg, ImplItem, ItemImpl, LitStr, Meta, Pat, PatType, Signature, ext::IdentExt,
 };
+use torchpass_lints::{is_declaration, is_ours};
 
 use super::{
     check,
@@ -14,7 +15,6 @@ use super::{
 use crate::{
     errors::Errors,
     keys::{self, Key},
-    lint::is_ours,
 };
 
 const KEYS: &[&str] = &[
@@ -40,12 +40,7 @@ pub(super) fn take_declarations(block: &mut ItemImpl, errors: &mut Errors) -> Ve
             ImplItem::Macro(call) => (&mut call.attrs, None),
             _ => return Declared::Ordinary,
         };
-        let is_declaration = |it: &mut Attribute| {
-            ["rpc", "host_task", "input"]
-                .iter()
-                .any(|name| is_ours(it, name))
-        };
-        let ours: Vec<_> = attributes.extract_if(.., is_declaration).collect();
+        let ours: Vec<_> = attributes.extract_if(.., |it| is_declaration(it)).collect();
         let Some((attribute, extra)) = ours.split_first() else {
             return Declared::Ordinary;
         };

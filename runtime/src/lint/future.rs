@@ -5,7 +5,7 @@
 //! the game's build. This probe waits for the one choice that the compiler makes after all inference:
 //! whether a closure captures by value or by reference.
 //!
-//! In `judge(|| coin.spend())`, the closure borrows a coin that is `Copy` and owns one that is not.
+//! In `judge(message, || coin.spend())`, the closure borrows a coin that is `Copy` and owns one that is not.
 //! The first is only `Unpin` and the second only `Send`, which picks the type that `judge` returns.
 //! That is too late for a deprecation, so the warning is an unused `#[must_use]` value.
 
@@ -35,18 +35,16 @@ impl<T> Coin<T> {
 /// The verdict that says nothing.
 pub struct NotAFuture;
 
-/// The verdict that warns.
-#[must_use = "TP006: this call returns a future in host-only code, and its work will never finish \
-              if the host leaves first. Use a `#[host_task]`, or start it again in `on_became_host`."]
-pub struct FutureInHostOnlyCode;
+/// A verdict that warns, by being `#[must_use]`.
+pub trait Loud {}
 
 /// Exactly one verdict fits a closure that spends a coin.
-pub trait Earns<Verdict> {}
+pub trait Earns<Message, Verdict> {}
 
-impl<Closure: Send> Earns<NotAFuture> for Closure {}
-impl<Closure: Unpin> Earns<FutureInHostOnlyCode> for Closure {}
+impl<Closure: Send, Message> Earns<Message, NotAFuture> for Closure {}
+impl<Closure: Unpin, Message: Loud> Earns<Message, Message> for Closure {}
 
 /// The verdict. It is boxed because an enclosing closure needs each expression's outermost type.
-pub fn judge<Verdict>(_: impl Earns<Verdict>) -> Box<Verdict> {
+pub fn judge<Message, Verdict>(_: Message, _: impl Earns<Message, Verdict>) -> Box<Verdict> {
     never()
 }

@@ -3,7 +3,12 @@
 //! A question is a ladder of types, each of which derefs to the next. Method lookup climbs it and
 //! stops at the first rung whose bounds hold. The top rung has no bounds, and says no.
 
-use std::{marker::PhantomData, ops::Deref};
+use std::{
+    marker::PhantomData,
+    ops::Deref,
+    thread::JoinHandle,
+    time::{Instant, SystemTime},
+};
 
 use super::{Quiet, Warn, never};
 
@@ -16,7 +21,41 @@ pub enum Authority {}
 /// The mark of a type whose `invoke` and `spawn_task` start work on this machine alone.
 pub enum Scheduler {}
 
-/// The mark of a struct with a field, named by its hash, to which the lint with this number applies.
+/// The mark of a type that is `Migratable`.
+pub enum Migrates {}
+
+/// The mark of a type that implements `MigratableHooks`.
+pub enum Hooks {}
+
+/// The mark of a type on whose `impl MigratableHooks` the lints have run.
+pub enum CheckedHooks {}
+
+/// The mark of a thread's handle.
+pub enum Thread {}
+
+/// The mark of a type whose `elapsed` reads a clock.
+pub enum Clock {}
+
+/// The mark of a [`Clock`] that counts from the start of this program.
+pub enum OwnClock {}
+
+/// The mark of Bevy's `Timer` and `Stopwatch`.
+pub enum Countdown {}
+
+/// The mark of Bevy's `Local`.
+pub enum SystemLocal {}
+
+/// The mark of Bevy's components and resources.
+pub enum Stored {}
+
+/// The mark of those of them that `sync_serde` may sync.
+pub enum StoredAsSerde {}
+
+impl<T> Has<Thread> for JoinHandle<T> {}
+impl Has<Clock> for Instant {}
+impl Has<Clock> for SystemTime {}
+
+/// The mark of a type with a field or an RPC, named by its hash, to which the lint with this number applies.
 pub enum Watched<const FIELD: u64, const LINT: u8> {}
 
 /// Whether a `T` has the mark behind this many pointers, or more.

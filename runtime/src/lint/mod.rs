@@ -2,18 +2,20 @@
 //!
 //! A macro sees tokens but no types, and stable Rust lets it raise no warning. So beside each
 //! suspect token it writes a *probe*: dead code that asks the compiler a question about a type. The
-//! answer is [`Warn`] or [`Quiet`]. Both have a method for each lint, and those of `Warn` are
-//! deprecated, with the lint's message as the note.
+//! answer is [`Warn`] or [`Quiet`]. The probe offers it a value with a deprecated method, whose note is the
+//! lint's message, and only `Warn` hands that back.
 
 mod answer;
 mod contents;
 mod future;
 mod marks;
+mod spy;
 
 pub use answer::{Quiet, Warn};
 pub use contents::{Players, Timers, holds};
-pub use future::judge;
-pub use marks::{Authority, Has, Scheduler, Watched, has, itself_has, points_to};
+pub use future::{Loud, judge};
+pub use marks::*;
+pub use spy::{key, spy, tie, twin};
 
 /// Starts a probe. The compiler checks the types of code after this, but not its borrows or moves,
 /// and then discards it.
@@ -23,6 +25,16 @@ pub fn never() -> ! {
 
 /// A reference to a place that a probe could only name by address, such as a packed field.
 pub fn place<'a, T: ?Sized>(_: *const T) -> &'a T {
+    never()
+}
+
+/// A reference to a value of any type.
+pub fn conjure<'a, T: ?Sized>() -> &'a T {
+    never()
+}
+
+/// What a `for` or a `?` would take out of a value.
+pub fn item<I: IntoIterator>(_: I) -> I::Item {
     never()
 }
 

@@ -99,6 +99,7 @@ pub struct Shaker {
     pub bytes_per_tick: usize,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Shaker {
     fn on_host_update(&mut self, cx: &mut Context, _: Duration) {
         if self.bytes_per_tick == 0 {
@@ -173,6 +174,7 @@ fn unit(vector: [f32; 3]) -> [f32; 3] {
     vector.map(|it| it / length.max(f32::EPSILON))
 }
 
+#[torchpass::check]
 impl MigratableHooks for Flier {
     fn on_host_update(&mut self, _: &mut Context, dt: Duration) {
         let (mut rng, dt) = (Rng::with_seed(self.dice), dt.as_secs_f32());

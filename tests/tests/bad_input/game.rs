@@ -42,6 +42,7 @@ pub struct Round {
     pub heard: usize,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Round {
     fn on_session_start(&mut self, _: &mut Context) {
         self.plan = PLAN.to_owned();
@@ -103,6 +104,7 @@ pub struct Unit {
     pub moves: usize,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Unit {
     fn on_spawn(&mut self, cx: &mut Context) {
         let body = Body(self.health.unsigned_abs().into());

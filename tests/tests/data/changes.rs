@@ -23,6 +23,7 @@ struct Lamp {
     hosts_seen: u32,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Lamp {
     fn on_host_changed(&mut self, _: &mut Context, _: PlayerId, _: PlayerId) {
         self.hosts_seen += 1;

@@ -196,6 +196,7 @@ fn a_timer_whose_arguments_no_longer_fit_is_refused_before_any_hook_runs() {
     #[derive(Migratable, Default)]
     #[migratable(hooks)]
     struct Hero(#[sync] i8);
+    #[torchpass::check]
     impl MigratableHooks for Hero {
         fn on_spawn(&mut self, _: &mut Context) {
             panic!("the game was touched");

@@ -79,6 +79,7 @@ pub struct Unit {
 /// No machine gives a unit with this number a body of its own accord.
 const LATE: u8 = 99;
 
+#[torchpass::check]
 impl MigratableHooks for Unit {
     fn on_spawn(&mut self, cx: &mut Context) {
         if self.number != LATE {

@@ -24,6 +24,7 @@ pub struct Quest {
     hooks: Vec<&'static str>,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Quest {
     fn on_session_start(&mut self, _: &mut Context) {
         self.hooks.push("start");

@@ -119,6 +119,7 @@ pub const BULLET_STEPS: u32 = 120;
 
 #[torchpass::methods]
 impl Pawn {
+    #[torchpass(allow(TP014, reason = "the tests watch such writes be undone"))]
     #[input]
     fn drive(&mut self, cx: &mut Context, keys: &Keys, dt: Duration) {
         self.at += f32::from(keys.walk.signum()) * WALK * dt.as_secs_f32();
@@ -200,6 +201,7 @@ impl Dash {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Dash {
     fn on_spawn(&mut self, cx: &mut Context) {
         bang(cx);
@@ -216,12 +218,14 @@ fn bang(cx: &mut Context) {
     });
 }
 
+#[torchpass::check]
 impl MigratableHooks for Bullet {
     fn on_spawn(&mut self, cx: &mut Context) {
         self.is_armed |= cx.is_host();
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Drone {
     fn on_host_update(&mut self, _: &mut Context, dt: Duration) {
         self.at += self.speed * dt.as_secs_f32();

@@ -91,6 +91,7 @@ impl Farm {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Farm {
     fn on_host_update(&mut self, cx: &mut Context, dt: Duration) {
         self.played += dt;
@@ -137,6 +138,7 @@ impl Farmer {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Farmer {
     fn on_spawn(&mut self, cx: &mut Context) {
         if !cx.is_proxy(cx.this::<Self>()) {
@@ -152,6 +154,7 @@ pub struct Pet {
     pub collar: u8,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Pet {
     fn on_spawn(&mut self, cx: &mut Context) {
         if !cx.is_host() {
@@ -175,6 +178,7 @@ impl Crop {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Crop {
     fn on_spawn(&mut self, cx: &mut Context) {
         log(cx, "spawn".into());
@@ -205,6 +209,7 @@ impl Chest {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Chest {
     fn on_spawn(&mut self, cx: &mut Context) {
         if cx.is_host() {

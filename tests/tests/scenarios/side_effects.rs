@@ -22,6 +22,7 @@ impl Pawn {
 #[migratable(hooks)]
 struct Starter;
 
+#[torchpass::check]
 impl MigratableHooks for Starter {
     fn on_spawn(&mut self, cx: &mut Context) {
         cx.with(cx.this(), |pawn: &mut Pawn, _| pawn.cell = 1);

@@ -135,6 +135,7 @@ impl Town {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Town {
     fn on_session_start(&mut self, cx: &mut Context) {
         self.note(cx, Seen::SessionStart);
@@ -278,6 +279,7 @@ impl Thing {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Thing {
     fn on_spawn(&mut self, cx: &mut Context) {
         self.is_first_life = cx.is_host();

@@ -20,6 +20,7 @@ struct Clock {
     seed: u64,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Clock {
     fn on_host_update(&mut self, _: &mut Context, _: Duration) {
         self.ticks += 1;

@@ -29,6 +29,7 @@ impl Shop {
 #[migratable(hooks)]
 struct Spark;
 
+#[torchpass::check]
 impl MigratableHooks for Spark {
     fn on_spawn(&mut self, cx: &mut Context) {
         cx.get_mut(SHOP).unwrap().hooks.push("spawn");

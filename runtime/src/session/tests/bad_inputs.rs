@@ -25,6 +25,7 @@ struct Bike {
 
 #[crate::methods(crate = crate)]
 impl Bike {
+    #[torchpass(allow(TP014, reason = "only the host's count is read"))]
     #[input]
     fn ride(&mut self, cx: &mut Context, pedal: &Pedal, _: Duration) {
         self.turns += u32::from(pedal.0);

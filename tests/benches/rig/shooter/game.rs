@@ -80,6 +80,7 @@ fn anywhere(rng: &mut Rng) -> Vec2 {
     (Vec2::new(rng.f32(), rng.f32()) * 2.0 - 1.0) * FIELD
 }
 
+#[torchpass::check]
 impl MigratableHooks for Range {
     fn on_session_start(&mut self, cx: &mut Context) {
         let rng = &mut Rng::with_seed(1);

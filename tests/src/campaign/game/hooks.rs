@@ -9,6 +9,7 @@ use crate::campaign::{
     plan::chance,
 };
 
+#[torchpass::check]
 impl MigratableHooks for Bank {
     fn on_session_start(&mut self, cx: &mut Context) {
         ensure!(

@@ -53,6 +53,7 @@ impl Meadow {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Meadow {
     fn on_session_start(&mut self, cx: &mut Context) {
         let (bulk, mut rng) = journal::with(|journal| (journal.bulk, journal.rng.fork()));

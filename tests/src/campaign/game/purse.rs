@@ -84,6 +84,7 @@ fn check_owner(cx: &Context) {
     ensure!(3, is_ours, "{:.8} ran a call for another owner", cx.me());
 }
 
+#[torchpass::check]
 impl MigratableHooks for Purse {
     fn on_spawn(&mut self, cx: &mut Context) {
         let object = cx.this::<Self>().id();

@@ -28,6 +28,7 @@ impl Spark {
     }
 }
 
+#[torchpass::check]
 impl MigratableHooks for Spark {
     fn on_despawn(&mut self, cx: &mut Context) {
         ensure!(

@@ -35,6 +35,7 @@ pub(crate) struct Ledger {
     cracks: u32,
 }
 
+#[torchpass::check]
 impl MigratableHooks for Vase {
     fn on_spawn(&mut self, cx: &mut Context) {
         if let Some(level) = level_number(cx).filter(|_| cx.is_host()) {

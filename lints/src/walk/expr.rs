@@ -3,16 +3,17 @@
 use std::mem;
 
 use syn::{
-    BinOp, Block, Expr, ExprMethodCall, Macro, UnOp,
+    BinOp, Block, Expr, ExprMethodCall, Macro, Token, UnOp,
+    punctuated::Punctuated,
     visit_mut::{self, VisitMut},
 };
 
-use super::{
-    code::Allowed,
-    flow::Walker,
-    gate::{Facts, Side},
-    scope::Origin,
-    state::{Access, reaches_static},
+use super::{Facts, Origin, Side, Walker};
+use crate::{
+    code::{Allowed, Lint},
+    known,
+    program::Types,
+    rules::Access,
     syntax,
 };
 
@@ -41,7 +42,7 @@ impl VisitMut for Walker<'_> {
 }
 
 impl Walker<'_> {
-    pub(super) fn expression(&mut self, expr: &mut Expr, access: Access) {
+    pub(crate) fn expression(&mut self, expr: &mut Expr, access: Access) {
         let taken = syntax::leading_attributes(expr).map(mem::take);
         let mut attributes = taken.unwrap_or_default();
         self.with_attributes(&mut attributes, |walker| walker.dispatch(expr, access));
@@ -63,9 +64,11 @@ impl Walker<'_> {
                 self.expression(&mut binary.left, Access::Write);
             }
             Expr::Reference(borrow) if borrow.mutability.is_some() => {
-                self.expression(&mut borrow.expr, Access::Write);
+                self.under_borrow(|walker| walker.expression(&mut borrow.expr, Access::Write));
             }
-            Expr::Reference(borrow) => self.borrowed(&mut borrow.expr),
+            Expr::Reference(borrow) => {
+                self.under_borrow(|walker| walker.borrowed(&mut borrow.expr))
+            }
 
             // Writing to part of a place writes to the place.
             Expr::Field(field) => self.field(field, access),
@@ -78,14 +81,20 @@ impl Walker<'_> {
             }
             Expr::Paren(inner) => self.expression(&mut inner.expr, access),
             Expr::Group(inner) => self.expression(&mut inner.expr, access),
-            Expr::Try(inner) => self.expression(&mut inner.expr, access),
-            Expr::Tuple(tuple) => {
-                for element in &mut tuple.elems {
+            Expr::Try(inner) => {
+                let facts = self.facts(&inner.expr);
+                self.expression(&mut inner.expr, access);
+                self.note_return(Facts::constant(false));
+                self.flow = self.flow.given(facts.when_true);
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                for element in elems {
                     self.expression(element, access);
                 }
             }
             Expr::Path(_) => {
-                self.static_access(expr, access);
+                self.path(expr, access);
                 if let Some(name) = syntax::variable(expr) {
                     self.scope.note_use(name);
                 }
@@ -103,13 +112,21 @@ impl Walker<'_> {
             Expr::Match(matching) => self.matching(matching),
             Expr::Let(test) => {
                 let origin = self.origin_of(&test.expr);
-                self.visit_expr_mut(&mut test.expr);
-                self.scope.bind(&test.pat, origin);
+                self.scrutinee(&mut test.expr, &[&test.pat], &origin);
+                self.bind(&test.pat, origin);
             }
             Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.repetition(expr),
             Expr::Block(block) if block.label.is_some() => {
                 let end = self.branch(Side::Any, |walker| walker.block(&mut block.block));
                 self.flow.awaited |= end.awaited;
+            }
+            Expr::Return(syn::ExprReturn {
+                expr: Some(value), ..
+            }) => {
+                let facts = self.facts(value);
+                self.visit_expr_mut(value);
+                self.note_return(facts);
+                self.flow.ended = true;
             }
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => {
                 visit_mut::visit_expr_mut(self, expr);
@@ -125,43 +142,101 @@ impl Walker<'_> {
     }
 
     /// Walks what comes before a `.` or a `[`. Its type is known already, so this use settles nothing.
-    pub(super) fn receiver(&mut self, expr: &mut Expr, access: Access) {
+    pub(crate) fn receiver(&mut self, expr: &mut Expr, access: Access) {
         if syntax::variable(expr).is_some() {
-            self.static_access(expr, access);
+            self.path(expr, access);
         } else {
-            self.expression(expr, access);
+            self.unborrowed(|walker| walker.expression(expr, access));
+        }
+    }
+
+    fn path(&mut self, path: &Expr, access: Access) {
+        self.name_access(path, access);
+        self.name_in_system(path);
+        if let Some(name) = syntax::last_name(path) {
+            self.note_call(name.span(), |walker| walker.callees(path));
+        }
+    }
+
+    fn under_borrow(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = mem::replace(&mut self.flow.is_borrowed, true);
+        walk(self);
+        self.flow.is_borrowed = outer;
+    }
+
+    fn call(&mut self, call: &mut Expr, access: Access) {
+        if let Expr::MethodCall(method) = call {
+            self.note_call(method.method.span(), |walker| {
+                walker
+                    .site
+                    .method(method, || walker.types_of(&method.receiver))
+            });
+            if self.configure_systems(method) {
+                return;
+            }
+        }
+        let spy = self.spy_on(call, access);
+        self.unborrowed(|walker| walker.start_work(call, access));
+        self.read_clock(call);
+        if let Some(spy) = spy {
+            self.plant(spy, call);
         }
     }
 
     /// Walks a call's receiver and arguments.
-    pub(super) fn operands(&mut self, call: &mut Expr, access: Access) {
+    pub(crate) fn operands(&mut self, call: &mut Expr, access: Access) {
         match call {
             Expr::MethodCall(call) => self.method_operands(call, access),
             Expr::Call(call) => {
                 self.visit_expr_mut(&mut call.func);
-                call.args.iter_mut().for_each(|it| self.kept(it));
+                self.arguments(&mut call.args, Side::Any, Origin::default());
             }
             _ => {}
         }
     }
 
     fn method_operands(&mut self, call: &mut ExprMethodCall, access: Access) {
-        let side = match call.method == "then" {
-            true => Facts::of(&call.receiver, &self.scope).when_true,
-            false => Side::Any,
-        };
-        let inputs = Origin {
-            reaches_static: call.method == "with" && syntax::static_name(&call.receiver).is_some(),
-            ..Origin::default()
-        };
+        let (mut side, mut inputs) = (Side::Any, Origin::default());
+        if call.args.iter().any(|it| matches!(it, Expr::Closure(_))) {
+            if ["then", "map", "and_then", "for_each", "inspect"]
+                .iter()
+                .any(|it| call.method == it)
+            {
+                side = self.facts(&call.receiver).when_true;
+            }
+            inputs.types = Types::union([
+                self.types_of(&call.receiver),
+                self.site.written(&call.turbofish),
+            ]);
+            inputs.reaches_static = syntax::static_name(&call.receiver)
+                .filter(|_| call.method == "with")
+                .cloned();
+        }
         // The loop that pumps the session runs on every machine, so its waits lose nothing.
-        if call.method == "update" && self.scope.looks_like_ours(&call.receiver) {
+        if call.method == "update" && self.is_ours(&call.receiver) {
             self.flow.awaited = false;
         }
 
         let access = Access::of_receiver(call, access);
         self.receiver(&mut call.receiver, access);
-        for argument in &mut call.args {
+        self.arguments(&mut call.args, side, inputs);
+    }
+
+    /// A closure among them runs on `side`, and is given `inputs` or something from the other arguments.
+    fn arguments(
+        &mut self,
+        arguments: &mut Punctuated<Expr, Token![,]>,
+        side: Side,
+        mut inputs: Origin,
+    ) {
+        if arguments.iter().any(|it| matches!(it, Expr::Closure(_))) {
+            let others = arguments
+                .iter()
+                .filter(|it| !matches!(it, Expr::Closure(_)));
+            inputs.types =
+                Types::union(others.map(|it| self.types_of(it)).chain([inputs.types])).vague();
+        }
+        for argument in arguments {
             match argument {
                 Expr::Closure(closure) if closure.attrs.is_empty() => {
                     self.branch(side.clone(), |walker| walker.closure(closure, &inputs));
@@ -173,43 +248,47 @@ impl Walker<'_> {
 
     /// A macro's tokens are never changed. Those of well-known ones are read, through a copy.
     fn macro_call(&mut self, call: &Macro) {
-        match syntax::macro_arguments(call) {
-            Some(mut arguments) => {
-                for argument in &mut arguments {
-                    match argument {
-                        // `name = value` in a format string is no assignment.
-                        Expr::Assign(named) => self.visit_expr_mut(&mut named.right),
-                        _ => self.visit_expr_mut(argument),
-                    }
-                }
-            }
-            None => {
-                for name in syntax::idents(call.tokens.clone()) {
-                    self.scope.note_use(&name);
-                }
-            }
+        match known::macro_arguments(call) {
+            Some(arguments) => self.macro_arguments(call, arguments),
+            None => self.unknown_macro(call),
         }
-        self.flow.ended |= syntax::never_returns(call);
+        self.flow.ended |= known::never_returns(call);
     }
 
-    pub(super) fn macro_statement(&mut self, call: &Macro) {
+    fn macro_arguments(&mut self, call: &Macro, arguments: Punctuated<Expr, Token![,]>) {
+        // No rule of the game rests on a time that is only shown.
+        let clocks: &[_] = if known::prints(call) {
+            &[Lint::OwnClock, Lint::StepClock]
+        } else {
+            &[]
+        };
+        self.with_allowed(self.allowed.with(clocks), |walker| {
+            for mut argument in arguments {
+                match &mut argument {
+                    // `name = value` in a format string is no assignment.
+                    Expr::Assign(named) => walker.visit_expr_mut(&mut named.right),
+                    other => walker.visit_expr_mut(other),
+                }
+            }
+        });
+    }
+
+    fn unknown_macro(&mut self, call: &Macro) {
+        for name in syntax::idents(call.tokens.clone()) {
+            self.scope.note_use(&name);
+            if self.scope.origin_mut(&name).is_none() {
+                self.note_call(name.span(), |walker| walker.site.word(&name.to_string()));
+            }
+        }
+    }
+
+    pub(crate) fn macro_statement(&mut self, call: &Macro) {
         self.macro_call(call);
-        if syntax::macro_arguments(call).is_none() {
+        if known::macro_arguments(call).is_none() {
             let names = syntax::idents(call.tokens.clone());
             for name in names.iter().filter(|&name| name != "self") {
                 self.scope.note_change(name);
             }
-        }
-    }
-
-    /// What is known of variables that are bound to `value`.
-    pub(super) fn origin_of(&self, value: &Expr) -> Origin {
-        Origin {
-            typed: false,
-            ours: self.scope.looks_like_ours(value),
-            is_new: syntax::constructs(value),
-            reaches_static: reaches_static(value),
-            facts: Facts::of(value, &self.scope),
         }
     }
 }

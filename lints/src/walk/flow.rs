@@ -5,33 +5,47 @@ use std::mem;
 
 use proc_macro2::TokenStream;
 use syn::{
-    Attribute, BinOp, Block, Expr, ExprBinary, ExprClosure, ExprIf, ExprMatch, Local, Pat,
-    Signature, Stmt, visit_mut::VisitMut,
+    Attribute, BinOp, Block, Expr, ExprBinary, ExprClosure, ExprIf, ExprMatch, Local, Pat, Stmt,
+    visit_mut::VisitMut,
 };
 
-use super::{
-    Checker,
+use super::{Facts, Origin, Side, Walker, scope::AnchorKind};
+use crate::{
     code::Allowed,
-    gate::{Facts, Side},
     probe,
-    scope::{AnchorKind, Origin, Scope},
+    program::Step,
     syntax::{awaits, is_conditional, leading_attributes},
 };
 
 /// What holds at one point in a body.
 #[derive(Clone, Default)]
-pub(super) struct Flow {
-    pub(super) side: Side,
-    pub(super) awaited: bool,
+pub(crate) struct Flow {
+    pub(crate) side: Side,
+    pub(crate) step: Step,
+    pub(crate) awaited: bool,
+    /// A `&` waits for this value, and may coerce it.
+    pub(crate) is_borrowed: bool,
     /// Nothing gets here, as after a `return`.
-    pub(super) ended: bool,
+    pub(crate) ended: bool,
 }
 
 impl Flow {
-    fn given(&self, side: Side) -> Self {
-        Self {
-            side: self.side.clone().and(side),
-            ..self.clone()
+    /// Whether this is replayed with a step. What only the host runs is not.
+    pub(crate) fn step(&self) -> Step {
+        match self.side {
+            Side::Host(_) | Side::Once => Step::No,
+            _ => self.step,
+        }
+    }
+
+    pub(crate) fn given(&self, side: Side) -> Self {
+        match side {
+            // Code under `if false` is checked like the rest.
+            Side::Nowhere => self.clone(),
+            side => Self {
+                side: self.side.clone().and(side),
+                ..self.clone()
+            },
         }
     }
 
@@ -40,7 +54,7 @@ impl Flow {
         let join = |left: Self, right: Self| Self {
             side: self.side.clone().and(left.side.or(right.side)),
             awaited: left.awaited || right.awaited,
-            ended: false,
+            ..left
         };
         let arriving = branches.into_iter().filter(|branch| !branch.ended);
         arriving.reduce(join).unwrap_or_else(|| Self {
@@ -50,32 +64,8 @@ impl Flow {
     }
 }
 
-/// Checks one function. The rules that it applies on the way are in `rules` and `async_work`.
-pub(super) struct Walker<'a> {
-    pub(super) checker: &'a mut Checker,
-    pub(super) scope: Scope,
-    pub(super) flow: Flow,
-    pub(super) allowed: Allowed,
-    /// Whether the function has a probe yet.
-    pub(super) probed: bool,
-}
-
 impl Walker<'_> {
-    pub(super) fn function(&mut self, signature: &Signature, body: &mut Block) {
-        for input in &signature.inputs {
-            let typed = Origin {
-                typed: true,
-                ..Origin::default()
-            };
-            match input {
-                syn::FnArg::Receiver(this) => self.scope.bind_name(this.self_token.into(), typed),
-                syn::FnArg::Typed(input) => self.scope.bind(&Pat::Type(input.clone()), typed),
-            }
-        }
-        self.block(body);
-    }
-
-    pub(super) fn block(&mut self, block: &mut Block) {
+    pub(crate) fn block(&mut self, block: &mut Block) {
         let depth = self.scope.depth();
         for mut statement in mem::take(&mut block.stmts) {
             block.stmts.extend(self.statement(&mut statement));
@@ -86,7 +76,7 @@ impl Walker<'_> {
 
     /// Walks a statement, and returns the dead code to put before it.
     fn statement(&mut self, statement: &mut Stmt) -> Option<Stmt> {
-        let origin = match statement {
+        let mut origin = match statement {
             Stmt::Local(local) => local.init.as_ref().map(|init| self.origin_of(&init.expr)),
             _ => None,
         };
@@ -95,11 +85,11 @@ impl Walker<'_> {
             let depth = walker.scope.depth();
             walker.scope.enter_anchor(AnchorKind::Statement);
             match statement {
-                Stmt::Local(local) => walker.local(local),
+                Stmt::Local(local) => walker.local(local, origin.get_or_insert_default()),
                 Stmt::Expr(expr, Some(_)) => walker.dropped(expr),
                 Stmt::Expr(expr, None) => walker.visit_expr_mut(expr),
                 Stmt::Macro(call) => walker.macro_statement(&call.mac),
-                Stmt::Item(item) => walker.checker.item(item, Side::Any, walker.allowed),
+                Stmt::Item(_) => {}
             }
             walker.scope.leave(depth)
         });
@@ -108,19 +98,23 @@ impl Walker<'_> {
             if is_conditional(&attributes) {
                 origin.facts = Facts::default();
             }
-            self.scope.bind(&local.pat, origin);
+            self.bind(&local.pat, origin);
         }
-        let dead_code = probe::dead_code(&self.checker.lint, &probes, &attributes);
+        let dead_code = self
+            .lint
+            .and_then(|lint| probe::dead_code(lint, &probes, &attributes));
         if let Some(own) = attributes_of(statement) {
             *own = attributes;
         }
         dead_code
     }
 
-    fn local(&mut self, local: &mut Local) {
+    fn local(&mut self, local: &mut Local, origin: &mut Origin) {
         let Some(init) = &mut local.init else { return };
-        let facts = Facts::of_match(&init.expr, &local.pat, &self.scope);
-        self.kept(&mut init.expr);
+        let facts = self.facts_of_match(&init.expr, &local.pat);
+        if !self.keep_systems(&mut init.expr, origin) {
+            self.matched(&mut init.expr, &[&local.pat], origin);
+        }
         if let Some((_, otherwise)) = &mut init.diverge {
             self.branch(facts.when_false, |walker| walker.visit_expr_mut(otherwise));
             self.flow = self.flow.given(facts.when_true);
@@ -128,12 +122,12 @@ impl Walker<'_> {
     }
 
     /// Walks code under its attributes, of which it removes ours.
-    pub(super) fn with_attributes<R>(
+    pub(crate) fn with_attributes<R>(
         &mut self,
         attributes: &mut Vec<Attribute>,
         walk: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let allowed = self.allowed.and_take(attributes, &mut self.checker.errors);
+        let allowed = self.allowed.and_take(attributes, &mut self.errors);
         if attributes.is_empty() {
             return self.with_allowed(allowed, walk);
         }
@@ -150,7 +144,7 @@ impl Walker<'_> {
         result
     }
 
-    pub(super) fn with_allowed<R>(
+    pub(crate) fn with_allowed<R>(
         &mut self,
         allowed: Allowed,
         walk: impl FnOnce(&mut Self) -> R,
@@ -162,7 +156,7 @@ impl Walker<'_> {
     }
 
     /// Walks code that only runs on `side`, or not at all, and returns what holds at its end.
-    pub(super) fn branch(&mut self, side: Side, walk: impl FnOnce(&mut Self)) -> Flow {
+    pub(crate) fn branch(&mut self, side: Side, walk: impl FnOnce(&mut Self)) -> Flow {
         let inside = self.flow.given(side);
         let outside = mem::replace(&mut self.flow, inside);
         walk(self);
@@ -178,27 +172,30 @@ impl Walker<'_> {
         self.scope.enter_anchor(AnchorKind::Expression);
         let result = walk(self, expr);
         let probes: Vec<TokenStream> = self.scope.leave(depth);
-        if let Some(dead_code) = probe::dead_code(&self.checker.lint, &probes, &[]) {
+        if let Some(dead_code) = self
+            .lint
+            .and_then(|lint| probe::dead_code(lint, &probes, &[]))
+        {
             probe::prepend(dead_code, expr);
         }
         result
     }
 
     /// Walks a condition, and returns what it says. Its `let`s stay in scope.
-    pub(super) fn condition(&mut self, condition: &mut Expr) -> Facts {
+    pub(crate) fn condition(&mut self, condition: &mut Expr) -> Facts {
         match condition {
             Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
                 self.short_circuit(binary)
             }
             _ => {
-                let facts = Facts::of(condition, &self.scope);
+                let facts = self.facts(condition);
                 self.visit_expr_mut(condition);
                 facts
             }
         }
     }
 
-    pub(super) fn short_circuit(&mut self, binary: &mut ExprBinary) -> Facts {
+    pub(crate) fn short_circuit(&mut self, binary: &mut ExprBinary) -> Facts {
         let is_and = matches!(binary.op, BinOp::And(_));
         let left = self.condition(&mut binary.left);
         let reaches_right = if is_and {
@@ -218,7 +215,7 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn conditional(&mut self, conditional: &mut ExprIf) {
+    pub(crate) fn conditional(&mut self, conditional: &mut ExprIf) {
         let depth = self.scope.depth();
         let facts = self.condition(&mut conditional.cond);
         let then = self.branch(facts.when_true, |it| it.block(&mut conditional.then_branch));
@@ -231,11 +228,12 @@ impl Walker<'_> {
         self.flow = self.flow.after([then, otherwise]);
     }
 
-    pub(super) fn matching(&mut self, matching: &mut ExprMatch) {
+    pub(crate) fn matching(&mut self, matching: &mut ExprMatch) {
         let origin = self.origin_of(&matching.expr);
-        let facts_of = |arm: &syn::Arm| Facts::of_match(&matching.expr, &arm.pat, &self.scope);
+        let facts_of = |arm: &syn::Arm| self.facts_of_match(&matching.expr, &arm.pat);
         let patterns: Vec<_> = matching.arms.iter().map(facts_of).collect();
-        self.visit_expr_mut(&mut matching.expr);
+        let arms = Vec::from_iter(matching.arms.iter().map(|arm| &arm.pat));
+        self.scrutinee(&mut matching.expr, &arms, &origin);
 
         let mut unmatched = Side::Any;
         let mut ends = Vec::new();
@@ -244,7 +242,7 @@ impl Walker<'_> {
             ends.push(self.branch(side, |walker| {
                 walker.with_attributes(&mut arm.attrs, |walker| {
                     let depth = walker.scope.depth();
-                    walker.scope.bind(&arm.pat, origin.clone());
+                    walker.bind(&arm.pat, origin.clone());
                     if let Some((_, guard)) = &mut arm.guard {
                         let guard = walker.anchored(guard, Self::condition);
                         walker.flow = walker.flow.given(guard.when_true.clone());
@@ -265,15 +263,32 @@ impl Walker<'_> {
     }
 
     /// Walks a loop. Its start comes after any `.await` in it, on the second time round.
-    pub(super) fn repetition(&mut self, repetition: &mut Expr) {
+    pub(crate) fn repetition(&mut self, repetition: &mut Expr) {
         let waits = awaits(repetition);
         let depth = self.scope.depth();
+        let mut side = Side::Any;
         if let Expr::ForLoop(each) = repetition {
+            let Origin {
+                facts,
+                types,
+                source,
+                ..
+            } = self.origin_of(&each.expr);
+            side = facts.when_true.and(self.side_of_messages(&each.expr));
+            let source = source
+                .zip(self.lint)
+                .map(|(source, lint)| source.item(lint));
+            let origin = Origin {
+                types,
+                source,
+                ..Origin::default()
+            };
+            self.borrow_parts(&each.pat, &origin);
             self.visit_expr_mut(&mut each.expr);
-            self.scope.bind(&each.pat, Origin::default());
+            self.bind(&each.pat, origin);
         }
         self.flow.awaited |= waits;
-        self.branch(Side::Any, |walker| match repetition {
+        self.branch(side, |walker| match repetition {
             Expr::While(repeat) => {
                 let facts = walker.condition(&mut repeat.cond);
                 walker.branch(facts.when_true, |walker| walker.block(&mut repeat.body));
@@ -285,18 +300,36 @@ impl Walker<'_> {
         self.scope.leave(depth);
     }
 
+    /// Walks code whose value no `&` waits for.
+    pub(crate) fn unborrowed(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = mem::take(&mut self.flow.is_borrowed);
+        walk(self);
+        self.flow.is_borrowed = outer;
+    }
+
     /// Walks a closure or an async block.
-    pub(super) fn deferred(&mut self, walk: impl FnOnce(&mut Self)) {
+    pub(crate) fn deferred(&mut self, walk: impl FnOnce(&mut Self)) {
         let depth = self.scope.depth();
         self.scope.enter_closure();
-        self.branch(Side::Any, walk);
+        let schedule = self.schedule.take();
+        self.branch(Side::Any, |walker| walker.unborrowed(walk));
+        self.schedule = schedule;
         self.scope.leave(depth);
     }
 
-    pub(super) fn closure(&mut self, closure: &mut ExprClosure, inputs: &Origin) {
+    pub(crate) fn closure(&mut self, closure: &mut ExprClosure, inputs: &Origin) {
         self.deferred(|walker| {
-            for input in &closure.inputs {
-                walker.scope.bind(input, inputs.clone());
+            let body = match &*closure.body {
+                Expr::Block(block) => &block.block.stmts[..],
+                _ => &[],
+            };
+            for input in &mut closure.inputs {
+                match input {
+                    Pat::Type(typed) if inputs.reaches_static.is_none() => {
+                        walker.parameter(typed, body)
+                    }
+                    _ => walker.bind(input, inputs.clone()),
+                }
             }
             walker.anchored(&mut closure.body, Self::visit_expr_mut);
         });

@@ -6,20 +6,22 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Expr, Member, Pat, visit::Visit};
+use syn::{Expr, Member, Type};
 
-use super::{
-    gate::Facts,
-    syntax::{idents, last_name, peel, variable},
+use super::Facts;
+use crate::{
+    program::{Call, Types},
+    rules::{Local, Part},
+    syntax::{self, Copying, peel, variable},
 };
 
 /// A variable, or one field of it.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(crate) struct Place {
     variable: Ident,
-    /// When the variable was bound, which tells it from others of its name.
-    born: Moment,
-    pub(super) field: Option<Member>,
+    /// When the variable was bound, which tells it from others of its name. A function has no such moment.
+    born: Option<Moment>,
+    pub(crate) field: Option<Member>,
 }
 
 impl ToTokens for Place {
@@ -29,22 +31,68 @@ impl ToTokens for Place {
     }
 }
 
+/// Code for a probe, which can go wherever its `names` mean what they did.
+#[derive(Clone, Default)]
+pub(crate) struct Snippet {
+    pub(crate) tokens: TokenStream,
+    pub(crate) names: Vec<Place>,
+}
+
+impl Snippet {
+    /// A value of a type, which names no variable.
+    pub(crate) fn of_type(ty: &Type) -> Self {
+        Self {
+            tokens: quote!(({ let __torchpass_value: #ty = loop {}; __torchpass_value })),
+            names: Vec::new(),
+        }
+    }
+
+    /// What `for` or `?` takes out of this value.
+    pub(crate) fn item(self, lint: &TokenStream) -> Self {
+        let tokens = self.tokens;
+        Self {
+            tokens: quote!(#lint::item(#tokens)),
+            ..self
+        }
+    }
+}
+
+impl From<Place> for Snippet {
+    fn from(place: Place) -> Self {
+        Self {
+            tokens: place.to_token_stream(),
+            names: vec![place],
+        }
+    }
+}
+
 /// Orders events in the walk.
 type Moment = u32;
 
 /// What is known of a variable from where it was bound.
 #[derive(Clone, Default)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     /// Its type was written out.
-    pub(super) typed: bool,
+    pub(crate) typed: bool,
+    /// That type, if it can be written again.
+    pub(crate) written: Option<Type>,
+    pub(crate) types: Types,
     /// It seems to be a `Context` or a `Session`.
-    pub(super) ours: bool,
+    pub(crate) ours: bool,
     /// It was just made, so it is in no game, and its type arguments may still be open.
-    pub(super) is_new: bool,
-    /// It gives access to a `static`, as a lock's guard does.
-    pub(super) reaches_static: bool,
+    pub(crate) is_new: bool,
+    /// The `static` that it gives access to, as a lock's guard does.
+    pub(crate) reaches_static: Option<Ident>,
     /// It holds the outcome of a host check.
-    pub(super) facts: Facts,
+    pub(crate) facts: Facts,
+    /// A copy of the value that its pattern is matched against.
+    pub(crate) source: Option<Snippet>,
+    /// It is bound to a field of a struct.
+    pub(crate) part: Option<Part>,
+    /// It is one of Bevy's `Local`s, which has not been reported.
+    pub(crate) local: Option<Local>,
+    /// It holds Bevy's systems, which are added where it is used.
+    pub(crate) systems: Vec<Call>,
 }
 
 struct Variable {
@@ -56,7 +104,7 @@ struct Variable {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum AnchorKind {
+pub(crate) enum AnchorKind {
     Statement,
     /// It has to become a block to take probes.
     Expression,
@@ -79,22 +127,22 @@ enum Frame {
 
 /// All that encloses the code being walked, outermost first.
 #[derive(Default)]
-pub(super) struct Scope {
+pub(crate) struct Scope {
     frames: Vec<Frame>,
     now: Moment,
 }
 
 /// A position in a [`Scope`].
 #[derive(Clone, Copy)]
-pub(super) struct Depth(usize);
+pub(crate) struct Depth(usize);
 
 impl Scope {
-    pub(super) fn depth(&self) -> Depth {
+    pub(crate) fn depth(&self) -> Depth {
         Depth(self.frames.len())
     }
 
     /// Leaves all that was entered since `depth`, and gives up the probes anchored there.
-    pub(super) fn leave(&mut self, depth: Depth) -> Vec<TokenStream> {
+    pub(crate) fn leave(&mut self, depth: Depth) -> Vec<TokenStream> {
         let anchored = |frame| match frame {
             Frame::Anchor(anchor) => anchor.probes,
             _ => Vec::new(),
@@ -102,15 +150,15 @@ impl Scope {
         self.frames.drain(depth.0..).flat_map(anchored).collect()
     }
 
-    pub(super) fn enter_closure(&mut self) {
+    pub(crate) fn enter_closure(&mut self) {
         self.frames.push(Frame::Closure);
     }
 
-    pub(super) fn enter_barrier(&mut self) {
+    pub(crate) fn enter_barrier(&mut self) {
         self.frames.push(Frame::Barrier);
     }
 
-    pub(super) fn enter_anchor(&mut self, kind: AnchorKind) {
+    pub(crate) fn enter_anchor(&mut self, kind: AnchorKind) {
         let opened = self.tick();
         self.frames.push(Frame::Anchor(Anchor {
             kind,
@@ -119,26 +167,7 @@ impl Scope {
         }));
     }
 
-    /// Brings a pattern's variables into scope.
-    pub(super) fn bind(&mut self, pattern: &Pat, mut origin: Origin) {
-        let mut whole = pattern;
-        if let Pat::Type(typed) = pattern {
-            let names = idents(typed.ty.to_token_stream());
-            origin.typed = !names.iter().any(|name| name == "_");
-            origin.ours |= names.iter().any(|it| it == "Context" || it == "Session");
-            whole = &typed.pat;
-        }
-        if !matches!(whole, Pat::Ident(name) if name.mutability.is_none()) {
-            origin.facts = Facts::default();
-        }
-        let mut names = BoundNames(Vec::new());
-        names.visit_pat(pattern);
-        for name in names.0 {
-            self.bind_name(name, origin.clone());
-        }
-    }
-
-    pub(super) fn bind_name(&mut self, name: Ident, origin: Origin) {
+    pub(crate) fn bind_name(&mut self, name: Ident, origin: Origin) {
         let born = self.tick();
         self.frames.push(Frame::Variable(Variable {
             name,
@@ -149,14 +178,14 @@ impl Scope {
     }
 
     /// Notes a use of a variable that does not need its type, and so may be what settles it.
-    pub(super) fn note_use(&mut self, name: &Ident) {
+    pub(crate) fn note_use(&mut self, name: &Ident) {
         if self.find(name).is_some_and(|(_, it)| !it.origin.typed) {
             self.note_change(name);
         }
     }
 
     /// Notes that a variable's type may be another from here on, as after a macro that binds it.
-    pub(super) fn note_change(&mut self, name: &Ident) {
+    pub(crate) fn note_change(&mut self, name: &Ident) {
         let now = self.tick();
         if let Some((index, _)) = self.find(name)
             && let Frame::Variable(variable) = &mut self.frames[index]
@@ -166,7 +195,7 @@ impl Scope {
     }
 
     /// `expr` as a place, if it is a variable in scope or one field of it.
-    pub(super) fn place(&self, expr: &Expr) -> Option<Place> {
+    pub(crate) fn place(&self, expr: &Expr) -> Option<Place> {
         let (root, field) = match peel(expr) {
             Expr::Field(access) => (&*access.base, Some(access.member.clone())),
             other => (other, None),
@@ -174,44 +203,59 @@ impl Scope {
         let name = variable(root)?;
         Some(Place {
             variable: name.clone(),
-            born: self.find(name)?.1.born,
+            born: Some(self.find(name)?.1.born),
             field,
         })
     }
 
-    pub(super) fn origin(&self, expr: &Expr) -> Option<&Origin> {
+    pub(crate) fn origin(&self, expr: &Expr) -> Option<&Origin> {
         Some(&self.find(variable(expr)?)?.1.origin)
     }
 
-    pub(super) fn facts(&self, expr: &Expr) -> Facts {
+    pub(crate) fn origin_mut(&mut self, name: &Ident) -> Option<&mut Origin> {
+        let (index, _) = self.find(name)?;
+        match &mut self.frames[index] {
+            Frame::Variable(variable) => Some(&mut variable.origin),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_in_closure(&self) -> bool {
+        self.frames
+            .iter()
+            .any(|frame| matches!(frame, Frame::Closure))
+    }
+
+    /// A copy of `expr`, if one would have the same type anywhere.
+    pub(crate) fn snippet(&self, expr: &Expr) -> Option<Snippet> {
+        let place = |name: &Ident| Place {
+            variable: name.clone(),
+            born: self.find(name).map(|(_, it)| it.born),
+            field: None,
+        };
+        (Copying::of(expr) == Copying::Portable).then(|| Snippet {
+            tokens: quote!((#expr)),
+            names: syntax::variables(expr).into_iter().map(place).collect(),
+        })
+    }
+
+    /// The same, for a value that a pattern takes apart. A new one is in no game.
+    pub(crate) fn snippet_of_value(&self, value: &Expr, lint: &TokenStream) -> Option<Snippet> {
+        match peel(value) {
+            Expr::Try(attempt) => Some(self.snippet_of_value(&attempt.expr, lint)?.item(lint)),
+            _ if syntax::constructs(value) => None,
+            _ => self.snippet(value),
+        }
+    }
+
+    pub(crate) fn facts(&self, expr: &Expr) -> Facts {
         self.origin(expr)
             .map(|origin| origin.facts.clone())
             .unwrap_or_default()
     }
 
-    /// Guesses, from names alone, whether `expr` is a `Context` or a `Session`.
-    pub(super) fn looks_like_ours(&self, expr: &Expr) -> bool {
-        let is_our_name = |name: &Ident| {
-            let name = name.to_string();
-            let word = name.rsplit('_').next();
-            matches!(word, Some("cx" | "ctx" | "context" | "session"))
-        };
-        match peel(expr) {
-            Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
-                self.looks_like_ours(&call.receiver)
-            }
-            Expr::MethodCall(call) => is_our_name(&call.method),
-            Expr::Try(attempt) => self.looks_like_ours(&attempt.expr),
-            Expr::Field(access) => matches!(&access.member, Member::Named(it) if is_our_name(it)),
-            other => {
-                self.origin(other).is_some_and(|origin| origin.ours)
-                    || last_name(other).is_some_and(is_our_name)
-            }
-        }
-    }
-
     /// The best anchor for a probe that names these places.
-    pub(super) fn anchor_for(&self, places: &[&Place]) -> Option<Depth> {
+    pub(crate) fn anchor_for(&self, places: &[Place]) -> Option<Depth> {
         let fit = |kind| {
             let outwards = self.frames.iter().enumerate().rev();
             outwards
@@ -226,11 +270,11 @@ impl Scope {
     }
 
     /// Whether a probe can name `place` right where the walk is.
-    pub(super) fn can_name_here(&self, place: &Place) -> bool {
+    pub(crate) fn can_name_here(&self, place: &Place) -> bool {
         self.can_name(place, self.frames.len(), self.now)
     }
 
-    pub(super) fn attach(&mut self, at: Depth, probe: TokenStream) {
+    pub(crate) fn attach(&mut self, at: Depth, probe: TokenStream) {
         if let Frame::Anchor(anchor) = &mut self.frames[at.0] {
             anchor.probes.push(probe);
         }
@@ -239,14 +283,14 @@ impl Scope {
     fn can_name(&self, place: &Place, before: usize, at: Moment) -> bool {
         for frame in self.frames[..before].iter().rev() {
             match frame {
-                Frame::Closure => return false,
+                Frame::Closure if place.born.is_some() => return false,
                 Frame::Variable(variable) if variable.name == place.variable => {
-                    return variable.born == place.born && variable.settled <= at;
+                    return Some(variable.born) == place.born && variable.settled <= at;
                 }
                 _ => {}
             }
         }
-        false
+        place.born.is_none()
     }
 
     fn find(&self, name: &Ident) -> Option<(usize, &Variable)> {
@@ -260,18 +304,5 @@ impl Scope {
     fn tick(&mut self) -> Moment {
         self.now += 1;
         self.now
-    }
-}
-
-/// The names that a pattern may bind.
-struct BoundNames(Vec<Ident>);
-
-impl Visit<'_> for BoundNames {
-    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        // `None` and `MAX` parse as bindings too.
-        if !pattern.ident.to_string().starts_with(char::is_uppercase) {
-            self.0.push(pattern.ident.clone());
-        }
-        syn::visit::visit_pat_ident(self, pattern);
     }
 }

@@ -1,0 +1,165 @@
+//! What is known of all the code in sight: its functions, who calls them, and so who runs them.
+
+mod callees;
+mod modules;
+mod outline;
+mod reach;
+mod types;
+
+use std::collections::{HashMap, HashSet};
+
+use syn::Item;
+
+use crate::{code::Allowed, walk::Implied};
+use modules::{ModuleId, Modules};
+use reach::Verdict;
+use types::TypeTable;
+
+pub(crate) use callees::{Callees, Certainty, Site};
+pub(crate) use reach::{Call, Machine, Runs, Step};
+pub use reach::{Chain, Link};
+pub(crate) use types::Types;
+
+/// A crate's items, or a few of them, with every module inline.
+pub struct Crate {
+    /// What is at its root.
+    pub items: Vec<Item>,
+    /// The crates in sight that it depends on, by the names that it knows them by.
+    pub dependencies: Vec<(String, CrateId)>,
+    /// A test or a benchmark. It may call anything, which says nothing about the game.
+    pub is_test: bool,
+    /// All of it is under `#[torchpass::check(host)]`.
+    pub is_host_only: bool,
+    /// What is allowed in all of it.
+    pub allowed: Allowed,
+}
+
+/// A crate, by its place in the list that was surveyed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CrateId(pub usize);
+
+/// A function, by its place in a [`Program`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FunctionId(usize);
+
+/// How much of a game is in sight.
+#[derive(Clone, Copy)]
+pub enum Extent<'a> {
+    /// All of it, and so every call.
+    Whole,
+    /// The item of a macro. An item within it that has a macro of its own is left to that.
+    Item,
+    /// One file, and these words from the modules below it, which can call its private functions.
+    File(&'a HashSet<String>),
+}
+
+/// What a function's attributes or its trait say of who runs it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Whoever calls it.
+    Helper,
+    /// A helper that code out of sight may call too.
+    Exported,
+    /// An RPC that clients run.
+    Rpc,
+    HostRpc,
+    HostHook,
+    /// It starts again on the next host, so its waits lose nothing.
+    HostTask,
+    /// It is under `#[torchpass::check(host)]`.
+    DeclaredHost,
+    /// A hook that is there to rebuild and restart what a migration lost.
+    Recovery,
+    Step,
+}
+
+pub(crate) struct Function {
+    pub(crate) name: String,
+    /// The type of its `impl`, or the trait that declares it.
+    pub(crate) owner: Option<String>,
+    pub(crate) role: Role,
+    /// By the attributes on it and around it.
+    pub(crate) allowed: Allowed,
+    /// Another macro will check it.
+    pub(crate) is_deferred: bool,
+    /// Its result may be the outcome of a host check.
+    pub(crate) may_wrap_a_check: bool,
+    /// The work that the `on_became_host` beside it starts.
+    pub(crate) restarted: crate::rules::Restarted,
+    /// The trait that it is part of.
+    implements: Option<String>,
+    module: ModuleId,
+    krate: CrateId,
+    is_test: bool,
+    is_async: bool,
+    /// How many arguments follow `self`, if it has one.
+    arity: Option<usize>,
+    returns: Types,
+    verdict: Verdict,
+}
+
+impl Function {
+    /// Its name, under that of its type.
+    fn title(&self) -> String {
+        match &self.owner {
+            Some(owner) => format!("{owner}::{}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
+/// The functions of some crates, and which machines run each.
+#[derive(Default)]
+pub struct Program {
+    functions: Vec<Function>,
+    by_name: HashMap<String, Vec<FunctionId>>,
+    /// Each crate's first function. The rest follow, each after those that are nested in it.
+    first_functions: Vec<FunctionId>,
+    /// For each crate, those whose types it can meet.
+    upstream: Vec<HashSet<CrateId>>,
+    modules: Modules,
+    types: TypeTable,
+    /// Those that are defined in sight.
+    traits: HashSet<String>,
+    /// What the game's own host checks say by their results.
+    wrappers: HashMap<FunctionId, Implied>,
+    /// Bevy's system sets that run only on the host, each after the name of its schedule.
+    host_sets: HashSet<(String, String)>,
+    calls: Vec<Call>,
+}
+
+impl Program {
+    pub(crate) fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.0]
+    }
+
+    /// Every function of a crate, and then those of the later ones.
+    pub(crate) fn functions_from(
+        &self,
+        krate: CrateId,
+    ) -> impl Iterator<Item = FunctionId> + use<> {
+        (self.first_functions[krate.0].0..).map(FunctionId)
+    }
+
+    /// Notes what a function's result says. Returns whether that is news.
+    pub(crate) fn learn_wrapper(&mut self, id: FunctionId, implied: Implied) -> bool {
+        implied != Implied::default() && self.wrappers.insert(id, implied) != Some(implied)
+    }
+
+    /// Notes that a set is host-only in a schedule. Returns whether that is news.
+    pub(crate) fn learn_host_set(&mut self, set: (String, String)) -> bool {
+        self.host_sets.insert(set)
+    }
+
+    pub(crate) fn is_host_set(&self, set: &(String, String)) -> bool {
+        self.host_sets.contains(set)
+    }
+
+    fn ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.functions.len()).map(FunctionId)
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = FunctionId> {
+        self.by_name.get(name).into_iter().flatten().copied()
+    }
+}

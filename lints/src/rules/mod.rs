@@ -1,0 +1,13 @@
+//! The rules. Each is applied by the walk, at the kind of expression that it is about.
+
+mod borrows;
+mod clocks;
+mod patterns;
+mod state;
+mod systems;
+mod work;
+
+pub(crate) use patterns::{Binding, Part};
+pub(crate) use state::{Access, reaches_static};
+pub(crate) use systems::{Local, Schedule};
+pub(crate) use work::Restarted;

@@ -1,0 +1,191 @@
+//! The rules about writes: TP001, TP003, TP005, TP007 and TP014.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprField, ExprMethodCall, Member, spanned::Spanned};
+
+use crate::{
+    code::Lint,
+    fault::Fault,
+    known,
+    probe::{self, Owner, Question},
+    syntax,
+    walk::Walker,
+};
+
+/// What is done with an expression.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// It is a statement, whose value is thrown away.
+    Dropped,
+}
+
+impl Access {
+    /// What a method call, used in this way, does with its receiver.
+    pub(crate) fn of_receiver(call: &ExprMethodCall, result: Self) -> Self {
+        let written_through = result == Self::Write && known::gives_access(&call.method);
+        if written_through || known::mutates(call, result == Self::Dropped) {
+            Self::Write
+        } else {
+            Self::Read
+        }
+    }
+}
+
+/// A field as the code names it, with a way to the struct that it is in.
+pub(crate) struct FieldUse {
+    pub(crate) member: Member,
+    pub(crate) owner: Owner,
+    /// What a message calls it.
+    pub(crate) name: String,
+    pub(crate) span: Span,
+}
+
+impl FieldUse {
+    fn is_marked(&self, lint: &TokenStream, code: Lint, owner: Owner) -> TokenStream {
+        let mark = probe::watched(lint, &syntax::member_name(&self.member), code);
+        owner.has(lint, &mark, &probe::subject())
+    }
+
+    fn is_plain_timer(&self, lint: &TokenStream) -> TokenStream {
+        let (is_plain, subject, member) = (
+            self.is_marked(lint, Lint::PlainTimer, self.owner),
+            probe::subject(),
+            &self.member,
+        );
+        quote!(#is_plain.and_holds::<#lint::Timers, _>(&raw const (*#subject).#member).torchpass_answer())
+    }
+
+    fn question(&self, lint: &TokenStream, answer: &TokenStream, fault: Fault) -> Question {
+        Question::new(lint, answer, fault, &self.name, self.span)
+    }
+}
+
+impl Walker<'_> {
+    pub(crate) fn field(&mut self, field: &mut ExprField, access: Access) {
+        let used = self.field_use(field);
+        let mut questions = Vec::from_iter(self.read_question(&used));
+        if access == Access::Write {
+            questions.extend(self.write_questions(&used));
+        }
+        // A place as far from its variable as `rounds[0]` is asked about through a copy.
+        let is_far = access == Access::Write
+            && !questions.is_empty()
+            && self.scope.place(&field.base).is_none()
+            && syntax::variable(root(&field.base)).is_some();
+        if is_far && let Some(base) = self.scope.snippet(&field.base) {
+            for question in questions.drain(..) {
+                self.ask_from_anchor(Some(&base), &question);
+            }
+        }
+
+        self.receiver(&mut field.base, access);
+        for question in questions {
+            self.ask_about(&mut field.base, &question);
+        }
+    }
+
+    pub(crate) fn field_use(&self, field: &ExprField) -> FieldUse {
+        let mut base = syntax::peel(&field.base);
+        while let Expr::Index(index) = base {
+            base = syntax::peel(&index.expr);
+        }
+        let owner = match base {
+            // A struct held in a field is part of that field, whatever it says of its own fields.
+            Expr::Field(_) => Owner::Target,
+            _ if self.scope.origin(base).is_some_and(|it| it.is_new) => Owner::Subject,
+            _ if syntax::constructs(base) => Owner::Subject,
+            _ => Owner::Either,
+        };
+        let name = match (&field.member, syntax::variable(&field.base)) {
+            (Member::Unnamed(position), Some(variable)) => format!("{variable}.{}", position.index),
+            (member, _) => syntax::member_name(member),
+        };
+        FieldUse {
+            member: field.member.clone(),
+            owner,
+            name,
+            span: field.member.to_token_stream().span(),
+        }
+    }
+
+    pub(crate) fn read_question(&self, field: &FieldUse) -> Option<Question> {
+        let lint = self.wants(Lint::PlainTimer)?;
+        Some(field.question(lint, &field.is_plain_timer(lint), Fault::PlainTimer))
+    }
+
+    /// A timer that is written gets only the warning of a read.
+    pub(crate) fn write_questions(&self, field: &FieldUse) -> Vec<Question> {
+        let mut questions = Vec::new();
+        if let Some(lint) = self.wants(Lint::PlainField) {
+            let (is_plain, is_timer) = (
+                field.is_marked(lint, Lint::PlainField, field.owner),
+                field.is_plain_timer(lint),
+            );
+            questions.push(field.question(
+                lint,
+                &quote!(#is_plain.and(#is_timer.opposite())),
+                Fault::PlainField,
+            ));
+        }
+        let in_game = field.owner != Owner::Subject;
+        for (fault, applies) in [
+            (Fault::WriteAfterAwait, self.flow.awaited),
+            (Fault::StepWrite, true),
+        ] {
+            if let Some(lint) = self.wants(fault.lint()).filter(|_| applies && in_game) {
+                questions.push(field.question(
+                    lint,
+                    &field.is_marked(lint, fault.lint(), Owner::Target),
+                    fault,
+                ));
+            }
+        }
+        questions
+    }
+
+    /// Checks a use of a path, which may name a `static`, a guard of one, or a field that a pattern bound.
+    pub(crate) fn name_access(&mut self, path: &Expr, access: Access) {
+        if access == Access::Write
+            && let Some((name, span)) = self.static_behind(path)
+        {
+            self.warn(Fault::Static, &name, span);
+        }
+        self.part_access(path, access);
+    }
+
+    /// The name of the `static` that a path stands for, and where to point at it.
+    pub(crate) fn static_behind(&self, path: &Expr) -> Option<(String, Span)> {
+        let guarded = self
+            .scope
+            .origin(path)
+            .and_then(|it| it.reaches_static.clone());
+        let name = guarded.or_else(|| syntax::static_name(path).cloned())?;
+        Some((name.to_string(), syntax::last_name(path)?.span()))
+    }
+}
+
+/// What a chain of fields and indices starts from.
+pub(crate) fn root(place: &Expr) -> &Expr {
+    match syntax::peel(place) {
+        Expr::Field(field) => root(&field.base),
+        Expr::Index(index) => root(&index.expr),
+        other => other,
+    }
+}
+
+/// The `static` that `value` is the guard of, as `SCORES.lock().unwrap()` is.
+pub(crate) fn reaches_static(value: &Expr) -> Option<&proc_macro2::Ident> {
+    match syntax::peel(value) {
+        Expr::MethodCall(call) if call.method == "lock" || call.method == "try_lock" => {
+            syntax::static_name(&call.receiver)
+        }
+        Expr::MethodCall(call) if call.method != "get" && known::gives_access(&call.method) => {
+            reaches_static(&call.receiver)
+        }
+        Expr::Try(attempt) => reaches_static(&attempt.expr),
+        _ => None,
+    }
+}
