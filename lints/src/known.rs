@@ -156,6 +156,13 @@ fn is_macro(call: &Macro, list: &str) -> bool {
     name.is_some_and(|name| is_listed(&name.ident, list))
 }
 
+/// The condition that holds after this macro.
+pub(crate) fn asserted(call: &Macro) -> Option<Expr> {
+    let arguments = is_macro(call, "assert debug_assert ensure")
+        .then(|| call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated));
+    arguments?.ok()?.into_iter().next()
+}
+
 pub(crate) fn never_returns(call: &Macro) -> bool {
     is_macro(call, "bail panic todo unimplemented unreachable")
 }

@@ -6,9 +6,6 @@ mod lobbies_and_relays {}
 #[doc = include_str!("../../docs/lan.md")]
 mod lan {}
 
-#[doc = include_str!("../../docs/lints.md")]
-mod lints {}
-
 #[doc = include_str!("../../README.md")]
 mod readme {}
 

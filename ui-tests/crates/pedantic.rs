@@ -103,3 +103,23 @@ impl<T: Default + Send + Sync + 'static> Slot<T> {
         self.0 = T::default();
     }
 }
+
+/// Has methods that take it by `&mut`.
+#[derive(Debug, Migratable, Default)]
+pub struct Dealer {
+    #[local]
+    cards: std::ops::Range<u8>,
+    #[sync]
+    hand: Vec<u8>,
+}
+
+/// Gets the probes for patterns and for methods.
+#[torchpass::check(host)]
+pub fn deal(dealer: &mut Dealer, others: &mut [Dealer]) {
+    dealer.cards.nth(1).into_iter().for_each(drop);
+    let card = (0..2).filter_map(|_| dealer.cards.next_back()).max();
+    let Dealer { hand, .. } = dealer;
+    hand.extend(card);
+    others[0].hand = Vec::new();
+    let _: Vec<_> = others.iter_mut().map(|Dealer { hand, .. }: &mut Dealer| hand.pop()).collect();
+}

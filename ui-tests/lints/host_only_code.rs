@@ -69,6 +69,12 @@ pub mod conditions {
         round.wave = 3; //~ TP001
     }
 
+    pub fn assertions(round: &mut Round, cx: &Context) {
+        round.wave = 0;
+        assert!(cx.is_host(), "only the host starts a round");
+        round.wave = 1; //~ TP001
+    }
+
     impl MigratableHooks for Round {
         fn on_player_joined(&mut self, _: &mut Context, _: PlayerId) {
             self.wave = 1; //~ TP001

@@ -332,6 +332,63 @@ both! {
         show((wrapper.at, direct))
     }
 
+        methods_of_fields {
+        struct Holder<'a> {
+            text: &'a str,
+            numbers: std::ops::Range<u8>,
+            boxed: Box<Point>,
+            lock: Mutex<Named>,
+        }
+        fn x_of(point: &Point) -> i32 {
+            point.x
+        }
+        fn finder<'a>(holder: &Holder<'a>) -> impl Fn() -> Option<usize> + use<'a> {
+            let text = holder.text;
+            move || text.find('b')
+        }
+        trait Twice {
+            fn twice(&self) -> Box<Point>;
+        }
+        impl Twice for Point {
+            fn twice(&self) -> Box<Point> {
+                Box::new(Point { x: self.x * 2, y: 0 })
+            }
+        }
+        let mut holder: Holder = Holder { text: "1 b", numbers: 0..9, boxed: Box::default(), lock: Mutex::default() };
+        let later = holder.text.split_at(1).0.parse().unwrap();
+        let parsed = holder.text.parse().unwrap_or(later);
+        let boxed = &mut holder.boxed;
+        let mut skip = || holder.numbers.nth(1);
+        let size = size_of_val(&skip);
+        boxed.x = i32::from(skip().unwrap());
+        let words = holder.text.split(|it| it == ' ').count();
+        let shown: &dyn Debug = &holder.text.trim();
+        let name: &str = &holder.lock.lock().unwrap().name.repeat(2);
+        let typed: (u16, Box<dyn Debug>) = (parsed, holder.boxed.twice());
+        show((typed, size, words, shown, name, x_of(&holder.boxed.twice()), finder(&holder)()))
+    }
+
+    patterns {
+        fn named() -> Named {
+            Named::default()
+        }
+        let mut all = vec![named()];
+        let Named { name, at: Point { x, .. }, .. } = &mut all[0];
+        let all = 1;
+        name.push('a');
+        *x += all;
+        let Named { mut r#type, .. } = named();
+        let named = &mut Some((0, Named::default()));
+        r#type += 1;
+        if let Some((.., Named { at, .. })) = named {
+            let mut step = || at.y += 1;
+            step();
+        }
+        let std::ops::Range { ref mut start, .. } = 1..2;
+        *start += 1u8;
+        show((name, x, r#type, named, start))
+    }
+
     control_flow {
         let mut map = HashMap::from([(1, Named::default())]);
         let found = 'search: {

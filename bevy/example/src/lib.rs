@@ -147,3 +147,7 @@ fn drift_embers(embers: Query<(&mut Ember, &mut Transform)>, time: Res<Time<Shar
 #[doc = include_str!("../../../docs/bevy.md")]
 #[doc = include_str!("../../../docs/from-replicon.md")]
 mod manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/lints.md")]
+mod lints {}

@@ -30,7 +30,7 @@ impl Program {
     pub(crate) fn outline(crates: &[Crate], extent: Extent<'_>) -> Self {
         let mut program = Self::default();
         let roots = Vec::from_iter(crates.iter().map(|_| program.modules.add(None)));
-        let mut words = HashSet::new();
+        let mut words = vec![HashSet::new(); crates.len()];
         for (index, krate) in crates.iter().enumerate() {
             for (name, other) in &krate.dependencies {
                 program
@@ -51,7 +51,7 @@ impl Program {
             };
             let mut outline = Outline {
                 program: &mut program,
-                words: &mut words,
+                words: &mut words[index],
                 extent,
                 krate: CrateId(index),
                 around,
@@ -67,9 +67,11 @@ impl Program {
                 .implements
                 .as_ref()
                 .is_some_and(|it| !program.traits.contains(it));
-            if function.role == Role::Helper
-                && (is_named_below || is_foreign || words.contains(&function.name))
-            {
+            let mut downstream = std::iter::zip(&program.upstream, &words)
+                .filter(|(upstream, _)| upstream.contains(&function.krate));
+            let is_named =
+                is_named_below || downstream.any(|(_, words)| words.contains(&function.name));
+            if function.role == Role::Helper && (is_named || is_foreign) {
                 function.role = Role::Exported;
             }
         }
@@ -250,6 +252,9 @@ impl Outline<'_> {
     }
 
     fn note_words(&mut self, tokens: TokenStream) {
+        if self.around.is_test {
+            return;
+        }
         for token in tokens {
             match token {
                 TokenTree::Group(group) => self.note_words(group.stream()),
@@ -409,9 +414,7 @@ impl Visit<'_> for Outline<'_> {
     }
 
     fn visit_item_macro(&mut self, call: &syn::ItemMacro) {
-        if !self.around.is_test {
-            self.note_words(call.mac.tokens.clone());
-        }
+        self.note_words(call.mac.tokens.clone());
     }
 
     fn visit_impl_item_macro(&mut self, call: &syn::ImplItemMacro) {

@@ -12,7 +12,7 @@ use super::{Facts, Origin, Side, Walker};
 use crate::{
     code::{Allowed, Lint},
     known,
-    program::Types,
+    program::{Certainty, Types},
     rules::Access,
     syntax,
 };
@@ -253,6 +253,10 @@ impl Walker<'_> {
             None => self.unknown_macro(call),
         }
         self.flow.ended |= known::never_returns(call);
+        if let Some(condition) = known::asserted(call) {
+            let side = self.facts(&condition).when_true;
+            self.flow = self.flow.given(side);
+        }
     }
 
     fn macro_arguments(&mut self, call: &Macro, arguments: Punctuated<Expr, Token![,]>) {
@@ -274,11 +278,23 @@ impl Walker<'_> {
     }
 
     fn unknown_macro(&mut self, call: &Macro) {
-        for name in syntax::idents(call.tokens.clone()) {
-            self.scope.note_use(&name);
-            if self.scope.origin_mut(&name).is_none() {
-                self.note_call(name.span(), |walker| walker.site.word(&name.to_string()));
+        let names = syntax::idents(call.tokens.clone());
+        names.iter().for_each(|name| self.scope.note_use(name));
+        if !self.is_survey() {
+            return;
+        }
+        // Most take expressions, though there is no telling where they put them.
+        let earlier = self.survey.calls.len();
+        match call.parse_body_with(Punctuated::parse_terminated) {
+            Ok(arguments) => {
+                drop(self.branch(Side::Any, |walker| walker.macro_arguments(call, arguments)))
             }
+            Err(_) => names.iter().for_each(|name| {
+                self.note_call(name.span(), |walker| walker.site.word(&name.to_string()))
+            }),
+        }
+        for call in &mut self.survey.calls[earlier..] {
+            call.certainty = call.certainty.min(Certainty::Likely);
         }
     }
 

@@ -43,7 +43,8 @@ pub(crate) fn fields(model: &Model<'_>, errors: &mut Errors) -> TokenStream {
             }
         }
     }
-    if asks_about_hooks(model) && !on_type.contains(Lint::UncheckedHooks) {
+    // After a mistake, `hooks` may be only our guess.
+    if errors.count() == 0 && asks_about_hooks(model) && !on_type.contains(Lint::UncheckedHooks) {
         probes.push(marks::unchecked_hooks(&lint, ident));
     }
     errors.extend(mistakes);

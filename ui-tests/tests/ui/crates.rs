@@ -69,44 +69,25 @@ fn generated_code_satisfies_pedantic_clippy() {
     }
 }
 
-/// The Rust blocks of a page, each as a module.
-fn examples_in(page: &str) -> String {
-    let mut source = String::from("#![allow(dead_code)]\n");
-    for (index, rest) in page.split("```rust").skip(1).enumerate() {
-        let (example, _) = rest.split_once("```").unwrap();
-        let example = example.trim_start_matches(",no_run").replace("\n# ", "\n");
-        source += &format!("mod example_{index} {{{example}}}\n");
-    }
-    source
-}
-
 #[test]
-fn the_wrong_examples_in_the_docs_warn_and_the_right_ones_do_not() {
-    let source = examples_in(include_str!("../../../docs/lints.md"));
-    let marked = marked_in(&source);
-    let codes: Vec<_> = marked.iter().map(|(_, code)| code.as_str()).collect();
-    assert_eq!(codes.join(" "), "TP001 TP002 TP003 TP004 TP005 TP006 TP007");
-
-    let workspace = Workspace::new("manual");
-    workspace.add("manual", "torchpass", &source);
+fn a_private_helper_that_a_module_below_may_call_is_not_host_only() {
+    let source = "
+        mod screen;
+        #[derive(torchpass::Migratable, Default)]
+        pub struct Round { wave: u32, flash: u32 }
+        #[torchpass::methods]
+        impl Round {
+            #[rpc(host)]
+            fn restart(&mut self, _: &mut torchpass::Context) { self.count(); self.light_up(); }
+            fn count(&mut self) { self.wave += 1; } //~ TP001
+            fn light_up(&mut self) { self.flash = 1; }
+        }";
+    let workspace = Workspace::new("below");
+    workspace.add("below", "torchpass", source);
+    workspace.write(
+        "below/src/screen.rs",
+        "#[expect(dead_code)] fn draw(it: &mut super::Round) { it.light_up() }",
+    );
     let messages = workspace.cargo("check").unwrap();
-    assert_eq!(given_in(&about("manual", &messages)), marked);
-}
-
-#[test]
-fn the_games_that_newcomers_copy_get_no_warning() {
-    let workspace = Workspace::new("first_games");
-    let pages = [
-        ("readme", include_str!("../../../README.md")),
-        ("first_game", include_str!("../../../docs/first-game.md")),
-    ];
-    for (name, page) in pages {
-        let source = examples_in(page).replace("mod example_", "#[torchpass::check] mod example_");
-        assert!(source.contains("Session::host"), "{name} has no game");
-        workspace.add(name, "torchpass", &source);
-    }
-    let messages = workspace.cargo("check").unwrap();
-    for (name, _) in pages {
-        assert_eq!(about(name, &messages), "");
-    }
+    assert_eq!(given_in(&about("below", &messages)), marked_in(source));
 }

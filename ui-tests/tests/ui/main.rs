@@ -1,9 +1,12 @@
 //! What the compiler says to users of the macros.
 //!
-//! `pass/` must build and run, `fail/` has one mistake a file, and `lints/` has the warnings.
+//! `pass/` must build and run, `fail/` has one mistake a file, and `lints/` has the warnings. `games/` are for
+//! `cargo torchpass`.
 //! `TRYBUILD=overwrite cargo test -p ui-tests` writes the `.stderr` files anew; read them afterwards.
 
+mod command;
 mod crates;
+mod manual;
 mod scratch;
 mod warnings;
 

@@ -3,10 +3,37 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Output},
+    sync::LazyLock,
 };
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// The folder that `cargo-torchpass` is installed in.
+static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ui");
+    let output = Command::new(env!("CARGO"))
+        .args([
+            "install",
+            "--debug",
+            "--locked",
+            "--offline",
+            "--force",
+            "--path",
+        ])
+        .arg(Path::new(REPOSITORY).join("cargo-torchpass"))
+        .arg("--root")
+        .arg(&root)
+        .env("CARGO_TARGET_DIR", root.join("installing"))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    root.join("bin")
+});
 
 pub struct Workspace(PathBuf);
 
@@ -32,6 +59,52 @@ impl Workspace {
         self.add_with(name, &dependency(our_name), source);
     }
 
+    /// Adds a library that knows torchpass, Bevy, and what else the fixtures use.
+    pub fn add_with_bevy(&self, name: &str, source: &str) {
+        self.add(name, "torchpass", source);
+        let others = format!(
+            "bevy = {{ version = '0.19', default-features = false, features = ['bevy_asset', 'bevy_state', 'std'] }}\n\
+             bevy_torchpass = {{ path = '{REPOSITORY}/bevy', default-features = false, features = ['asset'] }}\n\
+             fastrand = '2'\n\
+             serde = '1'\n\
+             tokio = {{ version = '1', features = ['rt'] }}"
+        );
+        self.add_line(name, "[dependencies]", &others);
+    }
+
+    /// Copies a folder of `ui-tests` over a library.
+    pub fn copy(&self, from: &str, name: &str) {
+        for file in files_in(Path::new(from)) {
+            let within = Path::new(name).join(file.strip_prefix(from).unwrap());
+            self.write(within, &fs::read_to_string(file).unwrap());
+        }
+    }
+
+    pub fn write(&self, file: impl AsRef<Path>, text: &str) {
+        let path = self.0.join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
+        let text = fs::read_to_string(self.0.join(file)).unwrap();
+        assert!(text.contains(old), "{file} has no {old}");
+        self.write(file, &text.replace(old, new));
+    }
+
+    /// Each file's path within the workspace, and its text.
+    pub fn files(&self) -> Vec<(String, String)> {
+        let read = |path: PathBuf| {
+            let name = path
+                .strip_prefix(&self.0)
+                .unwrap()
+                .to_string_lossy()
+                .replace('\\', "/");
+            (name, fs::read_to_string(path).unwrap())
+        };
+        files_in(&self.0).into_iter().map(read).collect()
+    }
+
     /// The same, but only the workspace's manifest says what `our_name` stands for.
     pub fn add_inheriting(&self, name: &str, our_name: &str, source: &str) {
         let shared = format!("dependencies.{}", dependency(our_name));
@@ -39,10 +112,18 @@ impl Workspace {
         self.add_with(name, &format!("{our_name}.workspace = true"), source);
     }
 
-    fn add_with(&self, name: &str, dependency: &str, source: &str) {
+    pub fn add_with(&self, name: &str, dependency: &str, source: &str) {
+        // Cargo would take two packages of one name, version and relative path for the same.
+        let version = self
+            .0
+            .file_name()
+            .unwrap()
+            .to_string_lossy()
+            .replace([' ', '_'], "-");
         let manifest = format!(
             "[package]\n\
              name = '{name}'\n\
+             version = '0.0.0+{version}'\n\
              edition = '2024'\n\
              [dependencies]\n\
              {dependency}\n"
@@ -64,9 +145,13 @@ impl Workspace {
         .unwrap();
     }
 
-    /// Runs cargo, and returns its messages: as an error if it failed.
-    pub fn cargo(&self, arguments: &str) -> Result<String, String> {
-        let output = Command::new(env!("CARGO"))
+    pub fn run(&self, arguments: &str) -> Output {
+        // Cargo might find a copy that the developer has installed.
+        let program = match arguments.starts_with("torchpass") {
+            true => INSTALLED.join("cargo-torchpass"),
+            false => env!("CARGO").into(),
+        };
+        Command::new(program)
             .args(arguments.split(' '))
             .current_dir(&self.0)
             .env("CARGO_NET_OFFLINE", "true")
@@ -74,7 +159,12 @@ impl Workspace {
             .env("CARGO_TERM_COLOR", "never")
             .env_remove("RUSTFLAGS")
             .output()
-            .unwrap();
+            .unwrap()
+    }
+
+    /// Runs cargo, and returns its messages: as an error if it failed.
+    pub fn cargo(&self, arguments: &str) -> Result<String, String> {
+        let output = self.run(arguments);
         let messages = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
             Ok(messages)
@@ -82,6 +172,21 @@ impl Workspace {
             Err(messages)
         }
     }
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut files = Vec::from_iter(paths.flat_map(|path| {
+        if path.is_dir() {
+            files_in(&path)
+        } else {
+            vec![path]
+        }
+    }));
+    files.sort();
+    files
 }
 
 fn dependency(our_name: &str) -> String {

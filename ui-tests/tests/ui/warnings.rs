@@ -4,7 +4,7 @@
 pub type Warning = (usize, String);
 
 fn code_in(text: &str) -> Option<String> {
-    let start = text.find("TP00")?;
+    let start = text.find("TP0")?;
     Some(text.get(start..start + "TP001".len())?.to_owned())
 }
 
