@@ -81,10 +81,10 @@ impl Finish<'_> {
         let mut marks = TokenStream::new();
         match item {
             Item::Struct(syn::ItemStruct { attrs, .. })
-            | Item::Enum(syn::ItemEnum { attrs, .. }) => {
-                if attributes::has_key(attrs, "derive", "Migratable") {
-                    self.allowed.hand_to(attrs);
-                }
+            | Item::Enum(syn::ItemEnum { attrs, .. })
+                if attributes::has_key(attrs, "derive", "Migratable") =>
+            {
+                self.allowed.hand_to(attrs)
             }
             Item::Fn(it) => self.within(it, |it| &mut it.attrs, visit_mut::visit_item_fn_mut),
             Item::Mod(it) => self.within(it, |it| &mut it.attrs, visit_mut::visit_item_mod_mut),

@@ -155,8 +155,11 @@ fn each_function(
     let mut ids = program.functions_from(krate);
     let mut functions = Functions(
         |attributes: &mut Vec<Attribute>, signature: &mut Signature, body: &mut Block| {
+            let id = ids
+                .next()
+                .filter(|&id| signature.ident == program.function(id).name);
             visit(
-                ids.next().expect("the numbers never end"),
+                id.expect("the outline has the same functions"),
                 attributes,
                 signature,
                 body,

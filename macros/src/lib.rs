@@ -36,7 +36,7 @@ use syn::{DeriveInput, parse_macro_input};
 ///
 /// | On the type | Meaning |
 /// |---|---|
-/// | `#[migratable(hooks)]` | You implement `MigratableHooks` yourself. |
+/// | `#[migratable(hooks)]` | You implement `MigratableHooks` yourself, under `#[torchpass::check]`. |
 /// | `#[migratable(rename = "Name")]` | Its name on the wire and in saved games. |
 /// | `#[migratable(alias = "Name")]` | An earlier name that saved games may use. |
 /// | `#[migratable(crate = path)]` | Where torchpass is, if it is not a direct dependency. |
@@ -118,18 +118,12 @@ pub fn input(_: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Warns of what a function, an `impl` or an inline module would lose when the host changes.
 ///
-/// | Code | Warns of |
-/// |---|---|
-/// | TP001 | A plain field written by host-only code |
-/// | TP002 | A `PlayerId` in a plain field (the derive checks this) |
-/// | TP003 | A plain `TimeUntil` or `TimeSince` used by host-only code |
-/// | TP004 | `invoke` scheduled by host-only code |
-/// | TP005 | A synced field written after an `.await` |
-/// | TP006 | An `.await`, a task or a future in host-only code |
-/// | TP007 | A `static` written by host-only code |
+/// The manual's page on lints has each of them, from TP001 to TP014, and `cargo torchpass explain` prints it.
+/// That command's `check` needs no attribute.
 ///
-/// Host-only code is code under `is_host()` or `!is_proxy(..)`, an `#[rpc(host)]` body, a hook that
-/// runs only on the host, and all of an item marked `#[torchpass::check(host)]`.
+/// Host-only code is code under `is_host()` or `!is_proxy(..)`, an `#[rpc(host)]` or a `#[host_task]`, a hook
+/// that runs only on the host, a private helper that only such code calls, and all of an item marked
+/// `#[torchpass::check(host)]`.
 ///
 /// `#[torchpass(allow(TP001))]` allows a lint on a statement, a field or an item. The line
 /// `metadata.torchpass.lints = false` under `[package]` in a crate's `Cargo.toml` turns them all off.

@@ -38,3 +38,19 @@ fn it_may_write_a_synced_field(mut boss: Single<&mut Boss>) {
 fn other_systems_may_write_a_plain_field(mut boss: Single<&mut Boss>) {
     boss.rage += 1;
 }
+
+#[expect(deprecated)]
+#[torchpass::check]
+fn a_step_may_not_write_what_is_not_predicted(mut boss: Single<&mut Boss, With<Stepping>>) {
+    boss.health += 1;
+}
+
+#[torchpass::check(host)]
+fn unless_it_is_host_only(mut boss: Single<&mut Boss, With<Stepping>>) {
+    boss.health += 1;
+}
+
+#[torchpass::check(host)]
+fn a_local_can_be_allowed_where_it_stands(#[torchpass(allow(TP010))] mut logged: Local<bool>) {
+    *logged = true;
+}

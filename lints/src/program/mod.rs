@@ -4,7 +4,9 @@ mod callees;
 mod modules;
 mod outline;
 mod reach;
+mod role;
 mod types;
+mod words;
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,6 +20,7 @@ use types::TypeTable;
 pub(crate) use callees::{Callees, Certainty, Site};
 pub(crate) use reach::{Call, Machine, Runs, Step};
 pub use reach::{Chain, Link};
+pub(crate) use role::Role;
 pub(crate) use types::Types;
 
 /// A crate's items, or a few of them, with every module inline.
@@ -53,26 +56,6 @@ pub enum Extent<'a> {
     File(&'a HashSet<String>),
 }
 
-/// What a function's attributes or its trait say of who runs it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// Whoever calls it.
-    Helper,
-    /// A helper that code out of sight may call too.
-    Exported,
-    /// An RPC that clients run.
-    Rpc,
-    HostRpc,
-    HostHook,
-    /// It starts again on the next host, so its waits lose nothing.
-    HostTask,
-    /// It is under `#[torchpass::check(host)]`.
-    DeclaredHost,
-    /// A hook that is there to rebuild and restart what a migration lost.
-    Recovery,
-    Step,
-}
-
 pub(crate) struct Function {
     pub(crate) name: String,
     /// The type of its `impl`, or the trait that declares it.
@@ -92,6 +75,8 @@ pub(crate) struct Function {
     krate: CrateId,
     is_test: bool,
     is_async: bool,
+    /// It takes what only Bevy's `InputStep` has.
+    takes_a_step: bool,
     /// How many arguments follow `self`, if it has one.
     arity: Option<usize>,
     returns: Types,

@@ -1,36 +1,23 @@
 //! Lists the modules, types and functions of some crates, without reading the bodies.
 
-use std::{collections::HashSet, mem};
+use std::collections::HashSet;
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
 use syn::{
     Attribute, Block, ImplItem, ReturnType, Signature, Visibility,
     visit::{self, Visit},
 };
 
 use super::{
-    Crate, CrateId, Extent, Function, FunctionId, ModuleId, Program, Role, Types, Verdict,
+    Crate, CrateId, Extent, Function, FunctionId, ModuleId, Program, Role, Types, Verdict, role,
+    words::Words,
 };
 use crate::{attributes, code::Allowed, rules::Restarted, syntax};
-
-const HOST_HOOKS: [&str; 7] = [
-    "on_session_start",
-    "on_host_update",
-    "on_player_joined",
-    "on_player_left",
-    "on_player_restored",
-    "on_player_forgotten",
-    "on_before_capture",
-];
-
-const RECOVERY_HOOKS: [&str; 2] = ["on_after_restore", "on_became_host"];
 
 impl Program {
     pub(crate) fn outline(crates: &[Crate], extent: Extent<'_>) -> Self {
         let mut program = Self::default();
         let roots = Vec::from_iter(crates.iter().map(|_| program.modules.add(None)));
-        let mut words = vec![HashSet::new(); crates.len()];
+
         for (index, krate) in crates.iter().enumerate() {
             for (name, other) in &krate.dependencies {
                 program
@@ -51,7 +38,7 @@ impl Program {
             };
             let mut outline = Outline {
                 program: &mut program,
-                words: &mut words[index],
+
                 extent,
                 krate: CrateId(index),
                 around,
@@ -59,15 +46,22 @@ impl Program {
             krate.items.iter().for_each(|item| outline.visit_item(item));
         }
         program.modules.open_globs();
-        for function in &mut program.functions {
+        program.export_what_is_named(crates, extent);
+        program
+    }
+
+    /// Finds the helpers that may be called where no walk would see it.
+    fn export_what_is_named(&mut self, crates: &[Crate], extent: Extent<'_>) {
+        let words = Vec::from_iter(crates.iter().map(|it| Words::of(&it.items)));
+        for function in &mut self.functions {
             let is_named_below =
                 matches!(extent, Extent::File(below) if below.contains(&function.name));
             // Another crate calls the methods of its own traits.
             let is_foreign = function
                 .implements
                 .as_ref()
-                .is_some_and(|it| !program.traits.contains(it));
-            let mut downstream = std::iter::zip(&program.upstream, &words)
+                .is_some_and(|it| !self.traits.contains(it));
+            let mut downstream = std::iter::zip(&self.upstream, &words)
                 .filter(|(upstream, _)| upstream.contains(&function.krate));
             let is_named =
                 is_named_below || downstream.any(|(_, words)| words.contains(&function.name));
@@ -75,7 +69,6 @@ impl Program {
                 function.role = Role::Exported;
             }
         }
-        program
     }
 }
 
@@ -110,8 +103,7 @@ struct Methods {
 
 struct Outline<'a> {
     program: &'a mut Program,
-    /// Words in constants, attributes and macros, any of which may name a function.
-    words: &'a mut HashSet<String>,
+
     extent: Extent<'a>,
     krate: CrateId,
     around: Surroundings,
@@ -182,6 +174,7 @@ impl Outline<'_> {
             ReturnType::Type(_, ty) => syntax::type_name(ty),
             ReturnType::Default => None,
         };
+        let returns = Types::written(&signature.output, owner.as_ref());
         let is_quiet = signature.constness.is_some() || attributes::is_probed(attributes);
         Function {
             name: signature.ident.to_string(),
@@ -198,9 +191,10 @@ impl Outline<'_> {
             module: *module,
             krate: self.krate,
             is_test: *is_test,
-            is_async: signature.asyncness.is_some(),
+            is_async: signature.asyncness.is_some() || returns.mentions("Future"),
+            takes_a_step: role::takes_a_step(signature),
             arity: signature.receiver().map(|_| signature.inputs.len() - 1),
-            returns: Types::written(&signature.output, owner.as_ref()),
+            returns,
             verdict: Verdict::default(),
             owner,
         }
@@ -212,64 +206,31 @@ impl Outline<'_> {
         visibility: &Visibility,
         signature: &Signature,
     ) -> Role {
-        let has =
-            |name| self.around.block.is_some() && attributes::find(attributes, name).is_some();
-        let implements = self
-            .around
-            .block
-            .as_ref()
-            .map(|it| it.implements.as_deref());
+        let Surroundings {
+            block,
+            is_host_only,
+            ..
+        } = &self.around;
+        let implements = block.as_ref().and_then(|it| it.implements.as_deref());
         // A method that is checked alone comes without its `impl`.
-        let may_be_hook = signature.receiver().is_some()
-            && implements.is_none_or(|it| it == Some("MigratableHooks"));
-        let is_one_of =
-            |hooks: &[&str]| may_be_hook && hooks.iter().any(|hook| signature.ident == hook);
-        let is_private =
-            matches!(visibility, Visibility::Inherited) && implements.flatten().is_none();
-        if has("rpc") {
-            match attributes::has_key(attributes, "rpc", "host") {
-                true => Role::HostRpc,
-                false => Role::Rpc,
-            }
-        } else if has("host_task") {
-            Role::HostTask
-        } else if has("input") {
-            Role::Step
-        } else if is_one_of(&RECOVERY_HOOKS) {
-            Role::Recovery
-        } else if is_one_of(&HOST_HOOKS) {
-            Role::HostHook
-        } else if self.around.is_host_only {
-            Role::DeclaredHost
-        } else if attributes::is_exported(attributes)
-            || signature.abi.is_some()
-            || !(is_private || matches!(self.extent, Extent::Whole))
-        {
-            Role::Exported
-        } else {
-            Role::Helper
-        }
-    }
+        let may_be_hook = block.is_none() || implements == Some("MigratableHooks");
+        let declared = Role::of_declaration(attributes).filter(|_| block.is_some());
+        let declared = declared
+            .or(Role::of_hook(signature).filter(|_| may_be_hook))
+            .or(Role::of_observer(signature));
 
-    fn note_words(&mut self, tokens: TokenStream) {
-        if self.around.is_test {
-            return;
-        }
-        for token in tokens {
-            match token {
-                TokenTree::Group(group) => self.note_words(group.stream()),
-                TokenTree::Punct(_) => {}
-                // serde takes a function's path as a string.
-                word => {
-                    let word = word.to_string();
-                    self.words.extend(
-                        word.trim_matches('"')
-                            .rsplit("::")
-                            .next()
-                            .map(str::to_owned),
-                    );
-                }
+        let is_private = matches!(visibility, Visibility::Inherited) && implements.is_none();
+        let is_out_of_sight = !is_private && !matches!(self.extent, Extent::Whole);
+        match declared {
+            Some(role) => role,
+            None if *is_host_only => Role::DeclaredHost,
+            None if is_out_of_sight
+                || attributes::is_exported(attributes)
+                || signature.abi.is_some() =>
+            {
+                Role::Exported
             }
+            None => Role::Helper,
         }
     }
 }
@@ -396,43 +357,5 @@ impl Visit<'_> for Outline<'_> {
         self.program
             .types
             .add_parameter(parameter.ident.to_string());
-    }
-
-    fn visit_item_const(&mut self, constant: &syn::ItemConst) {
-        self.note_words(constant.expr.to_token_stream());
-        visit::visit_item_const(self, constant);
-    }
-
-    fn visit_impl_item_const(&mut self, constant: &syn::ImplItemConst) {
-        self.note_words(constant.expr.to_token_stream());
-        visit::visit_impl_item_const(self, constant);
-    }
-
-    fn visit_item_static(&mut self, definition: &syn::ItemStatic) {
-        self.note_words(definition.expr.to_token_stream());
-        visit::visit_item_static(self, definition);
-    }
-
-    fn visit_item_macro(&mut self, call: &syn::ItemMacro) {
-        self.note_words(call.mac.tokens.clone());
-    }
-
-    fn visit_impl_item_macro(&mut self, call: &syn::ImplItemMacro) {
-        self.note_words(call.mac.tokens.clone());
-    }
-
-    /// Only a value can name a function, as in `#[sync(on_change = flash)]`.
-    fn visit_attribute(&mut self, attribute: &Attribute) {
-        let syn::Meta::List(list) = &attribute.meta else {
-            return;
-        };
-        let mut is_value = false;
-        let values = list.tokens.clone().into_iter().filter(|token| match token {
-            TokenTree::Punct(it) if it.as_char() == '=' || it.as_char() == ',' => {
-                mem::replace(&mut is_value, it.as_char() == '=')
-            }
-            _ => is_value,
-        });
-        self.note_words(values.collect());
     }
 }

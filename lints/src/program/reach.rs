@@ -83,26 +83,6 @@ pub struct Link {
     pub span: Span,
 }
 
-impl Role {
-    fn runs(self) -> Runs {
-        match self {
-            Self::HostRpc | Self::HostHook | Self::HostTask | Self::DeclaredHost => Runs::OnTheHost,
-            Self::Step => Runs::InSteps,
-            Self::Helper | Self::Exported | Self::Rpc | Self::Recovery => Runs::Anywhere,
-        }
-    }
-
-    fn allows(self) -> Allowed {
-        match self {
-            Self::Recovery => Allowed::ALL,
-            Self::HostTask => {
-                Allowed::default().with(&[Lint::Invoke, Lint::WriteAfterAwait, Lint::AsyncWork])
-            }
-            _ => Allowed::default(),
-        }
-    }
-}
-
 impl Program {
     /// Who runs a function, and what is allowed in it.
     pub(crate) fn verdict(&self, id: FunctionId) -> (Runs, Allowed) {
@@ -159,21 +139,18 @@ impl Program {
     pub fn chain(&self, id: FunctionId) -> Option<Chain> {
         let (runs, last) = self.function(id).verdict.inferred?;
         let mut calls = vec![&self.calls[last]];
-        while !starts(runs, calls[0]) {
+        while !self.starts(runs, calls[0]) {
             calls.insert(
                 0,
                 &self.calls[self.function(calls[0].caller).verdict.inferred?.1],
             );
         }
-        let origin = match (runs, self.function(calls[0].caller).role) {
-            (Runs::InSteps, Role::Step) => "is a step",
-            (Runs::InSteps, _) => "adds this system to `InputStep`",
-            (_, Role::HostRpc) => "is an `#[rpc(host)]`",
-            (_, Role::HostHook) => "is a hook that runs only on the host",
-            (_, Role::HostTask) => "is a `#[host_task]`",
-            (_, Role::DeclaredHost) => "is marked `#[torchpass::check(host)]`",
-            _ if calls[0].adds_a_system => "adds this system to run only on the host",
-            _ => "makes this call only on the host",
+        let role = self.function(calls[0].caller).role;
+        let origin = match (role.description().filter(|_| role.runs() == runs), runs) {
+            (Some(description), _) => description,
+            (None, Runs::InSteps) => "adds this system to `InputStep`",
+            (None, _) if calls[0].adds_a_system => "adds this system to run only on the host",
+            (None, _) => "makes this call only on the host",
         };
         let link = |call: &Call| Link {
             caller: self.function(call.caller).title(),
@@ -207,6 +184,17 @@ impl Program {
             is_called[call.callee.0] |=
                 call.certainty >= Certainty::Likely && call.caller != call.callee;
         }
+        // With its `add_systems` out of sight, a system is taken at its word.
+        for (function, _) in self
+            .functions
+            .iter_mut()
+            .zip(&is_called)
+            .filter(|(_, is_called)| !**is_called)
+        {
+            if function.takes_a_step && matches!(function.role, Role::Helper | Role::Exported) {
+                function.role = Role::Step;
+            }
+        }
         let is_root = Vec::from_iter(
             self.ids()
                 .map(|id| self.function(id).role != Role::Helper || !is_called[id.0]),
@@ -239,7 +227,7 @@ impl Program {
     }
 
     fn spread(&mut self, runs: Runs, outgoing: &[Vec<usize>]) {
-        let first = (0..self.calls.len()).filter(|&index| starts(runs, &self.calls[index]));
+        let first = (0..self.calls.len()).filter(|&index| self.starts(runs, &self.calls[index]));
         let mut pending = VecDeque::from_iter(first);
         while let Some(index) = pending.pop_front() {
             let call = &self.calls[index];
@@ -282,13 +270,14 @@ impl Program {
             }
         }
     }
-}
 
-/// Whether a call is the first of a chain.
-fn starts(runs: Runs, call: &Call) -> bool {
-    match runs {
-        Runs::OnTheHost => call.machine == Machine::Host,
-        Runs::InSteps => call.step == Step::Yes,
-        Runs::Anywhere => false,
+    /// Whether a call is the first of a chain.
+    fn starts(&self, runs: Runs, call: &Call) -> bool {
+        match (runs, call.step) {
+            (Runs::OnTheHost, _) => call.machine == Machine::Host,
+            (Runs::InSteps, Step::Same) => self.function(call.caller).role == Role::Step,
+            (Runs::InSteps, step) => step == Step::Yes,
+            (Runs::Anywhere, _) => false,
+        }
     }
 }

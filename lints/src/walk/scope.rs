@@ -117,7 +117,7 @@ struct Anchor {
 }
 
 enum Frame {
-    Variable(Variable),
+    Variable(Box<Variable>),
     Anchor(Anchor),
     /// The start of a closure or an async block.
     Closure,
@@ -169,12 +169,12 @@ impl Scope {
 
     pub(crate) fn bind_name(&mut self, name: Ident, origin: Origin) {
         let born = self.tick();
-        self.frames.push(Frame::Variable(Variable {
+        self.frames.push(Frame::Variable(Box::new(Variable {
             name,
             born,
             origin,
             settled: born,
-        }));
+        })));
     }
 
     /// Notes a use of a variable that does not need its type, and so may be what settles it.
@@ -296,7 +296,7 @@ impl Scope {
     fn find(&self, name: &Ident) -> Option<(usize, &Variable)> {
         let mut outwards = self.frames.iter().enumerate().rev();
         outwards.find_map(|(index, frame)| match frame {
-            Frame::Variable(variable) if variable.name == *name => Some((index, variable)),
+            Frame::Variable(variable) if variable.name == *name => Some((index, &**variable)),
             _ => None,
         })
     }

@@ -13,6 +13,8 @@ use super::{
 const MAX_REQUESTS: usize = 60;
 
 /// Makes what a migration must leave alone.
+#[torchpass::check]
+#[torchpass(allow(TP005, reason = "the object is local too"))]
 pub(super) fn settle_in(cx: &mut Context) {
     let me = cx.me();
     let local = cx.spawn_local(Tag::default());

@@ -116,6 +116,17 @@ fn it_finds_without_attributes_what_a_build_finds_with_them() {
             }
         }
     }
+    // Two helpers that only the host calls are out of a macro's sight.
+    workspace.edit(
+        "cases/src/bin/helpers.rs",
+        "self.shown += 1;",
+        "self.shown += 1; //~ TP001",
+    );
+    workspace.edit(
+        "cases/src/bin/tp006_async_work.rs",
+        "  tokio::spawn(async {})\n    }",
+        "  tokio::spawn(async {}) //~ TP006\n    }",
+    );
     let (given, marked) = (given(&workspace, "--keep-going"), marked(&workspace));
     let only_in = |these: &[Warning], those: &[Warning]| {
         Vec::from_iter(these.iter().filter(|it| !those.contains(it)).cloned())

@@ -45,6 +45,7 @@ impl Plugin for SwarmPlugin {
             .add_systems(Update, under_a_wrapper.run_if(conditions::leads))
             .add_systems(Update, when_alone.run_if(is_host.or_else(conditions::is_alone)))
             .add_systems(Update, (checks_for_itself, sells))
+            .add_observer(greets)
             .add_systems(Update, heals.run_if(is_host).run_if(on_timer(Duration::from_secs(9)))) //~ TP011
             .add_systems(Update, heals.run_if(is_host.and_then(run_once))) //~ TP010
             .add_systems(Update, draws.run_if(on_timer(Duration::from_secs(9))))

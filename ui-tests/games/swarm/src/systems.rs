@@ -121,3 +121,7 @@ pub fn sells(mut buys: MessageReader<FromPlayer<Buy>>, mut boss: Single<&mut Bos
         boss.rage += 1; //~ TP001
     }
 }
+
+pub fn greets(_: On<FromPlayer<Buy>>, mut boss: Single<&mut Boss>) {
+    boss.rage = 0; //~ TP001
+}
