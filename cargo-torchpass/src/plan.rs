@@ -44,7 +44,8 @@ pub struct Patch {
 /// The calls that make a helper host-only, or part of a step.
 #[derive(Serialize, Deserialize)]
 pub struct Chain {
-    pub body: Range<usize>,
+    /// From the helper's name to its end.
+    pub function: Range<usize>,
     pub is_of_a_step: bool,
     /// What the first function is, or does: "is a step".
     pub origin: String,

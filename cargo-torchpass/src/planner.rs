@@ -141,7 +141,8 @@ fn chain(program: &Program, function: &Probed<'_>, sources: &Sources) -> Option<
     };
     let first = chain.links.first()?.caller.clone();
     Some(Chain {
-        body: function.body.brace_token.span.join().byte_range(),
+        function: function.signature.ident.span().byte_range().start
+            ..function.body.brace_token.span.close().byte_range().end,
         is_of_a_step: chain.subject == Subject::Steps,
         origin: chain.origin.to_owned(),
         functions: [first]

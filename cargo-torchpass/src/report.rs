@@ -45,7 +45,10 @@ impl<'a> Report<'a> {
         let Some(level) = self.settings.levels.of(message.lint) else {
             return;
         };
-        let chain = file.chains.iter().find(|it| it.body.contains(&range.start));
+        let chain = file
+            .chains
+            .iter()
+            .find(|it| it.function.contains(&range.start));
         let subject = |chain: &Chain| {
             if chain.is_of_a_step {
                 Subject::Steps

@@ -11,6 +11,7 @@ pub(crate) enum Fault {
     PlainPlayer,
     PlainTimer,
     Invoke,
+    Delayed,
     WriteAfterAwait,
     Await,
     Task,
@@ -27,6 +28,7 @@ pub(crate) enum Fault {
     StepClock,
     StepDice,
     StepWrite,
+    StepUnsynced,
     StepLocal,
 }
 
@@ -72,6 +74,11 @@ impl Fault {
                 Lint::Invoke,
                 "host-only code gives `{}` a closure, which will never run if the host leaves first",
                 "Use `cx.send_after`, or keep the deadline in a synced `TimeUntil`.",
+            ),
+            Self::Delayed => (
+                Lint::Invoke,
+                "host-only code queues `{}` commands, which will never run if the host leaves first",
+                SYNC_A_DEADLINE,
             ),
             Self::WriteAfterAwait => (
                 Lint::WriteAfterAwait,
@@ -151,7 +158,12 @@ impl Fault {
             Self::StepWrite => (
                 Lint::StepWrite,
                 "a step writes the field `{}`, which is not predicted, so its player's machine undoes the write or repeats it",
-                "Mark the field `#[sync(predicted)]`, or write it under `is_host()`. For an effect, write it under `!is_replay()`.",
+                "Mark the field `#[sync(predicted)]` if it is on what is stepped, or else write it under `is_host()`.",
+            ),
+            Self::StepUnsynced => (
+                Lint::StepWrite,
+                "a step changes `{}`, which is not synced, so each replay changes it again",
+                "Keep it in a `#[sync(predicted)]` field of what is stepped, or change it under `!is_replay()` if it is only an effect.",
             ),
             Self::StepLocal => (
                 Lint::StepWrite,

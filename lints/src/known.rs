@@ -40,7 +40,7 @@ pub(crate) fn mutates(call: &ExprMethodCall, result_is_dropped: bool) -> bool {
 
 /// Whether a method is known by its name to leave its receiver as it is.
 pub(crate) fn only_reads(method: &Ident) -> bool {
-    const READERS: &str = "abs and_then as_* clamp clone cloned cmp contains contains_key copied distance* \
+    const READERS: &str = "abs and_then as_* clamp clone cloned cmp contains contains_key copied delta* distance* elapsed* \
         expect filter first is_* iter keys last len length* map map_or* max min ok_or* or or_else then then_some \
         to_* unwrap* values";
     is_listed(method, READERS)
@@ -63,9 +63,15 @@ pub(crate) fn reads_a_clock(path: &[String]) -> bool {
     matches!(path, [.., clock, now] if now == "now" && (clock == "Instant" || clock == "SystemTime"))
 }
 
-/// Whether a function uses this thread's own random numbers.
+/// Whether a function gives random numbers, or their source, that no seed of the game's decides.
 pub(crate) fn rolls_dice(path: &[String]) -> bool {
-    matches!(path, [root, name] if (root == "rand" || root == "fastrand") && !syntax::is_capitalised(name))
+    match &Vec::from_iter(path.iter().map(String::as_str))[..] {
+        ["rand" | "fastrand", name] => !syntax::is_capitalised(name),
+        ["random" | "random_bool" | "random_range" | "rng" | "thread_rng"]
+        | [.., "from_entropy" | "from_os_rng"]
+        | [.., "Rng" | "ThreadRng", "new" | "default"] => true,
+        _ => false,
+    }
 }
 
 /// Whether one of Bevy's run conditions keeps a timer.
@@ -111,9 +117,9 @@ pub(crate) fn starts_no_work(method: &Ident) -> bool {
     is_listed(method, HANDS_ON) || is_listed(method, PLAIN)
 }
 
-/// Whether a function runs a future to its end, so that nothing is left waiting.
+/// Whether a function runs the work that it is given to its end, so that nothing is left waiting.
 pub(crate) fn blocks(function: &Ident) -> bool {
-    is_listed(function, "block_on now_or_never poll_once")
+    is_listed(function, "block_on now_or_never poll_once scope")
 }
 
 /// Whether `call` is `tokio::spawn` or one of its kin, by its path.
@@ -144,6 +150,22 @@ pub(crate) fn is_thread_spawn(call: &Expr) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a call ends the program.
+pub(crate) fn exits(call: &Expr) -> bool {
+    matches!(call, Expr::Call(call) if matches!(peel(&call.func), Expr::Path(function)
+        if matches!(&syntax::names(&function.path)[..], [.., module, name] if module == "process" && (name == "exit" || name == "abort"))))
+}
+
+/// Whether a macro writes to its first argument.
+pub(crate) fn writes(call: &Macro) -> bool {
+    is_macro(call, "write writeln")
+}
+
+/// Whether a method is one that `TimeUntil` or `TimeSince` is read by.
+pub(crate) fn reads_a_timer(method: &Ident) -> bool {
+    is_listed(method, "elapsed is_due remaining")
 }
 
 /// Whether a macro only shows its arguments to a person.

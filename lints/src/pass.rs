@@ -1,5 +1,7 @@
 //! The two passes over a program's functions: the survey, and the probing.
 
+use std::collections::{BTreeMap, HashSet};
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
@@ -10,7 +12,7 @@ use syn::{
 use crate::{
     attributes, probe,
     program::{Crate, CrateId, Extent, FunctionId, Program, Site},
-    walk::{self, Walker},
+    walk::{self, Survey, Walker},
 };
 
 /// Wrappers that wrap wrappers, or sets within sets, are followed this far.
@@ -48,42 +50,50 @@ impl Program {
     /// Works out which machines run each function of these crates, which it leaves as they are.
     pub fn survey(crates: &mut [Crate], extent: Extent<'_>) -> Self {
         let mut program = Self::outline(crates, extent);
-        let mut bodies = Vec::new();
-        for (index, krate) in crates.iter_mut().enumerate() {
-            each_function(
-                &program,
-                CrateId(index),
-                &mut krate.items,
-                |id, _, signature, body| {
-                    bodies.push((id, signature.clone(), body.clone()));
-                },
-            );
-        }
-
-        let mut surveys = Vec::new();
+        let mut surveys: BTreeMap<FunctionId, Survey> = BTreeMap::new();
+        // A body is walked again when there is news of a function that it calls, or of a set.
+        let (mut changed, mut sets_have_changed) = (HashSet::new(), false);
         for _ in 0..MAX_ROUNDS {
-            let mut has_learnt = false;
-            surveys.clear();
-            for (id, signature, body) in &bodies {
-                let survey = walk::survey(
-                    Site {
-                        program: &program,
-                        id: *id,
+            let mut walked = Vec::new();
+            for (index, krate) in crates.iter_mut().enumerate() {
+                each_function(
+                    &program,
+                    CrateId(index),
+                    &mut krate.items,
+                    |id, _, signature, body| {
+                        let is_stale = |it: &Survey| {
+                            (sets_have_changed && it.uses_sets)
+                                || it.calls.iter().any(|call| changed.contains(&call.callee))
+                        };
+                        if surveys.get(&id).is_none_or(is_stale) {
+                            walked.push((
+                                id,
+                                walk::survey(
+                                    Site {
+                                        program: &program,
+                                        id,
+                                    },
+                                    signature.clone(),
+                                    body.clone(),
+                                ),
+                            ));
+                        }
                     },
-                    signature.clone(),
-                    body.clone(),
                 );
-                has_learnt |= program.learn_wrapper(*id, survey.implied);
-                for set in survey.host_sets {
-                    has_learnt |= program.learn_host_set(set);
-                }
-                surveys.push(survey.calls);
             }
-            if !has_learnt {
+            (changed, sets_have_changed) = (HashSet::new(), false);
+            for (id, survey) in walked {
+                changed.extend(program.learn_summary(id, survey.summary).then_some(id));
+                for set in &survey.host_sets {
+                    sets_have_changed |= program.learn_host_set(set.clone());
+                }
+                surveys.insert(id, survey);
+            }
+            if changed.is_empty() && !sets_have_changed {
                 break;
             }
         }
-        program.follow(surveys.into_iter().flatten().collect());
+        program.follow(surveys.into_values().flat_map(|it| it.calls).collect());
         program
     }
 
@@ -150,6 +160,8 @@ fn each_function(
         fn visit_attribute_mut(&mut self, _: &mut Attribute) {}
         fn visit_generics_mut(&mut self, _: &mut syn::Generics) {}
         fn visit_item_type_mut(&mut self, _: &mut syn::ItemType) {}
+        fn visit_item_struct_mut(&mut self, _: &mut syn::ItemStruct) {}
+        fn visit_item_enum_mut(&mut self, _: &mut syn::ItemEnum) {}
     }
 
     let mut ids = program.functions_from(krate);

@@ -120,11 +120,8 @@ impl Question {
         let coin = Ident::new("__torchpass_coin", Span::mixed_site());
         let note = Fault::Future.about(&function.to_string()).to_string();
         // The compiler underlines this whole statement, from its first token to its last.
-        let at_user = |mut token: TokenTree| {
-            token.set_span(span);
-            token
-        };
-        let judge: TokenStream = lint.clone().into_iter().map(at_user).collect();
+
+        let judge = spanned(lint, span);
         let arguments = quote!(Torchpass, || #coin.spend());
         let verdict = quote_spanned!(span=> #judge::judge(#arguments););
         let message = quote! {
@@ -214,16 +211,28 @@ pub(crate) fn never_some(
     }
 }
 
-/// Makes `value` the first argument of a call.
+/// Makes `value` the first argument of a call that covers the same text, so that Clippy quotes it rightly.
 pub(crate) fn pass_through(
     function: TokenStream,
     value: &mut Expr,
     others: impl IntoIterator<Item = TokenStream>,
 ) {
+    let mut spans = value.to_token_stream().into_iter().map(|it| it.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    let function = spanned(&function, first);
     let mut call: syn::ExprCall = parse_quote!(#function());
+    call.paren_token = syn::token::Paren(spans.last().unwrap_or(first));
     call.args.push(mem::replace(value, Expr::PLACEHOLDER));
     call.args.extend(others.into_iter().map(Expr::Verbatim));
     *value = call.into();
+}
+
+fn spanned(path: &TokenStream, span: Span) -> TokenStream {
+    let moved = |mut token: TokenTree| {
+        token.set_span(span);
+        token
+    };
+    path.clone().into_iter().map(moved).collect()
 }
 
 /// A statement that holds `probes` and never runs them. `attributes` are the next statement's.
@@ -258,7 +267,8 @@ pub(crate) fn excuses() -> Attribute {
             clippy::branches_sharing_code,
             clippy::option_if_let_else,
             clippy::or_fun_call,
-            clippy::single_match_else
+            clippy::single_match_else,
+            clippy::unit_arg
         )]
     }
 }

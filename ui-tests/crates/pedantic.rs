@@ -123,3 +123,10 @@ pub fn deal(dealer: &mut Dealer, others: &mut [Dealer]) {
     others[0].hand = Vec::new();
     let _: Vec<_> = others.iter_mut().map(|Dealer { hand, .. }: &mut Dealer| hand.pop()).collect();
 }
+
+/// Clippy still sees a call that has a probe.
+#[torchpass::check(host)]
+#[expect(clippy::cast_possible_wrap)]
+pub fn draw(dealer: &mut Dealer) -> i8 {
+    dealer.cards.nth(1).unwrap_or(0) as i8
+}

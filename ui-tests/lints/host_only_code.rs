@@ -69,6 +69,38 @@ pub mod conditions {
         round.wave = 3; //~ TP001
     }
 
+    pub fn exits(round: &mut Round, cx: &Context) {
+        if !cx.is_host() {
+            std::process::exit(1);
+        }
+        round.wave = 1; //~ TP001
+    }
+
+    pub fn wrappers(round: &mut Round, cx: &Context) {
+        on_the_host(cx, || round.wave = 1); //~ TP001
+        also_offline(cx, true, || round.wave = 0);
+    }
+
+    fn on_the_host(cx: &Context, work: impl FnOnce()) {
+        if cx.is_host() {
+            work();
+        }
+    }
+
+    fn also_offline(cx: &Context, is_offline: bool, mut work: impl FnMut()) {
+        if cx.is_host() {
+            work();
+        } else if is_offline {
+            work();
+        }
+    }
+
+    pub fn rebuilding(round: &mut Round, cx: &Context, event: &Event) {
+        if matches!(event, Event::BecameHost { .. }) && cx.is_host() {
+            round.wave = 0;
+        }
+    }
+
     pub fn assertions(round: &mut Round, cx: &Context) {
         round.wave = 0;
         assert!(cx.is_host(), "only the host starts a round");

@@ -1,5 +1,6 @@
 #![deny(warnings)]
 
+use fastrand::Rng;
 use std::time::Instant;
 use torchpass::prelude::*;
 
@@ -30,6 +31,7 @@ impl Pawn {
         let start = Instant::now(); //~ TP013
         let _spent = start.elapsed(); //~ TP013
         self.reload = fastrand::u8(..); //~ TP013
+        self.reload = Rng::new().u8(..); //~ TP013
         self.wounds += 1; //~ TP014
         self.facing += 1; //~ TP014
         self.heat += 1; //~ TP014
@@ -39,7 +41,7 @@ impl Pawn {
 
     #[input]
     fn careful(&mut self, cx: &mut Context, keys: &Keys, _: Duration) {
-        self.reload = fastrand::Rng::with_seed(self.reload.into()).u8(..) + self.wounds + self.heat;
+        self.reload = Rng::with_seed(self.reload.into()).u8(..) + self.wounds + self.heat;
         self.flashes += 1;
         println!("{}", cx.now());
         if !cx.is_replay() {

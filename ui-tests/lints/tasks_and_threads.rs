@@ -44,7 +44,13 @@ impl Round {
         spawn(|| plan_paths()); //~ TP006
         thread::Builder::new().name("paths".into()).spawn(plan_paths).unwrap(); //~ TP006
 
-        thread::spawn(plan_paths).join().unwrap();
+        
+    }
+
+    #[rpc(host)]
+    pub fn think_and_wait(&mut self, _: &mut Context) {
+        let worker = thread::spawn(plan_paths);
+        worker.join().unwrap();
         thread::scope(|scope| drop(scope.spawn(plan_paths)));
     }
 

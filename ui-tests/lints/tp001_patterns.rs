@@ -1,5 +1,6 @@
 #![deny(warnings)]
 
+use std::fmt::Write;
 use torchpass::prelude::*;
 
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub struct Round {
     spawned: Vec<u32>,
     target: Option<u32>,
     phase: Phase,
+    log: String,
+    ends: TimeUntil,
     numbers: std::ops::Range<u32>,
 }
 
@@ -75,6 +78,11 @@ pub fn elsewhere(cx: &mut Context, rounds: &mut [Round], Streak(length, best): &
     cx.each(|Round { wave, .. }: &mut Round, _| *wave = 0); //~ TP001
     rounds[0].wave = 1; //~ TP001
     rounds[0].score = 1;
+    let first = &mut rounds[0];
+    (*first).wave = 2; //~ TP001
+    write!(first.log, "restarted").ok()?; //~ TP001
+    let Round { ends, .. } = first;
+    let _due = ends.is_due(cx.now()); //~ TP003
     Some(())
 }
 

@@ -389,6 +389,36 @@ both! {
         show((name, x, r#type, named, start))
     }
 
+    variants_and_unions_in_patterns {
+        use std::collections::hash_map::Entry::{Occupied, Vacant};
+        enum Order {
+            Move(Vec<u8>, u8),
+            Hit { list: Vec<u8> },
+        }
+        use Order::*;
+        let mut map = HashMap::from([(1, vec![0u8])]);
+        match map.entry(1) {
+            Occupied(found) => found.into_mut().push(1),
+            Vacant(free) => drop(free.insert(Vec::new())),
+        }
+        let mut lengths = Vec::new();
+        for order in &mut [Move(Vec::new(), 2), Hit { list: Vec::new() }] {
+            match order {
+                Move(list, step) => list.push(*step),
+                Hit { list } => list.extend([1, 2]),
+            }
+            let (Move(list, _) | Hit { list }) = order;
+            lengths.push(list.len());
+        }
+        let mut bits = Bits { all: 0 };
+        let x = unsafe {
+            let Bits { at } = &mut bits;
+            at.x = 5;
+            bits.at.x
+        };
+        show((map, lengths, x))
+    }
+
     control_flow {
         let mut map = HashMap::from([(1, Named::default())]);
         let found = 'search: {

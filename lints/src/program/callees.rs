@@ -1,9 +1,10 @@
 //! Says which functions a path or a method call may mean.
 
-use syn::{ExprMethodCall, ExprPath};
+use quote::ToTokens;
+use syn::{Expr, ExprMethodCall, ExprPath};
 
-use super::{Function, FunctionId, Program, Types};
-use crate::{known, syntax, walk::Implied};
+use super::{Function, FunctionId, Keeping, Program, SystemSet, Types};
+use crate::{known, syntax, walk::Summary};
 
 /// How far to believe that a call means a function.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +36,8 @@ impl<'a> Site<'a> {
     }
 
     /// The types that a type or a path mentions.
-    pub(crate) fn written(self, tokens: &impl quote::ToTokens) -> Types {
-        Types::written(tokens, self.function().owner.as_ref())
+    pub(crate) fn written(self, tokens: &impl ToTokens) -> Types {
+        self.function().placeholders.read(tokens)
     }
 
     /// The same, with what its aliases stand for.
@@ -48,6 +49,35 @@ impl<'a> Site<'a> {
         self.program
             .types
             .of_field(base, &syntax::member_name(field))
+    }
+
+    /// How the components and resources in `types` are kept, of those that hold one of `holding`.
+    pub(crate) fn keeping(self, types: &Types, holding: Option<&[&str]>) -> Option<Keeping> {
+        self.program.types.keeping(types, holding)
+    }
+
+    /// The set that `value` is, as in `Phase::Rules` or `Layer(2)`.
+    pub(crate) fn system_set(self, schedule: &str, value: &Expr) -> Option<SystemSet> {
+        let (path, arguments) = match syntax::peel(value) {
+            Expr::Call(call) => (&*call.func, call.args.to_token_stream().to_string()),
+            other => (other, String::new()),
+        };
+        let Expr::Path(path) = path else { return None };
+        let names = syntax::names(&path.path);
+        let (ty, rest) =
+            names.split_at(names.iter().position(|it| syntax::is_capitalised(it))? + 1);
+        let defined = self
+            .program
+            .modules
+            .types(self.function().module, ty)
+            .first()
+            .copied();
+        let foreign = ty.last().filter(|_| defined.is_none());
+        Some(SystemSet {
+            schedule: schedule.to_owned(),
+            defined,
+            value: format!("{foreign:?} {rest:?} {arguments}"),
+        })
     }
 
     /// Whether these are methods of a type whose `is_host()` speaks of this machine.
@@ -119,18 +149,27 @@ impl<'a> Site<'a> {
         callees
     }
 
-    /// Whether any of these is a host check of the game's own, and what they all imply.
-    pub(crate) fn implied_by(self, callees: &Callees) -> Implied {
+    /// What all of these tell their callers.
+    pub(crate) fn summary(self, callees: &Callees) -> Summary {
         let mut all = callees
             .functions
             .iter()
-            .map(|id| self.program.wrappers.get(id));
+            .map(|id| self.program.summaries.get(id));
         let first = all
             .next()
             .flatten()
             .filter(|_| callees.certainty >= Certainty::Likely);
         first
             .filter(|&first| all.all(|other| other == Some(first)))
+            .copied()
+            .unwrap_or_default()
+    }
+
+    /// What the function that we are in does.
+    pub(crate) fn own_summary(self) -> Summary {
+        self.program
+            .summaries
+            .get(&self.id)
             .copied()
             .unwrap_or_default()
     }
@@ -174,12 +213,8 @@ impl<'a> Site<'a> {
                 || table.implements(&types, owner)
                 || implements.as_ref().is_some_and(|it| types.mentions(it))
         };
-        let is_blanket = |id: &&FunctionId| {
-            function(id)
-                .owner
-                .as_ref()
-                .is_some_and(|it| it.is_empty() || table.is_parameter(it))
-        };
+        let is_blanket =
+            |id: &&FunctionId| function(id).owner.as_ref().is_some_and(String::is_empty);
         let owned = Vec::from_iter(
             named
                 .iter()

@@ -12,16 +12,16 @@ use std::collections::{HashMap, HashSet};
 
 use syn::Item;
 
-use crate::{code::Allowed, walk::Implied};
+use crate::{code::Allowed, walk::Summary};
 use modules::{ModuleId, Modules};
 use reach::Verdict;
-use types::TypeTable;
+use types::{Placeholders, TypeTable};
 
 pub(crate) use callees::{Callees, Certainty, Site};
 pub(crate) use reach::{Call, Machine, Runs, Step};
 pub use reach::{Chain, Link};
 pub(crate) use role::Role;
-pub(crate) use types::Types;
+pub(crate) use types::{Keeping, Types};
 
 /// A crate's items, or a few of them, with every module inline.
 pub struct Crate {
@@ -42,7 +42,7 @@ pub struct Crate {
 pub struct CrateId(pub usize);
 
 /// A function, by its place in a [`Program`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionId(usize);
 
 /// How much of a game is in sight.
@@ -56,6 +56,26 @@ pub enum Extent<'a> {
     File(&'a HashSet<String>),
 }
 
+/// What a function's result may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gives {
+    /// That of a host check.
+    Outcome,
+    /// One of Bevy's run conditions.
+    Condition,
+    Other,
+}
+
+/// One of Bevy's system sets, in one schedule.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct SystemSet {
+    schedule: String,
+    /// Its type, if that is in sight.
+    defined: Option<ModuleId>,
+    /// The rest of how it is written.
+    value: String,
+}
+
 pub(crate) struct Function {
     pub(crate) name: String,
     /// The type of its `impl`, or the trait that declares it.
@@ -65,8 +85,9 @@ pub(crate) struct Function {
     pub(crate) allowed: Allowed,
     /// Another macro will check it.
     pub(crate) is_deferred: bool,
-    /// Its result may be the outcome of a host check.
-    pub(crate) may_wrap_a_check: bool,
+    pub(crate) gives: Gives,
+    /// It waits for a thread's end somewhere.
+    pub(crate) joins_a_thread: bool,
     /// The work that the `on_became_host` beside it starts.
     pub(crate) restarted: crate::rules::Restarted,
     /// The trait that it is part of.
@@ -80,6 +101,7 @@ pub(crate) struct Function {
     /// How many arguments follow `self`, if it has one.
     arity: Option<usize>,
     returns: Types,
+    placeholders: Placeholders,
     verdict: Verdict,
 }
 
@@ -106,10 +128,10 @@ pub struct Program {
     types: TypeTable,
     /// Those that are defined in sight.
     traits: HashSet<String>,
-    /// What the game's own host checks say by their results.
-    wrappers: HashMap<FunctionId, Implied>,
-    /// Bevy's system sets that run only on the host, each after the name of its schedule.
-    host_sets: HashSet<(String, String)>,
+    /// Of the functions that have anything to tell their callers.
+    summaries: HashMap<FunctionId, Summary>,
+    /// Those that run only on the host.
+    host_sets: HashSet<SystemSet>,
     calls: Vec<Call>,
 }
 
@@ -126,17 +148,17 @@ impl Program {
         (self.first_functions[krate.0].0..).map(FunctionId)
     }
 
-    /// Notes what a function's result says. Returns whether that is news.
-    pub(crate) fn learn_wrapper(&mut self, id: FunctionId, implied: Implied) -> bool {
-        implied != Implied::default() && self.wrappers.insert(id, implied) != Some(implied)
+    /// Returns whether this is news.
+    pub(crate) fn learn_summary(&mut self, id: FunctionId, summary: Summary) -> bool {
+        summary != Summary::default() && self.summaries.insert(id, summary) != Some(summary)
     }
 
-    /// Notes that a set is host-only in a schedule. Returns whether that is news.
-    pub(crate) fn learn_host_set(&mut self, set: (String, String)) -> bool {
+    /// Returns whether this is news.
+    pub(crate) fn learn_host_set(&mut self, set: SystemSet) -> bool {
         self.host_sets.insert(set)
     }
 
-    pub(crate) fn is_host_set(&self, set: &(String, String)) -> bool {
+    pub(crate) fn is_host_set(&self, set: &SystemSet) -> bool {
         self.host_sets.contains(set)
     }
 

@@ -126,6 +126,11 @@ impl Modules {
         functions
     }
 
+    /// The structs and enums that `path` names, which count as modules.
+    pub(super) fn types(&self, module: ModuleId, path: &[String]) -> Vec<ModuleId> {
+        self.modules(module, path, MAX_HOPS)
+    }
+
     fn define(&mut self, module: ModuleId, name: String, named: Named) {
         self.0[module.0].items.entry(name).or_default().push(named);
     }

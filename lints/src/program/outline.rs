@@ -8,8 +8,8 @@ use syn::{
 };
 
 use super::{
-    Crate, CrateId, Extent, Function, FunctionId, ModuleId, Program, Role, Types, Verdict, role,
-    words::Words,
+    Crate, CrateId, Extent, Function, FunctionId, Gives, ModuleId, Program, Role, Types, Verdict,
+    role, types::Placeholders, words::Words,
 };
 use crate::{attributes, code::Allowed, rules::Restarted, syntax};
 
@@ -34,6 +34,7 @@ impl Program {
                 is_host_only: krate.is_host_only,
                 allowed: krate.allowed,
                 is_deferred: false,
+                joins_a_thread: false,
                 block: None,
             };
             let mut outline = Outline {
@@ -90,6 +91,8 @@ struct Surroundings {
     is_host_only: bool,
     allowed: Allowed,
     is_deferred: bool,
+    /// The function that is being read does.
+    joins_a_thread: bool,
     block: Option<Methods>,
 }
 
@@ -99,6 +102,7 @@ struct Methods {
     owner: String,
     implements: Option<String>,
     restarted: Restarted,
+    placeholders: Placeholders,
 }
 
 struct Outline<'a> {
@@ -135,9 +139,11 @@ impl Outline<'_> {
         self.within(attributes, |outline| {
             let own = outline.around.clone();
             (outline.around.block, outline.around.is_host_only) = (None, false);
-            outline.visit_generics(&signature.generics);
             outline.visit_block(body);
-            outline.around = own;
+            outline.around = Surroundings {
+                joins_a_thread: outline.around.joins_a_thread,
+                ..own
+            };
             let function = outline.describe(attributes, visibility, signature);
             let program = &mut *outline.program;
             let id = FunctionId(program.functions.len());
@@ -153,6 +159,39 @@ impl Outline<'_> {
             }
             program.functions.push(function);
         });
+    }
+
+    /// Notes a struct or an enum. It counts as a module too, which tells it from others of its name.
+    fn data<'f>(
+        &mut self,
+        attributes: &[Attribute],
+        name: &syn::Ident,
+        generics: &syn::Generics,
+        variants: impl IntoIterator<Item = &'f syn::Fields>,
+    ) {
+        let (owner, types) = (name.to_string(), &mut self.program.types);
+        self.program
+            .modules
+            .add(Some((self.around.module, owner.clone())));
+        let derives = attributes
+            .iter()
+            .filter(|it| it.path().is_ident("derive") || it.path().is_ident("cfg_attr"));
+        let derived = Types::union(derives.map(Types::written));
+        let placeholders = Placeholders::default()
+            .with(generics)
+            .with_self(Types::named(&owner));
+        for (field, member) in variants
+            .into_iter()
+            .flat_map(|it| it.iter().zip(it.members()))
+        {
+            let written = placeholders.read(&field.ty);
+            if derived.mentions("Deref") {
+                types.add_synonym(owner.clone(), written.clone());
+            }
+            types.add_field(owner.clone(), syntax::member_name(&member), written);
+        }
+        types.add_traits(owner.clone(), derived);
+        types.add_definition(owner);
     }
 
     fn describe(
@@ -174,15 +213,32 @@ impl Outline<'_> {
             ReturnType::Type(_, ty) => syntax::type_name(ty),
             ReturnType::Default => None,
         };
-        let returns = Types::written(&signature.output, owner.as_ref());
+        let placeholders = block
+            .as_ref()
+            .map(|it| it.placeholders.clone())
+            .unwrap_or_default()
+            .with(&signature.generics);
+        let returns = placeholders.read(&signature.output);
         let is_quiet = signature.constness.is_some() || attributes::is_probed(attributes);
         Function {
             name: signature.ident.to_string(),
             role: self.role(attributes, visibility, signature),
             allowed: if is_quiet { Allowed::ALL } else { *allowed },
             is_deferred: *is_deferred,
-            may_wrap_a_check: returned
-                .is_some_and(|it| it == "bool" || it == "Option" || it == "Result"),
+            joins_a_thread: self.around.joins_a_thread,
+            placeholders,
+            gives: match returned {
+                Some(name) if name == "bool" || name == "Option" || name == "Result" => {
+                    Gives::Outcome
+                }
+                _ if returns.mentions("SystemCondition")
+                    || returns.mentions("FnMut")
+                    || returns.mentions("Fn") =>
+                {
+                    Gives::Condition
+                }
+                _ => Gives::Other,
+            },
             restarted: block
                 .as_ref()
                 .map(|it| it.restarted.clone())
@@ -238,45 +294,49 @@ impl Outline<'_> {
 impl Visit<'_> for Outline<'_> {
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
         self.within(&module.attrs, |outline| {
-            let name = module.ident.to_string();
-            outline.around.module = outline
-                .program
-                .modules
-                .add(Some((outline.around.module, name)));
+            let within = (outline.around.module, module.ident.to_string());
+            outline.around.module = outline.program.modules.add(Some(within));
             visit::visit_item_mod(outline, module);
         });
     }
 
     fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
-        let owner = syntax::type_name(&block.self_ty)
-            .map(ToString::to_string)
+        let placeholders = Placeholders::default().with(&block.generics);
+        let owner = syntax::type_name(&block.self_ty).map(ToString::to_string);
+        let owner = owner
+            .filter(|it| !placeholders.contains(it))
             .unwrap_or_default();
         let implements = block
             .trait_
             .as_ref()
             .and_then(|(_, path, _)| syntax::names(path).pop());
-        let mut restarted = Restarted::default();
+        let (types, mut restarted) = (&mut self.program.types, Restarted::default());
         for item in &block.items {
             match item {
                 ImplItem::Fn(hook) if hook.sig.ident == "on_became_host" => {
                     restarted = Restarted::by(&hook.block)
                 }
                 ImplItem::Type(target) if target.ident == "Target" => {
-                    self.program
-                        .types
-                        .add_synonym(owner.clone(), Types::written(&target.ty, None));
+                    types.add_synonym(owner.clone(), Types::written(&target.ty))
                 }
                 _ => {}
             }
         }
-        if let Some(name) = &implements {
-            self.program.types.add_trait(owner.clone(), name.clone());
-        }
+        types.add_traits(
+            owner.clone(),
+            implements.as_deref().map(Types::named).unwrap_or_default(),
+        );
+        let this = if owner.is_empty() {
+            placeholders.read(&block.self_ty)
+        } else {
+            Types::named(&owner)
+        };
         self.within(&block.attrs, |outline| {
             outline.around.block = Some(Methods {
                 owner,
                 implements,
                 restarted,
+                placeholders: placeholders.with_self(this),
             });
             visit::visit_item_impl(outline, block);
         });
@@ -286,14 +346,17 @@ impl Visit<'_> for Outline<'_> {
         let name = definition.ident.to_string();
         self.program
             .types
-            .add_synonym(name.clone(), Types::written(&definition.supertraits, None));
+            .add_synonym(name.clone(), Types::written(&definition.supertraits));
+        self.program.traits.insert(name.clone());
+        let placeholders = Placeholders::default()
+            .with(&definition.generics)
+            .with_self(Types::named(&name));
         self.within(&definition.attrs, |outline| {
-            let implements = Some(name.clone());
-            outline.program.traits.insert(name.clone());
             outline.around.block = Some(Methods {
+                implements: Some(name.clone()),
                 owner: name,
-                implements,
                 restarted: Restarted::default(),
+                placeholders,
             });
             visit::visit_item_trait(outline, definition);
         });
@@ -318,25 +381,23 @@ impl Visit<'_> for Outline<'_> {
         }
     }
 
-    fn visit_item_struct(&mut self, definition: &syn::ItemStruct) {
-        let owner = definition.ident.to_string();
-        let derefs = attributes::has_key(&definition.attrs, "derive", "Deref");
-        for (field, member) in definition.fields.iter().zip(definition.fields.members()) {
-            let types = Types::written(&field.ty, Some(&owner));
-            if derefs {
-                self.program.types.add_synonym(owner.clone(), types.clone());
-            }
-            self.program
-                .types
-                .add_field(owner.clone(), syntax::member_name(&member), types);
-        }
-        visit::visit_item_struct(self, definition);
+    fn visit_item_struct(&mut self, it: &syn::ItemStruct) {
+        self.data(&it.attrs, &it.ident, &it.generics, [&it.fields]);
+    }
+
+    fn visit_item_enum(&mut self, it: &syn::ItemEnum) {
+        self.data(
+            &it.attrs,
+            &it.ident,
+            &it.generics,
+            it.variants.iter().map(|it| &it.fields),
+        );
     }
 
     fn visit_item_type(&mut self, alias: &syn::ItemType) {
         self.program
             .types
-            .add_synonym(alias.ident.to_string(), Types::written(&alias.ty, None));
+            .add_synonym(alias.ident.to_string(), Types::written(&alias.ty));
     }
 
     fn visit_item_use(&mut self, import: &syn::ItemUse) {
@@ -347,15 +408,22 @@ impl Visit<'_> for Outline<'_> {
     }
 
     fn visit_use_rename(&mut self, import: &syn::UseRename) {
-        self.program.types.add_synonym(
-            import.rename.to_string(),
-            Types::written(&import.ident, None),
-        );
-    }
-
-    fn visit_type_param(&mut self, parameter: &syn::TypeParam) {
         self.program
             .types
-            .add_parameter(parameter.ident.to_string());
+            .add_synonym(import.rename.to_string(), Types::written(&import.ident));
     }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        if call.method == "sync_as" {
+            self.program.types.add_converted(Types::union([
+                Types::written(&call.turbofish),
+                Types::written(&call.args),
+            ]));
+        }
+        self.around.joins_a_thread |= call.method == "join" && call.args.is_empty();
+        visit::visit_expr_method_call(self, call);
+    }
+
+    fn visit_attribute(&mut self, _: &Attribute) {}
+    fn visit_generics(&mut self, _: &syn::Generics) {}
 }

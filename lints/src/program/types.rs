@@ -1,4 +1,4 @@
-//! Just enough about types to tell whose method a call means.
+//! Just enough about types to tell whose method a call means, and whether a value is synced.
 //!
 //! A value is known by the names that its type *mentions*. Whatever comes out of a
 //! `Query<(&mut Enemy, &Transform)>` mentions all three, so its `update` is `Enemy`'s and not `Hud`'s.
@@ -6,8 +6,9 @@
 use std::collections::{HashMap, HashSet};
 
 use quote::ToTokens;
+use syn::{Generics, WherePredicate};
 
-use crate::syntax::idents;
+use crate::syntax::{idents, type_name};
 
 #[derive(Clone, Default)]
 pub(crate) struct Types {
@@ -16,16 +17,62 @@ pub(crate) struct Types {
     is_exact: bool,
 }
 
+/// What `Self` and each generic parameter stand for, in some item.
+#[derive(Clone, Default)]
+pub(super) struct Placeholders(Vec<(String, Types)>);
+
+impl Placeholders {
+    /// These, and the parameters of an item. Each is known only by its bounds.
+    pub(super) fn with(mut self, generics: &Generics) -> Self {
+        let own = generics.type_params().map(|it| (&it.ident, &it.bounds));
+        let further = generics
+            .where_clause
+            .iter()
+            .flat_map(|it| &it.predicates)
+            .filter_map(|it| match it {
+                WherePredicate::Type(it) => Some((type_name(&it.bounded_ty)?, &it.bounds)),
+                _ => None,
+            });
+        self.0.extend(
+            own.chain(further)
+                .map(|(name, bounds)| (name.to_string(), Types::written(bounds).vague())),
+        );
+        self
+    }
+
+    pub(super) fn with_self(mut self, types: Types) -> Self {
+        self.0.push(("Self".to_owned(), types));
+        self
+    }
+
+    pub(super) fn contains(&self, name: &str) -> bool {
+        self.0.iter().any(|(it, _)| it == name)
+    }
+
+    /// What a type or a path mentions.
+    pub(super) fn read(&self, tokens: &impl ToTokens) -> Types {
+        let written = Types::written(tokens);
+        let meant = self.0.iter().filter(|(name, _)| written.mentions(name));
+        let mut types = Types::union(
+            meant
+                .map(|(_, types)| types.clone())
+                .chain([written.clone()]),
+        );
+        types.names.retain(|it| !self.contains(it));
+        types
+    }
+}
+
 impl Types {
-    /// Those of a type or a path, in which `Self` is `owner`.
-    pub(crate) fn written(tokens: &impl ToTokens, owner: Option<&String>) -> Self {
-        let name = |ident: proc_macro2::Ident| match owner {
-            Some(owner) if ident == "Self" => owner.clone(),
-            _ => ident.to_string(),
-        };
-        let tokens = tokens.to_token_stream();
-        let is_associated = tokens.to_string().contains("Self ::");
-        let names = Vec::from_iter(idents(tokens).into_iter().map(name));
+    pub(super) fn written(tokens: &impl ToTokens) -> Self {
+        let names = Vec::from_iter(
+            idents(tokens.to_token_stream())
+                .iter()
+                .map(ToString::to_string),
+        );
+        // `Self::Item` may be anything.
+        let is_associated =
+            names.len() > 1 && tokens.to_token_stream().to_string().contains("Self ::");
         Self {
             is_exact: !is_associated && !names.iter().any(|it| it == "_"),
             names,
@@ -59,15 +106,48 @@ impl Types {
     pub(crate) fn union(all: impl IntoIterator<Item = Self>) -> Self {
         let join = |mut left: Self, right: Self| {
             left.is_exact &= right.is_exact;
-            for name in right.names {
-                if !left.mentions(&name) {
-                    left.names.push(name);
-                }
-            }
+            left.add(&right.names);
             left
         };
         all.into_iter().reduce(join).unwrap_or_default()
     }
+
+    fn add(&mut self, names: &[String]) {
+        for name in names {
+            if !self.mentions(name) {
+                self.names.push(name.clone());
+            }
+        }
+    }
+
+    /// Adds what each name leads to in `tables`, and what those do, but goes no further than a final one.
+    fn follow(
+        mut self,
+        tables: &[&HashMap<String, Vec<String>>],
+        is_final: impl Fn(&str) -> bool,
+    ) -> Self {
+        let mut next = 0;
+        while let Some(name) = self.names.get(next).cloned() {
+            for more in tables
+                .iter()
+                .filter_map(|it| it.get(&name))
+                .filter(|_| !is_final(&name))
+            {
+                self.add(more);
+            }
+            next += 1;
+        }
+        self
+    }
+}
+
+/// What becomes of a value when the host changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Keeping {
+    /// It is a `Migratable`, or may be given to `sync_serde` or `sync_as`.
+    Synced,
+    /// It is any other component or resource of Bevy's.
+    Local,
 }
 
 /// The types that are defined in sight. Two of one name count as one.
@@ -75,15 +155,28 @@ impl Types {
 pub(super) struct TypeTable {
     /// By a field's name: each type that has one, and the field's own.
     fields: HashMap<String, Vec<(String, Types)>>,
+    /// What all the fields of a struct or an enum mention.
+    contents: HashMap<String, Vec<String>>,
     /// What an alias stands for, or what a type derefs to.
     synonyms: HashMap<String, Vec<String>>,
+    /// Those that a type implements or derives.
     traits: HashMap<String, Vec<String>>,
-    /// Every generic parameter, which may stand for any type.
-    parameters: HashSet<String>,
+    /// Those that a call of `sync_as` names.
+    converted: HashSet<String>,
+    /// How many have each name.
+    definitions: HashMap<String, usize>,
 }
 
 impl TypeTable {
+    pub(super) fn add_definition(&mut self, name: String) {
+        *self.definitions.entry(name).or_default() += 1;
+    }
+
     pub(super) fn add_field(&mut self, owner: String, field: String, types: Types) {
+        self.contents
+            .entry(owner.clone())
+            .or_default()
+            .extend(types.names.clone());
         self.fields.entry(field).or_default().push((owner, types));
     }
 
@@ -91,41 +184,27 @@ impl TypeTable {
         self.synonyms.entry(name).or_default().extend(meaning.names);
     }
 
-    pub(super) fn add_trait(&mut self, owner: String, name: String) {
-        self.traits.entry(owner).or_default().push(name);
+    pub(super) fn add_traits(&mut self, owner: String, traits: Types) {
+        self.traits.entry(owner).or_default().extend(traits.names);
     }
 
-    pub(super) fn add_parameter(&mut self, name: String) {
-        self.parameters.insert(name);
-    }
-
-    pub(super) fn is_parameter(&self, name: &str) -> bool {
-        self.parameters.contains(name)
+    pub(super) fn add_converted(&mut self, types: Types) {
+        self.converted.extend(types.names);
     }
 
     /// `types` with their synonyms.
-    pub(super) fn expand(&self, mut types: Types) -> Types {
-        let mut next = 0;
-        while let Some(name) = types.names.get(next) {
-            types.is_exact &= !self.is_parameter(name);
-            for synonym in self.synonyms.get(name).into_iter().flatten() {
-                if !types.mentions(synonym) {
-                    types.names.push(synonym.clone());
-                }
-            }
-            next += 1;
-        }
-        types
+    pub(super) fn expand(&self, types: Types) -> Types {
+        types.follow(&[&self.synonyms], |_| false)
     }
 
     /// Whether one of these types, which are expanded, implements a trait.
     pub(super) fn implements(&self, types: &Types, name: &str) -> bool {
-        let mut traits = types
+        types
             .names
             .iter()
             .filter_map(|it| self.traits.get(it))
-            .flatten();
-        traits.any(|it| it == name)
+            .flatten()
+            .any(|it| it == name)
     }
 
     /// The types of a value's field. Those of a tuple's, or a foreign type's, are among its own.
@@ -135,16 +214,54 @@ impl TypeTable {
         let own = known.iter().filter(|(owner, _)| base.mentions(owner));
         let own = Types::union(own.map(|(_, types)| types.clone()));
         let is_position = field.starts_with(char::is_numeric);
-        if own.is_exact && !is_position && !own.names.iter().any(|it| self.is_parameter(it)) {
+        if own.is_exact && !is_position {
             own
         } else if base.is_exact || !own.names.is_empty() {
-            let is_exact = base.is_exact && is_position;
             Types {
-                is_exact,
+                is_exact: base.is_exact && is_position,
                 ..Types::union([own, base])
             }
         } else {
             Types::union(known.iter().map(|(_, types)| types.clone()).chain([base]))
+        }
+    }
+
+    /// How the components and resources within `types` are kept, if all are kept alike.
+    ///
+    /// With `holding`, only those count that have one of these types somewhere in them.
+    pub(super) fn keeping(&self, types: &Types, holding: Option<&[&str]>) -> Option<Keeping> {
+        let tables = [&self.synonyms, &self.contents];
+        let within = types
+            .clone()
+            .follow(&tables, |name| self.keeping_of(name).is_some());
+        let counts = |name: &&String| {
+            let contents = || Types::named(name).follow(&tables, |_| false);
+            holding.is_none_or(|wanted| wanted.iter().any(|it| contents().mentions(it)))
+        };
+        let stored = within
+            .names
+            .iter()
+            .filter(|it| self.keeping_of(it).is_some());
+        let is_unique = |name: &String| self.definitions.get(name) == Some(&1);
+        let mut all = stored
+            .filter(counts)
+            .map(|it| self.keeping_of(it).filter(|_| is_unique(it)));
+        all.next()
+            .filter(|&first| all.all(|other| other == first))?
+    }
+
+    fn keeping_of(&self, name: &str) -> Option<Keeping> {
+        let is = |wanted| {
+            self.traits
+                .get(name)
+                .is_some_and(|all| all.iter().any(|it| it == wanted))
+        };
+        if is("Migratable")
+            || (is("Component") && (is("Serialize") || self.converted.contains(name)))
+        {
+            Some(Keeping::Synced)
+        } else {
+            (is("Component") || is("Resource")).then_some(Keeping::Local)
         }
     }
 }

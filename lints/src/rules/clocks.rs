@@ -3,12 +3,13 @@
 use quote::quote;
 use syn::{Expr, ExprMethodCall, Member};
 
-use super::state::root;
+use super::{Access, state::stays_behind};
 use crate::{
     code::Lint,
     fault::Fault,
     known,
     probe::{self, Owner, Question},
+    program::Keeping,
     syntax,
     walk::Walker,
 };
@@ -16,6 +17,11 @@ use crate::{
 impl Walker<'_> {
     /// Checks a call whose operands have been walked.
     pub(crate) fn read_clock(&mut self, call: &mut Expr) {
+        if let Expr::MethodCall(call) = call
+            && known::reads_a_timer(&call.method)
+        {
+            self.part_access(&call.receiver, Access::Read);
+        }
         match call {
             Expr::MethodCall(call) if known::gives_elapsed_time(call) => {
                 self.ask_of_receiver(call, "OwnClock", Fault::OwnClock);
@@ -42,7 +48,10 @@ impl Walker<'_> {
                         &names[names.len() - 2..].join("::"),
                         last.span(),
                     );
-                } else if known::rolls_dice(&names) {
+                } else if known::rolls_dice(&names)
+                    && self.callees(&call.func).functions.is_empty()
+                    && self.scope.origin(&call.func).is_none()
+                {
                     self.warn(Fault::StepDice, &names.join("::"), last.span());
                 }
             }
@@ -87,38 +96,48 @@ impl Walker<'_> {
 
     /// A timer in a `Migratable` is a field like any other. This is about those in Bevy's other components.
     fn tick_timer(&mut self, call: &mut ExprMethodCall) {
-        let Some(lint) = self.wants(Lint::LocalTimer) else {
+        let mut faults = [Fault::LocalTimer, Fault::StepUnsynced].into_iter();
+        let Some((fault, lint)) = faults.find_map(|it| Some((it, self.wants(it.lint())?))) else {
             return;
         };
+        let keeping = self.site.keeping(
+            &self.source_types(&call.receiver),
+            Some(&["Timer", "Stopwatch"]),
+        );
         let (mut holder, mut members) = (&mut *call.receiver, Vec::new());
         while let Expr::Field(field) = holder {
             members.insert(0, field.member.clone());
             holder = &mut field.base;
         }
-        let variable = syntax::variable(root(holder)).map(ToString::to_string);
-        let path = variable
-            .into_iter()
-            .chain(members.iter().map(syntax::member_name));
+        let variable = syntax::variable(holder).map_or("tick".to_owned(), ToString::to_string);
         let name = match members.last() {
             Some(Member::Named(name)) => name.to_string(),
-            _ => Vec::from_iter(path).join("."),
+            _ => Vec::from_iter(
+                [variable]
+                    .into_iter()
+                    .chain(members.iter().map(syntax::member_name)),
+            )
+            .join("."),
         };
 
+        // Where the timer came from is out of the compiler's sight, and a type's definition may be out of ours.
+        let is_lost = match keeping {
+            Some(Keeping::Local) => quote!(#lint::Warn),
+            None if !self.scope.origin(holder).is_some_and(|it| it.is_new) => stays_behind(lint),
+            _ => return,
+        };
         let subject = probe::subject();
-        let has = |mark| Owner::Either.has(lint, &quote!(#lint::#mark), &subject);
-        let (is_stored, is_migratable, is_serde) = (
-            has(quote!(Stored)),
-            has(quote!(Migrates)),
-            has(quote!(StoredAsSerde)),
-        );
         let timer = quote!(#lint::place(&raw const (*#subject) #(.#members)*));
         let is_timer = Owner::Either.has(lint, &quote!(#lint::Countdown), &timer);
-        let answer = quote!(#is_stored.and(#is_migratable.opposite()).and(#is_serde.opposite()).and(#is_timer));
-        if !self.scope.origin(holder).is_some_and(|it| it.is_new) {
-            self.ask_about(
-                holder,
-                &Question::new(lint, &answer, Fault::LocalTimer, &name, call.method.span()),
-            );
-        }
+        self.ask_about(
+            holder,
+            &Question::new(
+                lint,
+                &quote!(#is_lost.and(#is_timer)),
+                fault,
+                &name,
+                call.method.span(),
+            ),
+        );
     }
 }

@@ -2,12 +2,14 @@
 
 mod borrows;
 mod clocks;
+mod locals;
 mod patterns;
 mod state;
 mod systems;
 mod work;
 
+pub(crate) use locals::Local;
 pub(crate) use patterns::{Binding, Part};
 pub(crate) use state::{Access, reaches_static};
-pub(crate) use systems::{Local, Schedule};
+pub(crate) use systems::{Schedule, holds_systems};
 pub(crate) use work::Restarted;

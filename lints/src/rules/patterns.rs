@@ -12,12 +12,14 @@ use crate::{
 };
 
 /// Where in a pattern a name is bound to a struct's field, or to something within one.
+///
+/// What looks like a struct may be an imported variant or a union. So a probe reaches it only by patterns.
 pub(crate) struct Binding<'a> {
     pub(crate) owner: &'a Path,
     pub(crate) field: Member,
     name: &'a syn::PatIdent,
-    /// A pattern of the same shape that binds the whole struct, and nothing else.
-    narrowed: TokenStream,
+    /// Two patterns of the same shape, which bind nothing but the whole struct, and nothing but the field.
+    narrowed: [TokenStream; 2],
 }
 
 /// What a variable that was bound to a field knows of the struct.
@@ -25,6 +27,8 @@ pub(crate) struct Binding<'a> {
 pub(crate) struct Part {
     /// A place that holds the struct, or points to it.
     pub(crate) whole: Snippet,
+    /// The same for the field.
+    value: TokenStream,
     field: Member,
     owner: Owner,
 }
@@ -37,76 +41,87 @@ impl<'a> Binding<'a> {
                 .into_iter()
                 .find(|it| it.ident == *name)
         };
-        let at = |owner: &'a Path, field, name| {
-            let whole = whole();
+        let at = |owner: &'a Path, field, name, shape: &dyn Fn(TokenStream) -> TokenStream| {
+            let (found, any) = (found(), shape(quote!(_)));
             Some(Self {
                 owner,
                 field,
                 name,
-                narrowed: quote!(#whole @ #owner { .. }),
+                narrowed: [quote!(#found @ #any), shape(quote!(#found))],
             })
         };
-        let within = |inner, wrap: &dyn Fn(TokenStream) -> TokenStream| {
-            Self::find(inner, name).map(|found| Self {
-                narrowed: wrap(found.narrowed),
-                ..found
+        let within = |inner, shape: &dyn Fn(TokenStream) -> TokenStream| {
+            Self::find(inner, name).map(|it| Self {
+                narrowed: it.narrowed.clone().map(shape),
+                ..it
             })
         };
-        let mut elements = match pattern {
+        let (path, elements) = match pattern {
             Pat::Paren(inner) => return Self::find(&inner.pat, name),
-            Pat::Reference(inner) => {
-                let mutability = inner.mutability;
-                return within(&inner.pat, &|it| quote!(&#mutability (#it)));
-            }
-            Pat::Struct(it) => {
-                let found = it
-                    .fields
+            Pat::Reference(syn::PatReference {
+                mutability, pat, ..
+            }) => return within(pat, &|it| quote!(&#mutability (#it))),
+            Pat::Struct(syn::PatStruct {
+                path, fields, rest, ..
+            }) if !is_variant(path) => {
+                let (member, name) = fields
                     .iter()
-                    .find_map(|field| Some((field.member.clone(), binding(&field.pat)?)));
-                return found
-                    .filter(|_| !is_variant(&it.path))
-                    .and_then(|(field, name)| at(&it.path, field, name));
+                    .find_map(|it| Some((&it.member, binding(&it.pat)?)))?;
+                let rest = (rest.is_some() || fields.len() > 1).then(|| quote!(..));
+                return at(
+                    path,
+                    member.clone(),
+                    name,
+                    &|it| quote!(#path { #member: #it, #rest }),
+                );
             }
-            Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
-            | Pat::Tuple(syn::PatTuple { elems, .. }) => elems.iter(),
+            Pat::TupleStruct(it) => (Some(&it.path), &it.elems),
+            Pat::Tuple(it) => (None, &it.elems),
             _ => return None,
         };
-        let all = elements.clone();
-        let position = elements.position(|it| binding(it).is_some())?;
-        let element = all.clone().nth(position)?;
-        let path = match pattern {
-            Pat::TupleStruct(it) => Some(&it.path),
-            _ => None,
+        let (position, name) = elements
+            .iter()
+            .enumerate()
+            .find_map(|(index, it)| Some((index, binding(it)?)))?;
+        let shape = |inner: TokenStream| {
+            let elements = elements.iter().enumerate().map(|(index, it)| match it {
+                _ if index == position => inner.clone(),
+                Pat::Rest(_) => quote!(..),
+                _ => quote!(_),
+            });
+            quote!(#path(#(#elements,)*))
         };
-        match path {
-            Some(path) if !is_variant(path) => {
-                let is_counted = !all
-                    .clone()
-                    .take(position)
-                    .any(|it| matches!(it, Pat::Rest(_)));
-                at(path, position.into(), binding(element)?).filter(|_| is_counted)
-            }
-            _ => within(element, &|inner| {
-                let elements = all.clone().enumerate().map(|(index, it)| match it {
-                    _ if index == position => inner.clone(),
-                    Pat::Rest(_) => quote!(..),
-                    _ => quote!(_),
-                });
-                quote!(#path(#(#elements,)*))
-            }),
+        let is_counted = !elements
+            .iter()
+            .take(position)
+            .any(|it| matches!(it, Pat::Rest(_)));
+        match path.filter(|it| !is_variant(it)) {
+            Some(path) => at(path, position.into(), name, &shape).filter(|_| is_counted),
+            None => within(&elements[position], &shape),
         }
     }
 
     /// The part of `source` that the name stands for. A `mut` name holds a value of its own.
     pub(crate) fn of(self, source: &Snippet) -> Option<Part> {
-        let (Self { narrowed, name, .. }, value, whole) = (&self, &source.tokens, whole());
-        let tokens = quote! {
-            *&match #value {
-                #narrowed => #whole,
-                #[allow(unreachable_patterns)]
-                _ => loop {},
+        let (
+            Self {
+                narrowed,
+                name,
+                field,
+                ..
+            },
+            matched,
+            found,
+        ) = (self, &source.tokens, found());
+        let [tokens, value] = narrowed.map(|pattern| {
+            quote! {
+                *&match #matched {
+                    #pattern => #found,
+                    #[allow(unreachable_patterns)]
+                    _ => loop {},
+                }
             }
-        };
+        });
         // Without `ref`, a name is a reference only if what was matched is one.
         let owner = if name.by_ref.is_some() {
             Owner::Either
@@ -119,7 +134,8 @@ impl<'a> Binding<'a> {
         };
         (name.by_ref.is_some() || name.mutability.is_none()).then_some(Part {
             whole,
-            field: self.field,
+            value,
+            field,
             owner,
         })
     }
@@ -134,6 +150,7 @@ impl Part {
     pub(crate) fn used_at(&self, span: Span) -> FieldUse {
         FieldUse {
             member: self.field.clone(),
+            place: self.value.clone(),
             owner: self.owner,
             name: syntax::member_name(&self.field),
             span,
@@ -141,8 +158,8 @@ impl Part {
     }
 }
 
-fn whole() -> Ident {
-    Ident::new("__torchpass_whole", Span::mixed_site())
+fn found() -> Ident {
+    Ident::new("__torchpass_found", Span::mixed_site())
 }
 
 fn is_variant(path: &Path) -> bool {
@@ -186,7 +203,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Checks a use of a variable that may be bound to a field.
+    /// Checks a write through a variable that may be bound to a field, or its use as a timer.
     pub(crate) fn part_access(&mut self, path: &Expr, access: Access) {
         let part = self.scope.origin(path).and_then(|it| it.part.clone());
         if let Some((part, name)) = part.filter(Part::is_unchecked).zip(syntax::variable(path)) {

@@ -9,6 +9,7 @@ use crate::{
     fault::Fault,
     known,
     probe::{self, Owner, Question},
+    program::Keeping,
     syntax,
     walk::Walker,
 };
@@ -37,6 +38,8 @@ impl Access {
 /// A field as the code names it, with a way to the struct that it is in.
 pub(crate) struct FieldUse {
     pub(crate) member: Member,
+    /// The field itself, or a reference to it, in a probe.
+    pub(crate) place: TokenStream,
     pub(crate) owner: Owner,
     /// What a message calls it.
     pub(crate) name: String,
@@ -50,12 +53,11 @@ impl FieldUse {
     }
 
     fn is_plain_timer(&self, lint: &TokenStream) -> TokenStream {
-        let (is_plain, subject, member) = (
+        let (is_plain, place) = (
             self.is_marked(lint, Lint::PlainTimer, self.owner),
-            probe::subject(),
-            &self.member,
+            &self.place,
         );
-        quote!(#is_plain.and_holds::<#lint::Timers, _>(&raw const (*#subject).#member).torchpass_answer())
+        quote!(#is_plain.and_holds::<#lint::Timers, _>(&raw const #place).torchpass_answer())
     }
 
     fn question(&self, lint: &TokenStream, answer: &TokenStream, fault: Fault) -> Question {
@@ -74,7 +76,11 @@ impl Walker<'_> {
         let is_far = access == Access::Write
             && !questions.is_empty()
             && self.scope.place(&field.base).is_none()
-            && syntax::variable(root(&field.base)).is_some();
+            && syntax::variable(match syntax::peel(&field.base) {
+                Expr::Unary(deref) => &deref.expr,
+                other => root(other),
+            })
+            .is_some();
         if is_far && let Some(base) = self.scope.snippet(&field.base) {
             for question in questions.drain(..) {
                 self.ask_from_anchor(Some(&base), &question);
@@ -103,8 +109,10 @@ impl Walker<'_> {
             (Member::Unnamed(position), Some(variable)) => format!("{variable}.{}", position.index),
             (member, _) => syntax::member_name(member),
         };
+        let (subject, member) = (probe::subject(), &field.member);
         FieldUse {
-            member: field.member.clone(),
+            member: member.clone(),
+            place: quote!((*#subject).#member),
             owner,
             name,
             span: field.member.to_token_stream().span(),
@@ -146,14 +154,31 @@ impl Walker<'_> {
         questions
     }
 
+    /// Checks an `a += b`, which each replay would repeat on one of Bevy's components that is not synced.
+    pub(crate) fn accumulate(&mut self, place: &Expr) {
+        let (Some(lint), Expr::Field(field)) = (self.wants(Lint::StepWrite), syntax::peel(place))
+        else {
+            return;
+        };
+        let (holder, field) = (root(place), self.field_use(field));
+        if self.scope.origin(holder).is_some_and(|it| !it.is_new)
+            && self.site.keeping(&self.source_types(holder), None) != Some(Keeping::Synced)
+        {
+            self.ask_about(
+                &mut holder.clone(),
+                &field.question(lint, &stays_behind(lint), Fault::StepUnsynced),
+            );
+        }
+    }
+
     /// Checks a use of a path, which may name a `static`, a guard of one, or a field that a pattern bound.
     pub(crate) fn name_access(&mut self, path: &Expr, access: Access) {
-        if access == Access::Write
-            && let Some((name, span)) = self.static_behind(path)
-        {
-            self.warn(Fault::Static, &name, span);
+        if access == Access::Write {
+            if let Some((name, span)) = self.static_behind(path) {
+                self.warn(Fault::Static, &name, span);
+            }
+            self.part_access(path, access);
         }
-        self.part_access(path, access);
     }
 
     /// The name of the `static` that a path stands for, and where to point at it.
@@ -165,6 +190,14 @@ impl Walker<'_> {
         let name = guarded.or_else(|| syntax::static_name(path).cloned())?;
         Some((name.to_string(), syntax::last_name(path)?.span()))
     }
+}
+
+/// The answer to whether the subject is a component or a resource of Bevy's that cannot be synced.
+pub(crate) fn stays_behind(lint: &TokenStream) -> TokenStream {
+    let has = |mark| Owner::Either.has(lint, &quote!(#lint::#mark), &probe::subject());
+    let [is_stored, is_migratable, is_serde] =
+        [quote!(Stored), quote!(Migrates), quote!(StoredAsSerde)].map(has);
+    quote!(#is_stored.and(#is_migratable.opposite()).and(#is_serde.opposite()))
 }
 
 /// What a chain of fields and indices starts from.

@@ -1,18 +1,15 @@
-//! Bevy's systems: which of them are host-only or steps, and TP010.
+//! Bevy's systems: which of them are host-only or steps, by how they are added.
 
 use std::mem;
 
-use proc_macro2::Ident;
-use syn::{Expr, ExprMethodCall, Pat, PatType, Stmt, visit_mut::VisitMut};
+use syn::{Expr, ExprMethodCall, visit_mut::VisitMut};
 
 use crate::{
-    code::Allowed,
     fault::Fault,
     known,
-    probe::Question,
     program::Step,
     syntax::{self, peel},
-    walk::{Gate, Origin, Side, Walker},
+    walk::{Facts, Gate, Origin, Side, Walker},
 };
 
 /// The schedule that `add_systems` or `configure_sets` was given.
@@ -20,41 +17,6 @@ use crate::{
 pub(crate) struct Schedule {
     name: String,
     is_given_sets: bool,
-}
-
-/// A parameter that is written as a `Local`.
-#[derive(Clone)]
-pub(crate) struct Local {
-    name: Ident,
-    allowed: Allowed,
-}
-
-impl Local {
-    /// One that `body` empties in each run is only there to save an allocation.
-    pub(crate) fn declared_by(
-        parameter: &PatType,
-        body: &[Stmt],
-        allowed: Allowed,
-    ) -> Option<Self> {
-        let Pat::Ident(name) = &*parameter.pat else {
-            return None;
-        };
-        let empties = |call: &Expr| {
-            matches!(call, Expr::MethodCall(call) if (call.method == "clear" || call.method == "drain")
-                && syntax::variable(&call.receiver) == Some(&name.ident))
-        };
-        let is_scratch = body.iter().any(|statement| match statement {
-            Stmt::Expr(Expr::ForLoop(each), _) => empties(&each.expr),
-            Stmt::Expr(call, _) => empties(call) || syntax::arguments(call).any(empties),
-            _ => false,
-        });
-        let is_local = matches!(*parameter.ty, syn::Type::Path(_))
-            && syntax::type_name(&parameter.ty).is_some_and(|it| it == "Local");
-        (is_local && !is_scratch).then(|| Self {
-            name: name.ident.clone(),
-            allowed,
-        })
-    }
 }
 
 impl Walker<'_> {
@@ -97,6 +59,7 @@ impl Walker<'_> {
                 self.outside_schedule(|walker| walker.visit_expr_mut(condition));
             }
             [set] if method == "in_set" => {
+                self.survey.uses_sets = true;
                 self.branch(self.side_of_set(set), |walker| {
                     walker.visit_expr_mut(receiver)
                 });
@@ -125,57 +88,35 @@ impl Walker<'_> {
         is_list
     }
 
-    /// Checks a use of a path, which may be a `Local`, a list of systems or a set.
+    /// Checks a use of a path, which may be a list of systems or a set.
     pub(crate) fn name_in_system(&mut self, path: &Expr) {
+        self.note_set(path);
+        for call in self
+            .scope
+            .origin(path)
+            .map(|it| it.systems.clone())
+            .unwrap_or_default()
+        {
+            self.make_call(call);
+        }
+    }
+
+    /// Notes a value that `configure_sets` is given, if it is a set under a host check.
+    pub(crate) fn note_set(&mut self, value: &Expr) {
         if let Some(Schedule {
             name,
             is_given_sets: true,
         }) = &self.schedule
             && matches!(&self.flow.side, Side::Host(gate) if gate.trusted)
         {
-            self.survey.host_sets.push((name.clone(), label(path)));
-        }
-        let Some(origin) = self.scope.origin(path) else {
-            return;
-        };
-        let local = origin.local.clone();
-        for call in origin.systems.clone() {
-            self.make_call(call);
-        }
-        if let Some(Local { name, allowed }) = local {
-            for fault in [Fault::SystemLocal, Fault::StepLocal] {
-                if let Some(lint) = self
-                    .wants(fault.lint())
-                    .filter(|_| !allowed.contains(fault.lint()))
-                {
-                    let place = self.scope.place(path).map(Into::into);
-                    self.ask_from_anchor(
-                        place.as_ref(),
-                        &Question::marked(lint, "SystemLocal", fault, &name),
-                    );
-                    self.scope
-                        .origin_mut(&name)
-                        .into_iter()
-                        .for_each(|it| it.local = None);
-                }
-            }
-        }
-    }
-
-    /// Only the host is sent what players say, so only it gets into a loop over that.
-    pub(crate) fn side_of_messages(&self, list: &Expr) -> Side {
-        let reader = match peel(list) {
-            Expr::MethodCall(call) if call.method == "read" => self.types_of(&call.receiver),
-            _ => return Side::Any,
-        };
-        match reader.mentions("MessageReader") && reader.mentions("FromPlayer") {
-            true => Side::Host(Gate::DECLARED),
-            false => Side::Any,
+            self.survey
+                .host_sets
+                .extend(self.site.system_set(name, value));
         }
     }
 
     /// Which machines a run condition lets through.
-    fn run_condition(&mut self, condition: &Expr) -> Side {
+    pub(crate) fn run_condition(&mut self, condition: &Expr) -> Side {
         match peel(condition) {
             Expr::MethodCall(both) if joins(both, "and") => self
                 .run_condition(&both.receiver)
@@ -195,6 +136,9 @@ impl Walker<'_> {
                     }
                 }
             }
+            Expr::Call(_) => {
+                Facts::from(self.site.summary(&self.callees(condition)).implied).when_true
+            }
             other => self.facts_of_function(other, &Origin::default()).when_true,
         }
     }
@@ -203,7 +147,7 @@ impl Walker<'_> {
         let set = self
             .schedule
             .as_ref()
-            .map(|it| (it.name.clone(), label(set)));
+            .and_then(|it| self.site.system_set(&it.name, set));
         match set.is_some_and(|set| self.site.program.is_host_set(&set)) {
             true => Side::Host(Gate::DECLARED),
             false => Side::Any,
@@ -263,7 +207,7 @@ fn joins(call: &ExprMethodCall, word: &str) -> bool {
 }
 
 /// Whether `expr` is made of nothing but names, and what configures Bevy's systems.
-fn holds_systems(expr: &Expr) -> bool {
+pub(crate) fn holds_systems(expr: &Expr) -> bool {
     match peel(expr) {
         Expr::Path(_) => true,
         Expr::Tuple(tuple) => tuple.elems.iter().all(holds_systems),
@@ -274,7 +218,7 @@ fn holds_systems(expr: &Expr) -> bool {
     }
 }
 
-/// Tells a schedule or a set from others, through whichever modules it is named.
+/// Tells a schedule from others, through whichever modules it is named.
 fn label(expr: &Expr) -> String {
     let words = syntax::idents(quote::ToTokens::to_token_stream(expr))
         .into_iter()

@@ -82,8 +82,16 @@ impl Walker<'_> {
         } else if let (Some(fault), Expr::MethodCall(method)) = (scheduled, &mut *call) {
             self.schedule(method, fault);
         } else if let Some(fault) = spawned {
-            self.warn(fault, "", name.span());
+            if !(matches!(fault, Fault::Thread) && self.site.function().joins_a_thread) {
+                self.warn(fault, "", name.span());
+            }
             self.elsewhere(|walker| walker.operands(call, access));
+        } else if let Expr::MethodCall(method) = call
+            && name == "delayed"
+            && self.types_of(&method.receiver).mentions("Commands")
+        {
+            self.warn(Fault::Delayed, "delayed", name.span());
+            self.operands(call, access);
         } else if may_be_thread {
             self.bare_spawn(call, &name, access);
         } else if let Expr::MethodCall(method) = call
@@ -91,9 +99,7 @@ impl Walker<'_> {
             && method.args.len() == 3
         {
             self.set_timer(method);
-        } else if known::blocks(&name)
-            || (name == "join" && syntax::arguments(call).next().is_none())
-        {
+        } else if known::blocks(&name) {
             let allowed = self.allowed.with(&[Lint::WriteAfterAwait, Lint::AsyncWork]);
             self.with_allowed(allowed, |walker| walker.operands(call, access));
         } else {
@@ -113,7 +119,10 @@ impl Walker<'_> {
     /// Walks a `spawn(|| ..)`, which starts a thread if it turns out to return a thread's handle.
     fn bare_spawn(&mut self, call: &mut Expr, name: &Ident, access: Access) {
         self.elsewhere(|walker| walker.operands(call, access));
-        if let Some(lint) = self.wants(Lint::AsyncWork) {
+        if let Some(lint) = self
+            .wants(Lint::AsyncWork)
+            .filter(|_| !self.site.function().joins_a_thread)
+        {
             self.ask_about(call, &Question::marked(lint, "Thread", Fault::Thread, name));
         }
     }
@@ -144,7 +153,7 @@ impl Walker<'_> {
     pub(crate) fn wait(&mut self, wait: &mut ExprAwait) {
         self.without_futures(|walker| walker.visit_expr_mut(&mut wait.base));
         self.warn(Fault::Await, "", wait.await_token.span);
-        self.flow.awaited = true;
+        self.note_wait();
     }
 
     pub(crate) fn async_block(&mut self, work: &mut ExprAsync) {

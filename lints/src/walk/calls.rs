@@ -4,35 +4,72 @@ use proc_macro2::Span;
 use syn::{Block, Expr, Signature, Stmt, parse_quote};
 
 use super::{Facts, Implied, Side, Walker};
-use crate::program::{Call, Callees, Machine, Role, Site, Step};
+use crate::code::Allowed;
+use crate::program::{Call, Callees, Gives, Machine, Role, Site, Step, SystemSet};
+
+/// What a function's callers need to know of it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Summary {
+    pub(crate) implied: Implied,
+    /// It calls `session.update()`, so it is part of a main loop.
+    pub(crate) updates_the_session: bool,
+    /// The parameters, counted after `self`, that are code which it runs only on the host.
+    pub(crate) gated: Positions,
+}
+
+/// Some of a function's parameters.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Positions(u64);
+
+impl Positions {
+    pub(crate) fn contains(self, position: usize) -> bool {
+        self.0 & Self::bit(position) != 0
+    }
+
+    fn insert(&mut self, position: usize) {
+        self.0 |= Self::bit(position);
+    }
+
+    fn bit(position: usize) -> u64 {
+        u32::try_from(position)
+            .ok()
+            .and_then(|it| 1_u64.checked_shl(it))
+            .unwrap_or(0)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Survey {
     pub(crate) calls: Vec<Call>,
-    /// Bevy's sets that it makes host-only, each after the name of its schedule.
-    pub(crate) host_sets: Vec<(String, String)>,
-    pub(crate) implied: Implied,
+    /// Those that it makes host-only.
+    pub(crate) host_sets: Vec<SystemSet>,
+    /// Whether it puts anything in a set.
+    pub(crate) uses_sets: bool,
+    pub(crate) summary: Summary,
     /// What the values that it has returned so far say.
     returned: Option<Facts>,
+    /// The parameters that it has used outside a host check.
+    ungated: Positions,
 }
 
 /// Walks copies of a function's parts.
 pub(crate) fn survey(site: Site<'_>, mut signature: Signature, mut body: Block) -> Survey {
-    let function = site.function();
-    let may_wrap =
-        function.may_wrap_a_check && matches!(function.role, Role::Helper | Role::Exported);
+    // All that a host-only function does is under a check, but not under one of its own.
+    let is_helper = matches!(site.function().role, Role::Helper | Role::Exported);
+    let may_wrap = is_helper && site.function().gives != Gives::Other;
     if may_wrap {
         return_from_block(&mut body);
     }
     let mut walker = Walker::new(site, None);
     walker.function(&mut signature, &mut body);
     let mut survey = walker.survey;
-    survey.implied = survey
+    survey.summary.implied = survey
         .returned
         .take()
         .filter(|_| may_wrap)
         .unwrap_or_default()
         .into();
+    survey.summary.gated.0 &= if is_helper { !survey.ungated.0 } else { 0 };
     survey
 }
 
@@ -107,7 +144,8 @@ impl Walker<'_> {
     /// Notes that a call is made from here, on top of what is known of it already.
     pub(crate) fn make_call(&mut self, mut call: Call) {
         match &self.flow.side {
-            _ if self.site.function().role == Role::Recovery => call.machine = Machine::Other,
+            // As in `on_became_host`, which each host runs anew.
+            _ if self.allowed == Allowed::ALL => call.machine = Machine::Other,
             Side::Host(gate) if gate.trusted => call.machine = Machine::Host,
             Side::Client => call.machine = Machine::Other,
             _ => {}
@@ -117,6 +155,29 @@ impl Walker<'_> {
         }
         call.adds_a_system |= self.schedule.is_some();
         self.survey.calls.push(call);
+    }
+
+    /// Notes a use of a parameter that may be a closure, or Bevy's systems.
+    pub(crate) fn note_parameter(&mut self, position: usize) {
+        match &self.flow.side {
+            Side::Host(gate) if gate.trusted => self.survey.summary.gated.insert(position),
+            _ => self.survey.ungated.insert(position),
+        }
+    }
+
+    /// Notes that a session is updated here. The loop that does so runs on every machine, so its waits lose nothing.
+    pub(crate) fn note_update(&mut self) {
+        self.flow.awaited = false;
+        self.survey.summary.updates_the_session = true;
+    }
+
+    /// What the function's result says, if it is `value`.
+    pub(crate) fn facts_of_result(&mut self, value: &Expr) -> Facts {
+        match self.site.function().gives {
+            Gives::Outcome => self.facts(value),
+            Gives::Condition => Facts::only_when_true(self.run_condition(value)),
+            Gives::Other => Facts::default(),
+        }
     }
 
     /// Notes that the function returns from here, with a value that says `facts`.

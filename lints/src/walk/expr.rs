@@ -8,12 +8,12 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-use super::{Facts, Origin, Side, Walker};
+use super::{Facts, Gate, Origin, Side, Summary, Walker};
 use crate::{
     code::{Allowed, Lint},
     known,
     program::{Certainty, Types},
-    rules::Access,
+    rules::{self, Access},
     syntax,
 };
 
@@ -60,6 +60,7 @@ impl Walker<'_> {
                 self.expression(&mut assign.left, Access::Write);
             }
             Expr::Binary(binary) if syntax::is_compound_assignment(binary.op) => {
+                self.accumulate(&binary.left);
                 self.visit_expr_mut(&mut binary.right);
                 self.expression(&mut binary.left, Access::Write);
             }
@@ -123,7 +124,7 @@ impl Walker<'_> {
             Expr::Return(syn::ExprReturn {
                 expr: Some(value), ..
             }) => {
-                let facts = self.facts(value);
+                let facts = self.facts_of_result(value);
                 self.visit_expr_mut(value);
                 self.note_return(facts);
                 self.flow.ended = true;
@@ -153,6 +154,10 @@ impl Walker<'_> {
     fn path(&mut self, path: &Expr, access: Access) {
         self.name_access(path, access);
         self.name_in_system(path);
+        self.use_local(path, access);
+        if let Some(position) = self.scope.origin(path).and_then(|it| it.position) {
+            self.note_parameter(position);
+        }
         if let Some(name) = syntax::last_name(path) {
             self.note_call(name.span(), |walker| walker.callees(path));
         }
@@ -175,27 +180,33 @@ impl Walker<'_> {
                 return;
             }
         }
-        let spy = self.spy_on(call, access);
+        let (spy, exits) = (self.spy_on(call, access), known::exits(call));
+        self.note_set(call);
         self.unborrowed(|walker| walker.start_work(call, access));
         self.read_clock(call);
         if let Some(spy) = spy {
             self.plant(spy, call);
         }
+        self.flow.ended |= exits;
     }
 
     /// Walks a call's receiver and arguments.
     pub(crate) fn operands(&mut self, call: &mut Expr, access: Access) {
+        let summary = self.site.summary(&self.callees(call));
         match call {
-            Expr::MethodCall(call) => self.method_operands(call, access),
+            Expr::MethodCall(call) => self.method_operands(call, access, summary),
             Expr::Call(call) => {
                 self.visit_expr_mut(&mut call.func);
-                self.arguments(&mut call.args, Side::Any, Origin::default());
+                self.arguments(&mut call.args, Side::Any, Origin::default(), summary);
             }
             _ => {}
         }
+        if summary.updates_the_session {
+            self.note_update();
+        }
     }
 
-    fn method_operands(&mut self, call: &mut ExprMethodCall, access: Access) {
+    fn method_operands(&mut self, call: &mut ExprMethodCall, access: Access, summary: Summary) {
         let (mut side, mut inputs) = (Side::Any, Origin::default());
         if call.args.iter().any(|it| matches!(it, Expr::Closure(_))) {
             if ["then", "map", "and_then", "for_each", "inspect"]
@@ -208,18 +219,18 @@ impl Walker<'_> {
                 self.types_of(&call.receiver),
                 self.site.written(&call.turbofish),
             ]);
+            inputs.came_from = Some(self.source_types(&call.receiver));
             inputs.reaches_static = syntax::static_name(&call.receiver)
                 .filter(|_| call.method == "with")
                 .cloned();
         }
-        // The loop that pumps the session runs on every machine, so its waits lose nothing.
         if call.method == "update" && self.is_ours(&call.receiver) {
-            self.flow.awaited = false;
+            self.note_update();
         }
 
         let access = Access::of_receiver(call, access);
         self.receiver(&mut call.receiver, access);
-        self.arguments(&mut call.args, side, inputs);
+        self.arguments(&mut call.args, side, inputs, summary);
     }
 
     /// A closure among them runs on `side`, and is given `inputs` or something from the other arguments.
@@ -228,6 +239,7 @@ impl Walker<'_> {
         arguments: &mut Punctuated<Expr, Token![,]>,
         side: Side,
         mut inputs: Origin,
+        callee: Summary,
     ) {
         if arguments.iter().any(|it| matches!(it, Expr::Closure(_))) {
             let others = arguments
@@ -236,12 +248,21 @@ impl Walker<'_> {
             inputs.types =
                 Types::union(others.map(|it| self.types_of(it)).chain([inputs.types])).vague();
         }
-        for argument in arguments {
-            match argument {
-                Expr::Closure(closure) if closure.attrs.is_empty() => {
-                    self.branch(side.clone(), |walker| walker.closure(closure, &inputs));
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            let gate = callee
+                .gated
+                .contains(position)
+                .then_some(Side::Host(Gate::DECLARED));
+            match (argument, gate) {
+                (Expr::Closure(closure), gate) if closure.attrs.is_empty() => {
+                    self.branch(gate.unwrap_or(side.clone()), |walker| {
+                        walker.closure(closure, &inputs)
+                    });
                 }
-                _ => self.kept(argument),
+                (systems, Some(gate)) if rules::holds_systems(systems) => {
+                    drop(self.branch(gate, |walker| walker.visit_expr_mut(systems)))
+                }
+                (argument, _) => self.kept(argument),
             }
         }
     }
@@ -267,8 +288,11 @@ impl Walker<'_> {
             &[]
         };
         self.with_allowed(self.allowed.with(clocks), |walker| {
-            for mut argument in arguments {
+            for (position, mut argument) in arguments.into_iter().enumerate() {
                 match &mut argument {
+                    other if position == 0 && known::writes(call) => {
+                        walker.expression(other, Access::Write)
+                    }
                     // `name = value` in a format string is no assignment.
                     Expr::Assign(named) => walker.visit_expr_mut(&mut named.right),
                     other => walker.visit_expr_mut(other),
@@ -290,6 +314,9 @@ impl Walker<'_> {
                 drop(self.branch(Side::Any, |walker| walker.macro_arguments(call, arguments)))
             }
             Err(_) => names.iter().for_each(|name| {
+                if let Some(position) = self.scope.origin_mut(name).and_then(|it| it.position) {
+                    self.note_parameter(position);
+                }
                 self.note_call(name.span(), |walker| walker.site.word(&name.to_string()))
             }),
         }

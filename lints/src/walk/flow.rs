@@ -14,7 +14,7 @@ use crate::{
     code::Allowed,
     probe,
     program::Step,
-    syntax::{awaits, is_conditional, leading_attributes},
+    syntax::{awaits, idents, is_conditional, leading_attributes},
 };
 
 /// What holds at one point in a body.
@@ -217,8 +217,11 @@ impl Walker<'_> {
 
     pub(crate) fn conditional(&mut self, conditional: &mut ExprIf) {
         let depth = self.scope.depth();
+        let allowed = self.allowed_after(&conditional.cond);
         let facts = self.condition(&mut conditional.cond);
-        let then = self.branch(facts.when_true, |it| it.block(&mut conditional.then_branch));
+        let then = self.branch(facts.when_true, |it| {
+            it.with_allowed(allowed, |it| it.block(&mut conditional.then_branch))
+        });
         self.scope.leave(depth);
         let otherwise = self.branch(facts.when_false, |walker| {
             if let Some((_, otherwise)) = &mut conditional.else_branch {
@@ -251,7 +254,9 @@ impl Walker<'_> {
                             _ => facts.clone().and(guard),
                         };
                     }
-                    walker.anchored(&mut arm.body, Self::visit_expr_mut);
+                    walker.with_allowed(walker.allowed_after(&arm.pat), |it| {
+                        it.anchored(&mut arm.body, Self::visit_expr_mut)
+                    });
                     walker.scope.leave(depth);
                 });
             }));
@@ -260,6 +265,18 @@ impl Walker<'_> {
             }
         }
         self.flow = self.flow.after(ends);
+    }
+
+    /// What is allowed where this has matched. The twins of the hooks that rebuild are there for that too.
+    fn allowed_after(&self, test: &impl quote::ToTokens) -> Allowed {
+        let words = idents(test.to_token_stream());
+        match words
+            .iter()
+            .any(|it| it == "BecameHost" || it == "AfterRestore")
+        {
+            true => Allowed::ALL,
+            false => self.allowed,
+        }
     }
 
     /// Walks a loop. Its start comes after any `.await` in it, on the second time round.
@@ -272,22 +289,26 @@ impl Walker<'_> {
                 facts,
                 types,
                 source,
+                came_from,
                 ..
             } = self.origin_of(&each.expr);
-            side = facts.when_true.and(self.side_of_messages(&each.expr));
+            side = facts.when_true;
             let source = source
                 .zip(self.lint)
                 .map(|(source, lint)| source.item(lint));
             let origin = Origin {
                 types,
                 source,
+                came_from,
                 ..Origin::default()
             };
             self.borrow_parts(&each.pat, &origin);
             self.visit_expr_mut(&mut each.expr);
             self.bind(&each.pat, origin);
         }
-        self.flow.awaited |= waits;
+        if waits {
+            self.note_wait();
+        }
         self.branch(side, |walker| match repetition {
             Expr::While(repeat) => {
                 let facts = walker.condition(&mut repeat.cond);
@@ -326,7 +347,7 @@ impl Walker<'_> {
             for input in &mut closure.inputs {
                 match input {
                     Pat::Type(typed) if inputs.reaches_static.is_none() => {
-                        walker.parameter(typed, body)
+                        walker.parameter(typed, body, None)
                     }
                     _ => walker.bind(input, inputs.clone()),
                 }

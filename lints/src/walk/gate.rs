@@ -26,7 +26,7 @@ impl Walker<'_> {
                     let callees = self.callees(condition);
                     match name == "is_host" && call.args.is_empty() {
                         true => Facts::host_when_true(Gate::DECLARED),
-                        false => self.site.implied_by(&callees).into(),
+                        false => self.site.summary(&callees).implied.into(),
                     }
                 }
                 None => Facts::default(),
@@ -100,7 +100,7 @@ impl Walker<'_> {
                 let is_ours = !syntax::names(&path.path).iter().any(|it| it == "Player");
                 match callees.functions.is_empty() && is_host && is_ours {
                     true => Facts::host_when_true(Gate::DECLARED),
-                    false => self.site.implied_by(&callees).into(),
+                    false => self.site.summary(&callees).implied.into(),
                 }
             }
             _ => Facts::default(),
@@ -158,7 +158,7 @@ impl Walker<'_> {
     fn facts_of_method(&mut self, call: &ExprMethodCall) -> Facts {
         let (receiver, arguments) = (&*call.receiver, Vec::from_iter(&call.args));
         let callees = self.site.method(call, || self.types_of(receiver));
-        let wrapped = self.site.implied_by(&callees);
+        let wrapped = self.site.summary(&callees).implied;
         if wrapped != Default::default() {
             return wrapped.into();
         }
@@ -176,24 +176,49 @@ impl Walker<'_> {
             ("is_some" | "is_ok" | "ok", [])
             | ("then" | "then_some" | "ok_or" | "ok_or_else", [_]) => self.facts(receiver),
             ("is_none" | "is_err", []) => self.facts(receiver).negated(),
+            ("read", []) if self.reads_players(receiver) => {
+                Facts::only_when_true(Side::Host(Gate::DECLARED))
+            }
+            ("cloned" | "copied" | "enumerate" | "last" | "next", []) => self.facts(receiver),
             ("is_some_and" | "is_ok_and", [test]) => {
-                Facts::only_when_true(contents(self, test).when_true)
+                self.absence(receiver, false).either(contents(self, test))
             }
             ("filter", [test]) => Facts::only_when_true(
                 self.facts(receiver)
                     .when_true
                     .and(contents(self, test).when_true),
             ),
-            ("is_none_or", [test]) => {
-                Facts::only_when_true(contents(self, test).when_false).negated()
-            }
-            ("map_or", [absent, test]) => self.facts(absent).either(contents(self, test)),
+            ("is_none_or", [test]) => self.absence(receiver, true).either(contents(self, test)),
+            ("map_or", [absent, test]) => self
+                .facts(absent)
+                .on(&self.side_without(receiver))
+                .either(contents(self, test)),
             ("unwrap_or", [absent]) => self.facts(absent).either(self.facts_of_mapping(receiver)),
             ("unwrap_or_default", []) => {
                 Facts::constant(false).either(self.facts_of_mapping(receiver))
             }
             _ => Facts::default(),
         }
+    }
+
+    /// What `value` says, as the result for an `option` that is empty.
+    fn absence(&self, option: &Expr, value: bool) -> Facts {
+        Facts::constant(value).on(&self.side_without(option))
+    }
+
+    /// Without a session, nothing is replayed.
+    fn side_without(&self, option: &Expr) -> Side {
+        if self.is_ours(option) {
+            Side::Once
+        } else {
+            Side::Any
+        }
+    }
+
+    /// Only the host is sent what players say, so only it has any to read.
+    fn reads_players(&self, reader: &Expr) -> bool {
+        let types = self.site.expand(self.types_of(reader));
+        types.mentions("MessageReader") && types.mentions("FromPlayer")
     }
 
     /// What the value within `option.map(test)` says.

@@ -22,7 +22,7 @@ use crate::{
     rules::Schedule,
 };
 
-pub(crate) use calls::{Survey, survey};
+pub(crate) use calls::{Summary, Survey, survey};
 pub(crate) use flow::Flow;
 pub(crate) use scope::{Origin, Place, Scope, Snippet};
 pub(crate) use side::{Facts, Gate, Implied, Side};
@@ -73,16 +73,23 @@ impl<'a> Walker<'a> {
     }
 
     pub(crate) fn function(&mut self, signature: &mut Signature, body: &mut syn::Block) {
-        for input in &mut signature.inputs {
+        let after_self = usize::from(signature.receiver().is_some());
+        for (index, input) in signature.inputs.iter_mut().enumerate() {
             match input {
                 FnArg::Receiver(this) => {
                     let origin = self.typed(&this.ty);
                     self.scope.bind_name(this.self_token.into(), origin);
                 }
-                FnArg::Typed(input) => self.parameter(input, &body.stmts),
+                FnArg::Typed(input) => self.parameter(input, &body.stmts, Some(index - after_self)),
             }
         }
         self.block(body);
+    }
+
+    /// Notes an `.await`. Between those of a main loop, the session goes on.
+    pub(crate) fn note_wait(&mut self) {
+        self.flow.awaited |=
+            self.scope.is_in_closure() || !self.site.own_summary().updates_the_session;
     }
 
     /// The runtime's lint module, if `code` may apply where the walk is.

@@ -89,6 +89,10 @@ pub(crate) struct Origin {
     pub(crate) source: Option<Snippet>,
     /// It is bound to a field of a struct.
     pub(crate) part: Option<Part>,
+    /// The types of the parameter that it came out of, unless it is one.
+    pub(crate) came_from: Option<Types>,
+    /// Which parameter it is, if it may be code to run.
+    pub(crate) position: Option<usize>,
     /// It is one of Bevy's `Local`s, which has not been reported.
     pub(crate) local: Option<Local>,
     /// It holds Bevy's systems, which are added where it is used.

@@ -44,13 +44,23 @@ impl Walker<'_> {
         }
     }
 
-    /// Brings in a parameter of a function or a closure that has this body.
-    pub(crate) fn parameter(&mut self, parameter: &mut PatType, body: &[Stmt]) {
+    /// Brings in a parameter of a closure that has this body, or the one at `position` of the function.
+    pub(crate) fn parameter(
+        &mut self,
+        parameter: &mut PatType,
+        body: &[Stmt],
+        position: Option<usize>,
+    ) {
         let allowed = self
             .allowed
             .and_take(&mut parameter.attrs, &mut self.errors);
+        let types = self.site.expand(self.site.written(&parameter.ty));
+        let may_be_code = ["Fn", "FnMut", "FnOnce", "fn", "IntoScheduleConfigs"]
+            .iter()
+            .any(|it| types.mentions(it));
         let origin = Origin {
-            local: Local::declared_by(parameter, body, allowed),
+            local: Local::declared_by(parameter, &types, body, allowed),
+            position: position.filter(|_| may_be_code),
             ..Origin::default()
         };
         self.bind(&Pat::Type(parameter.clone()), origin);
@@ -87,7 +97,27 @@ impl Walker<'_> {
         Origin {
             ours: self.is_ours(value),
             types: self.types_of(value),
+            came_from: Some(self.source_types(value)),
             ..Origin::default()
+        }
+    }
+
+    /// The types of the parameter that `expr` comes out of, through any fields, methods and variables.
+    pub(crate) fn source_types(&self, expr: &Expr) -> Types {
+        match peel(expr) {
+            Expr::Field(syn::ExprField { base: inner, .. })
+            | Expr::Index(syn::ExprIndex { expr: inner, .. })
+            | Expr::MethodCall(syn::ExprMethodCall {
+                receiver: inner, ..
+            })
+            | Expr::Reference(syn::ExprReference { expr: inner, .. })
+            | Expr::Try(syn::ExprTry { expr: inner, .. })
+            | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => self.source_types(inner),
+            other => self
+                .scope
+                .origin(other)
+                .map(|it| it.came_from.as_ref().unwrap_or(&it.types).clone())
+                .unwrap_or_default(),
         }
     }
 

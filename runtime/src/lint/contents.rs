@@ -41,7 +41,7 @@ macro_rules! containers {
 }
 
 containers! {
-    Option<T>, Vec<T>, VecDeque<T>, LinkedList<T>, BTreeSet<T>, BinaryHeap<T>, Reverse<T>, [T],
+    &T, &mut T, Option<T>, Vec<T>, VecDeque<T>, LinkedList<T>, BTreeSet<T>, BinaryHeap<T>, Reverse<T>, [T],
     Box<T>, Box<[T]>, Arc<T>, Arc<[T]>, Cell<T>, RefCell<T>, Mutex<T>, RwLock<T>, OnceLock<T>, (T,)
 }
 

@@ -175,4 +175,21 @@ pub async fn async_main_loop(mut session: Session) {
     }
 }
 
+#[torchpass::check]
+pub mod through_a_helper {
+    use super::*;
+
+    pub async fn async_main_loop(mut session: Session) {
+        loop {
+            session.cx().unwrap().get_mut(Ref::<Round>::system()).unwrap().score += 1;
+            pump(&mut session);
+            wait().await;
+        }
+    }
+
+    fn pump(session: &mut Session) {
+        session.update();
+    }
+}
+
 fn main() {}

@@ -1,7 +1,10 @@
 //! A Bevy game with no lint attributes.
 
 mod conditions;
+mod locals;
+mod screen;
 mod steps;
+mod timers;
 mod systems;
 
 use std::time::Duration;
@@ -46,10 +49,17 @@ impl Plugin for SwarmPlugin {
             .add_systems(Update, when_alone.run_if(is_host.or_else(conditions::is_alone)))
             .add_systems(Update, (checks_for_itself, sells))
             .add_observer(greets)
+            .add_systems(Update, (timers::ticks_every_way, timers::ticks_what_is_synced, timers::delays).run_if(is_host))
+            .add_systems(Update, conditions::host_only((locals::buffers, locals::aliased)))
+            .add_systems(Update, locals::shared)
+            .add_plugins(screen::plugin)
+            .sync_as(|_: &timers::Converted, _: &mut Boss| {}, |_, _| timers::Converted::default())
+            .add_systems(InputStep, steps::heal.run_if(conditions::host_in(InGame)))
+            .add_systems(InputStep, steps::bleed.run_if(conditions::offline_or_host))
             .add_systems(Update, heals.run_if(is_host).run_if(on_timer(Duration::from_secs(9)))) //~ TP011
             .add_systems(Update, heals.run_if(is_host.and_then(run_once))) //~ TP010
             .add_systems(Update, draws.run_if(on_timer(Duration::from_secs(9))))
             .add_systems(Update, (|mut boss: Single<&mut Boss>| boss.rage = 0).run_if(is_host)) //~ TP001
-            .add_systems(InputStep, (steps::walk, steps::hurt.run_if(is_host)));
+            .add_systems(InputStep, (steps::walk, steps::fall, steps::hurt.run_if(is_host)));
     }
 }

@@ -117,7 +117,8 @@ pub fn checks_for_itself(
 
 pub fn sells(mut buys: MessageReader<FromPlayer<Buy>>, mut boss: Single<&mut Boss>) {
     boss.rage = 0;
-    for _ in buys.read() {
+    buys.read().for_each(|_| boss.rage += 1); //~ TP001
+    for _ in buys.read().filter(|_| true) {
         boss.rage += 1; //~ TP001
     }
 }

@@ -31,6 +31,7 @@ pub fn fight(horde: &mut Horde, cx: &mut Context) {
     for boss in &mut horde.bosses {
         boss.update();
         strike(boss, &Claw);
+        tick_any(boss);
     }
     cx.each::<Banner>(|banner, _| banner.update());
     cx.send_after(Duration::ZERO, Ref::system(), Boss::calm()); //~ TP009

@@ -26,3 +26,18 @@ macro_rules! generated {
 }
 
 generated!(enrage);
+
+pub trait Tick {
+    fn tick(&mut self);
+}
+
+impl Tick for Boss {
+    fn tick(&mut self) {
+        self.rage += 1; //~ TP001
+    }
+}
+
+/// Its parameter has the name of a type.
+pub fn tick_any<Banner: Tick>(it: &mut Banner) {
+    it.tick();
+}
