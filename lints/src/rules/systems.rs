@@ -136,6 +136,12 @@ impl Walker<'_> {
                     }
                 }
             }
+            Expr::Call(call)
+                if call.args.len() == 1
+                    && syntax::last_name(&call.func).is_some_and(|it| it == "into_system") =>
+            {
+                self.run_condition(&call.args[0])
+            }
             Expr::Call(_) => {
                 Facts::from(self.site.summary(&self.callees(condition)).implied).when_true
             }
