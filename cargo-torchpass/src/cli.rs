@@ -36,6 +36,8 @@ pub struct Check {
     pub is_short: bool,
     pub manifest_path: Option<PathBuf>,
     pub target_folder: Option<PathBuf>,
+    /// The values of `--config`, which can move the target folder too.
+    pub configs: Vec<String>,
     /// All but our own options.
     pub for_cargo: Vec<OsString>,
 }
@@ -93,6 +95,7 @@ fn check(mut arguments: Arguments) -> Result<Check> {
         is_short: formats.iter().any(|it| it.to_lowercase().contains("short")),
         manifest_path: arguments.opt_value_from_str("--manifest-path")?,
         target_folder: arguments.opt_value_from_str("--target-dir")?,
+        configs: arguments.values_from_str("--config")?,
         for_cargo,
     })
 }

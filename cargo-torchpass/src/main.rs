@@ -17,6 +17,7 @@ mod report;
 mod settings;
 mod shadow;
 mod sources;
+mod stamp;
 mod workspace;
 mod wrapper;
 
@@ -30,6 +31,8 @@ use anyhow::{Context, Result};
 
 use cli::{Check, Request};
 use settings::Settings;
+use sources::Sources;
+use stamp::Stamp;
 use workspace::Workspace;
 
 fn main() -> ExitCode {
@@ -65,9 +68,7 @@ fn check(options: Check) -> Result<ExitCode> {
         levels: options.levels,
         is_short: options.is_short,
     };
-    for (root, plan) in planner::plan(&workspace) {
-        plan.store(&settings.plan_path(&root)?)?;
-    }
+    update_plans(&workspace, &settings)?;
     let mut cargo = Command::new(workspace::cargo());
     cargo
         .arg("check")
@@ -75,6 +76,22 @@ fn check(options: Check) -> Result<ExitCode> {
         .env("RUSTC_WORKSPACE_WRAPPER", env::current_exe()?);
     settings.pass_to(&mut cargo);
     Ok(exit_code(cargo.status().context("cannot run cargo")?))
+}
+
+fn update_plans(workspace: &Workspace, settings: &Settings) -> Result<()> {
+    let folder = settings.plans_folder();
+    let stamp = Stamp::open(&folder, workspace)
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
+    if stamp.is_fresh() {
+        return Ok(());
+    }
+    stamp.renew(|| {
+        let mut sources = Sources::new(&workspace.root);
+        for (root, plan) in planner::plan(workspace, &mut sources) {
+            plan.store(&settings.plan_path(&root)?)?;
+        }
+        Ok(sources.inputs)
+    })
 }
 
 fn exit_code(status: ExitStatus) -> ExitCode {

@@ -16,7 +16,7 @@ pub struct Plan {
     pub files: Vec<PlannedFile>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct PlannedFile {
     /// As the compiler would show it.
     pub path: PathBuf,
@@ -97,7 +97,7 @@ impl Plan {
         // An editor's check may be reading it.
         let replace = || -> io::Result<()> {
             let folder = path.parent().unwrap_or(path);
-            fs::create_dir_all(folder)?;
+
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(&json)?;
             fs::rename(file.into_temp_path(), path)

@@ -15,8 +15,7 @@ use crate::{
 };
 
 /// A plan for each crate, beside the path of its root.
-pub fn plan(workspace: &Workspace) -> Vec<(PathBuf, Plan)> {
-    let mut sources = Sources::new(&workspace.root);
+pub fn plan(workspace: &Workspace, sources: &mut Sources) -> Vec<(PathBuf, Plan)> {
     let (mut crates, mut own_files) = (Vec::new(), Vec::new());
     for member in &workspace.crates {
         let first = sources.files.len();
@@ -44,7 +43,7 @@ pub fn plan(workspace: &Workspace) -> Vec<(PathBuf, Plan)> {
                 let braces = function.body.brace_token.span.join();
                 let file =
                     &mut files[sources.file_of(braces).expect("a body is in a file") - own.start];
-                file.chains.extend(chain(&program, &function, &sources));
+                file.chains.extend(chain(&program, &function, sources));
                 let patch = patch(function, &file.text);
                 // A function's body holds those of the functions within it, as they are now.
                 file.patches
@@ -74,8 +73,7 @@ fn unchanged(file: &SourceFile) -> PlannedFile {
             .mistake
             .as_ref()
             .map(|it| (it.span().byte_range(), it.to_string())),
-        patches: Vec::new(),
-        chains: Vec::new(),
+        ..PlannedFile::default()
     }
 }
 

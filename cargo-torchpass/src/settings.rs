@@ -88,6 +88,10 @@ impl Settings {
         )
     }
 
+    pub fn plans_folder(&self) -> PathBuf {
+        self.folder.join("plans")
+    }
+
     /// Where the plan is for the crate whose root is this file.
     pub fn plan_path(&self, root: &Path) -> Result<PathBuf> {
         let mut hasher = DefaultHasher::new();
@@ -95,8 +99,7 @@ impl Settings {
             .with_context(|| format!("cannot find {}", root.display()))?
             .hash(&mut hasher);
         Ok(self
-            .folder
-            .join("plans")
+            .plans_folder()
             .join(format!("{:016x}.json", hasher.finish())))
     }
 }

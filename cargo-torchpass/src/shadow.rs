@@ -1,7 +1,8 @@
 //! A copy of a crate with the plan's patches, and the way from a place in it to the user's own file.
 
 use std::{
-    fs, io,
+    collections::HashMap,
+    fs, io, mem,
     ops::Range,
     path::{self, Component, Path, PathBuf},
 };
@@ -28,26 +29,27 @@ impl Shadow {
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }
-        plan.files.retain(|it| files.contains(&it.path));
+        // The compiler may spell a path in another way than we did.
+        let real = |path: &Path| path.canonicalize().ok();
+        let mut planned = HashMap::new();
+        for file in mem::take(&mut plan.files) {
+            planned.entry(real(&file.path)).or_insert(file);
+        }
         let mut shadow = Self { folder, plan };
-        for file in files {
-            let copy = shadow.path_of(file)?;
+        for path in files.iter().cloned() {
+            let copy = shadow.path_of(&path)?;
             fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
-            if shadow.plan.files.iter().any(|it| it.path == *file) {
-                continue;
-            }
-            let bytes = fs::read(file)?;
-            fs::write(copy, &bytes)?;
-            // A module that only a macro declares gets no patch, but may get the macros' own warnings.
-            if file.extension().is_some_and(|it| it == "rs") {
-                let text = String::from_utf8_lossy(&bytes).into_owned();
+            if let Some(file) = planned.remove(&real(&path)) {
+                shadow.plan.files.push(PlannedFile { path, ..file });
+            } else if path.extension().is_some_and(|it| it == "rs") {
+                // A module that only a macro declares gets no patch, but may get the macros' own warnings.
                 shadow.plan.files.push(PlannedFile {
-                    path: file.clone(),
-                    text,
-                    mistake: None,
-                    patches: Vec::new(),
-                    chains: Vec::new(),
+                    text: fs::read_to_string(&path)?,
+                    path,
+                    ..PlannedFile::default()
                 });
+            } else {
+                fs::write(copy, fs::read(path)?)?;
             }
         }
         shadow.write()?;
@@ -111,8 +113,7 @@ impl Shadow {
     }
 
     fn write(&self) -> io::Result<()> {
-        // Of a file that is two modules, the first is found by `origin`.
-        for file in self.plan.files.iter().rev() {
+        for file in &self.plan.files {
             let mut text = file.text.clone();
             for patch in file.patches.iter().rev() {
                 text.replace_range(patch.replaced.clone(), &patch.text);

@@ -12,6 +12,8 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, Item, ItemMod, LitStr, ext::IdentExt, parse_quote};
 
+use crate::stamp::Input;
+
 /// Files that are nested deeper than this include each other, which the compiler reports.
 const MAX_DEPTH: usize = 32;
 
@@ -33,6 +35,7 @@ pub struct Sources {
     /// What relative paths start from.
     workspace: PathBuf,
     pub files: Vec<SourceFile>,
+    pub inputs: Vec<Input>,
     /// By the name that the parser gave each text.
     by_name: HashMap<String, usize>,
     /// The files that are being read, outermost first.
@@ -44,6 +47,7 @@ impl Sources {
         Self {
             workspace: workspace.to_owned(),
             files: Vec::new(),
+            inputs: Vec::new(),
             by_name: HashMap::new(),
             open: Vec::new(),
         }
@@ -66,7 +70,10 @@ impl Sources {
 
     /// Reads a file whose child modules are in `children`.
     fn read(&mut self, path: &Path, children: PathBuf) -> Option<syn::File> {
-        let text = fs::read_to_string(self.workspace.join(path)).ok()?;
+        let whole_path = self.workspace.join(path);
+        let text = fs::read_to_string(&whole_path).ok();
+        self.inputs.push((whole_path, text.clone()));
+        let text = text?;
         if self.open.len() > MAX_DEPTH || self.open.iter().any(|it| it == path) {
             return None;
         }

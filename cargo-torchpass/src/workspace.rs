@@ -8,6 +8,7 @@ use torchpass_lints::CrateId;
 
 use crate::cli::Check;
 
+#[derive(Hash)]
 pub struct Workspace {
     pub root: PathBuf,
     pub target_folder: PathBuf,
@@ -16,6 +17,7 @@ pub struct Workspace {
 }
 
 /// A library, a program, an example or a test.
+#[derive(Hash)]
 pub struct Member {
     pub root: PathBuf,
     pub is_test: bool,
@@ -33,6 +35,9 @@ impl Workspace {
     pub fn find(options: &Check) -> Result<Self> {
         let mut command = MetadataCommand::new();
         command.cargo_path(cargo()).no_deps();
+        command.other_options(Vec::from_iter(
+            options.configs.iter().map(|it| format!("--config={it}")),
+        ));
         if let Some(path) = &options.manifest_path {
             command.manifest_path(path);
         }

@@ -197,11 +197,14 @@ impl<'a> Site<'a> {
         } = self.program;
         let types = table.expand(types);
         let function = |id: &FunctionId| self.program.function(*id);
-        // A later crate's type can come in through a trait, and in no other way.
+        // A later crate's type can come in through one of the game's traits, and in no other way.
         named.retain(|id| {
             let it = function(id);
             it.owner.is_some()
-                && (it.implements.is_some()
+                && (it
+                    .implements
+                    .as_ref()
+                    .is_some_and(|it| self.program.traits.contains(it))
                     || upstream[self.function().krate.0].contains(&it.krate))
         });
         let is_owned = |id: &&FunctionId| {

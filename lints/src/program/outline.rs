@@ -190,8 +190,7 @@ impl Outline<'_> {
             }
             types.add_field(owner.clone(), syntax::member_name(&member), written);
         }
-        types.add_traits(owner.clone(), derived);
-        types.add_definition(owner);
+        types.add_definition(owner, derived);
     }
 
     fn describe(

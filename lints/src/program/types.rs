@@ -163,13 +163,16 @@ pub(super) struct TypeTable {
     traits: HashMap<String, Vec<String>>,
     /// Those that a call of `sync_as` names.
     converted: HashSet<String>,
-    /// How many have each name.
-    definitions: HashMap<String, usize>,
+    /// Whether all of a name derive what would sync them, or none. `None` if they differ.
+    is_derived: HashMap<String, Option<bool>>,
 }
 
 impl TypeTable {
-    pub(super) fn add_definition(&mut self, name: String) {
-        *self.definitions.entry(name).or_default() += 1;
+    pub(super) fn add_definition(&mut self, name: String, derived: Types) {
+        let own = Some(derived.mentions("Migratable") || derived.mentions("Serialize"));
+        let all = self.is_derived.entry(name.clone()).or_insert(own);
+        *all = own.filter(|_| own == *all);
+        self.add_traits(name, derived);
     }
 
     pub(super) fn add_field(&mut self, owner: String, field: String, types: Types) {
@@ -242,10 +245,10 @@ impl TypeTable {
             .names
             .iter()
             .filter(|it| self.keeping_of(it).is_some());
-        let is_unique = |name: &String| self.definitions.get(name) == Some(&1);
+        let is_clear = |name: &String| self.is_derived.get(name).is_some_and(Option::is_some);
         let mut all = stored
             .filter(counts)
-            .map(|it| self.keeping_of(it).filter(|_| is_unique(it)));
+            .map(|it| self.keeping_of(it).filter(|_| is_clear(it)));
         all.next()
             .filter(|&first| all.all(|other| other == first))?
     }

@@ -1,6 +1,6 @@
 //! `cargo torchpass`, installed and run on workspaces of its own.
 
-use std::fs;
+use std::{collections::BTreeSet, fs};
 
 use serde_json::Value;
 
@@ -196,6 +196,20 @@ fn cargos_options_choose_what_is_checked() {
 }
 
 #[test]
+fn a_crate_is_found_by_any_path() {
+    let workspace = dungeon("paths");
+    workspace.edit(
+        "rules/Cargo.toml",
+        "[features]",
+        "[lib]\npath = './../client/../rules/src/lib.rs'\n[features]",
+    );
+    let lines = |all: Vec<Warning>| {
+        BTreeSet::from_iter(all.into_iter().map(|(_, line, code)| (line, code)))
+    };
+    assert_eq!(lines(given(&workspace, "")), lines(marked(&workspace)));
+}
+
+#[test]
 fn a_denied_lint_fails_every_run_and_an_allowed_one_is_gone() {
     let workspace = dungeon("levels");
     workspace.cargo("torchpass check").unwrap();
@@ -263,6 +277,20 @@ fn a_new_call_in_one_crate_changes_the_warnings_of_another() {
     );
     let mut expected = marked(&workspace);
     expected.retain(|(file, line, _)| (file.as_str(), *line) != ("rules/src/waves.rs", 8));
+    assert_eq!(given(&workspace, ""), expected);
+
+    // A module that was missing has its calls seen once it is there.
+    workspace.edit("client/src/lib.rs", "rules::next_wave(horde);", "");
+    workspace.edit(
+        "client/src/lib.rs",
+        "use rules::{",
+        "pub mod menu; use rules::{",
+    );
+    workspace.cargo("torchpass check").unwrap_err();
+    workspace.write(
+        "client/src/menu.rs",
+        "pub fn preview(it: &mut rules::Horde) { rules::next_wave(it) }",
+    );
     assert_eq!(given(&workspace, ""), expected);
 }
 
