@@ -63,6 +63,19 @@ impl Invocation {
         })
     }
 
+    /// As `RUSTFLAGS` or the manifest's `[lints]` may.
+    pub fn denies_warnings(&self) -> bool {
+        let is_joined = self
+            .arguments
+            .iter()
+            .any(|it| it == "-Dwarnings" || it == "--deny=warnings");
+        is_joined
+            || self
+                .values("-D")
+                .chain(self.values("--deny"))
+                .any(|it| it == "warnings")
+    }
+
     /// As cargo made it.
     pub fn unchanged(&self) -> Command {
         let mut command = Command::new(&self.compiler);

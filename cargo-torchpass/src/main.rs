@@ -47,7 +47,7 @@ fn run() -> Result<ExitCode> {
     if arguments.first().is_some_and(|it| it == "torchpass") {
         arguments.remove(0);
     } else if let Some(settings) = Settings::inherited() {
-        return wrapper::run(arguments, &settings);
+        return wrapper::run(arguments, settings);
     }
     let text = match cli::parse(arguments)? {
         Request::Check(options) => return check(options),

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub wants_lints: bool,
+    /// By an attribute at the crate's root.
+    pub denies_warnings: bool,
     pub files: Vec<PlannedFile>,
 }
 

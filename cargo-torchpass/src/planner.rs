@@ -4,7 +4,7 @@ use std::{ops::Range, path::PathBuf};
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::quote;
-use syn::parse_quote;
+use syn::{Token, parse_quote, punctuated::Punctuated};
 use torchpass_lints::{Allowed, Crate, CrateId, Extent, Probed, Program, Subject};
 
 use crate::{
@@ -19,20 +19,29 @@ pub fn plan(workspace: &Workspace, sources: &mut Sources) -> Vec<(PathBuf, Plan)
     let (mut crates, mut own_files) = (Vec::new(), Vec::new());
     for member in &workspace.crates {
         let first = sources.files.len();
+        let (attributes, items) = sources
+            .read_crate(&member.root)
+            .map(|it| (it.attrs, it.items))
+            .unwrap_or_default();
         crates.push(Crate {
-            items: sources.read_crate(&member.root),
+            items,
             dependencies: member.dependencies.clone(),
             is_test: member.is_test,
             is_host_only: false,
             allowed: Allowed::default(),
         });
-        own_files.push(first..sources.files.len());
+        own_files.push((
+            first..sources.files.len(),
+            attributes.iter().any(denies_warnings),
+        ));
     }
     let program = Program::survey(&mut crates, Extent::Whole);
 
     let runtime = quote::format_ident!("{RUNTIME}");
     let mut plans = Vec::new();
-    for (index, (member, own)) in workspace.crates.iter().zip(own_files).enumerate() {
+    for (index, (member, (own, denies_warnings))) in
+        workspace.crates.iter().zip(own_files).enumerate()
+    {
         let mut files = Vec::from_iter(sources.files[own.clone()].iter().map(unchanged));
         // The macros report any mistake in an attribute.
         program.probe(
@@ -58,11 +67,18 @@ pub fn plan(workspace: &Workspace, sources: &mut Sources) -> Vec<(PathBuf, Plan)
             member.root.clone(),
             Plan {
                 wants_lints: member.wants_lints,
+                denies_warnings,
                 files,
             },
         ));
     }
     plans
+}
+
+fn denies_warnings(attribute: &syn::Attribute) -> bool {
+    let lints = attribute.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated);
+    let is_denial = attribute.path().is_ident("deny") || attribute.path().is_ident("forbid");
+    is_denial && lints.is_ok_and(|it| it.iter().any(|lint| lint.path().is_ident("warnings")))
 }
 
 fn unchanged(file: &SourceFile) -> PlannedFile {

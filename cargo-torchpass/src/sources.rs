@@ -53,14 +53,12 @@ impl Sources {
         }
     }
 
-    pub fn read_crate(&mut self, root: &Path) -> Vec<Item> {
+    pub fn read_crate(&mut self, root: &Path) -> Option<syn::File> {
         let root = root
             .strip_prefix(&self.workspace)
             .unwrap_or(root)
             .to_owned();
         self.read(&root, folder_of(&root))
-            .map(|file| file.items)
-            .unwrap_or_default()
     }
 
     /// The place in `files` of the one that a token is from, unless we made the token up.

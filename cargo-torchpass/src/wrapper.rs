@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use torchpass_lints::Message;
+use torchpass_lints::{Lint, Message};
 
 use crate::{
     dep_info::DepInfo,
@@ -25,7 +25,7 @@ use crate::{
 /// One error can hide another, so probes that do not build are taken out this many times.
 const MAX_ATTEMPTS: usize = 3;
 
-pub fn run(arguments: Vec<OsString>, settings: &Settings) -> Result<ExitCode> {
+pub fn run(arguments: Vec<OsString>, mut settings: Settings) -> Result<ExitCode> {
     let invocation = Invocation::new(arguments)?;
     let planned = invocation
         .root()
@@ -54,6 +54,9 @@ pub fn run(arguments: Vec<OsString>, settings: &Settings) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
 
+    if plan.denies_warnings || invocation.denies_warnings() {
+        settings.levels.denied.extend(Lint::ALL);
+    }
     let folder = settings.folder.join(invocation.unit()?);
     // Under a relative root, what has an absolute path is read where it is.
     let files = Vec::from_iter(
@@ -65,7 +68,7 @@ pub fn run(arguments: Vec<OsString>, settings: &Settings) -> Result<ExitCode> {
     let mut shadow = Shadow::create(folder.join("copy"), plan, &files)
         .with_context(|| format!("cannot copy the crate to {}", folder.display()))?;
     let mut compiler = invocation.shadow(&shadow.path_of(root)?, &folder, &runtime);
-    let mut report = Report::new(settings);
+    let mut report = Report::new(&settings);
     check(&mut shadow, &mut compiler, &mut report)?;
     Ok(report.emit())
 }

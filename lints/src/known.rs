@@ -152,10 +152,35 @@ pub(crate) fn is_thread_spawn(call: &Expr) -> bool {
     }
 }
 
+/// Whether a call of another crate's function gives one of that crate's types, and not a pointer to one of the game's.
+pub(crate) fn makes_its_own_type(call: &syn::ExprCall) -> bool {
+    let Expr::Path(function) = peel(&call.func) else {
+        return false;
+    };
+    match Vec::from_iter(function.path.segments.iter().map(|it| &it.ident))[..] {
+        [.., ty, name] if syntax::is_capitalised(&ty.to_string()) => {
+            is_listed(
+                name,
+                "bind builder connect create host* join* new open with_*",
+            ) && !is_listed(ty, "Arc Box LazyCell LazyLock ManuallyDrop Pin Rc Self")
+        }
+        [root, _, ..] => root == "std" && call.args.is_empty(),
+        _ => false,
+    }
+}
+
 /// Whether a call ends the program.
 pub(crate) fn exits(call: &Expr) -> bool {
     matches!(call, Expr::Call(call) if matches!(peel(&call.func), Expr::Path(function)
         if matches!(&syntax::names(&function.path)[..], [.., module, name] if module == "process" && (name == "exit" || name == "abort"))))
+}
+
+/// Whether a macro asks no more of its arguments than that it can show them.
+pub(crate) fn formats(call: &Macro) -> bool {
+    is_macro(
+        call,
+        "eprint eprintln format panic print println write writeln",
+    )
 }
 
 /// Whether a macro writes to its first argument.

@@ -1,8 +1,10 @@
 #![deny(warnings)]
 
 use fastrand::Rng;
-use std::time::Instant;
+use std::{sync::atomic::{AtomicU32, Ordering}, time::Instant};
 use torchpass::prelude::*;
+
+static KILLS: AtomicU32 = AtomicU32::new(0);
 
 #[derive(Input, serde::Serialize, serde::Deserialize, Clone, PartialEq, Default)]
 pub struct Keys {
@@ -37,6 +39,10 @@ impl Pawn {
         self.heat += 1; //~ TP014
         cx.each(|other: &mut Pawn, _| other.wounds += 1); //~ TP014
         self.warm_up();
+        KILLS.fetch_add(1, Ordering::Relaxed); //~ TP014
+        if !cx.is_replay() {
+            self.wounds += 1; //~ TP014
+        }
     }
 
     #[input]

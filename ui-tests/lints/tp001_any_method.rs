@@ -51,6 +51,8 @@ impl Round {
         self.score += self.boxed.below(self.score); //~ TP001
         self.score += self.cups[0].1.below(2_u8); //~ TP001
         self.score += self.numbers.next().unwrap_or(0); //~ TP001
+        let _cup = &self.cups[self.dice.below(2_u8) as usize]; //~ TP001
+        let _name = format!("Orc {} {}", self.dice.below(9_u8), self.dice.peek()); //~ TP001
         let score = &mut self.score;
         *score = (0..3).map(|_| self.dice.below(6_u8)).sum(); //~ TP001
         *score += cx.get_mut(Ref::<Self>::system()).unwrap().dice.below(6_u8); //~ TP001

@@ -361,6 +361,8 @@ both! {
         let mut skip = || holder.numbers.nth(1);
         let size = size_of_val(&skip);
         boxed.x = i32::from(skip().unwrap());
+        let shown_in_a_closure = [1].map(|it| format!("{:?} {it}", holder.text.find('b')));
+        assert!(matches!(Some(3), Some(holder) if holder > 0) && shown_in_a_closure.len() == 1);
         let words = holder.text.split(|it| it == ' ').count();
         let shown: &dyn Debug = &holder.text.trim();
         let name: &str = &holder.lock.lock().unwrap().name.repeat(2);

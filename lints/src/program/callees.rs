@@ -149,6 +149,14 @@ impl<'a> Site<'a> {
         callees
     }
 
+    /// Whether any of these methods takes `&mut self`.
+    pub(crate) fn any_takes_mut(self, callees: &Callees) -> bool {
+        callees
+            .functions
+            .iter()
+            .any(|&id| self.program.function(id).takes_mut)
+    }
+
     /// What all of these tell their callers.
     pub(crate) fn summary(self, callees: &Callees) -> Summary {
         let mut all = callees
@@ -201,6 +209,11 @@ impl<'a> Site<'a> {
         named.retain(|id| {
             let it = function(id);
             it.owner.is_some()
+                && (!it.is_private
+                    || self
+                        .program
+                        .modules
+                        .is_within(self.function().module, it.module))
                 && (it
                     .implements
                     .as_ref()
@@ -225,7 +238,7 @@ impl<'a> Site<'a> {
                 .copied(),
         );
         let (functions, certainty) = match owned.len() {
-            0 if types.is_exact() => (owned, Certainty::Certain),
+            0 if types.is_exact() || types.is_foreign() => (owned, Certainty::Certain),
             0 if is_distinctive => (named, Certainty::Likely),
             0 => (named, Certainty::Possible),
             1 => (owned, Certainty::Certain),

@@ -94,12 +94,14 @@ pub(crate) struct Function {
     implements: Option<String>,
     module: ModuleId,
     krate: CrateId,
+    is_private: bool,
     is_test: bool,
     is_async: bool,
     /// It takes what only Bevy's `InputStep` has.
     takes_a_step: bool,
     /// How many arguments follow `self`, if it has one.
     arity: Option<usize>,
+    takes_mut: bool,
     returns: Types,
     placeholders: Placeholders,
     verdict: Verdict,

@@ -131,6 +131,11 @@ impl Modules {
         self.modules(module, path, MAX_HOPS)
     }
 
+    /// Whether `inner` is `outer`, or a module below it.
+    pub(super) fn is_within(&self, inner: ModuleId, outer: ModuleId) -> bool {
+        std::iter::successors(Some(inner), |it| self.0[it.0].parent).any(|it| it == outer)
+    }
+
     fn define(&mut self, module: ModuleId, name: String, named: Named) {
         self.0[module.0].items.entry(name).or_default().push(named);
     }

@@ -218,10 +218,16 @@ impl Outline<'_> {
             .unwrap_or_default()
             .with(&signature.generics);
         let returns = placeholders.read(&signature.output);
-        let is_quiet = signature.constness.is_some() || attributes::is_probed(attributes);
+        let is_private = matches!(visibility, Visibility::Inherited)
+            && block.as_ref().is_none_or(|it| it.implements.is_none());
+        // A test sets up what it likes.
+        let is_quiet = signature.constness.is_some()
+            || attributes::is_probed(attributes)
+            || attributes::find(attributes, "test").is_some();
         Function {
             name: signature.ident.to_string(),
-            role: self.role(attributes, visibility, signature),
+            role: self.role(attributes, is_private, signature),
+            is_private,
             allowed: if is_quiet { Allowed::ALL } else { *allowed },
             is_deferred: *is_deferred,
             joins_a_thread: self.around.joins_a_thread,
@@ -248,6 +254,9 @@ impl Outline<'_> {
             is_test: *is_test,
             is_async: signature.asyncness.is_some() || returns.mentions("Future"),
             takes_a_step: role::takes_a_step(signature),
+            takes_mut: signature
+                .receiver()
+                .is_some_and(|it| it.mutability.is_some()),
             arity: signature.receiver().map(|_| signature.inputs.len() - 1),
             returns,
             verdict: Verdict::default(),
@@ -255,12 +264,7 @@ impl Outline<'_> {
         }
     }
 
-    fn role(
-        &self,
-        attributes: &[Attribute],
-        visibility: &Visibility,
-        signature: &Signature,
-    ) -> Role {
+    fn role(&self, attributes: &[Attribute], is_private: bool, signature: &Signature) -> Role {
         let Surroundings {
             block,
             is_host_only,
@@ -274,7 +278,6 @@ impl Outline<'_> {
             .or(Role::of_hook(signature).filter(|_| may_be_hook))
             .or(Role::of_observer(signature));
 
-        let is_private = matches!(visibility, Visibility::Inherited) && implements.is_none();
         let is_out_of_sight = !is_private && !matches!(self.extent, Extent::Whole);
         match declared {
             Some(role) => role,

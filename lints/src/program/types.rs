@@ -15,6 +15,8 @@ pub(crate) struct Types {
     names: Vec<String>,
     /// They were written out, so the value is of no other type. Otherwise they are only clues.
     is_exact: bool,
+    /// The value itself is of another crate's type, whatever it may hold.
+    is_foreign: bool,
 }
 
 /// What `Self` and each generic parameter stand for, in some item.
@@ -76,6 +78,7 @@ impl Types {
         Self {
             is_exact: !is_associated && !names.iter().any(|it| it == "_"),
             names,
+            is_foreign: false,
         }
     }
 
@@ -83,6 +86,7 @@ impl Types {
         Self {
             names: vec![name.to_owned()],
             is_exact: true,
+            is_foreign: false,
         }
     }
 
@@ -98,14 +102,35 @@ impl Types {
     pub(crate) fn vague(self) -> Self {
         Self {
             is_exact: false,
+            ..self.contents()
+        }
+    }
+
+    /// Those of a value that this one holds.
+    pub(crate) fn contents(self) -> Self {
+        Self {
+            is_foreign: false,
             ..self
         }
+    }
+
+    /// The same names, for a value that is known to be of another crate's type.
+    pub(crate) fn foreign(self) -> Self {
+        Self {
+            is_foreign: true,
+            ..self
+        }
+    }
+
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.is_foreign
     }
 
     /// The names of all of these.
     pub(crate) fn union(all: impl IntoIterator<Item = Self>) -> Self {
         let join = |mut left: Self, right: Self| {
             left.is_exact &= right.is_exact;
+            left.is_foreign &= right.is_foreign;
             left.add(&right.names);
             left
         };
@@ -212,7 +237,7 @@ impl TypeTable {
 
     /// The types of a value's field. Those of a tuple's, or a foreign type's, are among its own.
     pub(super) fn of_field(&self, base: Types, field: &str) -> Types {
-        let base = self.expand(base);
+        let base = self.expand(base.contents());
         let known = self.fields.get(field).map_or(&[][..], Vec::as_slice);
         let own = known.iter().filter(|(owner, _)| base.mentions(owner));
         let own = Types::union(own.map(|(_, types)| types.clone()));

@@ -14,7 +14,7 @@ use crate::{
     known,
     probe::{self, Question},
     syntax::{self, Copying},
-    walk::{Snippet, Walker},
+    walk::{Place, Snippet, Walker},
 };
 
 /// A probe that is ready to go beside its call.
@@ -22,7 +22,8 @@ pub(crate) struct Spy {
     lint: TokenStream,
     /// The statements before the copy of the call, the copy, and the statements after it.
     parts: [TokenStream; 3],
-    is_statement: bool,
+    /// What it names, if it goes before the statement. Otherwise it goes around the call.
+    names: Option<Vec<Place>>,
 }
 
 impl Walker<'_> {
@@ -38,7 +39,12 @@ impl Walker<'_> {
             .chain(late)
             .find_map(|code| self.wants(code))?;
 
-        let is_statement = access == Access::Dropped;
+        let mut names = match access {
+            Access::Dropped => Some(Vec::new()),
+            Access::Shown => Some(self.scope.snippet(call)?.names),
+            Access::Read | Access::Write => None,
+        };
+        let is_statement = names.is_some();
         // Only a statement's copy can have a type of its own.
         let needed = if is_statement {
             Copying::OtherTypes
@@ -46,8 +52,16 @@ impl Walker<'_> {
             Copying::SameTypes
         };
         let is_known = known::only_reads(&method.method)
-            || Access::of_receiver(method, access) == Access::Write;
-        if is_known || Copying::of(call) < needed || (self.flow.is_borrowed && !is_statement) {
+            || self.access_of_receiver(method, access) == Access::Write;
+        let is_a_part = self
+            .scope
+            .origin(root(&method.receiver))
+            .is_some_and(|it| it.part.is_some());
+        if is_known
+            || (is_a_part && access == Access::Shown)
+            || Copying::of(call) < needed
+            || (self.flow.is_borrowed && !is_statement)
+        {
             return None;
         }
 
@@ -56,7 +70,11 @@ impl Walker<'_> {
         let mut questions = Vec::new();
         let receiver = self.reroot(&method.receiver, &quote!((*#start)), &mut questions);
         let probes = Vec::from_iter(questions.iter().filter_map(|(subject, question)| {
-            let gate = question.gate(self.gate_here(question)?.as_ref());
+            let checked = self.gate_here(question)?;
+            let gate = question.gate(checked.as_ref());
+            if let Some(names) = names.as_mut().filter(|_| access == Access::Shown) {
+                names.extend(checked);
+            }
             Some(question.about(
                 subject.as_ref(),
                 &quote!(#gate.and(#key.torchpass_answer())),
@@ -82,7 +100,7 @@ impl Walker<'_> {
         Some(Spy {
             lint: lint.clone(),
             parts,
-            is_statement,
+            names,
         })
     }
 
@@ -90,10 +108,10 @@ impl Walker<'_> {
         let Spy {
             lint,
             parts: [before, copy, after],
-            is_statement,
+            names,
         } = spy;
-        if is_statement {
-            self.put_before_statement(quote!(#before let _ = #copy; #after));
+        if let Some(names) = names {
+            self.put_before_statement(&names, quote!(#before let _ = #copy; #after));
         } else {
             let twin = probe::never_some(&lint, &before, &quote!(#lint::twin(#copy, { #after })));
             probe::pass_through(quote!(#lint::tie), call, [twin]);

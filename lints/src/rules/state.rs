@@ -9,9 +9,9 @@ use crate::{
     fault::Fault,
     known,
     probe::{self, Owner, Question},
-    program::Keeping,
+    program::{Certainty, Keeping, Step},
     syntax,
-    walk::Walker,
+    walk::{Side, Walker},
 };
 
 /// What is done with an expression.
@@ -21,18 +21,8 @@ pub(crate) enum Access {
     Write,
     /// It is a statement, whose value is thrown away.
     Dropped,
-}
-
-impl Access {
-    /// What a method call, used in this way, does with its receiver.
-    pub(crate) fn of_receiver(call: &ExprMethodCall, result: Self) -> Self {
-        let written_through = result == Self::Write && known::gives_access(&call.method);
-        if written_through || known::mutates(call, result == Self::Dropped) {
-            Self::Write
-        } else {
-            Self::Read
-        }
-    }
+    /// A macro formats it, and asks nothing else of its type.
+    Shown,
 }
 
 /// A field as the code names it, with a way to the struct that it is in.
@@ -90,6 +80,22 @@ impl Walker<'_> {
         self.receiver(&mut field.base, access);
         for question in questions {
             self.ask_about(&mut field.base, &question);
+        }
+    }
+
+    /// What a method call, used in this way, is known by its name to do with its receiver.
+    pub(crate) fn access_of_receiver(&self, call: &ExprMethodCall, result: Access) -> Access {
+        let only_reads = || {
+            let callees = self.site.method(call, || self.types_of(&call.receiver));
+            callees.certainty == Certainty::Certain
+                && !callees.functions.is_empty()
+                && !self.site.any_takes_mut(&callees)
+        };
+        let written_through = result == Access::Write && known::gives_access(&call.method);
+        match written_through || (known::mutates(call, result == Access::Dropped) && !only_reads())
+        {
+            true => Access::Write,
+            false => Access::Read,
         }
     }
 
@@ -151,6 +157,21 @@ impl Walker<'_> {
                 ));
             }
         }
+        // Outside a replay, too, the player's machine undoes it.
+        let is_once =
+            in_game && self.flow.step == Step::Yes && matches!(self.flow.side, Side::Once);
+        if let Some(lint) = self
+            .lint_unless_allowed(Lint::StepWrite)
+            .filter(|_| is_once)
+        {
+            let [is_synced, is_unpredicted] = [Lint::WriteAfterAwait, Lint::StepWrite]
+                .map(|it| field.is_marked(lint, it, Owner::Target));
+            questions.push(field.question(
+                lint,
+                &quote!(#is_synced.and(#is_unpredicted)),
+                Fault::StepWrite,
+            ));
+        }
         questions
     }
 
@@ -176,6 +197,7 @@ impl Walker<'_> {
         if access == Access::Write {
             if let Some((name, span)) = self.static_behind(path) {
                 self.warn(Fault::Static, &name, span);
+                self.warn(Fault::StepUnsynced, &name, span);
             }
             self.part_access(path, access);
         }

@@ -33,12 +33,12 @@ impl Walker<'_> {
     pub(crate) fn ask_about_copy(&mut self, statement: &Expr, question: &Question) {
         let mut copy = statement.clone();
         if self.watch(&mut copy, question) {
-            self.put_before_statement(quote!(let _ = #copy;));
+            self.put_before_statement(&[], quote!(let _ = #copy;));
         }
     }
 
-    pub(crate) fn put_before_statement(&mut self, probe: TokenStream) {
-        if let Some(anchor) = self.scope.anchor_for(&[]) {
+    pub(crate) fn put_before_statement(&mut self, names: &[Place], probe: TokenStream) {
+        if let Some(anchor) = self.scope.anchor_for(names) {
             self.scope.attach(anchor, probe);
             self.probed = true;
         }

@@ -75,7 +75,7 @@ impl Walker<'_> {
             Expr::Field(field) => self.field(field, access),
             Expr::Index(index) => {
                 self.receiver(&mut index.expr, access);
-                self.visit_expr_mut(&mut index.index);
+                self.unborrowed(|walker| walker.visit_expr_mut(&mut index.index));
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 self.expression(&mut unary.expr, access);
@@ -228,7 +228,7 @@ impl Walker<'_> {
             self.note_update();
         }
 
-        let access = Access::of_receiver(call, access);
+        let access = self.access_of_receiver(call, access);
         self.receiver(&mut call.receiver, access);
         self.arguments(&mut call.args, side, inputs, summary);
     }
@@ -295,6 +295,9 @@ impl Walker<'_> {
                     }
                     // `name = value` in a format string is no assignment.
                     Expr::Assign(named) => walker.visit_expr_mut(&mut named.right),
+                    other if known::formats(call) && matches!(other, Expr::MethodCall(_)) => {
+                        walker.expression(other, Access::Shown)
+                    }
                     other => walker.visit_expr_mut(other),
                 }
             }

@@ -33,7 +33,7 @@ impl Flow {
     /// Whether this is replayed with a step. What only the host runs is not.
     pub(crate) fn step(&self) -> Step {
         match self.side {
-            Side::Host(_) | Side::Once => Step::No,
+            Side::Host(_) | Side::NoClient | Side::Once => Step::No,
             _ => self.step,
         }
     }
@@ -297,7 +297,7 @@ impl Walker<'_> {
                 .zip(self.lint)
                 .map(|(source, lint)| source.item(lint));
             let origin = Origin {
-                types,
+                types: types.contents(),
                 source,
                 came_from,
                 ..Origin::default()

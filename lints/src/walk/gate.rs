@@ -206,10 +206,10 @@ impl Walker<'_> {
         Facts::constant(value).on(&self.side_without(option))
     }
 
-    /// Without a session, nothing is replayed.
+    /// A machine without a session is no client.
     fn side_without(&self, option: &Expr) -> Side {
         if self.is_ours(option) {
-            Side::Once
+            Side::NoClient
         } else {
             Side::Any
         }

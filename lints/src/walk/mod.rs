@@ -99,7 +99,10 @@ impl<'a> Walker<'a> {
             Subject::Steps => self.flow.step() == Step::Yes,
             Subject::AnyCode => true,
         };
-        self.lint
-            .filter(|_| applies && !self.allowed.contains(code))
+        self.lint_unless_allowed(code).filter(|_| applies)
+    }
+
+    pub(crate) fn lint_unless_allowed(&self, code: Lint) -> Option<&'a TokenStream> {
+        self.lint.filter(|_| !self.allowed.contains(code))
     }
 }

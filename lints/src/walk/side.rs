@@ -26,6 +26,8 @@ pub(crate) enum Side {
     Any,
     Host(Gate),
     Client,
+    /// The host, or a machine that is in no game.
+    NoClient,
     /// Any, but not in a replay.
     Once,
     /// None, as when `false` is true.
@@ -38,7 +40,8 @@ impl Side {
         match (self, later) {
             (Self::Nowhere, _) | (_, Self::Nowhere) => Self::Nowhere,
             (known, Self::Any)
-            | (known @ Self::Host(_), Self::Once)
+            | (known @ Self::Host(_), Self::NoClient | Self::Once)
+            | (known @ Self::NoClient, Self::Once)
             | (known @ Self::Once, Self::Client) => known,
             (Self::Host(gate), Self::Host(_)) if gate.trusted => Self::Host(gate),
             (_, later) => later,
@@ -53,8 +56,12 @@ impl Side {
             }
             (Self::Nowhere, only) | (only, Self::Nowhere) => only,
             (Self::Client, Self::Client) => Self::Client,
-            // The host replays nothing.
-            (Self::Once | Self::Host(_), Self::Once | Self::Host(_)) => Self::Once,
+            (Self::NoClient | Self::Host(_), Self::NoClient | Self::Host(_)) => Self::NoClient,
+            // Only a client replays.
+            (
+                Self::Once | Self::NoClient | Self::Host(_),
+                Self::Once | Self::NoClient | Self::Host(_),
+            ) => Self::Once,
             _ => Self::Any,
         }
     }
@@ -146,6 +153,7 @@ enum Conclusion {
     None,
     Host,
     Client,
+    NoClient,
     Once,
 }
 
@@ -154,6 +162,7 @@ impl From<Facts> for Implied {
         let conclude = |side| match side {
             Side::Host(Gate { trusted: true, .. }) => Conclusion::Host,
             Side::Client => Conclusion::Client,
+            Side::NoClient => Conclusion::NoClient,
             Side::Once => Conclusion::Once,
             Side::Any | Side::Host(_) | Side::Nowhere => Conclusion::None,
         };
@@ -170,6 +179,7 @@ impl From<Implied> for Facts {
             Conclusion::None => Side::Any,
             Conclusion::Host => Side::Host(Gate::DECLARED),
             Conclusion::Client => Side::Client,
+            Conclusion::NoClient => Side::NoClient,
             Conclusion::Once => Side::Once,
         };
         Self {

@@ -5,6 +5,7 @@ use syn::{Expr, Member, Pat, PatType, Stmt, Type};
 
 use super::{Facts, Origin, Walker};
 use crate::{
+    known,
     program::{Callees, Types},
     rules::{self, Local},
     syntax::{self, peel},
@@ -30,6 +31,7 @@ impl Walker<'_> {
         }
         if !matches!(whole, Pat::Ident(_)) {
             origin.written = None;
+            origin.types = origin.types.contents();
         }
         for name in syntax::bound_names(whole) {
             let mut origin = origin.clone();
@@ -182,11 +184,32 @@ impl Walker<'_> {
             Expr::Struct(value) => self.site.written(&value.path),
             Expr::Cast(cast) => self.site.written(&cast.ty),
             Expr::Reference(syn::ExprReference { expr, .. })
-            | Expr::Unary(syn::ExprUnary { expr, .. })
             | Expr::Try(syn::ExprTry { expr, .. }) => self.types_of(expr),
+            Expr::Unary(deref) => self.types_of(&deref.expr).contents(),
             Expr::Await(wait) => self.types_of(&wait.base).vague(),
             Expr::Index(index) => self.types_of(&index.expr).vague(),
             Expr::Closure(closure) => self.types_of(&closure.body).vague(),
+            Expr::Macro(call) => {
+                all(&mut known::macro_arguments(&call.mac).iter().flatten()).vague()
+            }
+            Expr::Block(block) => self.types_of_block(&block.block),
+            Expr::If(it) => Types::union([
+                self.types_of_block(&it.then_branch),
+                all(&mut it.else_branch.iter().map(|(_, it)| &**it)),
+            ]),
+            Expr::Match(it) => all(&mut it
+                .arms
+                .iter()
+                .map(|arm| &*arm.body)
+                .filter(|it| !matches!(it, Expr::Return(_)))),
+            Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+                self.types_of(&call.receiver)
+            }
+            Expr::Call(call)
+                if known::makes_its_own_type(call) && self.callees(expr).functions.is_empty() =>
+            {
+                Types::union([self.types_of(&call.func), all(&mut call.args.iter())]).foreign()
+            }
             Expr::Tuple(tuple) => all(&mut tuple.elems.iter()),
             Expr::Array(array) => all(&mut array.elems.iter()),
             Expr::Call(call) => self.result_of(&self.callees(expr), || {
@@ -203,6 +226,14 @@ impl Walker<'_> {
                     ])
                 })
             }
+            _ => Types::default(),
+        }
+    }
+
+    fn types_of_block(&self, block: &syn::Block) -> Types {
+        match &block.stmts[..] {
+            [Stmt::Expr(value, None)] => self.types_of(value),
+            [.., Stmt::Expr(value, None)] => self.types_of(value).vague(),
             _ => Types::default(),
         }
     }

@@ -105,7 +105,10 @@ fn it_finds_without_attributes_what_a_build_finds_with_them() {
             .map(|entry| entry.unwrap().path())
         {
             if path.extension().is_some_and(|it| it == "rs") {
-                let mut source = fs::read_to_string(&path).unwrap().replace("//~ TP008", "");
+                let mut source = fs::read_to_string(&path)
+                    .unwrap()
+                    .replace("//~ TP008", "")
+                    .replace("#![deny(warnings)]", "");
                 if !source.contains("#[torchpass(allow") {
                     source = source.replace("#[torchpass::check]", "");
                 }
@@ -238,6 +241,33 @@ fn a_denied_lint_fails_every_run_and_an_allowed_one_is_gone() {
     );
     let said = workspace.cargo("torchpass check --deny TP099").unwrap_err();
     assert!(said.contains("there is no lint `TP099`"), "{said}");
+}
+
+#[test]
+fn a_crate_that_denies_warnings_denies_ours() {
+    let workspace = dungeon("denial");
+    workspace.edit(
+        "client/src/lib.rs",
+        "use rules::{",
+        "#![deny(missing_abi, warnings)] use rules::{",
+    );
+    let said = workspace.cargo("torchpass check").unwrap_err();
+    assert!(
+        said.contains("error[TP001]") && said.contains("warning[TP007]"),
+        "{said}"
+    );
+
+    workspace.edit(
+        "rules/Cargo.toml",
+        "[features]",
+        "[lints.rust]\nwarnings = 'deny'\n[features]",
+    );
+    assert!(
+        workspace
+            .cargo("torchpass check")
+            .unwrap_err()
+            .contains("error[TP007]")
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 #![allow(deprecated, unused)]
 
 mod combat;
-pub mod net;
+pub mod main_loop; pub mod net;
 #[cfg(feature = "siege")]
 mod siege;
 pub mod waves;

@@ -8,6 +8,7 @@ use crate::Horde;
 #[derive(Migratable, Default)]
 pub struct Boss {
     rage: u32,
+    pose: Pose,
 }
 
 #[derive(Migratable, Default)]
@@ -33,6 +34,7 @@ pub fn fight(horde: &mut Horde, cx: &mut Context) {
         strike(boss, &Claw);
         tick_any(boss);
     }
+    Boss::default().act(horde);
     cx.each::<Banner>(|banner, _| banner.update());
     cx.send_after(Duration::ZERO, Ref::system(), Boss::calm()); //~ TP009
     cx.send_after(Duration::ZERO, Ref::system(), Boss::taunt());

@@ -41,3 +41,46 @@ impl Tick for Boss {
 pub fn tick_any<Banner: Tick>(it: &mut Banner) {
     it.tick();
 }
+
+/// Each of these has the name of a method that every machine calls on something else.
+impl Boss {
+    pub fn act(&mut self, horde: &mut crate::Horde) {
+        self.next();
+        self.spawn();
+        self.reset();
+        horde.update();
+        self.rest();
+        let _ = self.pose.take();
+    }
+
+    pub fn next(&mut self) {
+        self.rage += 1; //~ TP001
+    }
+
+    pub fn spawn(&mut self) {
+        self.rage += 1; //~ TP001
+    }
+
+    pub fn reset(&mut self) {
+        self.rage = 0; //~ TP001
+    }
+
+    fn rest(&mut self) {
+        self.rage = 0; //~ TP001
+    }
+}
+
+impl crate::Horde {
+    pub fn update(&mut self) {
+        self.wave += 1; //~ TP001
+    }
+}
+
+#[derive(Default)]
+pub struct Pose(u8);
+
+impl Pose {
+    fn take(&self) -> u8 {
+        self.0
+    }
+}
