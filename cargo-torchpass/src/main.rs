@@ -80,7 +80,9 @@ fn check(options: Check) -> Result<ExitCode> {
 
 fn update_plans(workspace: &Workspace, settings: &Settings) -> Result<()> {
     let folder = settings.plans_folder();
-    let stamp = Stamp::open(&folder, workspace)
+    let stamp = workspace
+        .create_target_folder()
+        .and_then(|()| Stamp::open(&folder, workspace))
         .with_context(|| format!("cannot write to {}", folder.display()))?;
     if stamp.is_fresh() {
         return Ok(());

@@ -1,6 +1,6 @@
 //! The crates of a workspace that may hold a game's code.
 
-use std::{env, ffi::OsString, path::PathBuf};
+use std::{env, ffi::OsString, fs, io, path::PathBuf};
 
 use anyhow::{Result, anyhow};
 use cargo_metadata::{MetadataCommand, Package, Target};
@@ -32,6 +32,18 @@ pub fn cargo() -> OsString {
 }
 
 impl Workspace {
+    /// Makes the target folder as cargo would, which marks it as a cache only if it is the one to make it.
+    pub fn create_target_folder(&self) -> io::Result<()> {
+        if !self.target_folder.exists() {
+            fs::create_dir_all(&self.target_folder)?;
+            fs::write(
+                self.target_folder.join("CACHEDIR.TAG"),
+                "Signature: 8a477f597d28d172789f06886806bc55\n",
+            )?;
+        }
+        Ok(())
+    }
+
     pub fn find(options: &Check) -> Result<Self> {
         let mut command = MetadataCommand::new();
         command.cargo_path(cargo()).no_deps();

@@ -382,6 +382,20 @@ fn a_function_that_cannot_be_probed_is_named_and_the_rest_are_checked() {
 }
 
 #[test]
+fn a_target_folder_that_it_makes_is_marked_as_a_cache() {
+    let workspace = Workspace::new("target_folder");
+    workspace.add_with("plain", "", "");
+    let said = workspace
+        .cargo("torchpass check --target-dir plain/built")
+        .unwrap();
+    assert!(
+        said.contains("no package here depends on torchpass"),
+        "{said}"
+    );
+    assert!(workspace.has("plain/built/CACHEDIR.TAG") && workspace.has("plain/built/torchpass"));
+}
+
+#[test]
 fn every_code_is_explained_by_its_own_section() {
     let workspace = Workspace::new("explain");
     let say = |arguments: &str| String::from_utf8(workspace.run(arguments).stdout).unwrap();

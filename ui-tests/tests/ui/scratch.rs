@@ -86,6 +86,10 @@ impl Workspace {
         fs::write(path, text).unwrap();
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        self.0.join(path).exists()
+    }
+
     pub fn edit(&self, file: &str, old: &str, new: &str) {
         let text = fs::read_to_string(self.0.join(file)).unwrap();
         assert!(text.contains(old), "{file} has no {old}");
