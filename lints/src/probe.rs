@@ -229,7 +229,10 @@ pub(crate) fn pass_through(
 
 fn spanned(path: &TokenStream, span: Span) -> TokenStream {
     let moved = |mut token: TokenTree| {
-        token.set_span(span);
+        // Its span is what tells `$crate` which crate it is.
+        if token.to_string() != "$crate" {
+            token.set_span(span);
+        }
         token
     };
     path.clone().into_iter().map(moved).collect()

@@ -70,6 +70,22 @@ macro_rules! counter {
 
 counter!(Counter, count, add, &mut ::torchpass::Context<'_>, u32, all, 1 + 1);
 
+pub use ::torchpass as engine;
+
+macro_rules! checked {
+    ($function:item) => {
+        #[::torchpass::check(host, crate = $crate::engine)]
+        $function
+    };
+}
+
+checked! {
+    pub fn first(numbers: &mut (::core::ops::Range<::core::primitive::u8>,)) -> ::core::option::Option<::core::primitive::u8> {
+        use ::core::iter::Iterator as _;
+        numbers.0.next()
+    }
+}
+
 fn main() {
     let mut counter = Counter { count: 3, scratch: ::core::option::Option::None };
     double(&mut counter);

@@ -1,6 +1,7 @@
 //! What is known of all the code in sight: its functions, who calls them, and so who runs them.
 
 mod callees;
+mod function;
 mod modules;
 mod outline;
 mod reach;
@@ -15,9 +16,10 @@ use syn::Item;
 use crate::{code::Allowed, walk::Summary};
 use modules::{ModuleId, Modules};
 use reach::Verdict;
-use types::{Placeholders, TypeTable};
+use types::TypeTable;
 
 pub(crate) use callees::{Callees, Certainty, Site};
+pub(crate) use function::{Function, Gives};
 pub(crate) use reach::{Call, Machine, Runs, Step};
 pub use reach::{Chain, Link};
 pub(crate) use role::Role;
@@ -56,16 +58,6 @@ pub enum Extent<'a> {
     File(&'a HashSet<String>),
 }
 
-/// What a function's result may be.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Gives {
-    /// That of a host check.
-    Outcome,
-    /// One of Bevy's run conditions.
-    Condition,
-    Other,
-}
-
 /// One of Bevy's system sets, in one schedule.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct SystemSet {
@@ -74,47 +66,6 @@ pub(crate) struct SystemSet {
     defined: Option<ModuleId>,
     /// The rest of how it is written.
     value: String,
-}
-
-pub(crate) struct Function {
-    pub(crate) name: String,
-    /// The type of its `impl`, or the trait that declares it.
-    pub(crate) owner: Option<String>,
-    pub(crate) role: Role,
-    /// By the attributes on it and around it.
-    pub(crate) allowed: Allowed,
-    /// Another macro will check it.
-    pub(crate) is_deferred: bool,
-    pub(crate) gives: Gives,
-    /// It waits for a thread's end somewhere.
-    pub(crate) joins_a_thread: bool,
-    /// The work that the `on_became_host` beside it starts.
-    pub(crate) restarted: crate::rules::Restarted,
-    /// The trait that it is part of.
-    implements: Option<String>,
-    module: ModuleId,
-    krate: CrateId,
-    is_private: bool,
-    is_test: bool,
-    is_async: bool,
-    /// It takes what only Bevy's `InputStep` has.
-    takes_a_step: bool,
-    /// How many arguments follow `self`, if it has one.
-    arity: Option<usize>,
-    takes_mut: bool,
-    returns: Types,
-    placeholders: Placeholders,
-    verdict: Verdict,
-}
-
-impl Function {
-    /// Its name, under that of its type.
-    fn title(&self) -> String {
-        match &self.owner {
-            Some(owner) => format!("{owner}::{}", self.name),
-            None => self.name.clone(),
-        }
-    }
 }
 
 /// The functions of some crates, and which machines run each.

@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 
 use syn::{
-    Attribute, Block, ImplItem, ReturnType, Signature, Visibility,
+    Attribute, Block, ImplItem, Signature, Visibility,
     visit::{self, Visit},
 };
 
 use super::{
-    Crate, CrateId, Extent, Function, FunctionId, Gives, ModuleId, Program, Role, Types, Verdict,
-    role, types::Placeholders, words::Words,
+    Crate, CrateId, Extent, FunctionId, Program, Role, Types,
+    function::{Methods, Surroundings},
+    types::Placeholders,
+    words::Words,
 };
-use crate::{attributes, code::Allowed, rules::Restarted, syntax};
+use crate::{attributes, rules::Restarted, syntax};
 
 impl Program {
     pub(crate) fn outline(crates: &[Crate], extent: Extent<'_>) -> Self {
@@ -29,6 +31,8 @@ impl Program {
                 .first_functions
                 .push(FunctionId(program.functions.len()));
             let around = Surroundings {
+                krate: CrateId(index),
+                is_whole: matches!(extent, Extent::Whole),
                 module: roots[index],
                 is_test: krate.is_test,
                 is_host_only: krate.is_host_only,
@@ -39,9 +43,7 @@ impl Program {
             };
             let mut outline = Outline {
                 program: &mut program,
-
                 extent,
-                krate: CrateId(index),
                 around,
             };
             krate.items.iter().for_each(|item| outline.visit_item(item));
@@ -83,33 +85,9 @@ fn upstream(crates: &[Crate], start: CrateId) -> HashSet<CrateId> {
     found
 }
 
-/// What an item takes from those that it is in.
-#[derive(Clone)]
-struct Surroundings {
-    module: ModuleId,
-    is_test: bool,
-    is_host_only: bool,
-    allowed: Allowed,
-    is_deferred: bool,
-    /// The function that is being read does.
-    joins_a_thread: bool,
-    block: Option<Methods>,
-}
-
-/// An `impl`, or a trait.
-#[derive(Clone)]
-struct Methods {
-    owner: String,
-    implements: Option<String>,
-    restarted: Restarted,
-    placeholders: Placeholders,
-}
-
 struct Outline<'a> {
     program: &'a mut Program,
-
     extent: Extent<'a>,
-    krate: CrateId,
     around: Surroundings,
 }
 
@@ -144,7 +122,7 @@ impl Outline<'_> {
                 joins_a_thread: outline.around.joins_a_thread,
                 ..own
             };
-            let function = outline.describe(attributes, visibility, signature);
+            let function = outline.around.describe(attributes, visibility, signature);
             let program = &mut *outline.program;
             let id = FunctionId(program.functions.len());
             program
@@ -191,105 +169,6 @@ impl Outline<'_> {
             types.add_field(owner.clone(), syntax::member_name(&member), written);
         }
         types.add_definition(owner, derived);
-    }
-
-    fn describe(
-        &self,
-        attributes: &[Attribute],
-        visibility: &Visibility,
-        signature: &Signature,
-    ) -> Function {
-        let Surroundings {
-            module,
-            is_test,
-            allowed,
-            is_deferred,
-            block,
-            ..
-        } = &self.around;
-        let owner = block.as_ref().map(|it| it.owner.clone());
-        let returned = match &signature.output {
-            ReturnType::Type(_, ty) => syntax::type_name(ty),
-            ReturnType::Default => None,
-        };
-        let placeholders = block
-            .as_ref()
-            .map(|it| it.placeholders.clone())
-            .unwrap_or_default()
-            .with(&signature.generics);
-        let returns = placeholders.read(&signature.output);
-        let is_private = matches!(visibility, Visibility::Inherited)
-            && block.as_ref().is_none_or(|it| it.implements.is_none());
-        // A test sets up what it likes.
-        let is_quiet = signature.constness.is_some()
-            || attributes::is_probed(attributes)
-            || attributes::find(attributes, "test").is_some();
-        Function {
-            name: signature.ident.to_string(),
-            role: self.role(attributes, is_private, signature),
-            is_private,
-            allowed: if is_quiet { Allowed::ALL } else { *allowed },
-            is_deferred: *is_deferred,
-            joins_a_thread: self.around.joins_a_thread,
-            placeholders,
-            gives: match returned {
-                Some(name) if name == "bool" || name == "Option" || name == "Result" => {
-                    Gives::Outcome
-                }
-                _ if returns.mentions("SystemCondition")
-                    || returns.mentions("FnMut")
-                    || returns.mentions("Fn") =>
-                {
-                    Gives::Condition
-                }
-                _ => Gives::Other,
-            },
-            restarted: block
-                .as_ref()
-                .map(|it| it.restarted.clone())
-                .unwrap_or_default(),
-            implements: block.as_ref().and_then(|it| it.implements.clone()),
-            module: *module,
-            krate: self.krate,
-            is_test: *is_test,
-            is_async: signature.asyncness.is_some() || returns.mentions("Future"),
-            takes_a_step: role::takes_a_step(signature),
-            takes_mut: signature
-                .receiver()
-                .is_some_and(|it| it.mutability.is_some()),
-            arity: signature.receiver().map(|_| signature.inputs.len() - 1),
-            returns,
-            verdict: Verdict::default(),
-            owner,
-        }
-    }
-
-    fn role(&self, attributes: &[Attribute], is_private: bool, signature: &Signature) -> Role {
-        let Surroundings {
-            block,
-            is_host_only,
-            ..
-        } = &self.around;
-        let implements = block.as_ref().and_then(|it| it.implements.as_deref());
-        // A method that is checked alone comes without its `impl`.
-        let may_be_hook = block.is_none() || implements == Some("MigratableHooks");
-        let declared = Role::of_declaration(attributes).filter(|_| block.is_some());
-        let declared = declared
-            .or(Role::of_hook(signature).filter(|_| may_be_hook))
-            .or(Role::of_observer(signature));
-
-        let is_out_of_sight = !is_private && !matches!(self.extent, Extent::Whole);
-        match declared {
-            Some(role) => role,
-            None if *is_host_only => Role::DeclaredHost,
-            None if is_out_of_sight
-                || attributes::is_exported(attributes)
-                || signature.abi.is_some() =>
-            {
-                Role::Exported
-            }
-            None => Role::Helper,
-        }
     }
 }
 
