@@ -45,9 +45,9 @@ pub use session::{Session, is_client};
 pub use state::{InGame, SessionPhase};
 pub use time::Shared;
 pub use torchpass::Event as SessionEvent;
-// `cargo torchpass` finds the lints' types here, in a crate that has no derive and so no torchpass.
-#[doc(hidden)]
-pub use torchpass::__private;
+
+/// The core, for a crate that derives nothing and so need not depend on it.
+pub use torchpass;
 
 /// What most games need, for `use bevy_torchpass::prelude::*`. No name in it is in Bevy's prelude.
 pub mod prelude {

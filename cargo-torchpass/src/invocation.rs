@@ -9,8 +9,20 @@ use std::{
 use anyhow::{Context, Result};
 use torchpass_lints::{PASS_VARIABLE, Pass};
 
-/// The name by which probes know torchpass, whatever the crate itself calls it.
+/// The name at a copy's root by which probes know torchpass, whatever the crate itself calls it.
 pub const RUNTIME: &str = "__torchpass";
+
+/// The name under which the compiler is given the crate that leads there.
+const EXTERN: &str = "__torchpass_extern";
+
+/// The items that give a copy its [`RUNTIME`], from a compiled torchpass or its plugin for Bevy.
+pub fn import(runtime: &Path) -> String {
+    let is_plugin = runtime
+        .file_name()
+        .is_some_and(|it| it.to_string_lossy().starts_with("libbevy"));
+    let path = if is_plugin { "::torchpass" } else { "" };
+    format!("\nextern crate {EXTERN};\nuse crate::{EXTERN}{path} as {RUNTIME};\n")
+}
 
 pub struct Invocation {
     compiler: OsString,
@@ -120,7 +132,7 @@ impl Invocation {
         command.args(["--force-warn=deprecated", "--force-warn=unused_must_use"]);
         command
             .arg(joined("--out-dir=", output))
-            .arg(joined(&format!("--extern={RUNTIME}="), runtime));
+            .arg(joined(&format!("--extern={EXTERN}="), runtime));
         command.env(PASS_VARIABLE, Pass::Shadow.name());
         command
     }

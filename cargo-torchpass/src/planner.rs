@@ -47,7 +47,7 @@ pub fn plan(workspace: &Workspace, sources: &mut Sources) -> Vec<(PathBuf, Plan)
         program.probe(
             CrateId(index),
             &mut crates[index].items,
-            &parse_quote!(::#runtime),
+            &parse_quote!(crate::#runtime),
             |function| {
                 let braces = function.body.brace_token.span.join();
                 let file =

@@ -12,6 +12,8 @@ use crate::plan::{Patch, Plan, PlannedFile};
 pub struct Shadow {
     /// It stands for the root of the file system, so that relative paths lead where they did.
     folder: PathBuf,
+    /// The crate's first file, and what goes at its end.
+    root: (PathBuf, String),
     pub plan: Plan,
 }
 
@@ -25,7 +27,12 @@ pub struct Origin<'a> {
 
 impl Shadow {
     /// Copies the files that the compiler has read, and drops the rest from the plan.
-    pub fn create(folder: PathBuf, mut plan: Plan, files: &[PathBuf]) -> io::Result<Self> {
+    pub fn create(
+        folder: PathBuf,
+        root: (PathBuf, String),
+        mut plan: Plan,
+        files: &[PathBuf],
+    ) -> io::Result<Self> {
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }
@@ -35,7 +42,7 @@ impl Shadow {
         for file in mem::take(&mut plan.files) {
             planned.entry(real(&file.path)).or_insert(file);
         }
-        let mut shadow = Self { folder, plan };
+        let mut shadow = Self { folder, root, plan };
         for path in files.iter().cloned() {
             let copy = shadow.path_of(&path)?;
             fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
@@ -117,6 +124,9 @@ impl Shadow {
             let mut text = file.text.clone();
             for patch in file.patches.iter().rev() {
                 text.replace_range(patch.replaced.clone(), &patch.text);
+            }
+            if file.path == self.root.0 {
+                text += &self.root.1;
             }
             fs::write(self.path_of(&file.path)?, text)?;
         }

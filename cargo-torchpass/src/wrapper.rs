@@ -15,7 +15,7 @@ use torchpass_lints::{Lint, Message};
 use crate::{
     dep_info::DepInfo,
     exit_code,
-    invocation::Invocation,
+    invocation::{self, Invocation},
     plan::{Excerpt, Plan},
     report::Report,
     settings::Settings,
@@ -65,8 +65,13 @@ pub fn run(arguments: Vec<OsString>, mut settings: Settings) -> Result<ExitCode>
             .into_iter()
             .filter(|it| it.is_relative() || root.is_absolute()),
     );
-    let mut shadow = Shadow::create(folder.join("copy"), plan, &files)
-        .with_context(|| format!("cannot copy the crate to {}", folder.display()))?;
+    let mut shadow = Shadow::create(
+        folder.join("copy"),
+        (root.to_owned(), invocation::import(&runtime)),
+        plan,
+        &files,
+    )
+    .with_context(|| format!("cannot copy the crate to {}", folder.display()))?;
     let mut compiler = invocation.shadow(&shadow.path_of(root)?, &folder, &runtime);
     let mut report = Report::new(&settings);
     check(&mut shadow, &mut compiler, &mut report)?;

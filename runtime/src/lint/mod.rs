@@ -14,7 +14,10 @@ mod spy;
 pub use answer::{Quiet, Warn};
 pub use contents::{Players, Timers, holds};
 pub use future::{Loud, judge};
-pub use marks::*;
+pub use marks::{
+    Authority, CheckedHooks, Clock, Countdown, Has, Hooks, Migrates, OwnClock, Scheduler, Stored,
+    StoredAsSerde, SystemLocal, Thread, Watched, has, itself_has, points_to,
+};
 pub use spy::{key, spy, tie, twin};
 
 /// Starts a probe. The compiler checks the types of code after this, but not its borrows or moves,

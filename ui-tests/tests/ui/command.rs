@@ -92,6 +92,12 @@ fn bevy_systems_are_judged_by_how_they_are_added() {
     let workspace = Workspace::new("swarm");
     workspace.add_with_bevy("swarm", "");
     workspace.copy("games/swarm", "swarm");
+    let systems = "
+        use bevy::prelude::*;
+        fn count(mut runs: Local<u32>) { *runs += 1 } //~ TP010
+        pub fn plugin(app: &mut App) { app.add_systems(Update, count.run_if(bevy_torchpass::is_host)); }";
+    workspace.add_with_bevy("plugin_only", systems);
+    workspace.edit("plugin_only/Cargo.toml", "\ntorchpass =", "\n# torchpass =");
     assert_eq!(given(&workspace, ""), marked(&workspace));
 }
 
