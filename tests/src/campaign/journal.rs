@@ -21,6 +21,8 @@ pub(super) fn start(seed: u64, tells_story: bool) {
     JOURNAL.set(Journal::new(seed, tells_story));
 }
 
+#[torchpass::check]
+#[torchpass(allow(TP007, TP014, reason = "the journal is no part of the game"))]
 pub(super) fn with<R>(f: impl FnOnce(&mut Journal) -> R) -> R {
     JOURNAL.with_borrow_mut(f)
 }
