@@ -41,6 +41,7 @@ mod codec;
 mod compat;
 mod ids;
 mod input;
+mod interest;
 mod lint;
 pub mod lobby;
 mod membership;
@@ -68,7 +69,9 @@ pub use net::{
     Identity, IdentityError, LinkPath, NetError, RelayError, RelayStatus, Relays, Transport,
     TransportCapabilities, TransportEvent,
 };
-pub use replica::{LeaveReason, Orphan, RequestError, Snapshot, SnapshotError};
+pub use replica::{
+    Backup, Group, LeaveReason, Orphan, RequestError, Snapshot, SnapshotError, View,
+};
 pub use schema::{
     Handle, Migratable, RefRewriter, RewriteRefs, SnapshotReader, SnapshotWriter, SyncMap, SyncVec,
 };
@@ -99,6 +102,6 @@ pub mod prelude {
     pub use crate::{
         AssetPath, Config, Context, EndReason, Event, Game, HostTask, Input, LeaveReason,
         Migratable, MigratableHooks, ObjectId, Orphan, PlayerId, Ref, RewriteRefs, Session, Ticket,
-        TimeSince, TimeUntil, TimerId, host_task, input, rpc,
+        TimeSince, TimeUntil, TimerId, View, host_task, input, rpc,
     };
 }

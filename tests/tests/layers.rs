@@ -15,7 +15,7 @@ const ROWS: &[&[&str]] = &[
     &["schema", "lint"],
     &["replica"],
     &["membership"],
-    &["replication", "rpc", "input", "smoothing"],
+    &["replication", "rpc", "input", "smoothing", "interest"],
     &["net", "lobby", "store"],
     &["session"],
     &["sim", "compat"],

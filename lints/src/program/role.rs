@@ -10,7 +10,7 @@ use crate::{
     syntax,
 };
 
-const HOST_HOOKS: [&str; 7] = [
+const HOST_HOOKS: [&str; 8] = [
     "on_session_start",
     "on_host_update",
     "on_player_joined",
@@ -18,6 +18,7 @@ const HOST_HOOKS: [&str; 7] = [
     "on_player_restored",
     "on_player_forgotten",
     "on_before_capture",
+    "is_visible_to",
 ];
 
 const RECOVERY_HOOKS: [&str; 2] = ["on_after_restore", "on_became_host"];

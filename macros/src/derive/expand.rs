@@ -161,7 +161,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
     let blame = sync.with.as_ref().map_or(ty.span(), Spanned::span);
     let add = Ident::new(if sync.refs { "add_with_refs" } else { "add" }, blame);
     let blamed = Ident::new("torchpass_field", blame);
-    let is_predicted = sync.predicted.is_some();
+    let (is_predicted, is_location) = (sync.predicted.is_some(), sync.location);
     let (name, aliases) = (&sync.names.name, &sync.names.aliases);
     let access = format_ident!("{}", format!("{:?}", sync.access));
     let precision = match &sync.precision {
@@ -180,6 +180,7 @@ fn add_field(field: &Field, sync: &Sync, fields: &Ident, krate: &Path) -> TokenS
                 access: #private::FieldAccess::#access,
                 precision: #precision,
                 is_predicted: #is_predicted,
+                is_location: #is_location,
             },
             #fields,
         );

@@ -60,6 +60,7 @@ pub(crate) struct Sync {
     pub(crate) with: Option<Path>,
     pub(crate) precision: Option<Expr>,
     pub(crate) refs: bool,
+    pub(crate) location: bool,
     /// The key, where it was written.
     pub(crate) predicted: Option<Ident>,
     pub(crate) smooth: Option<Smoothing>,

@@ -23,6 +23,7 @@ const FIELD_KEYS: &[&str] = &[
     "precision",
     "smooth",
     "predicted",
+    "location",
     "rename",
     "alias",
     "refs",
@@ -146,6 +147,7 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
         with: None,
         precision: None,
         refs: false,
+        location: false,
         predicted: None,
         smooth: None,
     });
@@ -163,6 +165,10 @@ fn sync(attributes: &[Attribute], names: Names, errors: &mut Errors) -> Box<Sync
             }
             "smooth" => sync.smooth = Some(smoothing(&key, errors)),
             "rename" | "alias" => name_key(&key, &mut sync.names, errors),
+            "location" => {
+                key.flag(errors);
+                sync.location = true;
+            }
             "refs" => {
                 key.flag(errors);
                 sync.refs = true;

@@ -32,6 +32,13 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// For bytes that this machine has just made.
+    pub(crate) const NONE: Self = Self {
+        max_message_bytes: usize::MAX,
+        max_depth: Self::DEEPEST,
+        max_memory_bytes: usize::MAX,
+    };
+
     /// The most that `max_depth` may be.
     pub(crate) const DEEPEST: usize = 1024;
 

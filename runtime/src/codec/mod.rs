@@ -10,6 +10,7 @@ mod guard;
 mod hash;
 mod lanes;
 mod limits;
+mod location;
 pub(crate) mod motion;
 pub(crate) mod samples;
 mod shape;
@@ -31,6 +32,7 @@ pub use limits::Limits;
 pub(crate) use error::CodecError;
 pub(crate) use hash::stable_hash;
 pub(crate) use limits::DecodeBudget;
+pub(crate) use location::{Location, Locator, Position};
 pub(crate) use shape::Shape;
 
 /// What the type of a `#[sync]` field must be.

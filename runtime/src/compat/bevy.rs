@@ -95,7 +95,9 @@ macro_rules! transform_fields {
                 name: stringify!($name),
                 aliases: &[],
                 access: FieldAccess::Public,
-                precision: None, is_predicted: false,
+                precision: None,
+                is_predicted: false,
+                is_location: stringify!($name) == "translation",
             };
             field(|it| &cast::<Transform>(it).$name, |it| &mut cast_mut::<Transform>(it).$name)
                 .add(&spec, fields);

@@ -98,6 +98,11 @@ impl ObjectId {
         (self.kind() == PLAYER).then_some(PlayerId(id))
     }
 
+    /// Whether it is in every view, as systems and the players' own state are.
+    pub(crate) fn is_always_seen(self) -> bool {
+        matches!(self.kind(), SYSTEM | PLAYER)
+    }
+
     /// Whether this was spawned after `earlier`, in the same history.
     pub(crate) fn is_spawned_after(self, earlier: Self) -> bool {
         self.kind() == SPAWNED && self > earlier

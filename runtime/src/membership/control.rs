@@ -43,6 +43,9 @@ pub enum ControlError {
     /// This player is not waiting for the others.
     #[error("this player is not stranded")]
     NotStranded,
+    /// This machine holds only its player's [view](crate::View), so the rest of the world would be lost.
+    #[error("this machine holds only a view of the world, and cannot host it")]
+    OnlyAView,
     /// The new host has yet to take over.
     #[error("the new host is not ready: wait for `Event::HostReady`")]
     HostNotReady,

@@ -70,6 +70,8 @@ pub(super) enum Verdict {
 #[derive(Clone, Copy)]
 pub(super) struct Standing {
     pub(super) version: Option<Version>,
+    /// What it would host from, which with views is its backup.
+    pub(super) game: Option<Version>,
     pub(super) holds_secrets: bool,
     pub(super) fit_to_host: bool,
     pub(super) history: History,
@@ -79,6 +81,7 @@ pub(super) struct Standing {
 struct Seeker<'a> {
     player: PlayerId,
     version: Option<Version>,
+    game: Option<Version>,
     succession: Option<&'a Succession>,
     backing: Option<PlayerId>,
     holds_secrets: bool,
@@ -102,6 +105,7 @@ impl<'a> Ballot<'a> {
         let me = Seeker {
             player: peers.me,
             version: own.version,
+            game: own.game,
             succession: peers.session.succession.get(&()),
             backing: Some(peers.me),
             holds_secrets: own.holds_secrets,
@@ -120,6 +124,7 @@ impl<'a> Ballot<'a> {
                 } if status.is_seeking() => Some(Seeker {
                     player,
                     version: status.version,
+                    game: status.game(),
                     succession: succession.as_ref(),
                     backing: status.leader(),
                     holds_secrets: status.holds_secrets,
@@ -150,18 +155,21 @@ impl<'a> Ballot<'a> {
         let able = seekers
             .iter()
             .filter(|it| it.is_whole && it.fit_to_host && !it.passed_over);
-        let furthest = able.filter_map(|seeker| seeker.version).max();
-        let is_behind = peers.live().any(|(player, status)| {
-            player != round.lost_host && trails(own.version, status.version)
-        });
+        let furthest = able.filter_map(|seeker| seeker.game).max();
+        let is_behind = peers
+            .live()
+            .any(|(player, status)| player != round.lost_host && trails(own.game, status.game()));
         seekers.sort_by_cached_key(|seeker| {
             let is_heir = seeker.holds_secrets && heirs.contains(&seeker.player);
+            // Its last host never sent it a backup.
+            let is_outdated = seeker.game.map(|it| it.term) != seeker.version.map(|it| it.term);
             let place = list.iter().position(|&listed| listed == seeker.player);
             (
                 !seeker.is_whole,
                 seeker.passed_over,
                 !seeker.fit_to_host,
-                trails(seeker.version, furthest),
+                is_outdated,
+                trails(seeker.game, furthest),
                 !is_heir,
                 place.unwrap_or(usize::MAX),
                 seeker.player,

@@ -19,6 +19,7 @@ pub(crate) enum ProtocolEvent {
     Unsucceeded,
     Stranded {
         is_whole: bool,
+        can_play_on: bool,
     },
 
     /// There is a new link to the host, so what was sent on the old one may be lost.

@@ -232,7 +232,7 @@ impl Linger {
             .peer(self.successor)
             .and_then(|peer| peer.status.as_ref());
         peers.has_left(self.successor)
-            || status.is_some_and(|status| status.version >= Some(self.last))
+            || status.is_some_and(|status| status.game() >= Some(self.last))
     }
 
     pub(super) fn is_over(&self, peers: Peers<'_>) -> bool {
@@ -250,7 +250,8 @@ impl Linger {
         } else {
             peers.settings.host_timeout
         };
-        self.is_succeeded(peers) && !waiting.any(|(_, status)| status.version.is_some_and(lacks_it))
+        self.is_succeeded(peers)
+            && !waiting.any(|(_, status)| status.game().or(status.version).is_some_and(lacks_it))
             || peers.now.time - self.since >= patience
     }
 }

@@ -7,7 +7,7 @@ use super::{
     local_clock::Now,
     message::{Delivery, Message},
     settings::Settings,
-    status::{Claim, History, PeerRole, Status, Subscription},
+    status::{Claim, History, Holding, PeerRole, Status, Subscription},
 };
 use crate::ids::{GameTime, LocalTime, PlayerId, Version};
 
@@ -34,6 +34,7 @@ pub(super) struct Report<'a> {
     pub(super) unreached: &'a [PlayerId],
     pub(super) claim: Claim,
     pub(super) version: Option<Version>,
+    pub(super) holding: Holding,
     pub(super) holds_secrets: bool,
     pub(super) history: Option<History>,
     pub(super) clock: GameTime,
@@ -103,6 +104,7 @@ impl Heartbeat {
                 number: self.statuses_sent,
                 claim: report.claim.clone(),
                 version: report.version,
+                holding: report.holding,
                 holds_secrets: report.holds_secrets,
                 unreached: if is_host {
                     report.unreached.to_vec()

@@ -71,6 +71,8 @@ pub(super) struct Peer {
     /// When it last was, and with which replica.
     pub(super) seen_seeking: Option<(LocalTime, Version)>,
     pub(super) round_trip: Option<Duration>,
+    /// Whether it is in this machine's home, as far as the transport can tell.
+    pub(super) is_nearby: bool,
     pub(super) last_wanted: LocalTime,
     pub(super) is_wanted: bool,
     pub(super) next_introduction: LocalTime,
@@ -269,6 +271,7 @@ impl Links {
             status_at: now,
             seen_seeking: None,
             round_trip: None,
+            is_nearby: false,
             last_wanted: now,
             is_wanted: true,
             next_introduction: now,
@@ -276,6 +279,12 @@ impl Links {
             paid_until: now,
         };
         self.peers.insert(player, peer);
+    }
+
+    pub(crate) fn review_nearness(&mut self, is_nearby: impl Fn(PlayerId) -> bool) {
+        for (&player, peer) in &mut self.peers {
+            peer.is_nearby = is_nearby(player);
+        }
     }
 
     pub(super) fn remove(&mut self, player: PlayerId) {

@@ -97,9 +97,27 @@ pub(crate) enum PayloadKind {
     Writes,
     WriteAck,
     Inputs,
+    /// These three are a frame, a piece and an answer again, for an heir's backups.
+    BackupFrame,
+    BackupPiece,
+    BackupAck,
 }
 
 impl PayloadKind {
+    /// The same message, as one about an heir's backups.
+    pub(crate) fn for_backup(message: &[u8]) -> Arc<[u8]> {
+        let kind = match Self::of(message) {
+            Some(Self::Frame) => Self::BackupFrame,
+            Some(Self::Piece) => Self::BackupPiece,
+            Some(Self::FrameAck) => Self::BackupAck,
+            _ => unreachable!("a backup takes only frames, pieces and answers"),
+        };
+        [kind as u8]
+            .into_iter()
+            .chain(message[1..].iter().copied())
+            .collect()
+    }
+
     pub(super) fn of(bytes: &[u8]) -> Option<Self> {
         let all = [
             Self::Frame,
@@ -113,6 +131,9 @@ impl PayloadKind {
             Self::Writes,
             Self::WriteAck,
             Self::Inputs,
+            Self::BackupFrame,
+            Self::BackupPiece,
+            Self::BackupAck,
         ];
         all.into_iter()
             .find(|&kind| bytes.first() == Some(&(kind as u8)))
@@ -154,6 +175,16 @@ impl<'a> Packet<'a> {
         })
     }
 
+    /// For what its pieces have made.
+    pub(crate) fn with_bytes(self, bytes: &[u8]) -> Packet<'_> {
+        Packet {
+            from: self.from,
+            process: self.process,
+            kind: self.kind,
+            bytes,
+        }
+    }
+
     pub(crate) fn bytes(self) -> &'a [u8] {
         self.bytes
     }
@@ -162,7 +193,10 @@ impl<'a> Packet<'a> {
         self,
         limits: &Limits,
     ) -> Result<T, CodecError> {
-        from_postcard(&self.bytes[1..], &mut DecodeBudget::new(limits))
+        from_postcard(
+            self.bytes.get(1..).unwrap_or_default(),
+            &mut DecodeBudget::new(limits),
+        )
     }
 }
 

@@ -59,7 +59,7 @@ pub(crate) use rare::{RarePath, RarePaths};
 
 pub(crate) use roster::{Arrival, MAX_ABSENT, Roster, RosterChange};
 pub(crate) use settings::{ANSWER_POLL, Settings};
-pub(crate) use status::is_plausible;
+pub(crate) use status::{Holding, is_plausible};
 #[cfg(test)]
 pub(crate) use status::{PeerRole, Status};
 pub(crate) use succession::succession;

@@ -7,7 +7,7 @@ use super::{
     local_clock::Now,
     message::Refusal,
     settings::Settings,
-    status::Status,
+    status::{Holding, Status},
 };
 use crate::{
     ids::{Contact, GameTime, LocalTime, PlayerId, ProcessId, Version},
@@ -32,6 +32,7 @@ pub(crate) struct Subscriber {
     pub(crate) player: PlayerId,
     pub(crate) subscription: SubscriptionId,
     pub(crate) version: Option<Version>,
+    pub(crate) holding: Holding,
     pub(crate) holds_secrets: bool,
     pub(crate) round_trip: Duration,
 }
@@ -143,6 +144,7 @@ impl<'a> Peers<'a> {
                     number,
                 },
                 version: status.version,
+                holding: status.holding,
                 holds_secrets: status.holds_secrets,
                 round_trip: peer.round_trip.unwrap_or_default(),
             })

@@ -33,6 +33,10 @@ rare_paths! {
     /// A player who was leaving took the role, to pass it on.
     HostedToLeave,
     SecretsLost,
+/// An heir that had only a view hosted from its backup.
+HostedFromBackup,
+/// Part of a view waited for bandwidth.
+ViewThinned,
     /// A player who was ahead of its new host, or on another side, went back.
     RolledBack,
     /// It was sent only what differed.

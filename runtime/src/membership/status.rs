@@ -23,6 +23,8 @@ pub(crate) struct Status {
     pub(crate) claim: Claim,
     /// The sender's replica.
     pub(crate) version: Option<Version>,
+    pub(crate) holding: Holding,
+    /// In that, or in its backup.
     pub(crate) holds_secrets: bool,
     /// From a host, what a merge goes by.
     pub(crate) history: Option<History>,
@@ -34,6 +36,33 @@ pub(crate) struct Status {
     /// The receiver's last `sent_at`, and how long ago it arrived.
     pub(crate) echo: Option<(LocalTime, Duration)>,
     pub(crate) clock: GameTime,
+}
+
+/// How much of the game a player has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Holding {
+    Game,
+    View { backup: Option<Version> },
+}
+
+impl Holding {
+    pub(super) fn of(replica: &Replica) -> Self {
+        if replica.is_view() {
+            Self::View {
+                backup: replica.game().and_then(Replica::version),
+            }
+        } else {
+            Self::Game
+        }
+    }
+
+    /// What a player would host from, given the `version` of its replica.
+    pub(crate) fn game(self, version: Option<Version>) -> Option<Version> {
+        match self {
+            Self::Game => version,
+            Self::View { backup } => backup,
+        }
+    }
 }
 
 /// What a game has been through. Of two that have parted, it shows which kept more.
@@ -101,6 +130,11 @@ pub(crate) struct SteppedDown {
 }
 
 impl Status {
+    /// What the sender would host from.
+    pub(super) fn game(&self) -> Option<Version> {
+        self.holding.game(self.version)
+    }
+
     pub(crate) fn subscription(&self) -> Option<Subscription> {
         match self.claim.role {
             PeerRole::Following(subscription)

@@ -54,6 +54,17 @@ pub(crate) fn succession(
             }
         }
     };
+    if handover.is_none() && session.filter().is_some() {
+        spread_heirs(
+            &mut order,
+            heir_count,
+            |player| {
+                !is_quiet(&player)
+                    && Player::find(session, player).is_some_and(|it| it.is_fit_to_host())
+            },
+            peers,
+        );
+    }
     let first = order.first().filter(|_| session.current_rules().migrate);
     let risk = first.map(|&first| Risk {
         cut_off: gaps.cut_off_from(first).collect(),
@@ -64,6 +75,26 @@ pub(crate) fn succession(
         order,
         heir_count,
         quiet,
+    }
+}
+
+/// One cut in the power or the line must not take every copy of the world. So if all the heirs are in the host's
+/// home, the last gives its place to a sound player who is not.
+fn spread_heirs(
+    order: &mut [PlayerId],
+    heir_count: usize,
+    is_sound: impl Fn(PlayerId) -> bool,
+    peers: Peers<'_>,
+) {
+    let is_far = |&player: &PlayerId| {
+        is_sound(player) && peers.links.peer(player).is_some_and(|peer| !peer.is_nearby)
+    };
+    if let Some(place) = order
+        .iter()
+        .position(is_far)
+        .filter(|&place| heir_count > 1 && place >= heir_count)
+    {
+        order[heir_count - 1..=place].rotate_right(1);
     }
 }
 

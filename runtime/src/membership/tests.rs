@@ -65,6 +65,7 @@ impl Voter {
                         stepped_down: None,
                     },
                     version,
+                    holding: super::Holding::Game,
                     holds_secrets: from == 1,
                     hears_you: true,
                     wants_link: true,
@@ -80,6 +81,7 @@ impl Voter {
             }
             let own = Standing {
                 version,
+                game: version,
                 holds_secrets: self.me == player(1),
                 fit_to_host: true,
                 history: History::default(),

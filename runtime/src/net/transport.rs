@@ -73,6 +73,12 @@ pub trait Transport: Send + 'static {
         None
     }
 
+    /// Whether `peer` is on this machine's own network. A game with [views](crate::View) keeps an heir elsewhere if it can.
+    fn is_nearby(&self, peer: PlayerId) -> bool {
+        let _ = peer;
+        false
+    }
+
     /// Where a dial to `peer` looks, in words for a player whose join has failed.
     fn describe_dial(&self, peer: &Contact) -> Option<String> {
         let _ = peer;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Audience, CallBody, CallId, Delta, Errand, FieldKey, PendingCall, Removal, Replica, Secrets,
-    TypeIndex,
+    Audience, CallBody, CallId, Delta, Errand, Extent, FieldKey, PendingCall, Removal, Replica,
+    Secrets, TypeIndex,
     delta::{Chunk, Coding, ColumnDelta, RowsDelta},
     map::Replaces,
     session::SessionEdits,
@@ -75,6 +75,10 @@ impl Replica {
         let mut chunk = Chunk::decode_all(&delta.chunks, budget)?;
         let spent_on_chunks = budget.spent();
         let is_snapshot = delta.base.is_none();
+        let extent = delta.secrets.extent();
+        if !is_snapshot && self.is_view() != (extent != Extent::Game) {
+            return Err(CodecError::new("a view and the whole game are mixed up"));
+        }
         let at_base = delta.base.filter(|&base| base == self.tick());
         let rows = self.stage_rows(&chunk.rows, is_snapshot, budget)?;
         // Rows are charged for whole each time, and so cannot add up.
@@ -103,6 +107,9 @@ impl Replica {
         }
         self.charge_host(budget.spent() - spent_on_rows, limits)?;
 
+        if extent != Extent::Game {
+            self.keep_as_backup(me)?;
+        }
         let tick = version.tick;
         let replaces = |is_whole| match fork {
             _ if is_whole => Replaces::All,
@@ -153,6 +160,8 @@ impl Replica {
         self.settle_secrets(delta.secrets, &changes.session, me);
         self.version = Some(version);
         self.time = time;
+        self.extent = extent;
+        self.review_backup(me);
         Ok(changes)
     }
 
@@ -331,7 +340,7 @@ impl Replica {
 
     /// Drops the secrets that this machine is no longer entitled to.
     fn settle_secrets(&mut self, secrets: Secrets, edits: &SessionEdits, me: PlayerId) {
-        if secrets != Secrets::Own {
+        if secrets.are_an_heirs() {
             self.holds_secrets |= secrets == Secrets::All;
             return;
         }

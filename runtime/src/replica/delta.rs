@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
 use super::{
-    Audience, CallBody, CallId, FieldKey, Replica, TypeIndex,
+    Audience, CallBody, CallId, Extent, FieldKey, Replica, TypeIndex,
     divergence::Suspects,
     is_secret,
     session::{SecretDelta, SessionDelta},
@@ -37,6 +37,29 @@ pub(crate) enum Secrets {
     Changed,
     /// Everyone's, whatever their stamps: the receiver becomes an heir.
     All,
+    /// The receiver's own, in a delta of its view.
+    InView { is_thinned: bool },
+}
+
+impl Secrets {
+    /// What one who is no heir is sent from this replica.
+    pub(crate) fn own_in(replica: &Replica) -> Self {
+        match replica.extent {
+            Extent::Game => Self::Own,
+            Extent::View { is_thinned } => Self::InView { is_thinned },
+        }
+    }
+
+    pub(crate) fn are_an_heirs(self) -> bool {
+        matches!(self, Self::Changed | Self::All)
+    }
+
+    pub(super) fn extent(self) -> Extent {
+        match self {
+            Self::InView { is_thinned } => Extent::View { is_thinned },
+            _ => Extent::Game,
+        }
+    }
 }
 
 /// What a chunk's receiver has.

@@ -142,15 +142,23 @@ impl<K: Ord + Clone, V: Clone + PartialEq> ReplicatedMap<K, V> {
         old
     }
 
+    /// Takes on all that `source` has changed after `base`, slot for slot.
+    pub(super) fn mirror(&mut self, source: &Self, base: Option<Tick>) {
+        for slot in source.stamps.since(base) {
+            self.put(slot, source.entries[slot.index()].clone());
+            self.stamps.mark(slot, self.open_tick);
+        }
+    }
+
     pub(super) fn open(&mut self, tick: Tick) {
         self.open_tick = tick;
     }
 
-    pub(super) fn any_since(&self, base: Option<Tick>) -> bool {
+    pub(crate) fn any_since(&self, base: Option<Tick>) -> bool {
         self.stamps.any_since(base)
     }
 
-    pub(super) fn since(&self, base: Option<Tick>) -> impl Iterator<Item = &(K, V)> {
+    pub(crate) fn since(&self, base: Option<Tick>) -> impl Iterator<Item = &(K, V)> {
         let slots = self.stamps.since(base).into_iter();
         slots.filter_map(|slot| self.entries[slot.index()].as_ref())
     }

@@ -5,6 +5,7 @@
 
 mod apply;
 mod audience;
+mod backup;
 mod catalog;
 mod delta;
 mod divergence;
@@ -12,6 +13,7 @@ mod file;
 mod levels;
 mod map;
 mod play_clock;
+mod projection;
 mod records;
 mod roster_index;
 mod session;
@@ -20,6 +22,7 @@ mod stamps;
 mod table;
 #[cfg(test)]
 pub(crate) mod tests;
+mod view;
 mod weight;
 mod writes;
 
@@ -38,6 +41,7 @@ pub(crate) use divergence::{Divergence, Suspects};
 pub(crate) use file::{Conversions, Loaded};
 pub use file::{Snapshot, SnapshotError};
 pub(crate) use play_clock::{Pace, Play, PlayClock};
+pub(crate) use projection::{InView, Projection, Sighting};
 pub(crate) use records::{
     CallBody, CallId, Cursor, Errand, Invocation, LastProcessed, Lead, LevelVisit, Listing,
     Ownership, PasswordKeys, PendingCall, PlayerEntry, Presence, Removal, Risk, Rules, StoredLevel,
@@ -47,8 +51,11 @@ pub use records::{LeaveReason, Orphan, RequestError};
 pub(crate) use session::{MAX_LISTED, MAX_PLAYER_ENTRIES, SessionEdits, SessionState};
 pub(crate) use slots::remove_sorted;
 pub(crate) use table::Table;
+pub use view::{Backup, Group, View};
+pub(crate) use view::{Circle, Filter, Range, Whereabouts, Witnesses};
 pub(crate) use writes::{OwnerWrites, PendingOwnerWrites};
 
+use self::table::Column;
 use crate::{
     ids::{GameTime, ObjectId, PlayerId, Slot, Term, Tick, Version},
     schema::{FieldAccess, Handle, Handles, HiddenHandle, TypeInfo},
@@ -71,6 +78,16 @@ pub(crate) struct Replica {
     /// How many ids this machine has made in its current term.
     ids_made: u64,
     unweighed: Unweighed,
+    extent: Extent,
+    /// Beside an heir's view, the whole game as of some tick.
+    backup: Option<Box<Replica>>,
+}
+
+/// Which objects a replica has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    Game,
+    View { is_thinned: bool },
 }
 
 /// The bytes written since the state was last weighed.
@@ -91,6 +108,8 @@ impl Replica {
             holds_secrets: false,
             ids_made: 0,
             unweighed: Default::default(),
+            extent: Extent::Game,
+            backup: None,
         }
     }
 
@@ -264,6 +283,11 @@ impl Replica {
         self.table(key.ty).columns[key.index()].stamps.since(base)
     }
 
+    /// The same, for the slots that may hold another object.
+    pub(crate) fn reoccupied_since(&self, ty: TypeIndex, base: Option<Tick>) -> Vec<Slot> {
+        self.table(ty).occupancy.since(base)
+    }
+
     /// How much the game had been played by its last tick.
     pub(crate) fn play(&self) -> Play {
         self.session.play_tally().at(self.time())
@@ -280,17 +304,22 @@ impl Replica {
         }
         // The new owner is sent the private fields, and the old owner's writes in flight lose.
         let tick = self.open_tick();
-        for table in &mut self.tables {
-            let Some(slot) = table.slot(object) else {
-                continue;
-            };
-            for column in &mut table.columns {
-                if matches!(column.access, FieldAccess::Owner | FieldAccess::Private) {
-                    column.cells.resend(slot, tick);
-                    column.mark_host_writes(&[slot], tick);
-                }
-            }
+        for (column, slot) in self.owned_cells(object) {
+            column.cells.resend(slot, tick);
+            column.mark_host_writes(&[slot], tick);
         }
+    }
+
+    /// The cells of an object in which its owner has a part.
+    fn owned_cells(&mut self, object: ObjectId) -> impl Iterator<Item = (&mut Column, Slot)> {
+        let rows = self
+            .tables
+            .iter_mut()
+            .filter_map(move |table| Some((table.slot(object)?, table)));
+        rows.flat_map(|(slot, table)| table.columns.iter_mut().map(move |column| (column, slot)))
+            .filter(|(column, _)| {
+                matches!(column.access, FieldAccess::Owner | FieldAccess::Private)
+            })
     }
 
     /// Whether `audience` sees this field of `object`.

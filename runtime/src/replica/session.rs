@@ -13,6 +13,7 @@ use super::{
     },
     roster_index::RosterIndex,
     slots::SlotList,
+    view::{Backup, Filter, Group, View, Witnesses},
 };
 use crate::{
     codec::{CodecError, DecodeBudget},
@@ -105,6 +106,11 @@ records! {
     timer_arguments: TimerId => Packed,
     /// The rows of stored levels again, where they have secret fields.
     level_rows: AssetPath => Vec<StoredRow>,
+    /// Without it, everyone is sent every object.
+    filter: () => Filter,
+    views: PlayerId => View,
+    groups: ObjectId => Group,
+    witnesses: ObjectId => Witnesses,
 }
 
 records! {
@@ -142,6 +148,10 @@ records! {
     clock: () => PlayClock,
     tally: () => PlayTally,
     listing: () => Listing,
+    /// In a game with views.
+    backups: PlayerId => Backup,
+    /// In a view, the objects that have lately died in it, each with when. Any other that is missing has left it.
+    deaths: ObjectId => Tick,
 }
 
 impl SessionState {
@@ -365,6 +375,21 @@ impl SessionState {
         self.players
             .get(&player)
             .is_some_and(PlayerEntry::keeps_state)
+    }
+
+    /// Why each player is sent only a view, if that is so. Hosts and heirs know.
+    pub(crate) fn filter(&self) -> Option<Filter> {
+        self.secret.filter.get(&()).copied()
+    }
+
+    pub(crate) fn raise_filter(&mut self, filter: Filter) {
+        self.secret
+            .filter
+            .set((), self.filter().map_or(filter, |old| old.max(filter)));
+    }
+
+    pub(crate) fn has_late_backup(&self) -> bool {
+        self.backups.iter().any(|(_, backup)| backup.is_late)
     }
 
     pub(crate) fn current_rules(&self) -> Rules {

@@ -3,7 +3,7 @@ use std::cell::Cell;
 use super::{Audience, is_secret, stamps::Stamps};
 use crate::{
     ids::{ObjectId, ObjectMap, PlayerId, Slot, Tick},
-    schema::{Cells, FieldAccess, TypeInfo},
+    schema::{Cells, FieldAccess, Lifted, SlotMove, TypeInfo},
 };
 
 /// Every synced value of one type: a row per object, a column per field.
@@ -50,8 +50,8 @@ pub(crate) struct RowChanges {
     pub(crate) gone: Vec<ObjectId>,
     /// In order.
     pub(crate) born: Vec<Slot>,
-    /// Objects that were here already, in another slot.
-    pub(crate) moved: Vec<Slot>,
+    /// Objects that were here already, in another slot. Their cells have come with them.
+    pub(crate) moved: Vec<SlotMove>,
 }
 
 impl Table {
@@ -172,6 +172,18 @@ impl Table {
         objects: &[ObjectId],
         tick: Tick,
     ) -> RowChanges {
+        let moved = self.moves(slots, objects);
+        let lift = |column: &Column| {
+            let origins = moved.iter().map(|it| it.from);
+            let overrides = origins
+                .clone()
+                .map_while(|slot| column.overrides.get(slot.index()).copied());
+            (
+                Lifted::new(&*column.cells, origins),
+                Vec::from_iter(overrides),
+            )
+        };
+        let lifted = Vec::from_iter(self.columns.iter().filter(|_| !moved.is_empty()).map(lift));
         let cut = (len..self.len()).map(Slot::at);
         let mut evicted: Vec<ObjectId> = cut.filter_map(|slot| self.evict(slot)).collect();
         self.resize(len);
@@ -189,19 +201,42 @@ impl Table {
             .get_or_insert_each(objects, slots, |object, slot, known| {
                 if known == slot
                     && std::mem::replace(&mut self.objects[slot.index()], object) != object
+                    && evicted.binary_search(&object).is_err()
                 {
-                    let was_here = evicted.binary_search(&object).is_ok();
-                    if was_here {
-                        &mut changes.moved
-                    } else {
-                        &mut changes.born
-                    }
-                    .push(slot);
+                    changes.born.push(slot);
                 }
             });
         evicted.retain(|&object| self.slot(object).is_none());
-        changes.gone = evicted;
-        changes
+        for (column, (cells, overrides)) in self.columns.iter_mut().zip(lifted) {
+            column.cells.set_tick(tick);
+            cells.put_down(&mut *column.cells, moved.iter().map(|it| it.to));
+            moved
+                .iter()
+                .zip(overrides)
+                .for_each(|(it, written)| column.overrides[it.to.index()] = written);
+        }
+        RowChanges {
+            gone: evicted,
+            moved,
+            ..changes
+        }
+    }
+
+    /// The objects that are here, and are to have other slots.
+    fn moves(&self, slots: &[Slot], objects: &[ObjectId]) -> Vec<SlotMove> {
+        let rows = slots
+            .iter()
+            .zip(objects)
+            .take_while(|_| !self.objects.is_empty());
+        let displaced = rows.filter(|&(&slot, &object)| self.object(slot) != object);
+        displaced
+            .filter_map(|(&to, &object)| {
+                Some(SlotMove {
+                    from: self.slot(object)?,
+                    to,
+                })
+            })
+            .collect()
     }
 
     pub(super) fn gather_free_slots(&mut self) {

@@ -4,11 +4,11 @@ use std::{any::Any, collections::BTreeMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, ColumnChanges, FieldKey, OldValue, Replica};
+use super::{Catalog, ColumnChanges, FieldKey, OldValue, Replica, TypeIndex};
 use crate::{
     codec::{CodecError, DecodeBudget, Limits},
     ids::{LocalTime, ObjectId, PlayerId, Slot, Version},
-    schema::{Cells, FieldAccess, Handles},
+    schema::{Cells, FieldAccess, Handles, Lifted, SlotMove},
 };
 
 /// Every write that the host has not acknowledged, so the latest message is all that matters. But what
@@ -127,6 +127,27 @@ impl PendingOwnerWrites {
         {
             column.cells.grow(slot.index() + 1);
             column.cells.commit(&[Some(slot)], cell, &mut Vec::new());
+        }
+    }
+
+    /// Follows the rows of a type that a frame has put in other slots.
+    pub(crate) fn follow_moves(&mut self, ty: TypeIndex, moves: &[SlotMove]) {
+        let Some(last) = moves.iter().map(|it| it.from.max(it.to)).max() else {
+            return;
+        };
+        for (_, column) in self.columns.iter_mut().filter(|(key, _)| key.ty == ty) {
+            column.cells.grow(last.index() + 1);
+            Lifted::new(&*column.cells, moves.iter().map(|it| it.from))
+                .put_down(&mut *column.cells, moves.iter().map(|it| it.to));
+            let offers = moves
+                .iter()
+                .map(|it| (it.to, column.unacknowledged.remove(&it.from)));
+            for (slot, offer) in Vec::from_iter(offers) {
+                match offer {
+                    Some(offer) => column.unacknowledged.insert(slot, offer),
+                    None => column.unacknowledged.remove(&slot),
+                };
+            }
         }
     }
 

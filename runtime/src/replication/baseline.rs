@@ -131,6 +131,12 @@ impl Baseline {
             .find(|&link| Some(link) > in_hand)
     }
 
+    /// No tick before `first` is of the replica that its frames now come from.
+    pub(super) fn start_from(&mut self, first: Tick) {
+        self.sure = self.sure.filter(|&tick| tick >= first);
+        self.chain.retain(|&link| link >= first);
+    }
+
     pub(super) fn break_chain(&mut self) {
         self.chain.clear();
         self.breaks += 1;
@@ -194,7 +200,7 @@ impl Baseline {
         bytes: usize,
         settings: &Settings,
     ) {
-        let is_heir = footing.secrets != Secrets::Own;
+        let is_heir = footing.secrets.are_an_heirs();
         if !is_heir {
             self.disinherited_at = Some(tick);
         }

@@ -4,6 +4,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use super::{
     baseline::{Baseline, Carriage, Footing},
+    frame::{FrameAck, Reached},
     frame_cache::{FrameCache, FrameIndex},
     outlet::Outlet,
     piece::Receipt,
@@ -12,8 +13,10 @@ use super::{
 };
 use crate::{
     codec::CodecError,
-    ids::{LocalTime, PlayerId, Tick},
-    membership::{Delivery, Messages, Now, RarePath, Settings, Subscriber, SubscriptionId},
+    ids::{LocalTime, PlayerId, Tick, Version},
+    membership::{
+        Delivery, Messages, Now, RarePath, RarePaths, Settings, Subscriber, SubscriptionId,
+    },
     replica::Suspects,
 };
 
@@ -32,6 +35,8 @@ pub(super) struct ClientState {
     pub(super) subscription: SubscriptionId,
     /// Whether it still asks for frames.
     pub(super) is_subscribed: bool,
+    /// Its last status.
+    pub(super) subscriber: Option<Subscriber>,
     pub(super) baseline: Baseline,
     pub(super) outlet: Outlet,
     /// The shards of the latest chained frames, and the one that lacking shards were last sent for.
@@ -76,23 +81,42 @@ impl ClientState {
         is_in_term: bool,
     ) {
         (self.is_subscribed, self.round_trip) = (true, subscriber.round_trip);
+        self.subscriber = Some(*subscriber);
         self.acknowledge(place, is_in_term, subscriber.holds_secrets);
     }
 
-    pub(super) fn acknowledge(
-        &mut self,
-        tick: Option<Tick>,
-        is_in_term: bool,
-        holds_secrets: bool,
-    ) {
+    fn acknowledge(&mut self, tick: Option<Tick>, is_in_term: bool, holds_secrets: bool) {
         if self.baseline.acknowledge(tick, is_in_term, holds_secrets) {
             self.stalled_since = None;
         }
         self.outlet.handle_applied(tick.unwrap_or_default());
     }
 
+    /// Returns what the player has applied of this term, unless the answer is to an earlier subscription. `slowness` is the host's own.
+    pub(super) fn handle_ack(
+        &mut self,
+        ack: &FrameAck,
+        ours: Version,
+        (slowness, neighbours): (Duration, Neighbours),
+        now: LocalTime,
+        rare: &RarePaths,
+        send: &mut impl FnMut(Delivery, Arc<[u8]>),
+    ) -> Option<Reached> {
+        (self.subscription.number == ack.subscription).then_some(())?;
+        let applied = ack
+            .applied
+            .filter(|it| it.epoch == ours.term.epoch && it.tick <= ours.tick);
+        if let Some(applied) = applied {
+            self.acknowledge(Some(applied.tick), true, applied.holds_secrets);
+        }
+        if let Some(path) = self.handle_receipt(ack.receipt, slowness, neighbours, now, send) {
+            rare.count(path);
+        }
+        applied
+    }
+
     /// Returns what had to be done about a frame that did not arrive.
-    pub(super) fn handle_receipt(
+    fn handle_receipt(
         &mut self,
         receipt: Receipt,
         slowness: Duration,

@@ -78,7 +78,7 @@ impl<'a> FrameCache<'a> {
     }
 
     pub(super) fn is_heir(&self, player: PlayerId) -> bool {
-        self.replica.session.heirs().contains(&player)
+        !self.replica.is_view() && self.replica.session.heirs().contains(&player)
     }
 
     pub(super) fn frame(
@@ -87,17 +87,22 @@ impl<'a> FrameCache<'a> {
         footing: Footing,
         is_in_term: bool,
     ) -> Result<FrameIndex, CodecError> {
-        let Footing { base, secrets, .. } = footing;
+        let base = footing.base;
+        let secrets = if footing.secrets.are_an_heirs() {
+            footing.secrets
+        } else {
+            Secrets::own_in(self.replica)
+        };
         let is_steady = footing.is_steady && self.replica.catalog().has_precision;
         let public_chunk = (base, is_steady, Audience::Anyone);
         let secret_chunk = match secrets {
-            Secrets::Own if !self.replica.has_private_changes(base) => None,
-            Secrets::Own => {
+            Secrets::Changed => Some((base, false, Audience::Whole)),
+            Secrets::All => Some((None, false, Audience::Whole)),
+            _ if !self.replica.has_private_changes(base) => None,
+            _ => {
                 let own = (base, false, Audience::Player(player));
                 (!self.encode_chunk(own)?.is_empty()).then_some(own)
             }
-            Secrets::Changed => Some((base, false, Audience::Whole)),
-            Secrets::All => Some((None, false, Audience::Whole)),
         };
         let key = Some(FrameKey {
             public_chunk,

@@ -152,7 +152,7 @@ impl Intake {
         let is_told = self
             .reported
             .is_some_and(|(at, since)| at == ours && since <= fork.tick);
-        if is_told || ours.term != fork.term || ours.tick <= fork.tick {
+        if is_told || replica.is_view() || ours.term != fork.term || ours.tick <= fork.tick {
             return None;
         }
         self.reported = Some((ours, fork.tick));
@@ -163,7 +163,7 @@ impl Intake {
     pub(crate) fn poll_ack(
         &mut self,
         is_settled: bool,
-        replica: &Replica,
+        replica: Option<&Replica>,
         now: LocalTime,
     ) -> Option<FrameAck> {
         let gap = now - std::mem::replace(&mut self.last_update, now);
@@ -174,7 +174,7 @@ impl Intake {
         }
         self.last_ack = now;
         let version = replica
-            .version()
+            .and_then(Replica::version)
             .filter(|version| version.term.host == host);
         let in_hand = version.map(|it| self.last_in_hand(it).map_or(FrameId::of(it), |(id, _)| id));
         let mut receipt = self.assembler.take_receipt(in_hand);
@@ -186,7 +186,7 @@ impl Intake {
             applied: version.map(|Version { term, tick }| Reached {
                 epoch: term.epoch,
                 tick,
-                holds_secrets: replica.holds_secrets(),
+                holds_secrets: replica.is_some_and(Replica::holds_secrets),
                 is_settled,
             }),
         })

@@ -1,6 +1,8 @@
 //! State, from the host's replica to each client's.
 
 mod assembler;
+mod backup_receiver;
+mod backups;
 mod baseline;
 mod client;
 mod frame;
@@ -19,9 +21,11 @@ mod tests;
 mod throughput;
 mod turn;
 mod uplink;
+mod views;
 mod window;
 
 pub(crate) use assembler::Assembler;
+pub(crate) use backup_receiver::BackupReceiver;
 pub(crate) use frame::{Frame, FrameAck, Notice};
 pub(crate) use intake::Intake;
 pub(crate) use piece::Piece;

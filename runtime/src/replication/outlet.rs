@@ -44,6 +44,16 @@ struct Sending {
     delivery: Delivery,
     pieces: Messages,
     next: usize,
+    /// If it is spread over some time: when that began, and how long it is.
+    spread: Option<(LocalTime, Duration)>,
+}
+
+impl Sending {
+    fn is_due(&self, now: LocalTime) -> bool {
+        self.spread.is_none_or(|(began, length)| {
+            now - began >= length.mul_f64(self.next as f64 / self.pieces.len() as f64)
+        })
+    }
 }
 
 /// A reliable frame that is not known to have been applied.
@@ -173,13 +183,21 @@ impl Outlet {
             delivery,
             pieces,
             next: 0,
+            spread: None,
         });
+    }
+
+    /// Has the frame that was just started take at least this long to leave, so that it makes no queue.
+    pub(super) fn spread(&mut self, length: Duration, now: LocalTime) {
+        if let Some(sending) = &mut self.sending {
+            sending.spread = Some((now, length));
+        }
     }
 
     /// Sends what there is room for.
     pub(super) fn pump(&mut self, now: LocalTime, send: &mut impl FnMut(Delivery, Arc<[u8]>)) {
         let mut unprobed = 0;
-        while self.sending.is_some() && self.may_send() {
+        while self.sending.as_ref().is_some_and(|it| it.is_due(now)) && self.may_send() {
             unprobed += usize::from(self.is_streaming());
             self.send_next(now, send);
             // Parts wait for each other, so only datagrams among them can show the queue.

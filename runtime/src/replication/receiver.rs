@@ -27,6 +27,12 @@ pub(crate) enum FrameError {
     BadState(CodecError),
 }
 
+impl From<CodecError> for FrameError {
+    fn from(error: CodecError) -> Self {
+        Self::BadState(error)
+    }
+}
+
 impl FrameReceiver {
     pub(crate) fn new(parent: Option<Version>) -> Self {
         Self { parent }
@@ -50,8 +56,7 @@ impl FrameReceiver {
         }
         let place = before.and_then(|ours| ours.place_in(version.term, frame.parent()));
         let fork = frame.delta.base.filter(|_| place.is_none());
-        let changes = replica.apply(&frame.delta, (version, frame.time), fork, me, limits);
-        let changes = changes.map_err(FrameError::BadState)?;
+        let changes = replica.apply(&frame.delta, (version, frame.time), fork, me, limits)?;
 
         let replaced = before.filter(|before| before.term.host != host);
         let rollback = replaced.map(|before| Rollback {

@@ -9,25 +9,32 @@ use std::{
 };
 
 use super::{
+    backups::{self, Backups},
     client::ClientState,
     frame::FrameAck,
     frame_cache::FrameCache,
     gauge::slowness,
-    repairs::Repairs,
+    repairs::{Plan, Repairs},
     turn::{Sealed, Transmit, Turn, sink},
     uplink::Uplink,
+    views::ViewFeed,
     window::{Neighbours, Window},
 };
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, Tick, Version},
-    membership::{Delivery, Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover},
-    replica::{Divergence, Replica},
+    membership::{
+        Delivery, Holding, Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover,
+    },
+    replica::{Divergence, InView, Replica},
 };
 
 pub(crate) struct FrameSender {
     takeover: Option<Takeover>,
     clients: BTreeMap<PlayerId, ClientState>,
+    /// These two are empty in a game without views.
+    views: BTreeMap<PlayerId, ViewFeed>,
+    backups: Backups,
     repairs: Repairs,
     /// The bytes a second that the last host was sending this player.
     inherited_rate: f64,
@@ -47,6 +54,8 @@ impl FrameSender {
         Self {
             takeover,
             clients: BTreeMap::new(),
+            views: BTreeMap::new(),
+            backups: Backups::default(),
             repairs,
             inherited_rate,
             uplink: Uplink::default(),
@@ -97,7 +106,9 @@ impl FrameSender {
                     rare.count(RarePath::RolledBack);
                 }
                 client.restart(&subscriber, place, now);
-                self.repairs.handle_subscription(player, version, parent);
+                // A view has slots of its own, so it cannot be repaired.
+                let repairable = version.filter(|_| subscriber.holding == Holding::Game);
+                self.repairs.handle_subscription(player, repairable, parent);
             }
             let is_in_term = version.is_some_and(|theirs| theirs.term == ours.term);
             client.handle_status(&subscriber, place, is_in_term);
@@ -113,23 +124,40 @@ impl FrameSender {
         now: LocalTime,
         rare: &RarePaths,
     ) -> Option<Tick> {
-        let client = self.clients.get_mut(&player);
-        let client = client.filter(|client| client.subscription.number == ack.subscription)?;
-        let applied = ack
-            .applied
-            .filter(|it| it.epoch == ours.term.epoch && it.tick <= ours.tick);
-        if let Some(applied) = applied {
-            client.acknowledge(Some(applied.tick), true, applied.holds_secrets);
-        }
-        let (slowness, send) = (
-            slowness(now - self.last_update),
+        let (client, send) = (
+            self.clients.get_mut(&player)?,
             &mut sink(&mut self.transmits, player),
         );
-        if let Some(path) = client.handle_receipt(ack.receipt, slowness, self.neighbours, now, send)
-        {
-            rare.count(path);
-        }
+        let applied = client.handle_ack(
+            ack,
+            ours,
+            (slowness(now - self.last_update), self.neighbours),
+            now,
+            rare,
+            send,
+        );
         applied.filter(|it| it.is_settled).map(|it| it.tick)
+    }
+
+    pub(crate) fn handle_backup_ack(
+        &mut self,
+        heir: PlayerId,
+        ack: &FrameAck,
+        ours: Version,
+        now: LocalTime,
+        rare: &RarePaths,
+    ) {
+        if let Some(client) = self.backups.client_mut(heir) {
+            let send = &mut backups::sink(&mut self.transmits, heir);
+            client.handle_ack(
+                ack,
+                ours,
+                (slowness(now - self.last_update), self.neighbours),
+                now,
+                rare,
+                send,
+            );
+        }
     }
 
     pub(crate) fn handle_divergence(&mut self, player: PlayerId, report: Divergence) {
@@ -138,7 +166,18 @@ impl FrameSender {
 
     pub(crate) fn forget(&mut self, player: PlayerId) {
         self.clients.remove(&player);
+        self.forget_view(player);
         self.repairs.forget(player);
+    }
+
+    /// For a player whose program has started again, and so has neither a view nor a backup.
+    pub(crate) fn forget_view(&mut self, player: PlayerId) {
+        self.views.remove(&player);
+        self.backups.forget(player);
+    }
+
+    pub(crate) fn projection(&self, player: PlayerId) -> Option<&Replica> {
+        Some(self.views.get(&player)?.projection().replica())
     }
 
     pub(crate) fn has_client(&self, player: PlayerId) -> bool {
@@ -150,9 +189,18 @@ impl FrameSender {
         self.clients.get(&player)?.baseline.acknowledged()
     }
 
-    /// The same, if it has every secret too.
+    /// The link on which `player` is sent the whole game.
+    fn whole_link(&self, player: PlayerId) -> Option<&ClientState> {
+        if self.views.contains_key(&player) {
+            self.backups.client(player)
+        } else {
+            self.clients.get(&player)
+        }
+    }
+
+    /// The last tick that `player` is known to have with every object and every secret.
     pub(crate) fn acknowledged_whole(&self, player: PlayerId) -> Option<Tick> {
-        let baseline = &self.clients.get(&player)?.baseline;
+        let baseline = &self.whole_link(player)?.baseline;
         baseline.acknowledged().filter(|_| baseline.holds_secrets())
     }
 
@@ -183,8 +231,7 @@ impl FrameSender {
 
     /// Whether `player` has lately taken a frame or a part of one.
     pub(crate) fn is_keeping_on(&self, player: PlayerId, now: Now, settings: &Settings) -> bool {
-        self.clients
-            .get(&player)
+        self.whole_link(player)
             .is_some_and(|client| client.stalled_for(now) < 2 * settings.host_timeout)
     }
 
@@ -192,6 +239,7 @@ impl FrameSender {
     pub(crate) fn is_sending(&self) -> bool {
         self.clients
             .values()
+            .chain(self.backups.clients())
             .any(|it| it.is_subscribed && it.outlet.is_sending())
     }
 
@@ -208,12 +256,25 @@ impl FrameSender {
                     .pump(now, &mut sink(&mut self.transmits, player));
             }
         }
+        for (heir, client) in self
+            .backups
+            .clients_mut()
+            .filter(|(_, it)| it.is_subscribed)
+        {
+            self.neighbours = self.neighbours.with(client.outlet.window());
+            if client.outlet.is_sending() {
+                client
+                    .outlet
+                    .pump(now, &mut backups::sink(&mut self.transmits, heir));
+            }
+        }
     }
 
     fn share_uplink(&mut self, elapsed: Duration, now: LocalTime, settings: &Settings) {
         let readings = self
             .clients
             .values()
+            .chain(self.backups.clients())
             .filter_map(|it| it.outlet.window().fresh_reading(now));
         let is_futile = self.uplink.handle_readings(readings, now);
         let players = self.clients.len();
@@ -229,8 +290,19 @@ impl FrameSender {
             *credit = allowance.map(|_| credit.unwrap_or(first));
             credits.extend(credit.as_mut().filter(|_| client.is_subscribed));
         }
+        let (successor, mut backups) = (self.backups.successor(), [Vec::new(), Vec::new()]);
+        for (heir, client) in self.backups.clients_mut() {
+            if is_futile {
+                client.outlet.window_mut().start_afresh(now);
+            }
+            let credit = &mut client.outlet.credit;
+            *credit = allowance.map(|_| credit.unwrap_or(0));
+            backups[usize::from(Some(heir) != successor)]
+                .extend(credit.as_mut().filter(|_| client.is_subscribed));
+        }
         if let Some(allowance) = allowance {
-            self.uplink.share_out(allowance, elapsed, &mut credits);
+            self.uplink
+                .share_out(allowance, elapsed, &mut credits, &mut backups);
         }
     }
 
@@ -253,6 +325,7 @@ impl FrameSender {
                 client,
                 transmits: &mut self.transmits,
                 tick,
+                is_pressing: false,
             };
             turn.take(plan, &mut cache)
         };
@@ -269,6 +342,94 @@ impl FrameSender {
             }
         }
         Ok(last_frame)
+    }
+
+    /// The same in a game with views, given what each player sees. The heirs are sent their backups too.
+    pub(crate) fn handle_tick_in_views<'v>(
+        &mut self,
+        tick: Sealed<'_>,
+        in_view: impl Fn(PlayerId) -> Option<&'v InView>,
+    ) -> Result<Option<Messages>, CodecError> {
+        self.backups
+            .handle_heirs(&self.clients, self.parent(), tick);
+        let mut cache = FrameCache::new(tick.replica, self.takeover, tick.handoff);
+        let successor = tick.handoff.map(|handoff| handoff.successor);
+        let others = tick
+            .replica
+            .session
+            .present()
+            .map(|(player, _)| player)
+            .filter(|&it| Some(it) != tick.replica.host());
+        let mut players = Vec::from_iter(others);
+        // Everyone waits for the successor, and nobody for the other heirs.
+        players.sort_by_key(|&player| (Some(player) != successor, tick.may_host(player)));
+        let mut last_frame = None;
+        for (player, in_view) in players
+            .into_iter()
+            .filter_map(|player| Some((player, in_view(player)?)))
+        {
+            let view = self.send_view(player, in_view, tick)?;
+            if tick.may_host(player) {
+                let backup =
+                    self.backups
+                        .send_last(player, &mut cache, tick, &mut self.transmits)?;
+                let both = view.zip(backup).filter(|_| Some(player) == successor);
+                last_frame =
+                    last_frame.or(both.map(|(view, backup)| [view, backup].concat().into()));
+            }
+        }
+        if tick.handoff.is_none() {
+            self.backups
+                .handle_tick(&mut cache, tick, &mut self.transmits)?;
+        }
+        Ok(last_frame)
+    }
+
+    fn send_view(
+        &mut self,
+        player: PlayerId,
+        in_view: &InView,
+        tick: Sealed<'_>,
+    ) -> Result<Option<Messages>, CodecError> {
+        // One who may host is told of the handover by its last backup, which must find a view to be kept beside.
+        let is_pressing = tick.may_host(player);
+        let acknowledged = self.acknowledged(player);
+        let mut client = self.clients.get_mut(&player).filter(|it| {
+            it.is_subscribed && (is_pressing || !it.has_restarted_too_often(tick.now))
+        });
+        let takes_frame = client
+            .as_mut()
+            .is_some_and(|client| client.takes_frame(tick.now));
+        let feed = self
+            .views
+            .entry(player)
+            .or_insert_with(|| ViewFeed::new(player, tick.replica));
+        feed.handle_tick(tick.replica, in_view, takes_frame, acknowledged);
+        let (Some(client), projection) = (client, feed.projection()) else {
+            return Ok(None);
+        };
+        if takes_frame && projection.replica().is_thinned() {
+            tick.rare.count(RarePath::ViewThinned);
+        }
+        client.baseline.start_from(projection.first_tick());
+        let (replica, handoff) = (projection.replica(), tick.handoff.filter(|_| !is_pressing));
+        let turn = Turn {
+            player,
+            client,
+            transmits: &mut self.transmits,
+            tick: Sealed {
+                replica,
+                handoff,
+                ..tick
+            },
+            is_pressing,
+        };
+        let pieces = turn.take(
+            Plan::Usual,
+            &mut FrameCache::new(replica, self.takeover, handoff),
+        );
+        projection.report_traffic(tick.replica);
+        pieces
     }
 
     pub(crate) fn poll_transmit(&mut self) -> Option<Transmit> {

@@ -48,6 +48,7 @@ impl Host {
             player: player(number),
             subscription: SubscriptionId { link: 1, number: 1 },
             version: None,
+            holding: crate::membership::Holding::Game,
             holds_secrets: false,
             round_trip: Duration::ZERO,
         };
@@ -71,6 +72,7 @@ impl Host {
                 replica,
                 handoff: None,
                 is_urgent: false,
+                is_handing_over: false,
                 now,
                 settings,
                 rare,

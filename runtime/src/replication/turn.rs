@@ -24,9 +24,19 @@ pub(crate) struct Sealed<'a> {
     pub(crate) handoff: Option<Handoff>,
     /// The program is exiting, so the uplink has only moments left.
     pub(crate) is_urgent: bool,
+    pub(crate) is_handing_over: bool,
     pub(crate) now: LocalTime,
     pub(crate) settings: &'a Settings,
     pub(crate) rare: &'a RarePaths,
+}
+
+impl Sealed<'_> {
+    /// Those who may host next must have the last frame. The rest can have it from them.
+    pub(super) fn may_host(&self, player: PlayerId) -> bool {
+        let is_heir = || self.replica.session.heirs().contains(&player);
+        self.handoff
+            .is_some_and(|to| to.successor == player || is_heir() && !self.is_urgent)
+    }
 }
 
 pub(super) fn sink(
@@ -42,6 +52,8 @@ pub(super) struct Turn<'a> {
     pub(super) client: &'a mut ClientState,
     pub(super) transmits: &'a mut VecDeque<Transmit>,
     pub(super) tick: Sealed<'a>,
+    /// Something that cannot wait is to follow this frame.
+    pub(super) is_pressing: bool,
 }
 
 impl Turn<'_> {
@@ -55,30 +67,30 @@ impl Turn<'_> {
             client,
             transmits,
             tick,
+            is_pressing,
         } = self;
         let Sealed {
             replica,
             handoff,
-            is_urgent,
             now,
             settings,
             rare,
+            ..
         } = tick;
         let notify = |transmits: &mut VecDeque<_>, notice: Notice| {
             transmits.push_back(Transmit::Send(player, Delivery::Reliable, notice.encode()));
             Ok(None)
         };
         let last_word = handoff.map(|handoff| Notice::LastWord(cache.id().epoch, handoff));
-        // Those who may host next must have the last frame. The rest can have it from them.
-        let may_host =
-            handoff.is_some_and(|to| to.successor == player || cache.is_heir(player) && !is_urgent);
+
+        let may_host = tick.may_host(player);
         // A host may block to load a level, so no later frame can be counted on to bring the news.
         let has_new_level = !client.outlet.is_streaming()
             && client
                 .baseline
                 .sure()
                 .is_some_and(|base| replica.has_level_changed_since(base));
-        let is_pressing = may_host || has_new_level && handoff.is_none();
+        let is_pressing = is_pressing || may_host || has_new_level && handoff.is_none();
 
         let takes_frame = client.takes_frame(now);
         let suspects = match plan {

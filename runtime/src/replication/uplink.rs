@@ -28,6 +28,9 @@ const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
 /// A cap that has held nothing back for this many rounds is lifted.
 const IDLE_ROUNDS: u32 = 30;
 
+/// Backups are sure of one part in this many.
+const BACKUPS_PART: i64 = 4;
+
 #[derive(Default)]
 pub(super) struct Uplink {
     /// For frames, in bytes a second.
@@ -101,26 +104,44 @@ impl Uplink {
         self.cap.into_iter().chain(given).reduce(f64::min)
     }
 
-    /// Adds what the allowance comes to in `elapsed` to the players' credits. Each gets an equal share,
-    /// and what one has no use for goes to the rest.
-    pub(super) fn share_out(
+    /// Adds what the allowance comes to in `elapsed` to the credits. Backups are sure of a part, and have what the players'
+    /// frames leave. They come in order of need, so that a successor's is served first.
+    pub(super) fn share_out<'a>(
         &mut self,
         allowance: f64,
         elapsed: Duration,
-        credits: &mut [&mut i64],
+        players: &mut [&'a mut i64],
+        backups: &mut [Vec<&'a mut i64>],
     ) {
         let over = |time: Duration| (allowance * time.as_secs_f64()).ceil() as i64;
-        let (mut left, players) = (over(elapsed.min(MAX_STEP)), credits.len());
-        let most = left.max(over(MAX_SAVED) / players.max(1) as i64);
-        self.was_binding |= credits.iter().any(|credit| **credit <= 0);
-        // The fullest first, since they leave the most for the rest.
-        credits.sort_by(|a, b| b.cmp(a));
-        for (served, credit) in credits.iter_mut().enumerate() {
-            let share = (left / (players - served) as i64)
-                .min(most.saturating_sub(**credit))
-                .max(0);
-            **credit += share;
-            left -= share;
-        }
+        let whole = over(elapsed.min(MAX_STEP));
+        let most = whole.max(over(MAX_SAVED) / players.len().max(1) as i64);
+        self.was_binding |= players
+            .iter()
+            .chain(backups.iter().flatten())
+            .any(|credit| **credit <= 0);
+        let mut serve_backups = |bytes| {
+            backups
+                .iter_mut()
+                .fold(bytes, |left, credits| share_equally(left, most, credits))
+        };
+        let reserved = whole / BACKUPS_PART;
+        let left = whole - reserved + serve_backups(reserved);
+        serve_backups(share_equally(left, most, players));
     }
+}
+
+/// Fills none beyond `most`, and what one has no use for goes to the rest. Returns what is left over.
+fn share_equally(mut left: i64, most: i64, credits: &mut [&mut i64]) -> i64 {
+    let players = credits.len();
+    // The fullest first, since they leave the most for the rest.
+    credits.sort_by(|a, b| b.cmp(a));
+    for (served, credit) in credits.iter_mut().enumerate() {
+        let share = (left / (players - served) as i64)
+            .min(most.saturating_sub(**credit))
+            .max(0);
+        **credit += share;
+        left -= share;
+    }
+    left
 }

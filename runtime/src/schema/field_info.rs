@@ -3,7 +3,7 @@
 use std::{any::Any, collections::BTreeSet, fmt};
 
 use super::{Cells, FieldAccess, FieldSpec, Handles, cells::OldValues};
-use crate::ids::Slot;
+use crate::{codec::Location, ids::Slot};
 
 pub struct FieldInfo {
     pub(crate) name: String,
@@ -19,6 +19,10 @@ pub struct FieldInfo {
     pub(crate) precision: Option<f64>,
     pub(crate) is_on_grid: bool,
     pub(crate) is_predicted: bool,
+    pub(crate) is_smooth: bool,
+    /// Whether it was said to be a location, and whether its type can be one.
+    pub(crate) is_location: bool,
+    pub(crate) can_locate: bool,
     /// Differs when two builds would send the field differently.
     pub(crate) shape: u64,
     /// A column without rows, from which others are made.
@@ -37,6 +41,9 @@ impl FieldInfo {
             precision: spec.precision,
             is_on_grid: false,
             is_predicted: spec.is_predicted,
+            is_smooth: false,
+            is_location: spec.is_location,
+            can_locate: false,
             shape,
             empty,
         }
@@ -53,6 +60,11 @@ impl FieldInfo {
         cells.grow(1);
         cells.capture(&[(Slot(0), live)], handles, &mut Vec::new(), None);
         cells
+    }
+
+    /// What this field of `live` says of where its object is.
+    pub(crate) fn locate(&self, live: &dyn Any, handles: &Handles) -> Option<Location> {
+        self.one_cell(live, handles).locate(Slot(0))
     }
 
     /// Copies this field from one live value to another, and says whether they differed. If so, `old`

@@ -32,7 +32,7 @@ pub use table::{
 };
 
 pub use cells::LiveRow;
-pub(crate) use cells::{Cells, Staged};
+pub(crate) use cells::{Cells, Lifted, SlotMove, Staged};
 pub(crate) use field_info::FieldInfo;
 pub(crate) use fields::Precisions;
 pub(crate) use info::{HiddenHandle, TypeInfo};

@@ -28,4 +28,6 @@ pub struct FieldSpec {
     pub precision: Option<f64>,
     /// Whether its owner's steps write it ahead of the host.
     pub is_predicted: bool,
+    /// Whether it says where its object is, for views.
+    pub is_location: bool,
 }

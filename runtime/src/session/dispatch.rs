@@ -11,7 +11,7 @@ use super::{
 use crate::{
     ids::{ObjectId, PlayerId, Ref},
     replica::{Invocation, RequestError, TypeIndex},
-    schema::Migratable,
+    schema::{Migratable, cast},
 };
 
 type Borrower<'f> = &'f mut dyn FnMut(&mut dyn Any, &mut Context<'_>);
@@ -21,6 +21,7 @@ pub(super) struct TypeCode {
     declared: Declared,
     lend: fn(&mut Context<'_>, ObjectId, Borrower<'_>),
     run_hook: fn(&mut dyn Any, &mut Context<'_>, &Hook<'_>),
+    is_visible_to: fn(&dyn Any, &Context<'_>, PlayerId) -> bool,
 }
 
 impl TypeCode {
@@ -31,6 +32,7 @@ impl TypeCode {
                 cx.with(Ref::<T>::new(object), |value, cx| borrower(value, cx));
             },
             run_hook: |value, cx, hook| hook.run(downcast::<T>(value), cx),
+            is_visible_to: |value, cx, player| cast::<T>(value).is_visible_to(cx, player),
         }
     }
 }
@@ -54,6 +56,16 @@ impl Dispatcher {
 
     pub(super) fn host_tasks(&self, ty: TypeIndex) -> &[StartTask] {
         &self.code(ty).declared.host_tasks
+    }
+
+    /// Asks a component's veto.
+    pub(super) fn is_visible(
+        &self,
+        (ty, value): (TypeIndex, &dyn Any),
+        player: PlayerId,
+        cx: &Context<'_>,
+    ) -> bool {
+        (self.code(ty).is_visible_to)(value, cx, player)
     }
 
     /// Runs a hook on every value that has it: systems first, and otherwise by the type's name.

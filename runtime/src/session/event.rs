@@ -93,6 +93,8 @@ pub enum Event {
         object: ObjectId,
         /// Its type's stable name.
         component: Arc<str>,
+        /// Whether the object has only [left this player's view](crate::Context::has_left_view), and lives on.
+        has_left_view: bool,
     },
     /// An object has another owner, or none. Its fields are already up to date.
     #[non_exhaustive]
@@ -160,6 +162,8 @@ pub enum Event {
     Stranded {
         /// Whether this machine holds the whole game, so that playing on would lose no hidden state.
         is_whole: bool,
+        /// False if it holds only a [view](crate::View) of the world, and so can only wait or leave.
+        can_play_on: bool,
     },
     /// This machine hosted one side of a split, and the other side's game goes on in its place. Or it
     /// is leaving, and could reach nobody to hand the game to. Either way, the snapshot may be the
@@ -180,6 +184,19 @@ pub enum Event {
     },
     /// What [`Event::SuccessionAtRisk`] told of has been over for 5 s, or nobody is left to host.
     SuccessionRiskOver,
+    /// In a game with [views](crate::View), an heir's [backup](crate::Driver::backups) is over 2 s old, or has not come in that
+    /// time. If the host crashed now, the game might go back that far.
+    #[non_exhaustive]
+    BackupLate {
+        /// Who.
+        heir: PlayerId,
+    },
+    /// What [`Event::BackupLate`] told of has been over for 5 s, or that player is no longer an heir.
+    #[non_exhaustive]
+    BackupCaughtUp {
+        /// Who.
+        heir: PlayerId,
+    },
     /// The next host was chosen. In [manual mode](crate::Config::manual_migration) the game must
     /// act on it. It comes again if that player is passed over.
     #[non_exhaustive]

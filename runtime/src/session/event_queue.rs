@@ -8,7 +8,8 @@ use crate::{
     ids::{ObjectId, PlayerId, RequestId},
     membership::RosterChange,
     replica::{
-        PlayClock, PlayerEntry, Replica, RequestError, SessionEdits, SessionState, Succession,
+        Backup, PlayClock, PlayerEntry, Replica, RequestError, SessionEdits, SessionState,
+        Succession,
     },
 };
 
@@ -100,6 +101,19 @@ impl EventQueue {
         }
     }
 
+    pub(crate) fn backup_changed(
+        &mut self,
+        heir: PlayerId,
+        old: Option<Backup>,
+        session: &SessionState,
+    ) {
+        match [old.as_ref(), session.backups.get(&heir)].map(|it| it.is_some_and(|it| it.is_late)) {
+            [false, true] => self.push(Event::BackupLate { heir }),
+            [true, false] => self.push(Event::BackupCaughtUp { heir }),
+            _ => {}
+        }
+    }
+
     pub(crate) fn variable_changed(&mut self, name: &str) {
         self.push(Event::VariableChanged {
             name: name.to_owned(),
@@ -133,6 +147,9 @@ impl EventQueue {
         }
         for old in edits.succession.values() {
             self.succession_changed(old.as_ref(), session.succession.get(&()));
+        }
+        for (&heir, &old) in &edits.backups {
+            self.backup_changed(heir, old, session);
         }
         for name in edits.variables.keys() {
             self.variable_changed(name);

@@ -75,6 +75,20 @@ impl Described {
         Ok(())
     }
 
+    fn check_locations(&self) -> Result<(), StartError> {
+        match self
+            .info
+            .fields
+            .iter()
+            .find(|it| it.is_location && !it.can_locate)
+        {
+            Some(field) => Err(StartError::Location {
+                path: format!("{}.{}", self.info.name, field.name),
+            }),
+            None => Ok(()),
+        }
+    }
+
     /// Whether `path` names one of its fields, or an argument of one of its RPCs.
     fn has_path(&self, path: &str) -> bool {
         let rest = path
@@ -103,9 +117,16 @@ impl Registration {
                 field.access = FieldAccess::Owner;
             }
             field.is_predicted |= self.is_predicted && field.access == FieldAccess::Public;
-            field.shape = field.shape.wrapping_add(field.is_predicted.into());
+            let marks = u64::from(field.is_predicted) | u64::from(field.is_location) << 1;
+            field.shape = field.shape.wrapping_add(marks);
         }
         let declared = Methods::<T>::collect(&info);
+        let smooth_fields = declared.smooth_fields.or(self.smooth_fields);
+        for smooth in smooth_fields.into_iter().flat_map(|list| list()) {
+            info.fields
+                .iter_mut()
+                .for_each(|field| field.is_smooth |= field.name == smooth.name);
+        }
         for rpc in &declared.rpcs {
             info.note_unreached(rpc.spec.name, rpc.unreached.iter().copied());
         }
@@ -126,7 +147,7 @@ impl Registration {
                 has_hooks: T::__HAS_HOOKS,
                 has_host_tasks: !declared.host_tasks.is_empty(),
                 is_stepped: self.is_stepped || has_predicted_fields || !declared.steps.is_empty(),
-                smooth_fields: declared.smooth_fields.or(self.smooth_fields),
+                smooth_fields,
                 watched: declared.on_change.keys().copied().collect(),
                 new_storage: new_storage::<T>,
                 new_default: || Box::<T>::default(),
@@ -257,6 +278,7 @@ impl Game {
         let mut all: Vec<Described> = self.types.iter().map(|it| (it.describe)(it)).collect();
         for (described, registration) in all.iter().zip(&self.types) {
             described.check_precisions(&registration.precisions)?;
+            described.check_locations()?;
             if let Some(HiddenHandle { handle, path }) = described.info.hidden_handle(is_registered)
             {
                 return Err(StartError::HiddenHandle { path, handle });

@@ -25,6 +25,15 @@ macro_rules! hooks {
                     cx.world.mark_hook_absent(TypeId::of::<Self>(), HookKind::$variant);
                 }
             )*
+
+            /// On the host, the game's veto on a player's seeing this object, as for stealth or a line of sight.
+            ///
+            /// It is asked in each tick, for each player whose [view](crate::View) holds the object. It is not
+            /// asked about systems, player state, or a player's own objects.
+            fn is_visible_to(&self, cx: &Context<'_>, player: PlayerId) -> bool {
+                cx.world.objects.hooks.note_default_veto(TypeId::of::<Self>());
+                true
+            }
         }
 
         pub(super) enum Hook<'a> {
@@ -83,11 +92,11 @@ hooks! {
     /// On the new host, after `on_after_restore`. The previous host is still among the players.
     BecameHost => fn on_became_host(previous: PlayerId as PlayerId);
 
-    /// On every machine, when the component appears there. Off the host, the synced fields are
+    /// On every machine, when the component appears there, as it does on coming into view. Off the host, the synced fields are
     /// already the host's, and whatever this writes to them is undone, except to one's own owner fields.
     Spawn => fn on_spawn();
 
-    /// On every machine, when the component has been removed.
+    /// On every machine, when the component has been removed, or has [left this player's view](Context::has_left_view).
     Despawn => fn on_despawn();
 
     /// On everyone but the new host, once its first tick is here.

@@ -31,6 +31,7 @@ mod stepping;
 mod task;
 #[cfg(test)]
 mod tests;
+mod vetoes;
 
 pub use config::Config;
 pub use context::Context;

@@ -7,6 +7,7 @@ use super::{
     dispatch::Dispatcher,
     objects::{HookKind, PendingHook},
     routing::route_own_call,
+    vetoes::note_passing,
 };
 use crate::{
     ids::ObjectId,
@@ -22,6 +23,7 @@ impl HookRunner for Dispatcher {
             match pending {
                 PendingHook::Call(call) => route_own_call(*call, self, &mut cx),
                 PendingHook::Despawn(ty, object, value) => {
+                    note_passing((ty, object), &*value, self, &mut cx);
                     record_removal(ty, object, &*value, &mut cx);
                     self.run(&mut cx, PendingHook::Despawn(ty, object, value));
                 }

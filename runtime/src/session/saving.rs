@@ -34,7 +34,12 @@ pub(super) fn take_snapshot(
             },
         )
     });
-    let snapshot = shared.state.replica.snapshot(
+    let game = shared
+        .state
+        .replica
+        .game()
+        .ok_or(SnapshotError::OnlyAView)?;
+    let snapshot = game.snapshot(
         time,
         shared.node.highest_epoch(),
         audience,

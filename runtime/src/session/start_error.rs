@@ -48,6 +48,15 @@ pub enum StartError {
         /// What is wrong.
         why: &'static str,
     },
+    /// A field says `location`, and its type cannot be one.
+    #[error(
+        "`{path}` cannot be a `location`: its type must be one to three numbers, a `Ref`, a handle, or an `Option` of one of those"
+    )]
+    #[non_exhaustive]
+    Location {
+        /// The field, as `Type.field`.
+        path: String,
+    },
     /// A field or an RPC's argument holds a handle where torchpass cannot rewrite it.
     #[error(
         "`{path}` holds a `{handle}` that would arrive naming the wrong object: derive \

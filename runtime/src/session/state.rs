@@ -95,7 +95,9 @@ impl State {
     }
 
     pub(super) fn review_requests(&mut self, node: &Node) {
-        let has_host = node.is_host() || node.upstream().is_some();
+        // A request may be needed again until the backups hold it.
+        let has_host = (node.is_host() || node.upstream().is_some())
+            && !self.replica.session.has_late_backup();
         self.requests.review(
             &self.replica.session,
             node.now().time,

@@ -15,13 +15,19 @@ use crate::{
 /// A player who is further behind than this is waited for until they are not.
 const MAX_TICKS_KEPT: usize = 256;
 
+/// One tick of the game, and of each view.
+struct Made {
+    game: Dump,
+    views: BTreeMap<PlayerId, Dump>,
+}
+
 /// One host's ticks since the watch began, and who has been seen to hold one.
 #[derive(Default)]
 struct Watch {
     term: Option<Term>,
     /// The host's tick when the watch began. It may lack what the test has just written.
     stale: Tick,
-    ticks: BTreeMap<Tick, Dump>,
+    ticks: BTreeMap<Tick, Made>,
     agreed: BTreeSet<PlayerId>,
     /// The last live struct that was wrong. That can pass, as when an owner's write is on its way.
     objection: Option<String>,
@@ -30,7 +36,7 @@ struct Watch {
 impl Cluster {
     /// Runs until there is one host, and every other player holds one of its new ticks: the same
     /// objects, owners, players and values, in all that they may see, live structs included. The
-    /// game need not stand still. Frozen and hung players are left out.
+    /// game need not stand still. With views, each heir's backup must be one of those ticks too. Frozen and hung players are left out.
     ///
     /// # Panics
     ///
@@ -100,7 +106,16 @@ impl Watch {
             if tick == self.stale || self.ticks.contains_key(&tick) {
                 return Ok(());
             }
-            self.ticks.insert(tick, session.dump());
+            let players = session.replica().session.present();
+            let views = players
+                .filter_map(|(player, _)| Some((player, Dump::of(session.projection(player)?))));
+            self.ticks.insert(
+                tick,
+                Made {
+                    game: Dump::of(session.replica()),
+                    views: views.collect(),
+                },
+            );
             if self.ticks.len() > MAX_TICKS_KEPT {
                 self.ticks.pop_first();
             }
@@ -109,7 +124,27 @@ impl Watch {
         let Some(made) = made.filter(|_| !self.agreed.contains(&player)) else {
             return Ok(());
         };
-        if let Some(difference) = session.dump().difference(player, made) {
+        let replica = session.replica();
+        if host.heirs().contains(&player) && replica.is_view() {
+            let backup = replica
+                .game()
+                .filter(|it| it.version().is_some_and(|it| it.term == hosts.term));
+            let Some((backup, made)) =
+                backup.and_then(|it| Some((it, self.ticks.get(&it.tick())?)))
+            else {
+                self.objection = Some(format!("{player:.8} is an heir, and has no new backup"));
+                return Ok(());
+            };
+            if let Some(difference) = Dump::of(backup).difference(player, &made.game) {
+                return Err(format!(
+                    "in the backup of {player:.8} at tick {}, {difference}",
+                    backup.tick()
+                ));
+            }
+        }
+        if let Some(difference) =
+            Dump::of(replica).difference(player, made.views.get(&player).unwrap_or(&made.game))
+        {
             return Err(format!(
                 "in the replica of {player:.8} at tick {tick}, {difference}"
             ));

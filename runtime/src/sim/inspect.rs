@@ -6,7 +6,7 @@ use crate::{
     codec::DecodeBudget,
     ids::{ObjectId, PlayerId, Slot, Version},
     membership::RarePath,
-    replica::{Audience, FieldKey},
+    replica::{Audience, FieldKey, Replica},
     schema::FieldAccess,
     session::Session,
 };
@@ -57,6 +57,57 @@ impl fmt::Display for Difference {
 }
 
 impl Dump {
+    pub(super) fn of(replica: &Replica) -> Self {
+        let (catalog, session) = (replica.catalog(), &replica.session);
+        let mut dump = Self {
+            entries: BTreeMap::new(),
+            holds_secrets: replica.holds_secrets(),
+        };
+        for ty in catalog.type_indices() {
+            let table = replica.table(ty);
+            for (slot, object) in table.rows() {
+                let name = catalog.type_info(ty).name.clone();
+                dump.add(object, name, THERE.to_owned(), EVERYONE);
+                for key in catalog.fields(ty) {
+                    let readers = (catalog.field(key).access, session.owner(object));
+                    let text = table.cells(key.index()).describe(slot);
+                    dump.add(object, catalog.field_path(key), text, readers);
+                }
+            }
+        }
+        let variables = session.variables.iter();
+        dump.add_map(
+            "variables",
+            variables.map(|(name, value)| (name, postcard::to_stdvec(value))),
+        );
+        dump.add_map("players", session.players.iter());
+        dump.add_map("succession", session.succession.iter());
+        dump.add_map("bans", session.bans.iter());
+        dump.add_map("last_processed", session.last_processed.iter());
+        dump.add_map("cursors", session.cursors.iter());
+        dump.add_map("teleports", session.teleports.iter());
+        dump.add_map("calls", session.calls.iter());
+        dump.add_map("owners", session.owners.iter());
+        dump.add_map("level", session.level.iter());
+        dump.add_map("destroyed", session.destroyed.iter());
+        dump.add_map("timers", session.timers.iter());
+        dump.add_map("stored_levels", session.stored_levels.iter());
+        dump.add_map("clock", session.clock.iter());
+        dump.add_map("tally", session.tally.iter());
+        dump.add_map("backups", session.backups.iter());
+        dump.add_map_for(HEIRS, "filter", session.secret.filter.iter());
+        dump.add_map_for(HEIRS, "views", session.secret.views.iter());
+        dump.add_map_for(HEIRS, "groups", session.secret.groups.iter());
+        dump.add_map_for(HEIRS, "witnesses", session.secret.witnesses.iter());
+        dump.add_map_for(
+            HEIRS,
+            "timer_arguments",
+            session.secret.timer_arguments.iter(),
+        );
+        dump.add_map_for(HEIRS, "level_rows", session.secret.level_rows.iter());
+        dump
+    }
+
     /// Compares the replica of `player` with the host's, in all that the player should hold.
     pub(super) fn difference(&self, player: PlayerId, hosts: &Self) -> Option<Difference> {
         let audience = if self.holds_secrets {
@@ -120,53 +171,6 @@ impl Session {
     /// Drops the session without running any more of the game's code.
     pub(super) fn discard(mut self) {
         self.kill();
-    }
-
-    pub(super) fn dump(&self) -> Dump {
-        let replica = self.replica();
-        let (catalog, session) = (replica.catalog(), &replica.session);
-        let mut dump = Dump {
-            entries: BTreeMap::new(),
-            holds_secrets: replica.holds_secrets(),
-        };
-        for ty in catalog.type_indices() {
-            let table = replica.table(ty);
-            for (slot, object) in table.rows() {
-                let name = catalog.type_info(ty).name.clone();
-                dump.add(object, name, THERE.to_owned(), EVERYONE);
-                for key in catalog.fields(ty) {
-                    let readers = (catalog.field(key).access, session.owner(object));
-                    let text = table.cells(key.index()).describe(slot);
-                    dump.add(object, catalog.field_path(key), text, readers);
-                }
-            }
-        }
-        let variables = session.variables.iter();
-        dump.add_map(
-            "variables",
-            variables.map(|(name, value)| (name, postcard::to_stdvec(value))),
-        );
-        dump.add_map("players", session.players.iter());
-        dump.add_map("succession", session.succession.iter());
-        dump.add_map("bans", session.bans.iter());
-        dump.add_map("last_processed", session.last_processed.iter());
-        dump.add_map("cursors", session.cursors.iter());
-        dump.add_map("teleports", session.teleports.iter());
-        dump.add_map("calls", session.calls.iter());
-        dump.add_map("owners", session.owners.iter());
-        dump.add_map("level", session.level.iter());
-        dump.add_map("destroyed", session.destroyed.iter());
-        dump.add_map("timers", session.timers.iter());
-        dump.add_map("stored_levels", session.stored_levels.iter());
-        dump.add_map("clock", session.clock.iter());
-        dump.add_map("tally", session.tally.iter());
-        dump.add_map_for(
-            HEIRS,
-            "timer_arguments",
-            session.secret.timer_arguments.iter(),
-        );
-        dump.add_map_for(HEIRS, "level_rows", session.secret.level_rows.iter());
-        dump
     }
 
     /// Compares this machine's live structs with what it may show of its replica.

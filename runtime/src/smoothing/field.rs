@@ -5,7 +5,10 @@ use std::any::Any;
 use foldhash::HashMap;
 
 use super::{blend::BlendFn, fade::Fade, glide::Glide, track::Track};
-use crate::ids::{GameTime, LocalTime, ObjectId, Slot, Tick};
+use crate::{
+    ids::{GameTime, LocalTime, ObjectId, Slot, Tick},
+    schema::SlotMove,
+};
 
 /// A frame, by the drawing clock and by this machine's.
 #[derive(Clone, Copy)]
@@ -57,10 +60,16 @@ pub(super) struct TickTimes {
     pub(super) horizon: GameTime,
     /// The last tick that was recorded, unless another host made it.
     pub(super) base: Option<Tick>,
+    /// What it, or the tick before, did not move may be waiting for bandwidth.
+    pub(super) is_thinned: bool,
+    pub(super) was_thinned: bool,
 }
 
 pub(super) trait Tracks: Any + Send {
     fn record(&mut self, entry: Entry<'_>, times: TickTimes);
+    /// Follows rows to their new slots, and drops the tracks that were in the `cleared` ones.
+    fn follow_rows(&mut self, moves: &[SlotMove], cleared: &[Slot]);
+
     /// Stops what the tick did not move.
     fn end_tick(&mut self, times: TickTimes);
     fn move_own(
@@ -194,6 +203,12 @@ impl<F: Clone + PartialEq + Send + 'static> Tracks for TypedTracks<F> {
         if value == row.track.last_value() {
             return;
         }
+        let start = if times.is_thinned || times.was_thinned {
+            row.track.waiting_since(span.0)
+        } else {
+            span.0
+        };
+        let span = (start, span.1);
         if is_cut {
             self.released.remove(&object);
             row.track
@@ -206,16 +221,35 @@ impl<F: Clone + PartialEq + Send + 'static> Tracks for TypedTracks<F> {
         self.moved.push(slot);
     }
 
+    fn follow_rows(&mut self, moves: &[SlotMove], cleared: &[Slot]) {
+        let mut take = |slot: Slot| self.rows.get_mut(slot.index())?.take();
+        let lifted = Vec::from_iter(moves.iter().map(|it| (it.to, take(it.from))));
+        cleared.iter().for_each(|&slot| drop(take(slot)));
+        for (slot, row) in lifted {
+            if slot.index() >= self.rows.len() {
+                self.rows.resize_with(slot.index() + 1, || None);
+            }
+            self.rows[slot.index()] = row;
+            self.moved_before.push(slot);
+        }
+    }
+
     fn end_tick(&mut self, times: TickTimes) {
+        let mut waiting = Vec::new();
         let stopped = self
             .moved_before
             .drain(..)
             .filter(|slot| self.moved.binary_search(slot).is_err());
         for slot in stopped {
             if let Some(row) = &mut self.rows[slot.index()] {
-                row.track.stop(times.made, times.drawn, self.blend);
+                if times.is_thinned && row.track.may_be_waiting(times.made) {
+                    waiting.push(slot);
+                } else {
+                    row.track.stop(times.made, times.drawn, self.blend);
+                }
             }
         }
+        self.moved.append(&mut waiting);
         std::mem::swap(&mut self.moved, &mut self.moved_before);
     }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ids::{GameTime, LocalTime, ObjectId, PlayerId, Slot, Version},
-    replica::{Audience, Cursor, FieldKey, Replica, TypeIndex},
+    replica::{Audience, Changes, Cursor, FieldKey, Replica, TypeIndex},
     schema::{FieldAccess, Handles},
 };
 
@@ -28,6 +28,7 @@ pub(crate) struct History {
     /// The last tick that was recorded, when it was made, and its players' leads.
     version: Option<Version>,
     made: GameTime,
+    was_thinned: bool,
     cursors: BTreeMap<PlayerId, Cursor>,
 }
 
@@ -91,6 +92,15 @@ impl History {
         );
     }
 
+    /// Call it before a frame's tick is recorded. In a view, what has come back must not be drawn on its way from where it left.
+    pub(crate) fn follow_rows(&mut self, changes: &Changes, is_view: bool) {
+        for (key, tracks) in self.fields.iter_mut().flatten() {
+            if let Some(rows) = changes.rows.get(&key.ty) {
+                tracks.follow_rows(&rows.moved, if is_view { &rows.born } else { &[] });
+            }
+        }
+    }
+
     /// Adds the replica's tick, which is the one after the last that was added, or another host's.
     pub(crate) fn record(&mut self, recording: &Recording<'_>) {
         let Recording {
@@ -115,6 +125,8 @@ impl History {
             drawn: self.drawn,
             horizon,
             base: before.map(|it| it.tick),
+            is_thinned: replica.is_thinned(),
+            was_thinned: std::mem::replace(&mut self.was_thinned, replica.is_thinned()),
         };
         let made_before = std::mem::replace(&mut self.made, made);
         let cursors = session

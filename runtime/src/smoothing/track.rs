@@ -10,6 +10,8 @@ const COAST: Duration = Duration::from_millis(250);
 /// A speed is judged over no less than this, or uneven ticks would make it wild.
 const MIN_COAST_BASE: Duration = Duration::from_millis(16);
 
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
 struct Sample<F> {
     time: GameTime,
     value: F,
@@ -54,6 +56,21 @@ impl<F: Clone + PartialEq> Track<F> {
 
     pub(super) fn ends_in_cut(&self) -> bool {
         self.last().is_cut
+    }
+
+    /// When it came to its last value, but no longer before `time` than a thinned view leaves anything waiting.
+    pub(super) fn waiting_since(&self, time: GameTime) -> GameTime {
+        self.last()
+            .time
+            .max(GameTime::default() + time.as_duration().saturating_sub(LONGEST_WAIT))
+            .min(time)
+    }
+
+    /// Whether it was moving, and news of it could still be waiting for bandwidth at `time`.
+    pub(super) fn may_be_waiting(&self, time: GameTime) -> bool {
+        self.course.as_ref().is_some_and(|(span, _)| {
+            time - self.last().time < (*span * 2).clamp(COAST, LONGEST_WAIT)
+        })
     }
 
     /// Moves it to `value` over `start..end`. What has been drawn, up to `drawn`, stays as it was.

@@ -112,6 +112,9 @@ pub trait Store {
     /// Takes a component off, and marks it as touched.
     fn remove(&mut self, ty: TypeIndex, object: ObjectId) -> Option<Box<dyn Any + Send>>;
 
+    /// On a client, says that the removals which follow are of an object that has left this player's view, and has not died.
+    fn leave_view(&mut self, _object: ObjectId) {}
+
     /// Takes back a removed component once its despawn hook has run, for an engine that has hooks
     /// of its own to show it to.
     fn give_back(&mut self, _ty: TypeIndex, _object: ObjectId, _value: &mut dyn Any) {}

@@ -73,11 +73,15 @@ impl Node {
         }
     }
 
-    /// Whether this machine holds secrets that another player lacks.
+    /// Whether this machine holds secrets or objects that another player lacks.
     pub(crate) fn is_needed(&self, replica: &Replica) -> bool {
         let mut others = self.peers(&replica.session).live();
-        replica.holds_secrets()
-            && replica.has_secrets()
+        let has_more = |game: &Replica| {
+            replica.is_view()
+                || game.session.filter().is_some()
+                || game.holds_secrets() && game.has_secrets()
+        };
+        replica.game().is_some_and(has_more)
             && others.any(|(_, status)| status.version.is_some() && !status.holds_secrets)
     }
 

@@ -27,7 +27,7 @@ use super::{
     reach::Reach,
     role::{Leaver, Role},
     settings::{ANSWER_POLL, Settings},
-    status::{Claim, History, SteppedDown, Subscription},
+    status::{Claim, History, Holding, SteppedDown, Subscription},
     ticket::Ticket,
 };
 use crate::{
@@ -221,7 +221,8 @@ impl Node {
             unreached: self.reach.unreached(),
             claim,
             version: replica.version(),
-            holds_secrets: replica.holds_secrets(),
+            holding: Holding::of(replica),
+            holds_secrets: replica.game().is_some_and(Replica::holds_secrets),
             history: match &self.role {
                 Role::Hosting(leader) => Some(leader.merge.claim(History::of(replica))),
                 _ => None,

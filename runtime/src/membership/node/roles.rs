@@ -73,7 +73,8 @@ impl Node {
     pub(crate) fn handle_timeout(&mut self, replica: &Replica) {
         let own = Standing {
             version: replica.version(),
-            holds_secrets: replica.holds_secrets(),
+            game: replica.game().and_then(Replica::version),
+            holds_secrets: replica.game().is_some_and(Replica::holds_secrets),
             fit_to_host: self.is_fit_to_host(),
             history: History::of(replica),
         };
@@ -122,7 +123,8 @@ impl Node {
         if !was_stranded && self.phase() == Phase::Stranded {
             self.rare.count(RarePath::Stranded);
             self.events.push_back(ProtocolEvent::Stranded {
-                is_whole: !replica.lacks_secrets(),
+                is_whole: replica.is_whole(),
+                can_play_on: replica.game().is_some(),
             });
         }
         self.note_leader();
@@ -303,7 +305,7 @@ impl Node {
         self.set_role(Role::Seeking(ElectionRound::new(
             loss,
             self.me,
-            !replica.lacks_secrets(),
+            replica.is_whole(),
             now,
         )));
     }
@@ -320,10 +322,13 @@ impl Node {
     }
 
     fn promote(&mut self, replica: &Replica) {
-        let (Role::Seeking(election), Some(parent)) = (&self.role, replica.version()) else {
+        let (Role::Seeking(election), Some(game), Some(previous)) =
+            (&self.role, replica.game(), replica.host())
+        else {
             return;
         };
-        let (handoff, previous) = (election.handoff, parent.term.host);
+        let parent = game.version().unwrap_or_default();
+        let handoff = election.handoff;
         let reason = self.migration.current().map(|migration| migration.reason);
         let departure = match (handoff, reason) {
             (Some(handoff), _) if handoff.host_stays => None,
@@ -335,9 +340,15 @@ impl Node {
             .peers(&replica.session)
             .live()
             .filter_map(|(_, status)| status.version);
-        let newest = seen.filter(|seen| seen.term == parent.term).max();
+        let newest = seen
+            .chain(replica.version())
+            .filter(|seen| seen.term == parent.term)
+            .max();
         let ticks_lost = newest.map_or(0, |newest| newest.tick.since(parent.tick));
-        let secrets_lost = replica.lacks_secrets();
+        let secrets_lost = game.lacks_secrets();
+        if replica.is_view() {
+            self.rare.count(RarePath::HostedFromBackup);
+        }
         if secrets_lost {
             self.rare.count(RarePath::SecretsLost);
         }
@@ -363,7 +374,9 @@ impl Node {
             previous,
             was_named: handoff.is_some_and(|handoff| handoff.successor == self.me),
         }));
-        self.set_role(Role::hosting(handoff.map(|_| parent.term)));
+        self.set_role(Role::hosting(
+            handoff.and(replica.version()).map(|last| last.term),
+        ));
     }
 
     pub(super) fn exit(&mut self, exit: Exit) {

@@ -142,8 +142,11 @@ impl Node {
     }
 
     /// Has a stranded player host, in the next update.
-    pub(crate) fn play_on(&mut self) -> Result<(), ControlError> {
+    pub(crate) fn play_on(&mut self, replica: &Replica) -> Result<(), ControlError> {
         match &mut self.role {
+            Role::Seeking(election) if election.is_stranded && replica.game().is_none() => {
+                return Err(ControlError::OnlyAView);
+            }
             Role::Seeking(election) if election.is_stranded => election.plays_on = true,
             _ => return Err(ControlError::NotStranded),
         }

@@ -9,6 +9,8 @@ use iroh::endpoint::Connection;
 use tokio::sync::{mpsc as async_mpsc, watch};
 
 use crate::{ids::PlayerId, membership::Delivery, net::LinkPath};
+use iroh::TransportAddr;
+use std::net::IpAddr;
 
 /// What may wait to be sent, beyond one message of the largest size.
 const BACKLOG_BYTES: usize = 32 << 20;
@@ -131,6 +133,20 @@ impl Link {
         } else {
             LinkPath::Relayed
         }
+    }
+
+    /// Whether it goes straight to an address that no router on the internet would pass on.
+    pub(super) fn is_nearby(&self) -> bool {
+        let is_private = |address: IpAddr| match address.to_canonical() {
+            IpAddr::V4(it) => it.is_private() || it.is_loopback() || it.is_link_local(),
+            IpAddr::V6(it) => {
+                it.is_unique_local() || it.is_loopback() || it.is_unicast_link_local()
+            }
+        };
+        self.connection.paths().iter().any(|path| {
+            path.is_selected()
+                && matches!(path.remote_addr(), TransportAddr::Ip(it) if is_private(it.ip()))
+        })
     }
 
     pub(super) fn trust(&mut self) {

@@ -229,6 +229,10 @@ impl Transport for QuicTransport {
         self.links.get(&peer).map(Link::path)
     }
 
+    fn is_nearby(&self, peer: PlayerId) -> bool {
+        self.links.get(&peer).is_some_and(Link::is_nearby)
+    }
+
     fn describe_dial(&self, peer: &Contact) -> Option<String> {
         Some(self.route.borrow().describe(peer, &self.relays))
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     codec::cbor::{self, Raw},
     ids::{AssetPath, Epoch, GameTime, ObjectId, PlayerId, TimerId},
-    replica::{Orphan, Ownership},
+    replica::{Circle, Group, Orphan, Ownership, Range, View, Whereabouts},
     schema::Packed,
 };
 
@@ -50,6 +50,74 @@ pub(super) struct State<'a> {
     pub(super) timers: Vec<Timer<'a>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) stored_levels: Vec<SavedStoredLevel<'a>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) views: BTreeMap<PlayerId, SavedView>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) groups: Vec<(ObjectId, Group)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum SavedView {
+    Everything,
+    AnyDistance {
+        groups: BTreeSet<Group>,
+    },
+    Within {
+        circles: Vec<SavedCircle>,
+        groups: BTreeSet<Group>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedCircle {
+    around: ObjectId,
+    radius: f64,
+    /// The position and the groups that its object had when it went.
+    last: Option<(Option<[f64; 3]>, Vec<Group>)>,
+}
+
+impl From<View> for SavedView {
+    fn from(View { range, groups }: View) -> Self {
+        let saved = |Circle {
+                         around,
+                         radius,
+                         last,
+                     }| SavedCircle {
+            around,
+            radius,
+            last: last.map(|it| (it.position, it.groups)),
+        };
+        match range {
+            Range::Everything => Self::Everything,
+            Range::AnyDistance => Self::AnyDistance { groups },
+            Range::Within(circles) => Self::Within {
+                circles: circles.into_iter().map(saved).collect(),
+                groups,
+            },
+        }
+    }
+}
+
+impl From<SavedView> for View {
+    fn from(saved: SavedView) -> Self {
+        let loaded = |SavedCircle {
+                          around,
+                          radius,
+                          last,
+                      }| Circle {
+            around,
+            radius,
+            last: last.map(|(position, groups)| Whereabouts { position, groups }),
+        };
+        match saved {
+            SavedView::Everything => Self::everything(),
+            SavedView::AnyDistance { groups } => Self::groups(groups),
+            SavedView::Within { circles, groups } => Self {
+                range: Range::Within(circles.into_iter().map(loaded).collect()),
+                groups,
+            },
+        }
+    }
 }
 
 /// Only the players of a [`State`].

@@ -75,6 +75,9 @@ pub enum SnapshotError {
         "a save made here would lack the game's hidden state: let the host save, or ask for `capture_partial`"
     )]
     Partial,
+    /// This machine holds only its player's [view](crate::View) of the world.
+    #[error("this machine holds only a view of the world: let the host save")]
+    OnlyAView,
     /// This is a client, and a call to an object's owner has yet to take effect. Only the host can
     /// save that. Try again in a moment.
     #[error("a call is on its way to a player, and only the host can save it: try again")]

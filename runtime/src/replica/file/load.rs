@@ -10,9 +10,9 @@ use crate::{
     codec::{CodecError, DecodeBudget, Limits, cbor, cbor::shorten},
     ids::{Contact, GameTime, PlayerKey, ProcessId, Term, Tick, Version, printable},
     replica::{
-        Audience, Catalog, Changes, Invocation, LeaveReason, LevelVisit, MAX_PLAYER_ENTRIES,
-        PlayerEntry, Presence, Replica, RpcIndex, RpcInfo, Rules, StoredLevel, Timer, TypeIndex,
-        apply::ROW_OVERHEAD_BYTES, map::MAX_ENTRIES,
+        Audience, Catalog, Changes, Filter, Invocation, LeaveReason, LevelVisit,
+        MAX_PLAYER_ENTRIES, PlayerEntry, Presence, Replica, RpcIndex, RpcInfo, Rules, StoredLevel,
+        Timer, TypeIndex, apply::ROW_OVERHEAD_BYTES, map::MAX_ENTRIES,
     },
     schema::Packed,
 };
@@ -130,6 +130,8 @@ impl Loader<'_> {
             destroyed,
             timers,
             stored_levels,
+            views,
+            groups,
         } = state;
         let maps = [
             owners.len(),
@@ -138,6 +140,8 @@ impl Loader<'_> {
             destroyed.len(),
             timers.len(),
             stored_levels.len(),
+            views.len(),
+            groups.len(),
         ];
         // The player who hosts it may need an entry of their own.
         if players.len() >= MAX_PLAYER_ENTRIES || maps.into_iter().any(|len| len > MAX_ENTRIES) {
@@ -174,6 +178,14 @@ impl Loader<'_> {
         }
         for object in destroyed {
             session.destroyed.set(object, ());
+        }
+        for (object, group) in groups {
+            session.secret.groups.set(object, group);
+            session.raise_filter(Filter::Objects);
+        }
+        for (player, view) in views {
+            session.secret.views.set(player, view.into());
+            session.raise_filter(Filter::Views);
         }
         Ok(())
     }

@@ -97,6 +97,18 @@ impl Replica {
                 .filter_map(|(&id, _)| self.saved_timer(id, session.timer(id)?))
                 .collect(),
             stored_levels: self.stored_levels(audience).collect(),
+            views: session
+                .secret
+                .views
+                .iter()
+                .map(|(&player, view)| (player, view.clone().into()))
+                .collect(),
+            groups: session
+                .secret
+                .groups
+                .iter()
+                .map(|(&object, &group)| (object, group))
+                .collect(),
         })
     }
 

@@ -5,8 +5,9 @@ use std::{any::Any, borrow::Cow, collections::VecDeque, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Cells, OldValues, Staged,
+    Cells, OldValues, SlotMove, Staged,
     place::{Direct, Place},
+    same_kind,
 };
 use crate::{
     codec::{self, CodecError, DecodeBudget, Shape, cbor},
@@ -229,6 +230,24 @@ impl<C: Collection> Cells for EntryCells<C> {
         // Even if it is born blank, whoever has this tick can take a patch.
         rows.iter()
             .for_each(|&(slot, _)| self.resend(slot, self.tick));
+    }
+
+    fn copy_from(&mut self, source: &dyn Cells, moves: &[SlotMove], are_new: bool) {
+        let source = same_kind::<Self>(source);
+        for &SlotMove { from, to } in moves {
+            let (cell, new) = (
+                &mut self.cells[to.index()],
+                &source.cells[from.index()].value,
+            );
+            if are_new {
+                *cell = Cell::new(new.items.clone(), Some(self.tick));
+                cell.value.follow(new, &[]);
+            } else {
+                let differences = cell.value.differences(new);
+                cell.record(self.tick);
+                cell.value.follow(new, &differences);
+            }
+        }
     }
 
     fn encode(&self, slots: &[Slot], out: &mut Vec<u8>) -> Result<(), CodecError> {

@@ -114,6 +114,7 @@ impl Part {
             access: self.access,
             precision: None,
             is_predicted: false,
+            is_location: false,
         };
         let blank = (self.new)();
         let entries = self.entries(&*blank).unwrap_or_default();

@@ -3,15 +3,19 @@ use std::{any::Any, mem, sync::Arc};
 use foldhash::HashSet;
 
 use super::{
-    Cells, LiveRow, OldValues, Staged,
+    Cells, LiveRow, OldValues, SlotMove, Staged,
     access::Access,
     assign,
     holders::Holders,
+    same_kind,
     snapped::Snapped,
     stepper::{Exact, OnGrid, Stepper},
 };
 use crate::{
-    codec::{self, CodecError, DecodeBudget, Shape, grid::Grid, motion::Span, same_cell, steps},
+    codec::{
+        self, CodecError, DecodeBudget, Location, Locator, Shape, grid::Grid, motion::Span,
+        same_cell, steps,
+    },
     ids::{ObjectId, Slot, Tick},
     schema::{FieldInfo, FieldSpec, Handles, RowReader, RowWriter},
 };
@@ -53,7 +57,9 @@ fn describe<A: Access, S: Stepper<A::Cell>>(
     blank: &dyn Any,
 ) -> FieldInfo {
     let hash = shape.hash();
+    let locator = spec.is_location.then(|| Locator::new(&shape)).flatten();
     let empty = TypedCells {
+        locator,
         spec: *spec,
         access,
         shape: Arc::new(shape),
@@ -62,7 +68,10 @@ fn describe<A: Access, S: Stepper<A::Cell>>(
         holders: Holders::default(),
         stepper,
     };
-    FieldInfo::new(spec, access.has_refs(), hash, Box::new(empty))
+    FieldInfo {
+        can_locate: locator.is_some() || access.has_refs(),
+        ..FieldInfo::new(spec, access.has_refs(), hash, Box::new(empty))
+    }
 }
 
 struct TypedCells<A: Access, S> {
@@ -73,6 +82,7 @@ struct TypedCells<A: Access, S> {
     cells: Vec<A::Cell>,
     holders: Holders,
     stepper: S,
+    locator: Option<Locator>,
 }
 
 impl<A: Access, S> TypedCells<A, S> {
@@ -108,6 +118,7 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
             cells: Vec::new(),
             holders: Holders::default(),
             stepper: self.stepper.new_empty(),
+            locator: self.locator,
         })
     }
 
@@ -165,6 +176,30 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
             self.set(slot, self.access.read(live, handles).into_owned());
             self.stepper
                 .note_reset(slot, Some(&self.cells[slot.index()]));
+        }
+    }
+
+    fn copy_from(&mut self, source: &dyn Cells, moves: &[SlotMove], are_new: bool) {
+        let source = same_kind::<Self>(source);
+        for &SlotMove { from, to } in moves {
+            let (cell, new) = (&mut self.cells[to.index()], &source.cells[from.index()]);
+            if are_new {
+                self.stepper.note_reset(to, Some(new));
+            } else {
+                self.stepper.note_capture(to, cell, new);
+            }
+            self.holders.note(to, A::objects(cell), A::objects(new));
+            cell.clone_from(new);
+        }
+    }
+
+    fn locate(&self, slot: Slot) -> Option<Location> {
+        let cell = &self.cells[slot.index()];
+        // A constant branch, so that no type which owns memory compiles the locator.
+        if const { mem::needs_drop::<A::Cell>() } {
+            Location::with(*A::objects(cell).first()?)
+        } else {
+            self.locator?.locate(cell)
         }
     }
 

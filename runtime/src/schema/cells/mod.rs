@@ -20,7 +20,7 @@ use foldhash::HashSet;
 use self::stepper::not_floats;
 use super::{Handles, RowReader, RowWriter};
 use crate::{
-    codec::{CodecError, DecodeBudget, motion::Span},
+    codec::{CodecError, DecodeBudget, Location, motion::Span},
     ids::{ObjectId, Slot, Tick},
 };
 
@@ -31,6 +31,48 @@ pub(crate) type OldValues = Vec<Box<dyn Any + Send>>;
 
 /// A live component, with its slot.
 pub type LiveRow<'a> = (Slot, &'a mut dyn Any);
+
+/// Where a row was, and where it is to be.
+#[derive(Clone, Copy)]
+pub(crate) struct SlotMove {
+    pub(crate) from: Slot,
+    pub(crate) to: Slot,
+}
+
+/// Cells that are kept aside while their rows change slots.
+pub(crate) struct Lifted {
+    cells: Box<dyn Cells>,
+}
+
+impl Lifted {
+    pub(crate) fn new(column: &dyn Cells, slots: impl Iterator<Item = Slot>) -> Self {
+        let moves = Vec::from_iter(
+            slots
+                .zip(0..)
+                .map(|(from, to)| SlotMove { from, to: Slot(to) }),
+        );
+        let mut cells = column.new_empty();
+        cells.grow(moves.len());
+        cells.copy_from(column, &moves, true);
+        Self { cells }
+    }
+
+    /// `slots` are in the order in which the cells were lifted.
+    pub(crate) fn put_down(self, column: &mut dyn Cells, slots: impl Iterator<Item = Slot>) {
+        let moves = Vec::from_iter(slots.zip(0..).map(|(to, from)| SlotMove {
+            from: Slot(from),
+            to,
+        }));
+        column.copy_from(&*self.cells, &moves, true);
+    }
+}
+
+fn same_kind<C: Cells>(column: &dyn Cells) -> &C {
+    let column: &dyn Any = column;
+    column
+        .downcast_ref()
+        .expect("cells are copied between columns of one field")
+}
 
 /// Decoded cells that have not been stored yet.
 pub(crate) struct Staged(Box<dyn Any + Send>);
@@ -57,7 +99,7 @@ fn assign<T: Clone>(target: &mut T, value: Cow<'_, T>) {
 ///
 /// `live` is always the whole component. The blank value is the field in the component's default.
 /// A slot out of range is the caller's bug.
-pub(crate) trait Cells: Send + Sync {
+pub(crate) trait Cells: Any + Send + Sync {
     /// Another column for the same field, without rows.
     fn new_empty(&self) -> Box<dyn Cells>;
 
@@ -92,6 +134,15 @@ pub(crate) trait Cells: Send + Sync {
     /// Copies in the fields of new rows, whose cells are blank.
     fn fill(&mut self, rows: &[(Slot, &dyn Any)], handles: &Handles) {
         self.capture(rows, handles, &mut Vec::new(), None);
+    }
+
+    /// Copies cells from another column of the same field, as if they had been captured. If their rows `are_new`
+    /// here, nothing is kept of what the cells held before.
+    fn copy_from(&mut self, source: &dyn Cells, moves: &[SlotMove], are_new: bool);
+
+    /// What the cell of a location field says.
+    fn locate(&self, _: Slot) -> Option<Location> {
+        None
     }
 
     /// Appends these cells as one column. After an error `out` is as it was.

@@ -6,7 +6,9 @@ use super::{ClientLoop, Received};
 use crate::{
     codec::CodecError,
     ids::{GameTime, LocalTime, PlayerId, Version},
-    membership::{Delivery, Node, Packet, Payload, RarePath, Takeover, is_plausible},
+    membership::{
+        Delivery, Handoff, Node, Packet, Payload, PayloadKind, RarePath, Takeover, is_plausible,
+    },
     replica::{Divergence, Replica},
     replication::{Frame, FrameError, FrameSender, Notice, Piece, Repairs},
     session::{ending::EndReason, event::Event, state::State},
@@ -14,6 +16,15 @@ use crate::{
 
 /// A shorter download is over before a game could show it.
 const MIN_SHOWN_BYTES: u64 = 32 << 10;
+
+fn refuse_frame(error: FrameError, from: PlayerId, node: &mut Node, state: &mut State) {
+    match error {
+        FrameError::Implausible => {
+            node.drop_offender(from, "it claimed an impossible epoch, tick or time")
+        }
+        FrameError::BadState(error) => state.end(node, EndReason::BadState(error.to_string())),
+    }
+}
 
 impl ClientLoop {
     fn takes_from(&mut self, sender: PlayerId, node: &Node) -> bool {
@@ -126,12 +137,8 @@ impl ClientLoop {
                 );
                 return None;
             }
-            Err(FrameError::Implausible) => {
-                node.drop_offender(from, "it claimed an impossible epoch, tick or time");
-                return None;
-            }
-            Err(FrameError::BadState(error)) => {
-                state.end(node, EndReason::BadState(error.to_string()));
+            Err(error) => {
+                refuse_frame(error, from, node, state);
                 return None;
             }
         };
@@ -146,6 +153,34 @@ impl ClientLoop {
             node.handle_handoff(from, handoff, &state.replica);
         }
         Some(Received { applied, resumed })
+    }
+
+    /// Takes a frame or a piece of an heir's backup. Returns how the term ends, if that was its last.
+    pub(in crate::session) fn handle_backup(
+        &mut self,
+        packet: Packet<'_>,
+        node: &mut Node,
+        state: &mut State,
+    ) -> Option<Handoff> {
+        self.backups.follow(node.frame_source());
+        let news = self.backups.handle_packet(
+            packet,
+            &mut state.replica,
+            node.me(),
+            &node.settings().limits,
+        );
+        let news = news
+            .map_err(|error| refuse_frame(error, packet.from, node, state))
+            .ok()?;
+        for (request, owner) in news.forwarded {
+            state
+                .deliveries
+                .handle_forwarded(request, owner, node.now().time);
+        }
+        if news.is_downloading {
+            node.handle_download();
+        }
+        news.handoff
     }
 
     pub(in crate::session) fn poll_early_frame(
@@ -223,11 +258,21 @@ impl ClientLoop {
         let is_settled = self.owner_writer.pending().is_empty();
         if let Some(ack) = self
             .intake
-            .poll_ack(is_settled, &state.replica, node.now().time)
+            .poll_ack(is_settled, Some(&state.replica), node.now().time)
             && let Some(host) = self.intake.host()
         {
             node.links_mut()
                 .send(host, Delivery::Unreliable, ack.encode());
+        }
+        self.backups.follow(node.frame_source());
+        if let Some(ack) = self.backups.poll_ack(&state.replica, node.now().time)
+            && let Some(host) = self.intake.host()
+        {
+            node.links_mut().send(
+                host,
+                Delivery::Unreliable,
+                PayloadKind::for_backup(&ack.encode()),
+            );
         }
     }
 }

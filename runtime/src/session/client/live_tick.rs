@@ -36,6 +36,17 @@ pub(super) struct LiveTick<'a> {
 }
 
 impl LiveTick<'_> {
+    /// Tells the objects that have left this player's view from those that have died, before either are removed.
+    pub(super) fn note_leavers(&mut self, changes: &Changes) {
+        let world = &mut self.cx.world;
+        world.objects.left_view.clear();
+        for &object in changes.rows.values().flat_map(|rows| &rows.gone) {
+            if world.replica.has_left_view(object) && world.objects.left_view.insert(object) {
+                world.store.leave_view(object);
+            }
+        }
+    }
+
     /// Writes all that changed into the live structs, and runs none of the game's code. Returns
     /// the rows whose spawn hooks are due.
     pub(super) fn restore(&mut self, changes: &Changes) -> Made {
@@ -44,7 +55,7 @@ impl LiveTick<'_> {
             self.fill_rows(ty, made);
             let mut placed = rows.born.clone();
             remove_sorted(&mut placed, made);
-            for &slot in placed.iter().chain(&rows.moved) {
+            for &slot in &placed {
                 self.restore_row(ty, slot);
             }
             let World {
@@ -62,12 +73,7 @@ impl LiveTick<'_> {
             }
         }
         for column in &changes.columns {
-            // A row that has moved looks changed, whether or not it is.
-            let is_sure = changes
-                .rows
-                .get(&column.key.ty)
-                .is_none_or(|rows| rows.moved.is_empty());
-            self.restore_column(column, is_sure);
+            self.restore_column(column);
         }
         self.follow_owners(&changes.session);
         if self.source == Source::NewHost {
@@ -89,6 +95,7 @@ impl LiveTick<'_> {
         for (&ty, rows) in &changes.rows {
             if !rows.moved.is_empty() {
                 world.store.forget_slots(ty);
+                self.owner_writer.follow_moves(ty, &rows.moved);
             }
             let (
                 table,
@@ -161,14 +168,14 @@ impl LiveTick<'_> {
         }
     }
 
-    fn restore_column(&mut self, column: &ColumnChanges, is_sure: bool) {
+    fn restore_column(&mut self, column: &ColumnChanges) {
         let (key, world) = (column.key, &mut self.cx.world);
         let mut slots = Cow::from(&column.changed);
         if world.types.predicted_fields(key.ty).contains(&key) {
             world.retain_unpredicted(key, slots.to_mut());
         }
         match world.types.catalog().field(key).access {
-            FieldAccess::Public if is_sure && !world.types.is_watched(key) => {
+            FieldAccess::Public if !world.types.is_watched(key) => {
                 world.restorer().overwrite(key.ty, &[key], &slots);
             }
             FieldAccess::Owner => self.owner_writer.restore_column(column, world),

@@ -21,10 +21,11 @@ use super::{
     state::Shared,
 };
 use crate::{
+    codec::CodecError,
     ids::{LocalTime, ObjectId, Version},
     membership::{ANSWER_POLL, Node},
     replica::{Changes, Incoming, PendingOwnerWrites, SessionEdits, TypeIndex},
-    replication::{Applied, FrameReceiver, Intake, Repairs},
+    replication::{Applied, BackupReceiver, FrameReceiver, Intake, Repairs},
     rpc::{FenceId, Fences, RequestQueue},
 };
 
@@ -33,6 +34,7 @@ pub(super) use live_tick::Source;
 pub(super) struct ClientLoop {
     receiver: FrameReceiver,
     intake: Intake,
+    backups: BackupReceiver,
     /// From those who back this player, in case it wins.
     repairs: Repairs,
     /// Whether the game has been told of the download that is under way.
@@ -66,6 +68,7 @@ impl ClientLoop {
         Self {
             receiver: FrameReceiver::new(parent),
             intake: Intake::default(),
+            backups: BackupReceiver::default(),
             repairs: Repairs::default(),
             shows_download: false,
             owner_writer: OwnerWriter::new(types, owner_writes_sent),
@@ -94,7 +97,7 @@ impl ClientLoop {
         };
         let wait = node.settings().tick_interval();
         let frame = now
-            + if self.intake.is_busy() {
+            + if self.intake.is_busy() || self.backups.is_busy() {
                 wait.min(ANSWER_POLL)
             } else {
                 wait
@@ -177,6 +180,10 @@ impl ClientLoop {
             Some(_) => Source::NewHost,
         };
         let mut cx = shared.context(None);
+        cx.world
+            .objects
+            .history
+            .follow_rows(&changes, cx.world.replica.is_view());
         cx.world.record_tick(cx.node.settings());
         let edits = self.make_live(changes, source, shared);
 
@@ -200,6 +207,24 @@ impl ClientLoop {
         // Hooks and RPCs may have written to owner fields, and the next frame may be waiting.
         self.sort_writes(&mut cx.world);
         cx.run_pending_hooks();
+    }
+
+    /// On an heir that is about to host from a view, makes its backup live in place of that. The view is not laid over
+    /// it: an item that was picked up in view would still be in a chest that is not.
+    pub(super) fn restore_backup(&mut self, shared: &mut Shared<'_>) -> Result<(), CodecError> {
+        if !shared.state.replica.is_view() {
+            return Ok(());
+        }
+        self.collect_writes(&mut shared.context(None));
+        if let Some(changes) = shared.state.replica.restore_backup(shared.node.me())? {
+            shared.state.objects.history.follow_rows(&changes, true);
+            let edits = self.make_live(changes, Source::NewHost, shared);
+            shared
+                .state
+                .events
+                .records_changed(&edits, &shared.state.replica);
+        }
+        Ok(())
     }
 
     /// Brings the live structs to the replica's tick. No hook runs until all of it is live.
@@ -229,6 +254,7 @@ impl ClientLoop {
             owner_writer: &mut self.owner_writer,
             local_edits: &mut self.local_edits,
         };
+        tick.note_leavers(&changes);
         let made = tick.restore(&changes);
         tick.run_spawn_hooks(&made);
         tick.run_change_hooks();

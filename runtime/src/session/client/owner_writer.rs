@@ -10,7 +10,7 @@ use crate::{
         ColumnChanges, FieldKey, OwnerWrites, PendingOwnerWrites, Replica, TypeIndex, remove_sorted,
     },
     rpc::{Fence, FenceId, Fences},
-    schema::Rebound,
+    schema::{Rebound, SlotMove},
     session::objects::{Notify, PendingHook, Types, World},
 };
 
@@ -51,6 +51,10 @@ impl OwnerWriter {
     pub(super) fn acknowledge(&mut self, number: u64) {
         self.pending.acknowledge(number);
         self.uploads.retain(|upload| upload.number > number);
+    }
+
+    pub(super) fn follow_moves(&mut self, ty: TypeIndex, moves: &[SlotMove]) {
+        self.pending.follow_moves(ty, moves);
     }
 
     /// Writes go at the tick rate.

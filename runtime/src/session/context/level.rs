@@ -37,14 +37,17 @@ impl Context<'_> {
     /// visit, or taken this component off it.
     ///
     /// `value` supplies the plain fields. Its synced fields count only if the host has none yet.
-    /// `on_spawn` runs once both this machine and the host have placed it.
+    /// `on_spawn` runs once both this machine and the host have placed it. With [views](crate::View), a
+    /// client's reference resolves only while the object is in view, and it is not told what is destroyed elsewhere.
     #[track_caller]
     pub fn place<T: Migratable>(&mut self, name: &str, value: T) -> Option<Ref<T>> {
         let object = self.placed::<T>(name).id();
         let ty = self.claim::<T>(object);
         let is_live = self.world.place(ty, object, Box::new(value));
         self.run_pending_hooks();
-        is_live.then(|| Ref::new(object))
+        let replica = &*self.world.replica;
+        let may_be_unseen = replica.is_view() && !replica.has_object(object);
+        (is_live || may_be_unseen).then(|| Ref::new(object))
     }
 
     /// A reference to the `T` on the level's object called `name`, whether or not it is there yet.

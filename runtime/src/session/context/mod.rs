@@ -8,6 +8,7 @@ mod level;
 mod motion;
 mod objects;
 mod players;
+mod views;
 
 use std::any::{Any, type_name};
 

@@ -49,6 +49,23 @@ impl Driver {
         self.offer_frame(&whole.decode(&limits)?, whole, store)
     }
 
+    pub(super) fn handle_backup(
+        &mut self,
+        packet: Packet<'_>,
+        store: &mut dyn Store,
+    ) -> Result<(), CodecError> {
+        let Side::Client(client) = &mut self.side else {
+            return Ok(());
+        };
+        if let Some(handoff) = client.handle_backup(packet, &mut self.node, &mut self.state) {
+            // The view's last frames may be waiting to be drawn.
+            self.take_early_frames(true, store)?;
+            self.node
+                .handle_handoff(packet.from, handoff, &self.state.replica);
+        }
+        Ok(())
+    }
+
     fn offer_frame(
         &mut self,
         frame: &Frame<'_>,

@@ -22,12 +22,12 @@ use super::{
     dispatch::Dispatcher,
     ending::EndReason,
     event::Event,
-    objects::Types,
+    objects::{Sight, Types},
     room::RoomKeeper,
     state::{Shared, State},
 };
 use crate::{
-    ids::{LocalTime, ObjectId, Slot},
+    ids::{LocalTime, ObjectId, PlayerId, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
     net::Lanes,
     replica::{Conversions, FieldKey, Replica},
@@ -38,6 +38,9 @@ use crate::{
 pub(crate) use runner::EXIT_PATIENCE;
 pub use runner::{Runner, Start};
 pub use stats::{FieldStats, PlayerStats, Stats};
+
+/// How often a host asks its transport who is in its home.
+const NEARNESS_TICKS: u64 = 16;
 
 /// All of a session but its live structs: the part that watches and steers it.
 ///
@@ -79,6 +82,17 @@ struct Counters {
 impl Driver {
     pub(super) fn types(&self) -> &Types {
         &self.types
+    }
+
+    fn sight(&self) -> Sight<'_> {
+        Sight {
+            me: self.node.me(),
+            is_host: self.node.is_host(),
+            interest: self.side.interest(),
+            types: &self.types,
+            replica: &self.state.replica,
+            objects: &self.state.objects,
+        }
     }
 
     fn is_in_game(&self) -> bool {
@@ -188,6 +202,11 @@ impl Driver {
 
     fn seal_tick(&mut self, store: &mut dyn Store) {
         let (started, before) = (self.lanes.now(), self.state.replica.tick());
+        if before.get() % NEARNESS_TICKS == 0 && self.state.replica.session.filter().is_some() {
+            self.node
+                .links_mut()
+                .review_nearness(|player| self.lanes.transport().is_nearby(player));
+        }
         if let (Side::Host(host), mut shared) = self.lend(store)
             && shared.node.is_host()
             && host.is_tick_open()
@@ -234,6 +253,14 @@ impl Driver {
 
     pub(crate) fn handles(&self) -> &Handles {
         &self.state.objects.handles
+    }
+
+    /// On a host with views, what it has made of the game for a player.
+    pub(crate) fn projection(&self, player: PlayerId) -> Option<&Replica> {
+        match &self.side {
+            Side::Host(host) => host.sender().projection(player),
+            Side::Client(_) => None,
+        }
     }
 
     /// Whether the live value of this cell is ahead of the replica's, on its way to the host.

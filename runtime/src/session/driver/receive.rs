@@ -64,6 +64,9 @@ impl Driver {
             PayloadKind::Frame | PayloadKind::Piece | PayloadKind::Notice => {
                 self.handle_downstream(packet, store).map_err(malformed)?
             }
+            PayloadKind::BackupFrame | PayloadKind::BackupPiece => {
+                self.handle_backup(packet, store).map_err(malformed)?
+            }
             PayloadKind::Inputs => self.handle_inputs(packet)?,
             PayloadKind::Divergence => {
                 let report: Divergence = packet.decode(&limits).map_err(malformed)?;
@@ -84,6 +87,12 @@ impl Driver {
                 let ack = packet.decode(&limits).map_err(malformed)?;
                 if let Side::Host(host) = &mut self.side {
                     host.handle_ack(from, &ack, &self.node, &self.state.replica);
+                }
+            }
+            PayloadKind::BackupAck => {
+                let ack = packet.decode(&limits).map_err(malformed)?;
+                if let Side::Host(host) = &mut self.side {
+                    host.handle_backup_ack(from, &ack, &self.node, &self.state.replica);
                 }
             }
             PayloadKind::WriteAck => {
@@ -208,6 +217,13 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
     let state = &mut *shared.state;
     match event {
         ProtocolEvent::Promoted(promotion) => {
+            if let Side::Client(client) = side
+                && let Err(error) = client.restore_backup(shared)
+            {
+                return shared
+                    .state
+                    .end(shared.node, EndReason::BadState(error.to_string()));
+            }
             give_way(shared);
             let (host, client) = side.promote(promotion.term, Some(promotion.takeover), shared);
             host.take_over(client, promotion, shared);
@@ -223,7 +239,13 @@ fn handle_node_event(event: ProtocolEvent, side: &mut Side, shared: &mut Shared<
             let calls = state.last_calls.clone();
             report_dropped_play(calls, shared);
         }
-        ProtocolEvent::Stranded { is_whole } => state.events.push(Event::Stranded { is_whole }),
+        ProtocolEvent::Stranded {
+            is_whole,
+            can_play_on,
+        } => state.events.push(Event::Stranded {
+            is_whole,
+            can_play_on,
+        }),
         ProtocolEvent::Relinked => {
             state.requests.rewind(shared.node.rare_paths());
             if let Side::Client(client) = side {

@@ -21,7 +21,7 @@ use crate::{
         context::{Caller, Context},
         event::Event,
         game::Game,
-        objects::{Sight, Step},
+        objects::Step,
         start_error::StartError,
     },
     smoothing::Smooth,
@@ -258,17 +258,12 @@ impl Runner {
     /// If `T` is not registered.
     #[track_caller]
     pub fn seen<T: Smooth>(&self, object: ObjectId, live: Option<&T>) -> Option<T::Seen> {
-        let Driver {
-            types, state, node, ..
-        } = &self.driver;
-        let sight = Sight {
-            me: node.me(),
-            is_host: node.is_host(),
-            types,
-            replica: &state.replica,
-            objects: &state.objects,
-        };
-        sight.seen(object, live)
+        self.driver.sight().seen(object, live)
+    }
+
+    /// See [`Context::is_in_view`], which needs the store. This takes it that the object exists.
+    pub fn is_in_view(&self, object: ObjectId) -> bool {
+        self.driver.sight().is_in_view(self.driver.me(), object)
     }
 
     /// Whether the next tick will run another player's call. An engine that could not act on it in this

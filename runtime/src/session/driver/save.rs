@@ -20,7 +20,9 @@ impl Driver {
         let is_playing = self.is_in_game();
         let replica = &self.state.replica;
         if self.has_state() && !self.holds_own_tick() && !self.is_last_holder() {
-            if replica.has_secrets() {
+            if replica.is_view() {
+                return Err(SnapshotError::OnlyAView);
+            } else if replica.has_secrets() {
                 return Err(SnapshotError::Partial);
             } else if is_playing && replica.session.has_call_on_its_way() {
                 return Err(SnapshotError::CallOnItsWay);
@@ -52,6 +54,7 @@ impl Driver {
                     last_calls,
                     ..
                 } = &*shared.state;
+                let replica = replica.game().ok_or(SnapshotError::OnlyAView)?;
                 let time = replica.session.play_clock().game_time(replica.time());
                 if is_own {
                     take_snapshot(time, Audience::Whole, last_calls.clone(), &shared)
@@ -78,7 +81,7 @@ impl Driver {
 
     /// An heir with no host may be the only machine that still has the whole game.
     fn is_last_holder(&self) -> bool {
-        self.node.is_hostless() && !self.state.replica.lacks_secrets()
+        self.node.is_hostless() && self.state.replica.is_whole()
     }
 
     pub(super) fn host_saved(

@@ -4,6 +4,7 @@ use std::mem;
 
 use crate::{
     ids::{Term, Version},
+    interest::Interest,
     membership::Takeover,
     replica::CallId,
     session::{
@@ -27,6 +28,13 @@ impl Side {
     pub(super) fn controls(&mut self) -> Option<&mut HostControls> {
         match self {
             Self::Host(host) => Some(host.controls()),
+            Self::Client(_) => None,
+        }
+    }
+
+    pub(super) fn interest(&self) -> Option<&Interest> {
+        match self {
+            Self::Host(host) => Some(host.interest()),
             Self::Client(_) => None,
         }
     }

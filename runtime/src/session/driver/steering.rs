@@ -6,6 +6,7 @@ use super::{Driver, side::Side};
 use crate::{
     ids::{Epoch, LocalTime, PlayerId, printable},
     membership::{ControlError, Migration, Phase, Ticket, Urgency},
+    replica::Backup,
     session::ending::EndReason,
 };
 
@@ -72,6 +73,17 @@ impl Driver {
         self.state.replica.session.heirs()
     }
 
+    /// In a game with [views](crate::View), each heir's copy of the whole world. The host refreshes these figures four
+    /// times a second.
+    pub fn backups(&self) -> impl Iterator<Item = Backup> {
+        self.state
+            .replica
+            .session
+            .backups
+            .iter()
+            .map(|(_, &backup)| backup)
+    }
+
     /// The migration that is under way.
     pub fn migration(&self) -> Option<&Migration> {
         self.node.migration().current()
@@ -123,9 +135,9 @@ impl Driver {
     ///
     /// # Errors
     ///
-    /// If this player is not stranded.
+    /// If this player is not stranded, or holds only a [view](crate::View) of the world.
     pub fn play_on(&mut self) -> Result<(), ControlError> {
-        self.node.play_on()
+        self.node.play_on(&self.state.replica)
     }
 
     /// Says whether this player should host. One who should not, such as a phone on a poor link,

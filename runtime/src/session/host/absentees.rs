@@ -44,6 +44,18 @@ impl HostLoop {
             None => self.broadcast(&Hook::PlayerForgotten { player }, shared),
         }
         Roster::mark_forgotten(player, &mut shared.state.replica.session);
+        let views = &mut shared.state.replica.session.secret.views;
+        if let Some((mut view, heir)) = views
+            .remove(&player)
+            .zip(heir.filter(|it| views.get(it).is_none()))
+        {
+            let own = view
+                .circles_mut()
+                .iter_mut()
+                .filter(|it| it.around == player.into());
+            own.for_each(|circle| circle.around = heir.into());
+            views.set(heir, view);
+        }
         shared.state.events.push(Event::PlayerForgotten { player });
         let mut cx = self.context(shared);
         orphan_objects_of(player, &mut cx);

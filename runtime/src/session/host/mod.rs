@@ -1,6 +1,7 @@
 //! One term of hosting.
 
 mod absentees;
+mod backups;
 mod calls;
 mod leads;
 mod level;
@@ -13,7 +14,8 @@ mod tasks;
 use std::{mem, time::Duration};
 
 use self::{
-    leads::Leads, level::enter_level, loaded_owners::LoadedOwners, pacer::Pacer, tasks::HostTasks,
+    backups::BackupWatch, leads::Leads, level::enter_level, loaded_owners::LoadedOwners,
+    pacer::Pacer, tasks::HostTasks,
 };
 use super::{
     capture::capture_all,
@@ -25,11 +27,13 @@ use super::{
     objects::{HostControls, Types},
     saving::report_dropped_play,
     state::{Shared, State},
+    vetoes::{Occasion, survey},
 };
 use crate::{
     codec::CodecError,
     ids::{GameTime, LocalTime, PlayerId, RequestId},
     input::InputInbox,
+    interest::Interest,
     membership::{
         ANSWER_POLL, Delivery, Handoff, Messages, Node, Payload, Progress, Subscriber, Takeover,
     },
@@ -44,6 +48,7 @@ pub(super) struct HostLoop {
     inbox: Inbox,
     inputs: InputInbox,
     leads: Leads,
+    backups: BackupWatch,
     tasks: HostTasks,
     pacer: Pacer,
     /// When the last tick was begun.
@@ -77,6 +82,7 @@ impl HostLoop {
             inbox: Inbox::default(),
             inputs: InputInbox::default(),
             leads: Leads::default(),
+            backups: BackupWatch::default(),
             newcomers: Vec::new(),
             loaded_owners: LoadedOwners::new(&replica.session),
             is_lone_usurper: false,
@@ -98,6 +104,10 @@ impl HostLoop {
         &mut self.controls
     }
 
+    pub(super) fn interest(&self) -> &Interest {
+        &self.controls.interest
+    }
+
     pub(super) fn sender(&self) -> &FrameSender {
         &self.sender
     }
@@ -116,6 +126,18 @@ impl HostLoop {
         {
             self.controls.outbox.handle_settled(player, settled);
         }
+    }
+
+    pub(super) fn handle_backup_ack(
+        &mut self,
+        heir: PlayerId,
+        ack: &FrameAck,
+        node: &Node,
+        replica: &Replica,
+    ) {
+        let ours = replica.version().unwrap_or_default();
+        self.sender
+            .handle_backup_ack(heir, ack, ours, node.now().time, node.rare_paths());
     }
 
     pub(super) fn handle_divergence(&mut self, player: PlayerId, report: Divergence) {
@@ -241,6 +263,7 @@ impl HostLoop {
         };
         self.change_level(shared);
 
+        survey(Occasion::Tick, shared.code, &mut self.context(shared));
         self.review_players(progress.handoff(), shared.node, shared.state);
         self.leads
             .publish(&mut shared.state.replica.session, shared.node.now().time);
@@ -373,14 +396,21 @@ impl HostLoop {
         replica: &Replica,
     ) -> Result<Option<Messages>, CodecError> {
         let now = node.now().time;
-        let last_frame = self.sender.handle_tick(Sealed {
+        let tick = Sealed {
             replica,
             handoff,
             is_urgent: node.handover().is_some_and(|handover| handover.is_urgent()),
             now,
             settings: node.settings(),
+            is_handing_over: node.handover().is_some(),
             rare: node.rare_paths(),
-        })?;
+        };
+        let last_frame = match replica.session.filter() {
+            Some(_) => self
+                .sender
+                .handle_tick_in_views(tick, |player| self.controls.interest.in_view(player))?,
+            None => self.sender.handle_tick(tick)?,
+        };
         self.transmit(node);
         if self.pacer.take_write_acks(now, node.settings()) {
             while let Some((player, process, ack)) = self.inbox.poll_write_ack() {

@@ -115,6 +115,7 @@ impl HostLoop {
                 Hook::PlayerJoined { player }
             }
             RosterChange::Restored(player) => {
+                self.sender.forget_view(player);
                 self.leads.forget(player);
                 self.recall_calls_to(player, shared);
                 self.controls.timers.wake_all();
@@ -200,6 +201,10 @@ impl HostLoop {
             .events
             .succession_changed(replica.session.succession.get(&()), Some(&next));
         replica.session.succession.set((), next);
+        if replica.session.filter().is_some() {
+            self.backups
+                .publish(&self.sender, replica, &mut state.events, now.time);
+        }
         self.count_play(node, &mut replica.session);
     }
 

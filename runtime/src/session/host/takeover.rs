@@ -9,8 +9,14 @@ use crate::{
     membership::{Promotion, RosterChange},
     replica::LeaveReason,
     session::{
-        capture::capture, client::ClientLoop, context::Context, event::Event, hooks::Hook,
-        objects::Notify, state::Shared,
+        capture::capture,
+        client::ClientLoop,
+        context::Context,
+        event::Event,
+        hooks::Hook,
+        objects::Notify,
+        state::Shared,
+        vetoes::{Occasion, survey},
     },
 };
 
@@ -77,6 +83,9 @@ impl HostLoop {
         self.adopt_live_structs(client, promotion.takeover.secrets_lost, shared);
         self.resume_game(shared);
 
+        if shared.state.replica.session.filter().is_some() {
+            survey(Occasion::Takeover, shared.code, &mut self.context(shared));
+        }
         let previous = promotion.previous;
         shared.state.events.push(Event::BecameHost { previous });
         self.broadcast(&Hook::BecameHost { previous }, shared);

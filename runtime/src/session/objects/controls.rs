@@ -2,6 +2,7 @@
 
 use crate::{
     ids::{AssetPath, ObjectId, Term},
+    interest::Interest,
     membership::Roster,
     replica::{SessionState, TypeIndex},
     rpc::{CallOutbox, LogicCalls, Timers},
@@ -13,6 +14,7 @@ pub(crate) struct HostControls {
     pub(crate) timers: Timers,
     pub(crate) outbox: CallOutbox,
     pub(crate) logic_calls: LogicCalls,
+    pub(crate) interest: Interest,
     /// The components whose host tasks have yet to start.
     pub(crate) new_tasks: Vec<(TypeIndex, ObjectId)>,
     /// The level to enter at the end of this tick.
@@ -28,6 +30,7 @@ impl HostControls {
             timers: Timers::new(session),
             outbox: CallOutbox::new(term.host),
             logic_calls: LogicCalls::new(term),
+            interest: Interest::default(),
             new_tasks: Vec::new(),
             next_level: None,
             has_changed_level: false,

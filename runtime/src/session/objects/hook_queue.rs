@@ -1,7 +1,8 @@
 //! The hooks that wait to run, and the loans that they wait for.
 
 use std::{
-    any::Any,
+    any::{Any, TypeId},
+    cell::Cell,
     collections::{BTreeSet, VecDeque},
     mem,
 };
@@ -28,6 +29,7 @@ pub(crate) enum HookKind {
     Despawn,
     HostChanged,
     LostHost,
+    Veto,
 }
 
 /// A hook that waits until nothing is lent, so that it can reach everything.
@@ -88,6 +90,9 @@ pub(crate) struct HookQueue {
     /// By type, a bit for each hook that it may override. A default body reports itself when it
     /// first runs, and is never called again.
     overridden: Vec<u16>,
+    /// The type whose default veto has just run. That has no `&mut` by which to clear its bit.
+    default_veto: Cell<Option<TypeId>>,
+    own_vetoes: BTreeSet<TypeIndex>,
 }
 
 impl HookQueue {
@@ -101,6 +106,8 @@ impl HookQueue {
             loans: Vec::new(),
             is_held: false,
             overridden: types.iter().map(bits).collect(),
+            default_veto: Cell::new(None),
+            own_vetoes: BTreeSet::new(),
         }
     }
 
@@ -111,6 +118,23 @@ impl HookQueue {
 
     pub(super) fn mark_absent(&mut self, ty: TypeIndex, kind: HookKind) {
         self.overridden[ty.index()] &= !(1 << kind as u16);
+    }
+
+    pub(crate) fn note_default_veto(&self, id: TypeId) {
+        self.default_veto.set(Some(id));
+    }
+
+    pub(crate) fn has_own_veto(&self, ty: TypeIndex) -> bool {
+        self.own_vetoes.contains(&ty)
+    }
+
+    /// Call it once a type's veto has first been asked.
+    pub(crate) fn settle_veto(&mut self, ty: TypeIndex, id: TypeId) {
+        if self.default_veto.take() == Some(id) {
+            self.mark_absent(ty, HookKind::Veto);
+        } else {
+            self.own_vetoes.insert(ty);
+        }
     }
 
     /// Returns its place in the queue.

@@ -1,6 +1,6 @@
 //! Visits to levels, and the host's word on which of their objects exist.
 
-use std::any::Any;
+use std::{any::Any, collections::BTreeSet};
 
 use super::world::{Objects, World};
 use crate::{
@@ -14,6 +14,14 @@ impl World<'_> {
         self.remove_placed();
         self.end_visit();
         self.replica.session.take_level(&path);
+        let session = &mut self.replica.session;
+        if session.secret.groups.len() > 0 {
+            let stored = BTreeSet::from_iter(session.stored_objects());
+            session
+                .secret
+                .groups
+                .retain(|object, _| !object.is_placed() || stored.contains(object));
+        }
         let visit = self.replica.make_id();
         self.replica
             .session
@@ -171,6 +179,8 @@ impl World<'_> {
     fn is_ruled_out(&self, ty: TypeIndex, object: ObjectId) -> bool {
         self.is_destroyed(object)
             || !self.is_host() && self.replica.has_object(object)
+// In a view, one that has no row may only be out of sight.
+|| self.replica.is_view()
             || self.was_taken_off(ty, object)
     }
 
@@ -186,11 +196,13 @@ impl World<'_> {
                 self.remove_object(object);
             }
         }
-        if edits.destroyed.is_empty() {
+        if edits.destroyed.is_empty() && !self.replica.is_view() {
             return;
         }
         for (ty, object) in self.objects.placed.early() {
-            if self.replica.table(ty).slot(object).is_none() && self.was_taken_off(ty, object) {
+            if self.replica.table(ty).slot(object).is_none()
+                && (self.replica.is_view() || self.was_taken_off(ty, object))
+            {
                 self.remove(object, [ty]);
             }
         }

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     ids::{ObjectId, PlayerId, Slot},
+    interest::Interest,
     membership::Settings,
     replica::{Audience, FieldKey, Replica, TypeIndex},
     schema::FieldAccess,
@@ -27,6 +28,8 @@ pub(crate) fn rewind_reach(settings: &Settings) -> Duration {
 pub(crate) struct Sight<'a> {
     pub(crate) me: PlayerId,
     pub(crate) is_host: bool,
+    /// A host's.
+    pub(crate) interest: Option<&'a Interest>,
     pub(crate) types: &'a Types,
     pub(crate) replica: &'a Replica,
     pub(crate) objects: &'a Objects,
@@ -51,6 +54,19 @@ fn stepper(
 }
 
 impl Sight<'_> {
+    /// Whether a player's view holds an object that is on this machine. Only a host can tell of other players.
+    pub(crate) fn is_in_view(&self, player: PlayerId, object: ObjectId) -> bool {
+        let session = &self.replica.session;
+        self.interest
+            .filter(|_| session.filter().is_some())
+            .is_none_or(|interest| {
+                interest.sees(player, object)
+                    || object.is_local()
+                    || object.is_always_seen()
+                    || session.owner(object) == Some(player)
+            })
+    }
+
     /// Whether this host has teleported an object in the tick that it has yet to record.
     fn is_jumping(&self, object: ObjectId) -> bool {
         self.is_host
@@ -65,6 +81,9 @@ impl Sight<'_> {
             ..
         } = self.objects;
         let ty = self.types.index_of::<T>();
+        if predictions.step.is_none() && !self.is_in_view(self.me, object) {
+            return None;
+        }
         let row = (ty, object, self.replica.table(ty).slot(object));
         // In a step, all is seen as its player saw it.
         let (viewer, own, rest) = match &predictions.step {
@@ -113,6 +132,7 @@ impl World<'_> {
         Sight {
             me: self.me,
             is_host: self.controls.is_some(),
+            interest: self.controls.as_deref().map(|it| &it.interest),
             types: self.types,
             replica: self.replica,
             objects: self.objects,

@@ -2,6 +2,8 @@
 
 use std::any::{Any, TypeId};
 
+use foldhash::HashSet;
+
 use super::{
     controls::HostControls,
     hook_queue::{HookKind, HookQueue, PendingHook},
@@ -31,6 +33,8 @@ pub(crate) struct Objects {
     pub(crate) borrows: Option<Vec<(TypeIndex, ObjectId)>>,
     /// While it is set, the objects that have gone but keep their handles.
     pub(crate) still_bound: Option<Vec<ObjectId>>,
+    /// On a client, the objects that its last tick took out of view.
+    pub(crate) left_view: HashSet<ObjectId>,
     locals_made: u64,
 }
 
@@ -44,6 +48,7 @@ impl Objects {
             predictions: Predictions::default(),
             borrows: None,
             still_bound: None,
+            left_view: HashSet::default(),
             locals_made: 0,
         }
     }
@@ -351,7 +356,12 @@ impl World<'_> {
     pub(crate) fn emit_despawned(&mut self, ty: TypeIndex, object: ObjectId) {
         if self.store.wants_spawn_events() {
             let component = self.types.get(ty).name.clone();
-            self.events.push(Event::Despawned { object, component });
+            let has_left_view = self.objects.left_view.contains(&object);
+            self.events.push(Event::Despawned {
+                object,
+                component,
+                has_left_view,
+            });
         }
     }
 

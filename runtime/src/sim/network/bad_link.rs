@@ -200,6 +200,10 @@ impl Transport for Worsened {
         self.inner.path(peer)
     }
 
+    fn is_nearby(&self, peer: PlayerId) -> bool {
+        self.inner.is_nearby(peer)
+    }
+
     fn describe_dial(&self, peer: &Contact) -> Option<String> {
         self.inner.describe_dial(peer)
     }

@@ -158,6 +158,10 @@ impl Conditions {
         })
     }
 
+    pub(super) fn is_local(&self) -> bool {
+        self.latency < Duration::from_millis(2)
+    }
+
     pub(super) fn loses(&self, rng: &mut Rng) -> bool {
         happens(self.loss, rng)
     }

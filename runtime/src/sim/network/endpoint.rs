@@ -77,6 +77,12 @@ impl Transport for Endpoint {
         }
     }
 
+    /// Players are taken to share a home if the latency between them is under 2 ms.
+    fn is_nearby(&self, peer: PlayerId) -> bool {
+        let me = self.player();
+        self.wires.lock().paths.conditions(me, peer).is_local()
+    }
+
     fn now(&self) -> Duration {
         let wires = self.wires.lock();
         wires[self.address].clock.read(wires.now)

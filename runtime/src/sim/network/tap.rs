@@ -14,7 +14,8 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Tap {
     packets: Vec<Packet>,
-    assemblers: BTreeMap<PlayerId, Assembler>,
+    /// By sender, and by whether they are of backups.
+    assemblers: BTreeMap<(PlayerId, bool), Assembler>,
     slices: BTreeMap<EndId, Inflow>,
 }
 
@@ -61,12 +62,14 @@ impl Tap {
         };
         let payload = membership::Packet::parse(from, ProcessId::SAVED, bytes)?;
         match payload.kind {
-            PayloadKind::Frame => Some((payload.decode::<Frame<'_>>(&limits).ok()?.tick, None)),
-            PayloadKind::Piece => {
+            PayloadKind::Frame | PayloadKind::BackupFrame => {
+                Some((payload.decode::<Frame<'_>>(&limits).ok()?.tick, None))
+            }
+            PayloadKind::Piece | PayloadKind::BackupPiece => {
                 let piece: Piece<'_> = payload.decode(&limits).ok()?;
                 let whole = self
                     .assemblers
-                    .entry(from)
+                    .entry((from, payload.kind == PayloadKind::BackupPiece))
                     .or_default()
                     .handle_piece(&piece, &limits);
                 Some((piece.tick()?, whole.ok().flatten()))

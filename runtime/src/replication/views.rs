@@ -1,0 +1,79 @@
+//! The frames of a game with views, which come to each player from its own projection.
+
+use std::mem;
+
+use crate::{
+    ids::{PlayerId, Tick},
+    replica::{InView, Projection, Replica},
+};
+
+/// Frames are made smaller if they would otherwise come less often than one in this many ticks.
+const WANTED_GAP: usize = 2;
+/// A frame with less work than this is mostly header, so it gains little from being smaller.
+const LEAST_QUOTA: usize = 32;
+/// However short the link, frames stay large enough to get through all that waits in this many ticks.
+const LONGEST_ROUND: usize = 10;
+/// Unless that takes more than this, as for a view of the whole world. One's own pawn would then wait too.
+const MOST_OWED: usize = 512;
+
+pub(super) struct ViewFeed {
+    projection: Projection,
+    /// How much work the next frame may hold. `None` while the link takes it all.
+    quota: Option<usize>,
+    /// What the last frame held, and the ticks since then in which the link had no room for one.
+    last_work: usize,
+    skipped: usize,
+    wanted: usize,
+}
+
+impl ViewFeed {
+    pub(super) fn new(player: PlayerId, game: &Replica) -> Self {
+        Self {
+            projection: Projection::new(player, game),
+            quota: None,
+            last_work: 0,
+            skipped: 0,
+            wanted: 0,
+        }
+    }
+
+    pub(super) fn projection(&self) -> &Projection {
+        &self.projection
+    }
+
+    /// Call it for each tick, and say whether the player will be sent a frame of it.
+    pub(super) fn handle_tick(
+        &mut self,
+        game: &Replica,
+        in_view: &InView,
+        takes_frame: bool,
+        acknowledged: Option<Tick>,
+    ) {
+        if !takes_frame {
+            self.skipped += 1;
+            self.projection
+                .follow(game, in_view, self.quota.map(|_| 0), acknowledged);
+            return;
+        }
+        self.review_quota();
+        let work = self
+            .projection
+            .follow(game, in_view, self.quota, acknowledged);
+        (self.last_work, self.wanted) = (work.done, work.wanted);
+    }
+
+    fn review_quota(&mut self) {
+        let gap = mem::take(&mut self.skipped) + 1;
+        let least = (self.wanted * gap / LONGEST_ROUND).clamp(LEAST_QUOTA, MOST_OWED);
+        self.quota = match self.quota {
+            // By half at most, since the gap may be an outage.
+            _ if gap > WANTED_GAP && self.last_work > 0 => Some(
+                (self.last_work * WANTED_GAP / gap)
+                    .max(self.last_work / 2)
+                    .max(least),
+            ),
+            Some(quota) if gap == 1 => Some(quota + quota / 8).filter(|&more| more < self.wanted),
+            quota => quota.map(|quota| quota.max(least)),
+        };
+    }
+}
