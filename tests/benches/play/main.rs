@@ -1,7 +1,8 @@
 //! How a game plays on bad links, on the simulator's clock. See docs/performance.md.
 //!
-//! `cargo bench --bench play [-- PLOT.svg]` prints each figure, and fails if one is over its limit.
+//! `cargo bench --bench play [-- PART.. PLOT.svg]` prints each figure, and fails if one is over its limit.
 
+mod crowd;
 mod feel;
 mod figures;
 #[path = "../../../examples/arena/game/mod.rs"]
@@ -26,6 +27,18 @@ use torchpass::{
 /// Cargo runs a benchmark in its package's folder.
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
+type Part = fn(&mut Figures);
+
+const PARTS: [(&str, Part); 7] = [
+    ("shooter", feel::shooter),
+    ("loss", loss),
+    ("sizes", sizes),
+    ("homes", homes),
+    ("arena", arena),
+    ("repair", repair),
+    ("crowd", crowd::crowd),
+];
+
 fn pooled(run: impl Fn(u64) -> Observed) -> Observed {
     SEEDS.into_iter().map(run).collect()
 }
@@ -35,18 +48,28 @@ fn worst(figure: impl Fn(u64) -> f64) -> f64 {
 }
 
 fn main() -> ExitCode {
-    let (bench, plot): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|arg| arg == "--bench");
+    let (bench, words): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|arg| arg == "--bench");
     // `cargo test --all-targets` runs benchmarks too, without that flag.
     if bench.is_empty() {
         return ExitCode::SUCCESS;
     }
     let mut figures = Figures::default();
-    feel::shooter(&mut figures);
-    loss(&mut figures);
-    sizes(&mut figures);
-    homes(&mut figures);
-    arena(&mut figures);
-    repair(&mut figures);
+    let (plot, chosen): (Vec<_>, Vec<_>) = words.into_iter().partition(|it| it.ends_with(".svg"));
+    if let Some(unknown) = chosen
+        .iter()
+        .find(|&it| PARTS.iter().all(|(name, _)| name != it))
+    {
+        eprintln!(
+            "play: `{unknown}` is none of {:?}",
+            PARTS.map(|(name, _)| name)
+        );
+        return ExitCode::FAILURE;
+    }
+    for (name, part) in PARTS {
+        if chosen.is_empty() || chosen.iter().any(|it| it == name) {
+            part(&mut figures);
+        }
+    }
     if let Some(path) = plot.first()
         && let Err(error) = fs::write(Path::new(REPOSITORY).join(path), plot::svg(&ages_by_loss()))
     {

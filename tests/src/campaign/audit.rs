@@ -4,8 +4,9 @@ use torchpass::{Phase, RequestError, prelude::*};
 
 use super::{
     ensure,
-    game::{Bank, Meadow, Purse, Vase},
+    game::{Bank, Meadow, Purse, Vase, has_views},
     journal::{self, Deed, Errand, Journal, Process, Step},
+    sightings,
     view::{Holds, View, check_secrets},
 };
 
@@ -52,6 +53,7 @@ pub(super) fn record_tick(cx: &Context) -> bool {
         is_stocked,
         "{me:.8} hosts a vase that was not stocked once"
     );
+    sightings::record_tick(bank.reign, cx);
     let view = View::of(bank, cx);
     journal::with(|journal| {
         if let Some((to, serial)) = journal.process(me).transferred.take() {
@@ -117,6 +119,11 @@ fn check_tick(bank: &Bank, cx: &Context) {
 pub(super) fn check_takeover(bank: &Bank, cx: &Context, lost_secrets: bool) {
     let (me, tick) = (cx.me(), cx.tick().get());
     let shown = journal::with(|journal| journal.process(me).shown);
+    if has_views() {
+        // A backup may be older than the view that was shown.
+        journal::with(|journal| journal.process(me).shown = None);
+        sightings::check_whole(&sightings::wolves(cx), bank.reign, tick);
+    }
     check_tick(bank, cx);
     check_secrets(
         bank,
@@ -165,7 +172,10 @@ pub(super) fn check_update(session: &mut Session, events: &[Event], now: Duratio
             .for_each(|event| check_event(journal, me, event, now));
         check_steps(journal.process(me), events)
     });
-    let is_listed = session.heirs().contains(&me);
+    let has_backup = session
+        .backups()
+        .all(|it| it.heir != me || it.age.is_some());
+    let is_listed = session.heirs().contains(&me) && has_backup;
     if session.phase() == Phase::Ended {
         return;
     }
@@ -180,6 +190,9 @@ pub(super) fn check_update(session: &mut Session, events: &[Event], now: Duratio
             || !cx.is_host()
         {
             check_tick(bank, &cx);
+        }
+        if !cx.is_host() {
+            sightings::check_view(&cx);
         }
         check_secrets(
             bank,
@@ -228,6 +241,7 @@ pub(super) fn check_update(session: &mut Session, events: &[Event], now: Duratio
 
 fn check_event(journal: &mut Journal, me: PlayerId, event: &Event, now: Duration) {
     let (is_gentle, was_put_out) = (journal.is_gentle, journal.put_out.contains(&me));
+    let has_views = journal.pack.is_some();
     let process = journal.process(me);
     match event {
         Event::RequestFailed { request, error, .. } => {
@@ -269,10 +283,12 @@ fn check_event(journal: &mut Journal, me: PlayerId, event: &Event, now: Duration
             ensure!(1, !is_gentle, "{me:.8} was stranded, though nobody crashed");
             ensure!(
                 8,
-                *is_whole == process.was_heir,
+                // One who is no heir may have kept a backup until an heir has one.
+                *is_whole == process.was_heir || *is_whole && has_views,
                 "{me:.8} was told wrongly whether it is whole"
             );
             process.stranded_at.get_or_insert(now);
+            process.is_whole = *is_whole;
         }
         Event::Ticked { .. } => (process.stranded_at, process.plays_on) = (None, false),
         Event::CallIgnored { call, why, .. } => panic!("`{call}` was ignored on {me:.8}: {why}"),

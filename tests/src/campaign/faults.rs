@@ -157,7 +157,7 @@ impl Director {
                 self.rng.shuffle(&mut awake);
                 awake
                     .into_iter()
-                    .find_map(|player| players::play_on(cluster.session(player)))?;
+                    .find_map(|player| players::play_on(cluster.session(player)).ok())?;
             }
             Fault::HandOver => {
                 let to = self.rng.bool().then_some(other);

@@ -4,13 +4,19 @@ use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
     fmt,
+    rc::Rc,
     time::Duration,
 };
 
 use fastrand::Rng;
 use torchpass::{Context, GameTime, ObjectId, PlayerId, RequestId};
 
-use super::{game::Ride, plan::Bulk, view::View};
+use super::{
+    game::Ride,
+    plan::{Bulk, Pack},
+    sightings::Sightings,
+    view::View,
+};
 
 thread_local! {
     // Hooks are given nothing but their value and the context, so they find the journal here.
@@ -36,6 +42,12 @@ pub(super) struct Journal {
     pub(super) travels: bool,
     pub(super) has_riders: bool,
     pub(super) bulk: Bulk,
+    /// In a game with views.
+    pub(super) pack: Option<Pack>,
+    /// By reign and tick.
+    pub(super) sightings: BTreeMap<(usize, u64), Rc<Sightings>>,
+    /// How many secrets there were when each wolf was last in each player's view.
+    pub(super) last_sighted: BTreeMap<(ObjectId, PlayerId), usize>,
     pub(super) has_rejoin_window: bool,
     /// While a save is loaded to be looked at, and once no more ticks are recorded.
     pub(super) is_closed: bool,
@@ -162,8 +174,10 @@ pub(super) struct Process {
     pub(super) reign: Option<usize>,
     /// The last reign and tick that it showed.
     pub(super) shown: Option<(usize, u64)>,
-    /// It hosted that tick or was one of its heirs.
+    /// It hosted that tick or was one of its heirs, and with views was known to have a backup.
     pub(super) was_heir: bool,
+    /// What it was told when it was last stranded.
+    pub(super) is_whole: bool,
     /// As of that tick.
     pub(super) secret_losses: u32,
     /// It has made a tick in this update.
@@ -247,6 +261,12 @@ impl Journal {
             (at, end) = (later.parent, end.min(later.first_tick));
         }
         at.is_some() && tick < end
+    }
+
+    /// The forest in the tick before this one, whoever made that.
+    pub(super) fn sightings_before(&self, reign: usize, tick: u64) -> Option<Rc<Sightings>> {
+        let mut reigns = std::iter::successors(Some(reign), |&it| self.reigns[it].parent);
+        reigns.find_map(|reign| self.sightings.get(&(reign, tick - 1)).cloned())
     }
 
     pub(super) fn process(&mut self, player: PlayerId) -> &mut Process {

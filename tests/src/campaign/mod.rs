@@ -13,6 +13,7 @@ mod players;
 mod recovery;
 mod saves;
 mod secrets;
+mod sightings;
 mod tally;
 mod trial;
 mod view;

@@ -38,6 +38,23 @@ impl Bulk {
     }
 }
 
+/// The wolves of a game with views.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pack {
+    pub(super) wolves: usize,
+    /// Until then, everyone is sent everything.
+    pub(super) first_tick: u64,
+}
+
+impl Pack {
+    pub(super) fn draw(rng: &mut Rng) -> Self {
+        Self {
+            wolves: pick(rng, &[4, 4, 12, 12, 12, 12, 12, 90]),
+            first_tick: if chance(rng, 0.3) { rng.u64(..60) } else { 0 },
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
     pub(super) bulk: Bulk,

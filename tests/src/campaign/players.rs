@@ -1,6 +1,6 @@
 //! What each player's game loop does between updates.
 
-use torchpass::{Phase, prelude::*};
+use torchpass::{ControlError, Phase, prelude::*};
 
 use super::{
     game::{BEAT, Bank, Meadow, Purse, Rider, Saddlebag, Tag, has_riders, load_level},
@@ -162,8 +162,8 @@ impl Director {
 }
 
 /// Has a stranded player stop waiting.
-pub(super) fn play_on(session: &mut Session) -> Option<()> {
-    session.play_on().ok()?;
+pub(super) fn play_on(session: &mut Session) -> Result<(), ControlError> {
+    session.play_on()?;
     journal::with(|journal| journal.process(session.me()).plays_on = true);
-    Some(())
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! After the storm: the game must come back together, go on, and account for every request.
 
-use torchpass::{MigrationReason, Phase, prelude::*};
+use torchpass::{ControlError, MigrationReason, Phase, prelude::*};
 
 use super::{
     accounts::{Accounts, Calls},
@@ -8,7 +8,7 @@ use super::{
     game::{Bank, Rider, has_riders},
     journal::{self, Errand},
     plan::{Plan, chance},
-    players,
+    players, sightings,
     trial::Trial,
 };
 
@@ -129,8 +129,11 @@ impl Trial {
     /// With no host, all wait if none holds the whole game, or one does and is alone. Their games must decide.
     fn play_on_if_all_must_wait(&mut self) -> bool {
         let players = self.cluster.players();
-        let is_whole =
-            |&player: &PlayerId| journal::with(|journal| journal.process(player).was_heir);
+        let is_whole = |&player: &PlayerId| {
+            journal::with(|journal| {
+                journal.process(player).was_heir || journal.process(player).is_whole
+            })
+        };
         let mut seated = players.clone();
         seated.retain(|&player| self.cluster.session(player).phase() != Phase::Joining);
         let why = match seated[..] {
@@ -140,9 +143,23 @@ impl Trial {
             _ => return false,
         };
         journal::with(|journal| journal.count(why));
-        seated
-            .into_iter()
-            .any(|player| players::play_on(self.cluster.session(player)).is_some())
+        let refusals = Vec::from_iter(
+            seated
+                .iter()
+                .map_while(|&player| players::play_on(self.cluster.session(player)).err()),
+        );
+        if refusals.len() < seated.len() {
+            return true;
+        }
+        let is_world_lost =
+            !seated.iter().any(is_whole) && refusals.contains(&ControlError::OnlyAView);
+        if is_world_lost {
+            journal::with(|journal| journal.count("removed: players who had only their views"));
+            players
+                .into_iter()
+                .for_each(|player| self.director.crash(&mut self.cluster, player));
+        }
+        is_world_lost
     }
 
     fn is_settled(&mut self) -> Result<(), String> {
@@ -274,6 +291,15 @@ impl Trial {
                 return Err("promise 5: a local task has stopped".to_owned());
             }
             Ok(())
+        })?;
+        self.wait(TO_PROGRESS, |trial| {
+            let lacking = players.iter().find(|&&player| {
+                !trial.cluster.session(player).is_host()
+                    && !sightings::check_view(&trial.cluster.cx(player))
+            });
+            lacking.map_or(Ok(()), |player| {
+                Err(format!("promise 11: {player:.8} lacks some of its view"))
+            })
         })?;
         // A call to an owner who has died is reported only once that seat has run out.
         self.wait(TO_SETTLE, |trial| trial.account_for_all(Calls::All))

@@ -4,8 +4,9 @@ use torchpass::{Snapshot, SnapshotError, prelude::*, sim::Cluster};
 
 use super::{
     ensure,
-    game::{Bank, game},
+    game::{Bank, Forest, game, has_views},
     journal,
+    sightings::{self, Wolves},
     view::{Holds, View, check_secrets},
 };
 
@@ -21,14 +22,17 @@ pub(super) fn check_save(session: &mut Session) -> Option<()> {
                 .expect("a client can save in part");
             (partial, Holds::None)
         }
+        Err(SnapshotError::OnlyAView) if !session.is_host() && has_views() => {
+            (session.capture_partial().ok()?, Holds::None)
+        }
         Err(error) => panic!("promise 2: {me:.8} cannot save: {error}"),
     };
     let cx = session.cx()?;
     // A host saves its open tick, with all that it has done since the last.
     let expected = if cx.is_host() {
-        View::of(Bank::of(&cx), &cx)
+        Expected::Open(View::of(Bank::of(&cx), &cx), sightings::wolves(&cx))
     } else {
-        last_tick(&cx)
+        Expected::last_tick(&cx)
     };
     check_load(&snapshot, expected, holds);
     Some(())
@@ -36,19 +40,54 @@ pub(super) fn check_save(session: &mut Session) -> Option<()> {
 
 /// Checks what a host that lost a merge is handed.
 pub(super) fn check_dropped_play(snapshot: &Snapshot, cx: &Context) {
-    check_load(snapshot, last_tick(cx), Holds::All);
+    check_load(snapshot, Expected::last_tick(cx), Holds::All);
 }
 
-fn last_tick(cx: &Context) -> View {
-    let made = journal::with(|journal| {
-        journal.reigns[Bank::of(cx).reign]
-            .tick(cx.tick().get())
-            .cloned()
-    });
-    made.expect("what a machine shows has been checked")
+/// What a save must load to.
+enum Expected {
+    Open(View, Wolves),
+    /// By reign and number.
+    Tick(usize, u64),
+    /// Any tick, since it may be of a backup.
+    AnyTick,
 }
 
-fn check_load(snapshot: &Snapshot, expected: View, holds: Holds) {
+impl Expected {
+    fn last_tick(cx: &Context) -> Self {
+        if has_views() {
+            Self::AnyTick
+        } else {
+            Self::Tick(Bank::of(cx).reign, cx.tick().get())
+        }
+    }
+
+    /// Returns what the rest of the game that has been loaded must be.
+    fn check_forest(self, loaded: &Context) -> View {
+        let (reign, tick) = match self {
+            Self::Open(view, wolves) => {
+                ensure!(
+                    11,
+                    sightings::wolves(loaded) == wolves,
+                    "a host's save lacks some of the forest"
+                );
+                return view;
+            }
+            Self::Tick(reign, tick) => (reign, tick),
+            Self::AnyTick => (
+                Bank::of(loaded).reign,
+                loaded
+                    .get(Ref::<Forest>::system())
+                    .expect("systems stay")
+                    .tick,
+            ),
+        };
+        sightings::check_whole(&sightings::wolves(loaded), reign, tick);
+        let made = journal::with(|journal| journal.reigns[reign].tick(tick).cloned());
+        made.expect("promise 2: a save is of a tick that a host made")
+    }
+}
+
+fn check_load(snapshot: &Snapshot, expected: Expected, holds: Holds) {
     journal::with(|journal| journal.is_closed = true);
     let mut cluster = Cluster::new(u64::MAX, game);
     let loaded = cluster.launch(Config::default(), |config| {
@@ -59,6 +98,7 @@ fn check_load(snapshot: &Snapshot, expected: View, holds: Holds) {
     cx.despawn(reader);
 
     let bank = Bank::of(cx);
+    let expected = expected.check_forest(cx);
     if let Err(difference) = View::of(bank, cx).saved().shows(&expected.saved(), reader) {
         panic!("promise 2: a save loads to no tick: {difference}");
     }

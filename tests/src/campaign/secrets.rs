@@ -2,7 +2,7 @@
 
 use torchpass::{PlayerId, sim::Packet};
 
-use super::{ensure, journal::Journal};
+use super::{ensure, journal::Journal, sightings};
 
 const MARK: &str = "#SECRET";
 const DIGITS: usize = 10;
@@ -37,6 +37,10 @@ pub(super) fn check_packet(journal: &mut Journal, packet: &Packet, to: PlayerId)
             panic!("promise 8: {from:.8} sent a secret, in no tick that it made");
         };
         let holder = journal.secret_holders[serial as usize];
+        if sightings::has_sighted(journal, to, holder, serial) {
+            journal.count("seen: wolves on the wire");
+            continue;
+        }
         let is_own = view
             .rows
             .iter()

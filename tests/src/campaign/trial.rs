@@ -15,14 +15,14 @@ use super::{
     faults::Fault,
     game::{Rider, game, has_riders},
     journal,
-    plan::{Plan, chance, millis, pick},
+    plan::{Pack, Plan, chance, millis, pick},
     players, saves, secrets,
 };
 
 use crate::platform::Platform;
 
 /// What the checks must have had the chance to see, in a long run.
-const SIGHTS: [&str; 8] = [
+const SIGHTS: [&str; 11] = [
     "seen: absences",
     "seen: absences of every guest",
     "seen: deeds accounted for",
@@ -31,6 +31,9 @@ const SIGHTS: [&str; 8] = [
     "seen: throws in their own step",
     "seen: transfers",
     "seen: unreliable calls",
+    "seen: wolves dying in a view",
+    "seen: wolves leaving a view",
+    "seen: wolves on the wire",
 ];
 
 pub(super) struct Trial {
@@ -65,6 +68,7 @@ impl Trial {
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
             journal.bulk = plan.bulk;
+            journal.pack = (seed % 3 == 1).then(|| Pack::draw(&mut rng));
             journal.has_riders = seed % 2 == 1;
             (journal.travels, journal.has_rejoin_window) =
                 (plan.travels, plan.rejoin_window.is_some());

@@ -2,7 +2,7 @@
 
 use torchpass::prelude::*;
 
-use super::{COINS, bank::Bank, deal, is_off_the_record, purse::Purse};
+use super::{COINS, bank::Bank, deal, forest::Forest, is_off_the_record, purse::Purse};
 use crate::campaign::{
     audit, ensure,
     journal::{self, Reign, Step},
@@ -213,6 +213,7 @@ impl Bank {
             journal.process(cx.me()).transferred = Some((to, serial));
         });
         self.strike_off(from);
+        Forest::transfer(cx, from, to);
         cx.transfer_player(from, to);
     }
 }

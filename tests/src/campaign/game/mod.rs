@@ -1,6 +1,7 @@
 //! A game with one of everything that must survive. Its hooks report to the journal.
 
 mod bank;
+mod forest;
 mod hooks;
 mod meadow;
 mod purse;
@@ -12,6 +13,7 @@ mod vase;
 use torchpass::prelude::*;
 
 pub(super) use bank::Bank;
+pub(super) use forest::{Forest, Outlook, Scout, Wolf};
 pub(super) use meadow::{Meadow, Saddlebag};
 pub(super) use purse::{Purse, Tag};
 pub(super) use rider::{Ride, Rider};
@@ -32,6 +34,13 @@ pub(super) fn game() -> Game {
         .component::<Tag>()
         .component::<spark::Spark>()
         .component::<Vase>();
+    let game = if has_views() {
+        game.system::<Forest>()
+            .player::<Scout>()
+            .component::<Wolf>()
+    } else {
+        game
+    };
     if has_riders() {
         game.system::<rider::Stable>()
             .player::<Rider>()
@@ -43,6 +52,10 @@ pub(super) fn game() -> Game {
 
 pub(super) fn has_riders() -> bool {
     journal::with(|journal| journal.has_riders)
+}
+
+pub(super) fn has_views() -> bool {
+    journal::with(|journal| journal.pack.is_some())
 }
 
 /// A new secret for `holder`, with its serial.

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use torchpass::prelude::*;
 
-use super::{bank::Bank, deal};
-use crate::campaign::{ensure, plan::pick};
+use super::{bank::Bank, deal, forest::Wolf};
+use crate::campaign::{ensure, journal, plan::pick};
 
 const LEVELS: [&str; 2] = ["farm", "mine"];
 const VASES: [&str; 3] = ["blue", "green", "red"];
@@ -57,6 +57,9 @@ pub(crate) fn level_number(cx: &Context) -> Option<usize> {
 pub(crate) fn load_level(cx: &mut Context) {
     for name in VASES {
         cx.place(name, Vase::default());
+    }
+    if journal::with(|journal| journal.pack.is_some_and(|it| it.first_tick == 0)) {
+        cx.place("alpha", Wolf::default());
     }
 }
 
