@@ -51,6 +51,9 @@ mod testing {}
 #[doc = include_str!("../../docs/action-games.md")]
 mod action_games {}
 
+#[doc = include_str!("../../docs/views.md")]
+mod views {}
+
 #[doc = include_str!("../../docs/transports.md")]
 mod transports {}
 

@@ -1,6 +1,7 @@
 //! Short stories on the simulated cluster. Most run twice: the host leaves, and the host crashes.
 
 mod absence;
+mod backups;
 mod calls;
 mod changing_host;
 mod chosen;
@@ -35,3 +36,5 @@ mod timers;
 mod town;
 mod travel;
 mod uploads;
+mod views;
+mod wilds;
