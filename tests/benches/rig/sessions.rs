@@ -3,13 +3,13 @@
 use torchpass::prelude::*;
 
 use super::{
-    Changes, Churn, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, advance, index_of,
+    Changes, Churn, Migrating, Party, PlainUnit, TICK, TICKS_PER_SECOND, UNSEEN, advance, index_of,
     wire::Wire,
 };
 
 #[derive(Migratable, Default, Clone)]
 pub struct Unit {
-    #[sync]
+    #[sync(location)]
     pub pos: [f32; 3],
     #[sync]
     pub vel: [f32; 3],
@@ -85,6 +85,7 @@ pub struct Sessions {
     pub clients: Vec<Session>,
     pub units: Vec<Ref<Unit>>,
     pub wire: Wire,
+    game: fn() -> Game,
 }
 
 impl Sessions {
@@ -93,6 +94,11 @@ impl Sessions {
     }
 
     pub fn with(config: Config) -> Self {
+        Self::playing(game, config)
+    }
+
+    /// For a game that adds to the workload's. `config` is the host's alone.
+    pub fn playing(game: fn() -> Game, config: Config) -> Self {
         let mut wire = Wire::default();
         let host = Session::host(game(), config.transport(wire.plug()).seed(0));
         let mut host = host.expect("the settings are valid");
@@ -103,6 +109,7 @@ impl Sessions {
             clients: Vec::new(),
             units: Vec::new(),
             wire,
+            game,
         }
     }
 
@@ -136,7 +143,7 @@ impl Party for Sessions {
     fn add_client(&mut self) {
         let ticket = self.host.ticket().expect("a host has a ticket");
         let client = Session::join(
-            game(),
+            (self.game)(),
             &ticket,
             config().transport(self.wire.plug()).seed(0),
         );
@@ -175,7 +182,10 @@ impl Party for Sessions {
     fn units(&mut self, client: Option<usize>) -> Vec<PlainUnit> {
         let session = client.map_or(&mut self.host, |client| &mut self.clients[client]);
         let cx = session.cx().expect("every machine is in the game");
-        let place = |target| index_of(&cx.get::<Unit>(target).expect("no unit dies").name);
+        let place = |target| {
+            cx.get::<Unit>(target)
+                .map_or(UNSEEN, |it| index_of(&it.name))
+        };
         let units = cx.iter::<Unit>().map(|(_, unit)| PlainUnit {
             pos: unit.pos,
             vel: unit.vel,

@@ -7,6 +7,11 @@ use fastrand::Rng;
 pub const TICKS_PER_SECOND: u32 = 60;
 pub const TICK: Duration = Duration::from_nanos(1_000_000_000u64.div_ceil(TICKS_PER_SECOND as u64));
 
+/// Units start within this of the origin, on each axis.
+pub const EXTENT: f64 = 500.0;
+/// Stands for the index of a target that a machine does not hold.
+pub const UNSEEN: usize = usize::MAX;
+
 /// A unit as no library sees it. `target` is an index into the world.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlainUnit {
@@ -51,7 +56,7 @@ impl Workload {
         let mut rng = Rng::with_seed(seed);
         let units = (0..size)
             .map(|index| PlainUnit {
-                pos: vector(&mut rng, 500.0),
+                pos: vector(&mut rng, EXTENT),
                 vel: vector(&mut rng, 5.0),
                 health: rng.u16(0..=100),
                 team: rng.u8(0..=3),

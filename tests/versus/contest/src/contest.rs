@@ -2,7 +2,7 @@
 
 use crate::rig::{Party, Workload, check, join, median, micros, tick, timed};
 
-const CLIENTS: usize = 7;
+pub const CLIENTS: usize = 7;
 const WARM_UP_TICKS: usize = 5;
 const BUSY_TICKS: usize = 30;
 const IDLE_TICKS: usize = 15;

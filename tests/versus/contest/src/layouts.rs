@@ -5,7 +5,7 @@ use bevy_replicon::{compact_entity, prelude::*};
 use serde::{Deserialize, Serialize};
 use torchpass::Migratable;
 
-use crate::rig::{Changes, Churn, PlainUnit, advance, index_of};
+use crate::rig::{Changes, Churn, PlainUnit, UNSEEN, advance, index_of};
 
 /// How a unit is split into components.
 pub trait Layout {
@@ -158,14 +158,14 @@ impl Layout for PerUnit {
 
     fn read(world: &World, entity: Entity) -> PlainUnit {
         let unit = get::<Self>(world, entity);
-        let target = unit.target.as_ref();
+        let target = unit.target.as_ref().map(|it| world.get::<Self>(it.0));
         PlainUnit {
             pos: unit.pos,
             vel: unit.vel,
             health: unit.health,
             team: unit.team,
             name: unit.name.clone(),
-            target: target.map(|target| index_of(&get::<Self>(world, target.0).name)),
+            target: target.map(|it| it.map_or(UNSEEN, |it| index_of(&it.name))),
             inventory: unit.inventory.clone(),
         }
     }

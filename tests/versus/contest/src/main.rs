@@ -1,6 +1,6 @@
 //! One workload on torchpass and on bevy_replicon, side by side. See docs/performance.md.
 //!
-//! `cargo bench --bench versus [-- --plot FILE.svg] [-- --units N]`
+//! `cargo bench --bench versus [-- --plot FILE.svg] [-- [--views] [--units N]]`
 
 mod contest;
 mod layouts;
@@ -9,6 +9,7 @@ mod plugin;
 mod replicon;
 #[path = "../../../benches/rig/mod.rs"]
 mod rig;
+mod views;
 
 use std::{env, error::Error, process::ExitCode};
 
@@ -42,7 +43,8 @@ const CONTENDERS: [Contender; 4] = [
 
 const SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 const HEADLINE_SIZE: usize = 10_000;
-const USAGE: &str = "the options are `--plot FILE.svg` or `--units N`, where N is at least 100";
+const USAGE: &str =
+    "the options are `--plot FILE.svg` or `[--views] [--units N]`, where N is at least 100";
 
 fn main() -> ExitCode {
     match run() {
@@ -56,19 +58,37 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let options: Vec<String> = env::args().skip(1).collect();
-    let (sizes, plot_path) = match options.as_slice() {
+    let (is_views_only, options) = match options.as_slice() {
+        [option, rest @ ..] if option == "--views" => (true, rest),
+        all => (false, all),
+    };
+    let (sizes, plot_path) = match options {
         [] => (SIZES.to_vec(), None),
-        [option, path] if option == "--plot" => (SIZES.to_vec(), Some(path)),
+        [option, path] if option == "--plot" && !is_views_only => {
+            (SIZES.to_vec(), Some(path.as_str()))
+        }
         [option, size] if option == "--units" => {
             let size = size.parse().ok().filter(|&size| size >= 100);
             (vec![size.ok_or(USAGE)?], None)
         }
         _ => return Err(USAGE.into()),
     };
+    if !is_views_only {
+        compare_whole_worlds(&sizes, plot_path)?;
+    } else if sizes.iter().all(|&size| size < HEADLINE_SIZE) {
+        return Err(format!("`--views` needs at least {HEADLINE_SIZE} units").into());
+    }
+    compare_views(&sizes)
+}
 
+fn rounds_at(size: usize) -> usize {
+    if size > HEADLINE_SIZE { 3 } else { 11 }
+}
+
+fn compare_whole_worlds(sizes: &[usize], plot_path: Option<&str>) -> Result<(), Box<dyn Error>> {
     let mut results = Vec::new();
-    for size in sizes {
-        let rounds = if size > HEADLINE_SIZE { 3 } else { 11 };
+    for &size in sizes {
+        let rounds = rounds_at(size);
         let samples = contest::run(&CONTENDERS, size, rounds);
         print_table(size, rounds, &samples);
         print_plugin_promotion(size);
@@ -79,6 +99,22 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
     if let Some(path) = plot_path {
         plot::draw(path, &CONTENDERS, &results)?;
+    }
+    Ok(())
+}
+
+fn compare_views(sizes: &[usize]) -> Result<(), Box<dyn Error>> {
+    let mut headline = None;
+    // In a smaller world the views would cover most of it.
+    for &size in sizes.iter().filter(|&&size| size >= HEADLINE_SIZE) {
+        let ratio = views::run(size, rounds_at(size));
+        headline = headline.or((size == HEADLINE_SIZE).then_some(ratio));
+    }
+    if let Some(ratio) = headline {
+        println!("ratio view_tick {ratio:.2}");
+        if ratio < views::TARGET {
+            return Err(format!("view_tick is under its target of {}", views::TARGET).into());
+        }
     }
     Ok(())
 }

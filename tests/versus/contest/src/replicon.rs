@@ -14,10 +14,10 @@ use crate::{
 const PACKET_BYTES: usize = 1200;
 
 pub struct Replicon<L> {
-    host: App,
+    pub host: App,
     /// Each with the entity that stands for it on the host.
-    clients: Vec<(Entity, App)>,
-    units: Vec<Entity>,
+    pub clients: Vec<(Entity, App)>,
+    pub units: Vec<Entity>,
     layout: PhantomData<L>,
 }
 
