@@ -96,6 +96,9 @@ pub struct Tuning {
     #[arg(long, value_name = "N", default_value_t = 200)]
     #[arg(value_parser = value_parser!(u32).range(0..=MAX_UNITS))]
     pub units: u32,
+    /// Fog of war: each player is sent only what is near. Only the first host's choice counts
+    #[arg(long)]
+    pub fog: bool,
     /// How long a host may be silent before it is replaced
     #[arg(long, value_name = "MS", default_value_t = DEFAULT_TIMEOUT_MS)]
     #[arg(value_parser = value_parser!(u64).range(100..=MAX_TIMEOUT_MS))]
@@ -111,7 +114,7 @@ impl Start {
     /// Hosts, or starts to join.
     pub fn session(&self) -> anyhow::Result<Session> {
         match self {
-            Self::Host(options) => Ok(game::host(options.config()?, options.tuning.units)?),
+            Self::Host(options) => options.host(),
             // A ticket that was pasted with spaces in it arrives as several arguments.
             Self::Join { ticket, options } => options.join(&ticket.join(" ")),
         }
@@ -164,6 +167,12 @@ impl Options {
         // A NATS server is left out: a ticket needs none, and its URL may hold a login.
         let lan = self.service.lan.then(|| " --lan".to_owned());
         lan.into_iter().chain(relay).chain(timeout).collect()
+    }
+
+    fn host(&self) -> anyhow::Result<Session> {
+        let Tuning { units, fog, .. } = self.tuning;
+        let start = if fog { game::host_in_fog } else { game::host };
+        Ok(start(self.config()?, units)?)
     }
 
     fn join(&self, text: &str) -> anyhow::Result<Session> {

@@ -5,7 +5,7 @@ use std::collections::{HashSet, VecDeque};
 use torchpass::prelude::*;
 
 use crate::game::{
-    self, Door, Inventory, Item, Pawn, Pickup,
+    self, Door, Fog, Inventory, Item, Pawn, Pickup,
     level::{Cell, Direction, Tile},
 };
 
@@ -33,8 +33,12 @@ impl Autopilot {
 fn choose_direction(cx: &Context) -> Option<Direction> {
     let start = cx.get(Ref::<Pawn>::player(cx.me()))?.at;
     let inventory = cx.get(Ref::<Inventory>::player(cx.me()))?;
+    // What the fog hides is worth a look. A host could peek, and does not.
+    let is_in_fog = Fog::is_down(cx);
+    let is_hidden = |cell: Cell| is_in_fog && !cx.is_in_view(cell.placed::<Pickup>(cx));
     let is_wanted = |cell: Cell| match cell.tile() {
         Tile::Home => !inventory.has_room_for(Item::Gem),
+        Tile::Pickup(item) if is_hidden(cell) => inventory.has_room_for(item),
         Tile::Pickup(item) => {
             let pickup = cx.get::<Pickup>(cell.placed(cx));
             inventory.has_room_for(item) && pickup.is_some_and(|pickup| !pickup.is_taken)
@@ -44,7 +48,8 @@ fn choose_direction(cx: &Context) -> Option<Direction> {
     let is_passable = |cell: Cell| match cell.tile() {
         Tile::Wall => false,
         Tile::Door => {
-            let door = cx.get::<Door>(cell.placed(cx));
+            let door: Ref<Door> = cell.placed(cx);
+            let door = cx.get(door).filter(|_| cx.is_in_view(door));
             inventory.has_key || door.is_some_and(|door| door.is_open)
         }
         _ => true,

@@ -19,7 +19,9 @@ pub enum Line {
     BecameHost { previous: PlayerId },
     HostChanged { previous: PlayerId, new: PlayerId },
     LostHost,
-    Stranded { is_whole: bool },
+    Stranded { is_whole: bool, can_play_on: bool },
+    BackupLate { heir: PlayerId },
+    BackupCaughtUp { heir: PlayerId },
     PlayDropped,
     HiddenStateLost,
     PlayerJoined { player: PlayerId },
@@ -97,7 +99,16 @@ impl Line {
                 tried: tried.clone(),
             },
             Event::LostHost => Self::LostHost,
-            Event::Stranded { is_whole, .. } => Self::Stranded { is_whole },
+            Event::Stranded {
+                is_whole,
+                can_play_on,
+                ..
+            } => Self::Stranded {
+                is_whole,
+                can_play_on,
+            },
+            Event::BackupLate { heir, .. } => Self::BackupLate { heir },
+            Event::BackupCaughtUp { heir, .. } => Self::BackupCaughtUp { heir },
             Event::PlayDropped { .. } => Self::PlayDropped,
             Event::HiddenStateLost => Self::HiddenStateLost,
             Event::PlayerJoined { player, .. } => Self::PlayerJoined { player },

@@ -15,8 +15,16 @@ const COINS_EACH: u64 = 10;
 pub fn run(tuning: &Tuning) -> anyhow::Result<()> {
     let mut stage = Stage::new(tuning)?;
 
-    let a = stage.start(&["host"])?;
-    stage.say(format!("{a} hosts a game with {} units", tuning.units));
+    let (command, weather): (&[_], _) = if tuning.fog {
+        (&["host", "--fog"], ", in a fog")
+    } else {
+        (&["host"], "")
+    };
+    let a = stage.start(command)?;
+    stage.say(format!(
+        "{a} hosts a game with {} units{weather}",
+        tuning.units
+    ));
     for _ in 0..3 {
         let ticket = stage.last_ticket(a)?;
         let joiner = stage.start(&["join", &ticket])?;
@@ -38,7 +46,7 @@ pub fn run(tuning: &Tuning) -> anyhow::Result<()> {
         "{b} is killed outright, while the others drop {more} coins; they give it {} ms",
         tuning.host_timeout
     ));
-    await_new_host(&mut stage, b)?;
+    let (c, _) = await_new_host(&mut stage, b)?;
 
     let old_ticket = stage.last_ticket(a)?;
     let newcomer = stage.start(&["join", &old_ticket])?;
@@ -47,7 +55,7 @@ pub fn run(tuning: &Tuning) -> anyhow::Result<()> {
     ));
     stage.play_for(PLAY_TIME)?;
 
-    check_survivors(&mut stage, coins, tuning.units)
+    check_survivors(&mut stage, c, coins, tuning)
 }
 
 /// Has everyone but the host send requests, which are then in flight as it goes.
@@ -75,18 +83,29 @@ fn await_new_host(stage: &mut Stage, old: Name) -> anyhow::Result<(Name, u64)> {
     Ok((change.new_host, change.ticks_lost))
 }
 
-fn check_survivors(stage: &mut Stage, coins: u64, units: u32) -> anyhow::Result<()> {
-    let survivors = stage.playing();
+fn check_survivors(
+    stage: &mut Stage,
+    host: Name,
+    coins: u64,
+    tuning: &Tuning,
+) -> anyhow::Result<()> {
+    let (survivors, units) = (stage.playing(), tuning.units);
     let last = stage.wait_for("a tick that all survivors hold", |record| {
-        record.last_common_tick(&survivors)
+        // In a fog, only the host can count the units.
+        record.last_common_tick(host, &survivors)
     })?;
     let compared = stage.record().compare_digests()?;
     ensure!(last.coins == coins, "{} of {coins} coins count", last.coins);
     ensure!(last.units == units as usize, "{} units remain", last.units);
 
     let names: Vec<String> = survivors.iter().map(Name::to_string).collect();
+    let state = if tuning.fog {
+        "round and scores"
+    } else {
+        "state"
+    };
     stage.say(format!(
-        "{} hold the same state at tick {}: {units} units, all {coins} coins, digest {}",
+        "{} hold the same {state} at tick {}: {units} units, all {coins} coins, digest {}",
         names.join(", "),
         last.tick,
         last.digest,

@@ -67,10 +67,10 @@ impl Record {
         })
     }
 
-    /// The newest tick that all of these players printed.
-    pub fn last_common_tick(&self, names: &[Name]) -> Option<TickLine> {
+    /// The newest tick that all of these players printed, as `witness` printed it.
+    pub fn last_common_tick(&self, witness: Name, names: &[Name]) -> Option<TickLine> {
         let has = |name, tick| self.ticks_of(name).any(|own| key(own) == key(tick));
-        let mut newest_first = self.ticks_of(*names.first()?).rev();
+        let mut newest_first = self.ticks_of(witness).rev();
         let common = newest_first.find(|tick| names.iter().all(|&name| has(name, tick)));
         common.cloned()
     }

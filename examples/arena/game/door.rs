@@ -2,7 +2,7 @@
 
 use torchpass::prelude::*;
 
-use super::{Inventory, Pawn, level::Cell};
+use super::{Inventory, Pawn, level::Cell, swarm::Point};
 
 /// The way into a vault. Once unlocked, it is open to all until the round ends.
 #[derive(Migratable, Default)]
@@ -11,12 +11,19 @@ pub struct Door {
     pub is_open: bool,
     /// A plain field: each machine takes it from the level.
     pub at: Cell,
+    /// The same place, by which the host tells whose view it is in.
+    #[sync(location)]
+    location: Point,
 }
 
 #[torchpass::methods]
 impl Door {
     pub fn new(at: Cell) -> Self {
-        Self { is_open: false, at }
+        Self {
+            is_open: false,
+            at,
+            location: Point::middle_of(at),
+        }
     }
 
     /// The error goes back to the sender, as an `Event::RequestFailed`.

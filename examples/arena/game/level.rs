@@ -1,4 +1,4 @@
-//! The map. Every machine has it, so walls are never sent, and nor is where a door stands.
+//! The map. Every machine has it, so walls are never sent.
 
 use std::sync::LazyLock;
 

@@ -5,6 +5,7 @@
 
 mod digest;
 mod door;
+mod fog;
 pub mod level;
 mod pawn;
 mod pickup;
@@ -17,6 +18,7 @@ use torchpass::{StartError, prelude::*};
 
 pub use digest::digest;
 pub use door::Door;
+pub use fog::Fog;
 pub use pawn::{Inventory, Pawn, walk};
 pub use pickup::{Item, Pickup};
 pub use round::Round;
@@ -27,8 +29,10 @@ pub fn arena() -> Game {
     Game::new("arena", "1")
         .system::<Round>()
         .system::<Swarm>()
+        .system::<Fog>()
         .player::<Pawn>()
         .player::<Inventory>()
+        .player::<fog::Lantern>()
         .component::<Unit>()
         .component::<Door>()
         .component::<Pickup>()
@@ -40,6 +44,16 @@ pub fn host(config: Config, units: u32) -> Result<Session, StartError> {
     let mut session = Session::host(arena(), config)?;
     if let Some(mut cx) = session.cx() {
         cx.with(Ref::<Swarm>::system(), |swarm, cx| swarm.release(cx, units));
+    }
+    Ok(session)
+}
+
+/// Starts a new game, in which each player sees only what is near.
+#[torchpass::check(host)]
+pub fn host_in_fog(config: Config, units: u32) -> Result<Session, StartError> {
+    let mut session = host(config, units)?;
+    if let Some(mut cx) = session.cx() {
+        cx.with(Ref::<Fog>::system(), |fog, cx| fog.descend(cx));
     }
     Ok(session)
 }

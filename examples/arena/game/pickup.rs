@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use torchpass::prelude::*;
 
-use super::{Inventory, Pawn, level::Cell};
+use super::{Inventory, Pawn, level::Cell, swarm::Point};
 
 const RESPAWN_DELAY: Duration = Duration::from_secs(12);
 
@@ -30,6 +30,9 @@ pub struct Pickup {
     #[sync]
     pub is_taken: bool,
     pub at: Cell,
+    /// The same place, by which the host tells whose view it is in.
+    #[sync(location)]
+    location: Point,
     pub item: Item,
 }
 
@@ -39,6 +42,7 @@ impl Pickup {
         Self {
             is_taken: false,
             at,
+            location: Point::middle_of(at),
             item,
         }
     }

@@ -9,7 +9,7 @@ use super::{
     level::{Cell, HEIGHT, Tile, WIDTH},
 };
 
-const STEPS_PER_CELL: i16 = 256;
+pub const STEPS_PER_CELL: i16 = 256;
 const STEPS_PER_SECOND: f32 = 640.0;
 /// About this many units are angry at a time, however many there are.
 const ANGRY_UNITS: usize = 10;
@@ -24,7 +24,7 @@ pub struct Swarm {
 
 #[derive(Migratable, Default, Hash)]
 pub struct Unit {
-    #[sync]
+    #[sync(location)]
     pub at: Point,
     /// A reference means the same unit on every machine, and under every host.
     #[sync]
@@ -117,6 +117,19 @@ fn sting(cx: &mut Context, dangers: &[Cell]) {
 }
 
 impl Point {
+    pub fn middle_of(cell: Cell) -> Self {
+        // A pawn's cell is whatever its player says.
+        let steps = |cells: i16| {
+            cells
+                .saturating_mul(STEPS_PER_CELL)
+                .saturating_add(STEPS_PER_CELL / 2)
+        };
+        Self {
+            x: steps(cell.x),
+            y: steps(cell.y),
+        }
+    }
+
     pub fn cell(self) -> Cell {
         Cell {
             x: self.x / STEPS_PER_CELL,

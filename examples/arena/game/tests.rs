@@ -13,11 +13,29 @@ const MOMENT: Duration = Duration::from_millis(300);
 pub fn start() -> (Cluster, [PlayerId; 3]) {
     let mut cluster = Cluster::new(1, arena);
     let players = cluster.start();
-    for player in players {
+    load_level(&mut cluster, &players);
+    (cluster, players)
+}
+
+/// A host, its two heirs, and a player who has only a view.
+pub fn start_in_fog(units: u32) -> (Cluster, [PlayerId; 4]) {
+    let mut cluster = Cluster::new(1, arena);
+    let host = cluster.launch(Config::default(), |config| host_in_fog(config, units));
+    let players = [
+        host.unwrap(),
+        cluster.join(),
+        cluster.join(),
+        cluster.join(),
+    ];
+    load_level(&mut cluster, &players);
+    (cluster, players)
+}
+
+fn load_level(cluster: &mut Cluster, players: &[PlayerId]) {
+    for &player in players {
         let events = cluster.take_events(player);
         follow(&events, &mut cluster.cx(player));
     }
-    (cluster, players)
 }
 
 fn first(tile: Tile) -> Cell {
@@ -104,6 +122,59 @@ fn a_sting_sends_a_player_home_with_nothing() {
         (pawn(&mut cx).at, pawn(&mut cx).score),
         (Cell::default(), 0)
     );
+}
+
+#[test]
+fn in_a_fog_a_pickup_is_sent_only_while_it_is_near() {
+    let (mut cluster, [host, _, _, runner]) = start_in_fog(0);
+    let gem = first(Tile::Pickup(Item::Gem));
+    let known = |cx: Context| {
+        cx.get::<Pickup>(gem.placed(&cx))
+            .map(|it| (it.at, it.is_taken))
+    };
+    cluster.run_for(MOMENT);
+    assert_eq!(known(cluster.cx(runner)), None);
+
+    pawn(&mut cluster.cx(runner)).at = gem.next(Direction::Down);
+    cluster.run_for(MOMENT);
+    assert_eq!(known(cluster.cx(runner)), Some((gem, false)));
+    walk_into(&mut cluster, runner, gem);
+    walk_into(&mut cluster, runner, Cell::default());
+    assert_eq!(known(cluster.cx(runner)), None);
+    assert_eq!(pawn(&mut cluster.cx(runner)).score, 1);
+    assert_eq!(digest(&cluster.cx(runner)), digest(&cluster.cx(host)));
+
+    // The next host was never near it either.
+    cluster.crash(host);
+    cluster.assert_agreement();
+    walk_into(&mut cluster, runner, gem);
+    assert_eq!(known(cluster.cx(runner)), Some((gem, true)));
+}
+
+#[test]
+fn the_fog_outlasts_a_crash_and_a_save() {
+    const UNITS: usize = 300;
+    let units = |cx: Context| cx.iter::<Unit>().count();
+    let assert_foggy = |cluster: &mut Cluster| {
+        let (host, newcomer) = (cluster.current_host(), cluster.join());
+        cluster.run_for(MOMENT);
+        assert_eq!(units(cluster.cx(host)), UNITS);
+        // A view covers about a quarter of the map.
+        let sent = units(cluster.cx(newcomer));
+        assert!((UNITS / 10..UNITS * 2 / 3).contains(&sent), "{sent}");
+        assert!(Fog::is_down(&cluster.cx(newcomer)));
+    };
+    let (mut cluster, [host, ..]) = start_in_fog(UNITS as u32);
+    cluster.run_for(MOMENT);
+    cluster.crash(host);
+    cluster.assert_agreement();
+    assert_foggy(&mut cluster);
+
+    let saved = cluster.session(cluster.current_host()).capture().unwrap();
+    let mut cluster = Cluster::new(2, arena);
+    let load = |config| Session::host_saved(arena(), &saved, config);
+    cluster.launch(Config::default(), load).unwrap();
+    assert_foggy(&mut cluster);
 }
 
 #[test]

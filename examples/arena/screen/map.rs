@@ -9,7 +9,7 @@ use ratatui::{
 use torchpass::prelude::*;
 
 use crate::game::{
-    Door, Item, Pawn, Pickup, Unit,
+    Door, Fog, Item, Pawn, Pickup, Unit,
     level::{self, Cell, Tile},
 };
 
@@ -22,25 +22,24 @@ pub const HEIGHT: u16 = level::HEIGHT as u16 + 2;
 #[torchpass::check]
 pub fn draw(buffer: &mut Buffer, area: Rect, cx: &Context) {
     let own = cx.get(Ref::<Pawn>::player(cx.me()));
-    let camera = Camera::centred_on(own.map(|pawn| pawn.at).unwrap_or_default(), area);
+    let eye = own.map(|pawn| pawn.at).unwrap_or_default();
+    let camera = Camera::centred_on(eye, area);
     let mut put = |cell: Cell, glyph: Span| camera.put(buffer, cell, &glyph);
 
     // Each layer covers those before it.
-    let units = || cx.iter::<Unit>().map(|(_, unit)| unit);
+    let units = || in_view::<Unit>(cx);
     for unit in units() {
         put(unit.at.cell(), "· ".dark_gray());
     }
     for cell in Cell::all() {
-        match cell.tile() {
-            Tile::Wall => put(cell, "██".dark_gray()),
-            Tile::Home => put(cell, "░░".green()),
-            _ => {}
+        if let Some(glyph) = ground(cell) {
+            put(cell, glyph);
         }
     }
-    for (_, door) in cx.iter::<Door>() {
+    for door in in_view::<Door>(cx) {
         put(door.at, if door.is_open { "::" } else { "▒▒" }.yellow());
     }
-    for (_, pickup) in cx.iter::<Pickup>().filter(|(_, pickup)| !pickup.is_taken) {
+    for pickup in in_view::<Pickup>(cx).filter(|pickup| !pickup.is_taken) {
         put(pickup.at, glyph(pickup.item));
     }
     for unit in units().filter(|unit| unit.is_angry) {
@@ -50,8 +49,27 @@ pub fn draw(buffer: &mut Buffer, area: Rect, cx: &Context) {
     for pawn in present.filter_map(|pawn| cx.get(pawn)) {
         put(pawn.at, badge(pawn, format!("P{}", pawn.number % 10)));
     }
+    if Fog::is_down(cx) {
+        for cell in Cell::all().filter(|&cell| Fog::hides(eye, cell)) {
+            put(cell, ground(cell).unwrap_or("░░".into()).dark_gray());
+        }
+    }
     if let Some(pawn) = own {
         put(pawn.at, badge(pawn, "me".to_owned()));
+    }
+}
+
+/// A host holds the whole world, and must draw no more of it than it would be sent.
+fn in_view<'a, T: Migratable>(cx: &'a Context) -> impl Iterator<Item = &'a T> {
+    let seen = cx.iter::<T>().filter(|&(object, _)| cx.is_in_view(object));
+    seen.map(|(_, value)| value)
+}
+
+fn ground(cell: Cell) -> Option<Span<'static>> {
+    match cell.tile() {
+        Tile::Wall => Some("██".dark_gray()),
+        Tile::Home => Some("░░".green()),
+        _ => None,
     }
 }
 

@@ -12,8 +12,8 @@ pub struct News {
     lines: VecDeque<String>,
     round: Option<u32>,
     stings: Option<u32>,
-    /// Whether this machine held the whole game, when it was last stranded.
-    is_whole: bool,
+    /// What this player could do, when it was last stranded.
+    stranded: &'static str,
     /// The share that has come of a world that is on its way.
     download: Option<f64>,
 }
@@ -28,7 +28,7 @@ impl Default for News {
             lines: rules.map(String::from).into(),
             round: None,
             stings: None,
-            is_whole: true,
+            stranded: advice(true, true),
             download: None,
         }
     }
@@ -42,11 +42,7 @@ impl News {
 
     /// What to tell a player who is stranded.
     pub fn stranded(&self) -> &'static str {
-        if self.is_whole {
-            "You have lost touch with the others. Nothing is lost while you wait.\np plays on without them."
-        } else {
-            "Nobody in reach has the whole game. Nothing is lost while you wait.\np plays on, with every bag emptied."
-        }
+        self.stranded
     }
 
     pub fn download(&self) -> Option<f64> {
@@ -104,8 +100,13 @@ impl News {
             }
         }
         for event in events {
-            if let Event::Stranded { is_whole, .. } = event {
-                self.is_whole = *is_whole;
+            if let Event::Stranded {
+                is_whole,
+                can_play_on,
+                ..
+            } = *event
+            {
+                self.stranded = advice(is_whole, can_play_on);
             }
         }
         if let Some(round) = cx.get(Ref::<Round>::system())
@@ -133,6 +134,16 @@ pub fn attempts(events: &[Event]) -> String {
     lines.collect()
 }
 
+fn advice(is_whole: bool, can_play_on: bool) -> &'static str {
+    if !can_play_on {
+        "You hold only what is near you, so you cannot play on alone.\nWait for the others, or q leaves."
+    } else if is_whole {
+        "You have lost touch with the others. Nothing is lost while you wait.\np plays on without them."
+    } else {
+        "Nobody in reach has the whole game. Nothing is lost while you wait.\np plays on, with every bag emptied."
+    }
+}
+
 fn has_risen(last: &mut Option<u32>, now: u32) -> bool {
     last.replace(now).is_some_and(|before| now > before)
 }
@@ -156,6 +167,11 @@ fn describe(event: &Event, cx: &Context) -> Option<String> {
         Event::PlayDropped { .. } => "Another side's game goes on in place of this one".to_owned(),
         Event::SuccessionAtRisk { .. } => "If the host went now, the game would suffer".to_owned(),
         Event::SuccessionRiskOver => "The game can do without its host again".to_owned(),
+        Event::BackupLate { heir, .. } => format!(
+            "{}'s backup is late: a crash could undo some play",
+            name(heir)
+        ),
+        Event::BackupCaughtUp { heir, .. } => format!("{}'s backup is no longer late", name(heir)),
         Event::HandoverFailed => "Nobody answered the handover".to_owned(),
         Event::RequestFailed { error, .. } => error.to_string(),
         _ => return None,

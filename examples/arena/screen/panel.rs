@@ -4,7 +4,7 @@ use ratatui::{
     style::Stylize,
     text::{Line, Span},
 };
-use torchpass::{Migration, MigrationReason, Phase, Player, prelude::*};
+use torchpass::{Backup, Migration, MigrationReason, Phase, Player, prelude::*};
 
 use super::{map, news::name};
 use crate::game::{Inventory, Item, Pawn, Round};
@@ -34,7 +34,12 @@ pub fn inventory(cx: &Context) -> Line<'static> {
 }
 
 #[torchpass::check]
-pub fn lines(cx: &Context, phase: Phase, heirs: &[PlayerId]) -> Vec<Line<'static>> {
+pub fn lines(
+    cx: &Context,
+    phase: Phase,
+    heirs: &[PlayerId],
+    backups: &[Backup],
+) -> Vec<Line<'static>> {
     let mut lines = vec![
         fact("State", state(phase)),
         fact(
@@ -42,9 +47,14 @@ pub fn lines(cx: &Context, phase: Phase, heirs: &[PlayerId]) -> Vec<Line<'static
             format!("{}, epoch {}", name(cx, cx.host()), cx.epoch()),
         ),
         fact("Tick", cx.tick().to_string()),
-        Line::default(),
-        " Last migration".bold().into(),
     ];
+    // The ages come from the host, and stand still without one.
+    if !backups.is_empty() && phase != Phase::Stranded {
+        let mut line = fact("Backup", "");
+        line.extend(backups.iter().map(|it| backup(cx, it)));
+        lines.push(line);
+    }
+    lines.extend([Line::default(), " Last migration".bold().into()]);
     match cx.last_migration() {
         Some(last) => lines.extend(migration(cx, last)),
         None => lines.push(" None yet: press h".into()),
@@ -66,6 +76,20 @@ fn state(phase: Phase) -> Span<'static> {
         Phase::Electing => "choosing a host".light_red(),
         Phase::Stranded => "stranded".light_red(),
         _ => "changing host".yellow(),
+    }
+}
+
+fn backup(cx: &Context, backup: &Backup) -> Span<'static> {
+    let age = backup.age.map(|age| format!("{:.1}s", age.as_secs_f32()));
+    let text = format!(
+        "{} {}  ",
+        name(cx, backup.heir),
+        age.as_deref().unwrap_or("none")
+    );
+    if backup.is_late {
+        text.light_red()
+    } else {
+        text.into()
     }
 }
 

@@ -28,6 +28,7 @@ pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
         return notice(frame, "The window is too small. q quits.");
     }
     let (phase, heirs) = (session.phase(), session.heirs().to_vec());
+    let backups: Vec<_> = session.backups().collect();
     let title = match session.room() {
         Some(room) => format!(" Room {} ", room.code),
         None => " torchpass ".to_owned(),
@@ -56,7 +57,7 @@ pub fn draw(frame: &mut Frame, session: &mut Session, news: &News) {
     map::draw(frame.buffer_mut(), map_frame.inner(map_area), &cx);
     frame.render_widget(map_frame, map_area);
 
-    let panel = Paragraph::new(panel::lines(&cx, phase, &heirs));
+    let panel = Paragraph::new(panel::lines(&cx, phase, &heirs, &backups));
     frame.render_widget(panel.block(framed(title.into())), panel_area);
 
     let unshown = news.lines().count().saturating_sub(news_height.into());
@@ -90,7 +91,10 @@ mod tests {
     use torchpass::sim::{Cluster, Conditions};
 
     use super::*;
-    use crate::game::{self, tests::start};
+    use crate::game::{
+        self,
+        tests::{start, start_in_fog},
+    };
 
     fn screen(session: &mut Session, width: u16, height: u16) -> String {
         screen_with(&News::default(), session, width, height)
@@ -127,6 +131,46 @@ mod tests {
         for words in ["Stranded", "lost touch", "p plays on"] {
             assert!(screen.contains(words), "no `{words}` in\n{screen}");
         }
+    }
+
+    #[test]
+    fn the_fog_hides_as_much_from_the_host_as_from_the_others() {
+        let (mut cluster, players) = start_in_fog(0);
+        cluster.run_for(Duration::from_secs(1));
+        for player in players {
+            let screen = screen(cluster.session(player), 128, 34);
+            let map: String = screen.lines().take(map::HEIGHT as usize - 1).collect();
+            let counts = ['◆', '¶', '★'].map(|item| map.matches(item).count());
+            assert_eq!(counts, [0, 1, 0], "{screen}");
+            assert!(screen.contains("Backup P2 0."), "{screen}");
+        }
+    }
+
+    #[test]
+    fn a_late_backup_is_news() {
+        let (mut cluster, [host, ..]) = start_in_fog(2000);
+        let thin = Conditions::default().uplink(100_000);
+        cluster.network().set_conditions(thin);
+        let mut news = News::default();
+        cluster.run_until(|cluster| {
+            news.follow(&cluster.take_events(host), &cluster.cx(host));
+            news.lines().any(|line| line.contains("backup is late"))
+        });
+    }
+
+    #[test]
+    fn a_player_stranded_with_only_a_view_is_offered_no_key() {
+        let (mut cluster, [host, first, second, last]) = start_in_fog(0);
+        cluster.run_for(Duration::from_secs(1));
+        for player in [host, first, second] {
+            cluster.crash(player);
+        }
+        cluster.run_until(|cluster| cluster.session(last).phase() == Phase::Stranded);
+        let mut news = News::default();
+        news.follow(&cluster.take_events(last), &cluster.cx(last));
+        let screen = screen_with(&news, cluster.session(last), 80, 24);
+        assert!(screen.contains("cannot play on"), "{screen}");
+        assert!(!screen.contains("p plays on"), "{screen}");
     }
 
     #[test]
