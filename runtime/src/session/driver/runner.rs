@@ -266,6 +266,16 @@ impl Runner {
         self.driver.sight().is_in_view(self.driver.me(), object)
     }
 
+    /// Whether this machine holds only a view, which lacks an object that it has not seen die. A placed one may yet come.
+    pub fn is_beyond_view(&self, object: ObjectId) -> bool {
+        self.driver.state.replica.has_left_view(object)
+    }
+
+    /// Whether the game has had a view, a group or a veto, so that each player is sent their own part of it.
+    pub fn has_views(&self) -> bool {
+        self.driver.state.replica.session.filter().is_some()
+    }
+
     /// Whether the next tick will run another player's call. An engine that could not act on it in this
     /// frame can put off [`simulate`](Self::simulate): a call that has not run goes to the next host.
     pub fn has_calls_waiting(&self) -> bool {
