@@ -230,14 +230,14 @@ impl SessionWorldExt for World {
     }
 
     fn capture_game(&mut self) -> Result<Snapshot, SnapshotError> {
-        let captured = bridge::run(self, Reading::Everything, |runner, store, _| {
+        let captured = bridge::run(self, Reading::Outgoing, |runner, store, _| {
             runner.capture(store)
         });
         captured.unwrap_or(Err(SnapshotError::NoGame))
     }
 
     fn capture_partial_game(&mut self) -> Result<Snapshot, SnapshotError> {
-        let captured = bridge::run(self, Reading::Everything, |runner, store, _| {
+        let captured = bridge::run(self, Reading::Outgoing, |runner, store, _| {
             runner.capture_partial(store)
         });
         captured.unwrap_or(Err(SnapshotError::NoGame))

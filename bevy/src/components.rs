@@ -74,3 +74,22 @@ impl Deref for Owner {
 #[component(clone_behavior = Ignore, on_remove = note_lost_marker)]
 #[non_exhaustive]
 pub struct Mine;
+
+/// On an entity that this machine's player does not see. The plugin keeps it.
+///
+/// The host has every entity, and should draw only those without it. On a client, an entity that leaves the view
+/// gets it just before it is despawned, so an observer can tell that from a death. A [`Placed`] one is disabled
+/// instead, until it comes back.
+#[derive(Component, Clone, Copy, Debug)]
+#[component(clone_behavior = Ignore)]
+#[non_exhaustive]
+pub struct OutOfView;
+
+/// On a client, says that an entity has left this player's view, and has not died. It is for systems that read
+/// `RemovedComponents`, and so come too late to see [`OutOfView`].
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LeftView {
+    /// It has been despawned, or disabled if it is [`Placed`].
+    pub entity: Entity,
+}

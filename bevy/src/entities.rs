@@ -3,7 +3,7 @@
 use std::mem;
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use torchpass::ObjectId;
 
 use crate::queries::entry;
@@ -25,6 +25,12 @@ pub(crate) struct ObjectEntities {
     pending: Vec<(ObjectId, Entity)>,
     /// These have lost a component, and may have none left.
     pub(crate) shrunk: Vec<Entity>,
+    /// The objects that are being removed because they are out of this client's view.
+    pub(crate) left_view: HashSet<ObjectId>,
+    /// A level's entities that are out of view. They are not linked.
+    pub(crate) parked: HashMap<ObjectId, Entity>,
+    /// These have been linked again, and are still disabled.
+    pub(crate) returned: Vec<Entity>,
 }
 
 impl ObjectEntities {
@@ -42,6 +48,23 @@ impl ObjectEntities {
         });
         self.expect_delivery(entity);
         earlier
+    }
+
+    /// Links the entity that was parked for an object, unless the game has despawned it.
+    pub(crate) fn link_parked(&mut self, object: ObjectId, world: &World) -> Option<Entity> {
+        let parked = object.is_placed().then(|| self.parked.remove(&object))?;
+        let entity = parked.filter(|&it| world.get_entity(it).is_ok())?;
+        self.link(object, entity);
+        self.returned.push(entity);
+        Some(entity)
+    }
+
+    pub(crate) fn despawn_parked(&mut self, world: &mut World) {
+        let mut parked = Vec::from_iter(self.parked.drain());
+        parked.sort_unstable();
+        for (_, entity) in parked {
+            _ = world.try_despawn(entity);
+        }
     }
 
     pub(crate) fn unlink(&mut self, entity: Entity) -> Option<ObjectId> {

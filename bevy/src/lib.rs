@@ -13,6 +13,7 @@ mod input;
 mod messages;
 mod mirror;
 mod parcel;
+mod parking;
 mod plugin;
 mod queries;
 mod queue;
@@ -28,12 +29,13 @@ mod storage;
 mod synced_state;
 mod templates;
 mod time;
+mod views;
 mod warnings;
 
 pub use app::SyncAppExt;
 pub use bridge::StartFailed;
 pub use commands::{SessionCommandsExt, SessionEntityCommandsExt, SessionWorldExt};
-pub use components::{Mine, Owner, Placed, SyncId, Synced};
+pub use components::{LeftView, Mine, OutOfView, Owner, Placed, SyncId, Synced};
 pub use context::ContextExt;
 pub use hosting::is_host;
 pub use input::{InputStep, Predicted, Step, Stepping};
@@ -45,6 +47,7 @@ pub use session::{Session, is_client};
 pub use state::{InGame, SessionPhase};
 pub use time::Shared;
 pub use torchpass::Event as SessionEvent;
+pub use views::{ViewGroup, Viewer};
 
 /// The core, for a crate that derives nothing and so need not depend on it.
 pub use torchpass;
@@ -57,9 +60,10 @@ pub mod prelude {
     };
 
     pub use crate::{
-        ContextExt as _, FromPlayer, InGame, InputStep, Mine, Owner, Placed, Predicted, Seen,
-        Session, SessionCommandsExt as _, SessionEntityCommandsExt as _, SessionEvent,
-        SessionPhase, SessionSystems, SessionWorldExt as _, Shared, StartFailed, Step, Stepping,
-        SyncAppExt as _, SyncId, Synced, TorchpassPlugin, is_client, is_host,
+        ContextExt as _, FromPlayer, InGame, InputStep, LeftView, Mine, OutOfView, Owner, Placed,
+        Predicted, Seen, Session, SessionCommandsExt as _, SessionEntityCommandsExt as _,
+        SessionEvent, SessionPhase, SessionSystems, SessionWorldExt as _, Shared, StartFailed,
+        Step, Stepping, SyncAppExt as _, SyncId, Synced, TorchpassPlugin, ViewGroup, Viewer,
+        is_client, is_host,
     };
 }

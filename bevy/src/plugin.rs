@@ -15,15 +15,17 @@ use torchpass::{Game, Migratable};
 use crate::{
     app::SyncAppExt,
     bridge::{self, OpenTick},
-    components::{Placed, Synced},
-    hosting::{Backlog, HostSystems, Hosting},
+    components::{LeftView, Placed, Synced},
+    hosting::{Backlog, HiddenBacklog, HostSystems, Hosting},
     mirror::Parent,
+    parking,
     queue::QueuedCommandsCell,
     registry::Registry,
     smoothing::{self, Displaced},
     state,
     synced_state::{PublishStates, SyncedStates},
     time::Shared,
+    views::{ActiveViewers, ViewGroup, Viewer},
 };
 
 /// Adds torchpass to an app. Add it after `DefaultPlugins` or `StatesPlugin`, if you use them.
@@ -39,6 +41,7 @@ pub struct TorchpassPlugin {
     transform_precision: Option<f64>,
     syncs_hierarchy: bool,
     smooths_transforms: bool,
+    has_views: bool,
 }
 
 /// Any coarser, and Bevy would find that a rotation is not of unit length.
@@ -61,6 +64,7 @@ impl TorchpassPlugin {
             transform_precision: None,
             syncs_hierarchy: true,
             smooths_transforms: false,
+            has_views: false,
         }
     }
 
@@ -82,6 +86,13 @@ impl TorchpassPlugin {
     /// the way to where this player's steps have put it. Its `Transform` stays as it is simulated.
     pub fn smooth_transforms(mut self) -> Self {
         self.smooths_transforms = true;
+        self
+    }
+
+    /// Lets the game send each player a part of the world, with [`Viewer`], [`ViewGroup`] and
+    /// [`is_visible_to`](torchpass::MigratableHooks::is_visible_to).
+    pub fn with_views(mut self) -> Self {
+        self.has_views = true;
         self
     }
 
@@ -127,8 +138,12 @@ struct Asleep;
 impl Plugin for TorchpassPlugin {
     fn build(&self, app: &mut App) {
         Registry::add_anchor(app);
-        app.sync_resource::<Backlog>()
-            .sync_as(|_: &Disabled, _: &mut Asleep| (), |_, _| Disabled);
+        if self.has_views {
+            add_views(app);
+        } else {
+            app.sync_resource::<Backlog>();
+        }
+        app.sync_as(|_: &Disabled, _: &mut Asleep| (), |_, _| Disabled);
         if self.transforms != Transforms::Local {
             app.sync_component::<Transform>();
         }
@@ -168,6 +183,18 @@ impl Plugin for TorchpassPlugin {
         }
         HostSystems::watch(app.world_mut());
         add_steps(app);
+    }
+}
+
+fn add_views(app: &mut App) {
+    app.sync_resource::<HiddenBacklog>()
+        .sync_resource::<ActiveViewers>()
+        .sync_component::<Viewer>()
+        .sync_component::<ViewGroup>()
+        .add_message::<LeftView>()
+        .add_observer(parking::park_late_child);
+    if app.world().contains_resource::<AppTypeRegistry>() {
+        app.register_type::<Viewer>().register_type::<ViewGroup>();
     }
 }
 

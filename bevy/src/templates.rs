@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use torchpass::ObjectId;
 
 use crate::{
-    components::{Mine, Owner, Placed, SyncId, Synced},
+    components::{Mine, OutOfView, Owner, Placed, SyncId, Synced},
     warnings::{Mistake, Warnings},
 };
 
@@ -74,7 +74,7 @@ fn cloner(world: &mut World, components: Vec<ComponentId>, moves: bool) -> Entit
 
 impl Templates {
     pub(crate) fn new(world: &mut World, synced: impl IntoIterator<Item = ComponentId>) -> Self {
-        let markers = world.register_bundle::<(Synced, Placed, SyncId, Owner, Mine)>();
+        let markers = world.register_bundle::<(Synced, Placed, SyncId, Owner, Mine, OutOfView)>();
         let markers = markers.explicit_components().to_vec();
         Self {
             visit: ObjectId::NULL,
@@ -97,11 +97,13 @@ impl Templates {
         self.by_object.is_empty()
     }
 
-    /// Drops them all, unless they are of this visit.
-    pub(crate) fn enter(&mut self, world: &mut World, visit: ObjectId) {
-        if std::mem::replace(&mut self.visit, visit) != visit {
+    /// Drops them all, unless they are of this visit. Says whether it is a new one.
+    pub(crate) fn enter(&mut self, world: &mut World, visit: ObjectId) -> bool {
+        let is_new = std::mem::replace(&mut self.visit, visit) != visit;
+        if is_new {
             self.clear(world);
         }
+        is_new
     }
 
     pub(crate) fn clear(&mut self, world: &mut World) {

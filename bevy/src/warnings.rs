@@ -25,6 +25,7 @@ pub(crate) enum Mistake {
     PlacedAgain,
     RevivedInPart,
     SentByClient,
+    ViewsUndeclared,
 }
 
 impl Warnings {
@@ -74,6 +75,9 @@ impl Warnings {
             ),
             Mistake::RevivedInPart => format!(
                 "the entity `Placed` as {to} is back without some local components: derive `Clone` on them, or add them in an observer of `Add`"
+            ),
+            Mistake::ViewsUndeclared => format!(
+                "this game hides entities from players, so it needs `{to}`: without that, `OutOfView` and a new host's `Added` miss some"
             ),
             Mistake::SentByClient => {
                 format!("`{kind}` was not sent to {to}: only the host can send it")

@@ -277,7 +277,8 @@ impl Collector {
             ..
         } = tables;
         let stand_in = entities.entity(object);
-        if stand_in.is_some_and(|it| world.get::<Placed>(it).is_some()) {
+        let earlier = stand_in.or(entities.parked.get(&object).copied());
+        if earlier.is_some_and(|it| world.get::<Placed>(it).is_some()) {
             warnings.warn(Mistake::PlacedTwice, "", format_args!("{name:?}"));
             return self.refused.push(entity);
         } else if stand_in.is_none() && templates.name(object).is_some() {

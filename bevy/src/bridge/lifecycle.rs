@@ -21,6 +21,7 @@ use crate::{
     session::Session,
     state,
     time::Shared,
+    views::{ActiveViewers, mark_unseen},
 };
 
 /// Triggered when a game could not be hosted or a join could not begin, such as for a port in use.
@@ -102,15 +103,22 @@ pub(crate) fn simulate(world: &mut World) {
 
 pub(crate) fn send(world: &mut World) {
     let (mut is_held, may_chain) = OpenTick::must_wait(world);
-    step(world, Reading::Everything, |runner, store| {
+    let mut has_ticked = false;
+    step(world, Reading::Outgoing, |runner, store| {
         // In every frame, since the next may tear the world down.
         runner.flush(store);
         // The host's own calls run ahead of its despawns, and there may be no other tick.
         is_held |= may_chain && runner.phase() == Phase::HandingOver && has_commands(store);
         is_held &= !runner.is_leaving();
-        runner.send(store, is_held)
+        let events = runner.send(store, is_held);
+        let mut latest = events.iter().rev();
+        has_ticked = latest.any(|it| matches!(it, SessionEvent::Ticked { .. }));
+        events
     });
     OpenTick::end_frame(world, is_held);
+    if world.contains_resource::<ActiveViewers>() {
+        _ = world.run_system_cached_with(mark_unseen, has_ticked);
+    }
 }
 
 pub(crate) fn leave_on_exit(world: &mut World) {

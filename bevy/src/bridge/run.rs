@@ -18,6 +18,7 @@ use crate::{
     queue::{QueuedCall, QueuedCommands},
     removals::Removals,
     session::{Running, Session, View},
+    views::{publish_groups, publish_viewers},
     warnings::{Mistake, Warnings},
 };
 
@@ -28,6 +29,8 @@ pub(crate) enum Reading {
     Structure,
     /// Changed values too, which visits every synced component.
     Everything,
+    /// The same, for a tick or a save. So the session is told who sees what.
+    Outgoing,
 }
 
 /// Runs `work`, unless there is no game or the plugin is at work already. The events that it lists are
@@ -45,6 +48,9 @@ pub(crate) fn run<R>(
         let plan = bridge.prepare(world, reading)?;
         let mut running = world.resource_mut::<Session>().lend();
         bridge.collect(world, &mut running, plan);
+        if plan.is_host && (reading == Reading::Outgoing || running.copy.is_some()) {
+            bridge.publish_views(world, &mut running);
+        }
         let (result, view) = bridge.with_store(world, &mut running, |runner, store| {
             let result = work(runner, store, &mut events);
             (result, runner.context(store).map(|cx| View::of(&cx)))
@@ -93,7 +99,7 @@ impl Bridge {
         // `leave` may yet be called in this transition, and then none of it must count.
         let may_quit = self.is_in_transition && (is_leaving || self.collector.has_removals(world));
         let is_steady = is_in_game && !may_quit && !self.is_settling;
-        let reads_values = !is_host || is_leaving || reading == Reading::Everything;
+        let reads_values = !is_host || is_leaving || reading != Reading::Structure;
         let whose = reads_values.then_some(Whose::of(is_host));
         let key = world.event_key::<SessionEvent>();
         self.tables.is_observed =
@@ -155,6 +161,26 @@ impl Bridge {
         }
     }
 
+    /// Comes after all else that goes into the tick, so that nothing is sent before it has its group.
+    fn publish_views(&mut self, world: &mut World, running: &mut Running) {
+        if !self.tables.has_views() {
+            if running.runner.has_views() {
+                self.tables.has_undeclared_views = true;
+                let (warnings, fix) = (&mut self.tables.warnings, "TorchpassPlugin::with_views");
+                warnings.warn(Mistake::ViewsUndeclared, "", fix);
+            }
+            return;
+        }
+        self.with_store(world, running, |runner, store| runner.flush(store));
+        let regrouped = std::mem::take(&mut self.tables.regrouped);
+        self.with_store(world, running, |runner, store| {
+            if let Some(mut cx) = runner.context(store) {
+                publish_groups(&mut cx, regrouped);
+                publish_viewers(&mut cx);
+            }
+        });
+    }
+
     fn with_store<R>(
         &mut self,
         world: &mut World,
@@ -194,6 +220,13 @@ impl Bridge {
             {
                 entities.expect_delivery(entity);
             }
+        }
+        if !runner.is_host() {
+            self.tables.regrouped.clear();
+            // What the level has placed out of view never had a row to lose.
+            let shrunk = entities.shrunk.iter().filter_map(|&it| entities.object(it));
+            let beyond = shrunk.filter(|&it| it.is_placed() && runner.is_beyond_view(it));
+            entities.left_view.extend(Vec::from_iter(beyond));
         }
         let pending = entities.pending().to_vec();
         let store = &mut WorldStore {

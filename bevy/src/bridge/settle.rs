@@ -10,9 +10,10 @@ use torchpass::{ObjectId, Phase, PlayerId};
 
 use super::slot::{Bridge, Origin, show_role};
 use crate::{
-    components::{Mine, Owner, SyncId, Synced},
+    components::{LeftView, Mine, OutOfView, Owner, SyncId, Synced},
     hosting::Backlog,
     parcel::Parcel,
+    parking::{park, unpark},
     removals::Removals,
     session::Session,
     state,
@@ -28,6 +29,38 @@ pub(super) struct Outcome {
     pub(super) is_host: bool,
     /// Names this visit to the level, if anything is placed.
     pub(super) visit: Option<ObjectId>,
+}
+
+/// The entities that are no longer objects.
+#[derive(Default)]
+struct Departures {
+    /// Of those below, the ones that have not died.
+    left_view: Vec<Entity>,
+    to_park: Vec<Entity>,
+    to_despawn: Vec<(ObjectId, Entity)>,
+}
+
+impl Departures {
+    /// Each step is done for all before the next, since a parent takes its children with it.
+    fn carry_out(self, world: &mut World) {
+        for entity in self.left_view {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.insert_if_new(OutOfView);
+            }
+            if let Some(mut messages) = world.get_resource_mut::<Messages<LeftView>>() {
+                messages.write(LeftView { entity });
+            }
+        }
+        for entity in self.to_park {
+            park(world, entity);
+        }
+        for (object, entity) in self.to_despawn {
+            Bridge::scope(world, |world, bridge| {
+                bridge.templates.keep_the_rest(world, object, entity)
+            });
+            Removals::despawn_unseen(world, entity);
+        }
+    }
 }
 
 pub(super) fn settle(world: &mut World, outcome: Outcome) {
@@ -52,20 +85,15 @@ pub(super) fn settle(world: &mut World, outcome: Outcome) {
     }
     let rest = Bridge::scope(world, |world, bridge| {
         (bridge.is_settling, bridge.origin) = (false, Origin::AnotherHost);
-        let dying = (!has_withdrawn(world)).then(|| bridge.reshape(world, outcome));
-        (take(&mut bridge.tables.commands), dying.unwrap_or_default())
+        let gone = (!has_withdrawn(world)).then(|| bridge.reshape(world, outcome));
+        (take(&mut bridge.tables.commands), gone.unwrap_or_default())
     });
-    let Some((mut commands, dying)) = rest else {
+    let Some((mut commands, departures)) = rest else {
         return;
     };
     // Before the despawns, so that an event can still be about an entity that goes in its tick.
     commands.apply(world);
-    for (object, entity) in dying {
-        Bridge::scope(world, |world, bridge| {
-            bridge.templates.keep_the_rest(world, object, entity)
-        });
-        Removals::despawn_unseen(world, entity);
-    }
+    departures.carry_out(world);
 }
 
 /// Runs Bevy's state transitions now if the session calls for any, so that what a game loads on
@@ -91,12 +119,17 @@ fn enter_states(world: &mut World, outcome: Outcome, origin: Origin) {
 }
 
 impl Bridge {
-    /// Adds and removes components. Returns the entities that are to be despawned.
-    fn reshape(&mut self, world: &mut World, outcome: Outcome) -> Vec<(ObjectId, Entity)> {
+    /// Adds and removes components. Returns the entities that are to go.
+    fn reshape(&mut self, world: &mut World, outcome: Outcome) -> Departures {
         let mut dying = self.unlink_empty();
         let doomed = EntityHashSet::from_iter(dying.iter().map(|&(_, entity)| entity));
-        if let Some(visit) = outcome.visit {
-            self.templates.enter(world, visit);
+        if let Some(visit) = outcome.visit
+            && self.templates.enter(world, visit)
+        {
+            self.tables.entities.despawn_parked(world);
+            for (_, storage) in &mut self.tables.storages {
+                storage.forget_parked();
+            }
         }
         for (object, entity, stand_in) in take(&mut self.collector.placed) {
             self.templates.keep(world, object, entity);
@@ -113,6 +146,12 @@ impl Bridge {
                 entity.remove::<(Synced, SyncId, Owner, Mine)>();
             }
         }
+        for entity in take(&mut self.tables.entities.returned) {
+            unpark(world, entity);
+            for (_, storage) in &mut self.tables.storages {
+                storage.review(world, entity);
+            }
+        }
         for (_, storage) in &mut self.tables.storages {
             storage.settle_removals(world, &doomed);
         }
@@ -126,7 +165,7 @@ impl Bridge {
         if !foreign.is_empty() {
             let began = world.increment_change_tick();
             self.deliver(world, &foreign, outcome.me);
-            self.order_backlog(world, began);
+            self.order_backlog(world, Some(began));
         }
         if outcome.is_host && !is_host {
             self.take_over(world);
@@ -138,7 +177,25 @@ impl Bridge {
             let entities = &mut self.tables.entities;
             storage.settle_writes(Stage { world, entities }, &doomed, outcome.is_host);
         }
-        dying
+        self.sort_departures(dying)
+    }
+
+    fn sort_departures(&mut self, gone: Vec<(ObjectId, Entity)>) -> Departures {
+        let (left_view, mut departures) = (
+            take(&mut self.tables.entities.left_view),
+            Departures::default(),
+        );
+        for (object, entity) in gone {
+            let has_left = left_view.contains(&object);
+            departures.left_view.extend(has_left.then_some(entity));
+            if has_left && self.templates.name(object).is_some() {
+                self.tables.entities.parked.insert(object, entity);
+                departures.to_park.push(entity);
+            } else {
+                departures.to_despawn.push((object, entity));
+            }
+        }
+        departures
     }
 
     /// Forgets the objects that have lost their last component.
@@ -204,9 +261,10 @@ impl Bridge {
         *world.resource_mut() = parcel;
     }
 
-    /// Puts last, and in the host's order, those of the arrivals that its systems had yet to see.
-    fn order_backlog(&mut self, world: &mut World, began: Tick) {
-        for (object, types) in world.resource::<Backlog>().additions().to_vec() {
+    /// Puts last, and in the host's order, the components that its systems had yet to see: those that have
+    /// arrived since `began`, or all.
+    fn order_backlog(&mut self, world: &mut World, began: Option<Tick>) {
+        for (object, types) in Backlog::additions(world).to_vec() {
             let Some(entity) = self.tables.entities.entity(object) else {
                 continue;
             };
@@ -215,7 +273,7 @@ impl Bridge {
                 if let Some((_, storage)) = self.tables.storages.get_mut(index)
                     && storage
                         .added(world, entity)
-                        .is_some_and(|it| it.is_newer_than(began, now))
+                        .is_some_and(|it| began.is_none_or(|began| it.is_newer_than(began, now)))
                 {
                     storage.set_added(world, entity, now);
                 }
@@ -225,6 +283,12 @@ impl Bridge {
 
     /// Has the host-only systems go on from where the last host's stopped.
     fn take_over(&mut self, world: &mut World) {
+        // With views, entities come in another order than the host's, and a backup is of another tick than the last.
+        if self.tables.has_views() {
+            self.order_backlog(world, None);
+            self.before_last_tick =
+                Tick::new(world.change_tick().get().wrapping_sub(Tick::MAX.get()));
+        }
         let tables = &mut self.tables;
         let added = |(object, types): &(ObjectId, Vec<usize>)| {
             let entity = tables.entities.entity(*object)?;
@@ -232,7 +296,7 @@ impl Bridge {
                 .iter()
                 .find_map(|&it| tables.storages.get(it)?.1.added(world, entity))
         };
-        let added = Vec::from_iter(world.resource::<Backlog>().additions().iter().map(added));
+        let added = Vec::from_iter(Backlog::additions(world).iter().map(added));
         let now = world.increment_change_tick();
         Backlog::resume(world, &added, now);
         // There is no telling which of its last changes they had seen.

@@ -112,6 +112,7 @@ impl Bridge {
         for entity in self.tables.entities.iter() {
             _ = world.try_despawn(entity);
         }
+        self.tables.entities.despawn_parked(world);
         self.templates.clear(world);
         SyncedStates::reset(world);
         for (_, storage) in &mut self.tables.storages {

@@ -11,8 +11,9 @@ use torchpass::{
 
 use crate::{
     entities::ObjectEntities,
-    hosting::{Additions, Backlog},
+    hosting::{Additions, Backlog, HiddenBacklog},
     storage::{Stage, Storage},
+    views::ViewGroup,
     warnings::Warnings,
 };
 
@@ -22,6 +23,12 @@ pub(crate) struct Tables {
     pub(super) storages: Vec<(TypeIndex, Box<dyn Storage>)>,
     indices: HashMap<TypeId, TypeIndex>,
     backlog: TypeIndex,
+    /// `None` in an app without views.
+    groups: Option<TypeIndex>,
+    /// The objects whose `ViewGroup` a capture has looked at, until the session is told.
+    pub(super) regrouped: Vec<ObjectId>,
+    /// The game hides objects, in an app without views. Its backlog would name them to everyone.
+    pub(super) has_undeclared_views: bool,
     pub(super) entities: ObjectEntities,
     pub(super) additions: Additions,
     /// Of the entities that await components, those that get them from this machine's hooks.
@@ -43,9 +50,13 @@ impl Tables {
         let indices = HashMap::from_iter(storages.iter().map(|&(id, _)| (id, index(id))));
         let mut storages = Vec::from_iter(storages.into_iter().map(|(id, it)| (indices[&id], it)));
         storages.sort_by_key(|&(ty, _)| ty);
+        let hidden_backlog = indices.get(&TypeId::of::<HiddenBacklog>());
         Self {
             storages,
-            backlog: indices[&TypeId::of::<Backlog>()],
+            backlog: *hidden_backlog.unwrap_or_else(|| &indices[&TypeId::of::<Backlog>()]),
+            groups: indices.get(&TypeId::of::<ViewGroup>()).copied(),
+            regrouped: Vec::new(),
+            has_undeclared_views: false,
             indices,
             entities: ObjectEntities::default(),
             additions: Additions::default(),
@@ -59,6 +70,10 @@ impl Tables {
     /// `None` for a type that was registered after this game began.
     pub(super) fn index(&self, id: TypeId) -> Option<TypeIndex> {
         self.indices.get(&id).copied()
+    }
+
+    pub(super) fn has_views(&self) -> bool {
+        self.groups.is_some()
     }
 
     pub(super) fn storage(&mut self, ty: TypeIndex) -> &mut dyn Storage {
@@ -158,6 +173,10 @@ impl Store for WorldStore<'_> {
         storage.remove(stage, object)
     }
 
+    fn leave_view(&mut self, object: ObjectId) {
+        self.tables.entities.left_view.insert(object);
+    }
+
     fn give_back(&mut self, ty: TypeIndex, object: ObjectId, value: &mut dyn Any) {
         let (storage, stage) = self.open(ty);
         storage.give_back(stage, object, value);
@@ -178,11 +197,18 @@ impl Store for WorldStore<'_> {
     }
 
     fn drain_touched(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {
+        if self.tables.has_undeclared_views {
+            self.tables.additions.withhold();
+        }
         // Only now is it known what the tick's hooks have added.
         if ty == self.tables.backlog && self.tables.additions.publish(self.world) {
             self.tables.storage(ty).touch(ObjectId::SYSTEM);
         }
+        let first = out.len();
         self.tables.storage(ty).drain_touched(out);
+        if Some(ty) == self.tables.groups {
+            self.tables.regrouped.extend(&out[first..]);
+        }
     }
 
     fn drain_local_edits(&mut self, ty: TypeIndex, out: &mut Vec<ObjectId>) {

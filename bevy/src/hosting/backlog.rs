@@ -23,15 +23,46 @@ pub(crate) struct Backlog {
     unseen: Vec<(String, Vec<usize>)>,
 }
 
+/// Takes its place in a game with views, since it names objects that a player may not see.
+#[derive(Resource, Migratable, Default, PartialEq)]
+#[migratable(rename = "bevy_torchpass::Backlog")]
+pub(crate) struct HiddenBacklog {
+    #[sync(hidden)]
+    additions: Vec<(ObjectId, Vec<usize>)>,
+    #[sync(hidden)]
+    unseen: Vec<(String, Vec<usize>)>,
+}
+
 impl Backlog {
-    pub(crate) fn additions(&self) -> &[(ObjectId, Vec<usize>)] {
-        &self.additions
+    pub(crate) fn additions(world: &World) -> &[(ObjectId, Vec<usize>)] {
+        match world.get_resource::<HiddenBacklog>() {
+            Some(hidden) => &hidden.additions,
+            None => &world.resource::<Self>().additions,
+        }
+    }
+
+    fn unseen(world: &World) -> &[(String, Vec<usize>)] {
+        match world.get_resource::<HiddenBacklog>() {
+            Some(hidden) => &hidden.unseen,
+            None => &world.resource::<Self>().unseen,
+        }
+    }
+
+    /// Says whether that changed anything.
+    fn store(self, world: &mut World) -> bool {
+        match world.get_resource_mut::<HiddenBacklog>() {
+            Some(mut hidden) => hidden.set_if_neq(HiddenBacklog {
+                additions: self.additions,
+                unseen: self.unseen,
+            }),
+            None => world.resource_mut::<Self>().set_if_neq(self),
+        }
     }
 
     /// Sets the host-only systems to go on from here. `added` has this machine's tick for each addition
     /// that it has, and they rise. All else that another host made is older than `now`.
     pub(crate) fn resume(world: &mut World, added: &[Option<Tick>], now: Tick) {
-        let unseen = world.resource::<Self>().unseen.clone();
+        let unseen = Self::unseen(world).to_vec();
         let last_run = |&count: &usize| {
             let first = added[added.len().saturating_sub(count)..]
                 .iter()
@@ -82,11 +113,14 @@ impl Additions {
         self.recent.retain(|_| is_host);
     }
 
+    /// Leaves all that has been noted out of the backlog.
+    pub(crate) fn withhold(&mut self) {
+        self.recent.clear();
+    }
+
     /// Brings the backlog up to date, and says whether it changed.
     pub(crate) fn publish(&mut self, world: &mut World) -> bool {
-        if !self.is_host
-            || self.recent.is_empty() && world.resource::<Backlog>().additions.is_empty()
-        {
+        if !self.is_host || self.recent.is_empty() && Backlog::additions(world).is_empty() {
             return false;
         }
         let now = world.change_tick();
@@ -120,6 +154,6 @@ impl Additions {
                 .map(|(name, ticks)| ((*name).to_owned(), ticks.iter().map(count).collect()))
                 .collect(),
         };
-        world.resource_mut::<Backlog>().set_if_neq(backlog)
+        backlog.store(world)
     }
 }

@@ -7,7 +7,7 @@ mod backlog;
 mod condition;
 mod schedules;
 
-pub(crate) use backlog::{Additions, Backlog};
+pub(crate) use backlog::{Additions, Backlog, HiddenBacklog};
 pub(crate) use condition::Hosting;
 pub use condition::is_host;
 pub(crate) use schedules::HostSystems;

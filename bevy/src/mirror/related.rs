@@ -36,7 +36,7 @@ pub(crate) trait Link: Component<Mutability = Mutable> + Default {
 #[derive(Component, Migratable, Default)]
 #[migratable(rename = "ChildOf")]
 pub(crate) struct Parent {
-    #[sync]
+    #[sync(location)]
     parent: Option<Entity>,
     #[sync]
     order: u64,

@@ -38,6 +38,8 @@ pub(crate) struct ComponentStorage<T: Component> {
     leaving: Vec<Entity>,
     /// A level's entities, which lose the component unless the session has placed it by then.
     unplaced: Vec<Entity>,
+    /// Placed entities that were given back their value as they left the view. The session has only a default to return.
+    parked: EntityHashSet,
     chute: Chute<T>,
     mirror: Option<Box<dyn Mirror<T>>>,
     /// To be passed to the mirror.
@@ -72,6 +74,7 @@ impl<T: Syncable> ComponentStorage<T> {
             unfilled: Vec::new(),
             leaving: Vec::new(),
             unplaced: Vec::new(),
+            parked: EntityHashSet::new(),
             chute: Parcel::chute(world),
             mirror,
             written: Vec::new(),
@@ -275,7 +278,10 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         handles: &mut Handles,
     ) {
         let (entity, is_touch) = (stage.entity_or_spawn(object, handles), value.is_some());
-        self.put(stage, entity, value.map(take).unwrap_or_default());
+        let is_back = object.is_placed() && self.parked.remove(&entity);
+        let kept = is_back.then(|| lift(stage.world, entity)).flatten();
+        let value = kept.or_else(|| value.map(take)).unwrap_or_default();
+        self.put(stage, entity, value);
         if is_touch {
             self.presence.touch(entity, object);
         }
@@ -321,6 +327,9 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
         let entity = stage.entities.entity(object).filter(is_leaving);
         if let Some(mut place) = entity.and_then(|entity| stage.world.get_mut::<T>(entity)) {
             *place.bypass_change_detection() = take(value);
+            if object.is_placed() && stage.entities.left_view.contains(&object) {
+                self.parked.extend(entity);
+            }
         }
     }
 
@@ -450,6 +459,15 @@ impl<T: Syncable> Storage for ComponentStorage<T> {
 
     fn has(&self, entity: Entity) -> bool {
         self.presence.place(entity) != Place::Nowhere
+    }
+
+    fn review(&mut self, world: &World, entity: Entity) {
+        self.parked.remove(&entity);
+        self.unplaced.extend(world.get::<T>(entity).map(|_| entity));
+    }
+
+    fn forget_parked(&mut self) {
+        self.parked.clear();
     }
 
     fn settle_removals(&mut self, world: &mut World, doomed: &EntityHashSet) {

@@ -38,7 +38,9 @@ pub(crate) struct Stage<'a> {
 impl Stage<'_> {
     /// The object's entity. One that has none gets an empty one, which its components join later.
     fn entity_or_spawn(&mut self, object: ObjectId, handles: &mut Handles) -> Entity {
-        let entity = self.entities.entity(object).unwrap_or_else(|| {
+        let known = self.entities.entity(object);
+        let known = known.or_else(|| self.entities.link_parked(object, self.world));
+        let entity = known.unwrap_or_else(|| {
             let entity = self.world.spawn_empty().id();
             self.entities.link(object, entity);
             entity
@@ -59,6 +61,16 @@ impl Stage<'_> {
             last
         };
         let mut entities = Vec::from_iter(rows.iter().enumerate().map(look_up));
+        if !self.entities.parked.is_empty() {
+            new.retain(|&(place, object)| {
+                let parked = self.entities.link_parked(object, self.world);
+                if let Some(entity) = parked {
+                    entities[place] = entity;
+                    handles.bind(object, entity);
+                }
+                parked.is_none()
+            });
+        }
         if !new.is_empty() {
             let spawned = self.world.spawn_batch(repeat_n((), new.len()));
             for (entity, &(place, _)) in spawned.zip(&new) {
@@ -217,6 +229,12 @@ pub(crate) trait Storage: Send + Sync {
     fn has(&self, _: Entity) -> bool {
         false
     }
+
+    /// Has an entity that was parked lose this component, unless the session has brought that back too.
+    fn review(&mut self, _: &World, _: Entity) {}
+
+    /// Says that all the parked entities have been despawned.
+    fn forget_parked(&mut self) {}
 
     /// Removes from the world what the session removed. `doomed` are about to be despawned.
     fn settle_removals(&mut self, _: &mut World, _doomed: &EntityHashSet) {}

@@ -23,6 +23,7 @@ mod random;
 mod sockets;
 mod states;
 mod time;
+mod views;
 
 mod prelude {
     pub(crate) use std::time::Duration;
