@@ -3,6 +3,8 @@
 //! A receiver at the tick before is sent each step, or how it differs from the last if that is
 //! shorter. One that may be anywhere since an older base is sent the low bits of each multiple, as
 //! many as tell it from any that the cell has had since.
+//!
+//! Backups are several ticks apart. The host marks those ticks, and the *stride* from one mark to the next travels as a step does.
 
 use std::collections::VecDeque;
 
@@ -20,6 +22,9 @@ const SHIFT_BITS: u32 = 4;
 /// In place of a shift, for a lane that is all as foreseen.
 const ALL_ZERO: u32 = 15;
 const WIDTH_BITS: u32 = 5;
+/// A stride's duration is sent in these parts of the last one's.
+const PACE_UNIT: i32 = 64;
+const PACE_BITS: u32 = 10;
 
 #[derive(Clone, Copy, Default)]
 struct Track {
@@ -37,13 +42,28 @@ struct Axis {
     earlier_step: i16,
 }
 
+/// How a receiver has come to its base.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Gait {
+    /// The base is the last mark, and it has been sent nothing since.
+    pub(crate) is_stride: bool,
+    /// It came straight from the tick before, or from the mark before. So it knows how fast things move.
+    pub(crate) is_steady: bool,
+}
+
+/// How far one float has moved since the last mark that it moved after, and in the stride before that.
+#[derive(Clone, Copy, Default)]
+struct Stride {
+    latest: i32,
+    earlier: i32,
+}
+
 /// What the receiver of some steps has.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
     pub(crate) base: Tick,
     pub(crate) tick: Tick,
-    /// It came to the base from the tick before that.
-    pub(crate) is_steady: bool,
+    pub(crate) gait: Gait,
 }
 
 pub(crate) struct Motion {
@@ -54,6 +74,10 @@ pub(crate) struct Motion {
     /// The longest step along each axis, for each tick after `horizon` that had any.
     history: VecDeque<(Tick, Point)>,
     horizon: Tick,
+    /// The last two, the older first.
+    marks: [Option<Tick>; 2],
+    /// Beside `axes`, once there is a mark.
+    strides: Vec<Stride>,
 }
 
 fn zigzag(number: i16) -> u16 {
@@ -73,6 +97,8 @@ impl Motion {
             axes: Vec::new(),
             history: VecDeque::new(),
             horizon: Tick::default(),
+            marks: [None; 2],
+            strides: Vec::new(),
         }
     }
 
@@ -88,7 +114,12 @@ impl Motion {
 
     pub(crate) fn forget_history(&mut self) {
         self.history.clear();
-        self.horizon = self.tick;
+        (self.horizon, self.marks) = (self.tick, [None; 2]);
+    }
+
+    /// Begins a stride, after this tick.
+    pub(crate) fn mark(&mut self, tick: Tick) {
+        self.marks = [self.marks[1], Some(tick)];
     }
 
     /// The cell is here now, or off the grid.
@@ -97,6 +128,9 @@ impl Motion {
             self.tracks.resize(slot.index() + 1, Track::default());
             self.axes
                 .resize(self.tracks.len() * self.width, Axis::default());
+        }
+        if self.marks[1].is_some() {
+            self.note_stride(slot, point.unwrap_or_default());
         }
         let (tick, track) = (self.tick, &mut self.tracks[slot.index()]);
         let axes = &mut self.axes[slot.index() * self.width..][..self.width];
@@ -119,6 +153,25 @@ impl Motion {
             track.jumped_at = tick;
         } else if track.jumped_at != tick {
             self.note_steps(steps);
+        }
+    }
+
+    fn note_stride(&mut self, slot: Slot, point: Point) {
+        self.strides.resize(self.axes.len(), Stride::default());
+        let (moved_at, first) = (
+            Some(self.tracks[slot.index()].moved_at),
+            slot.index() * self.width,
+        );
+        let cell = self.strides[first..][..self.width]
+            .iter_mut()
+            .zip(&self.axes[first..]);
+        for ((stride, axis), at) in cell.zip(point) {
+            if moved_at <= self.marks[1] {
+                let has_kept_moving = moved_at > self.marks[0];
+                (stride.earlier, stride.latest) =
+                    (if has_kept_moving { stride.latest } else { 0 }, 0);
+            }
+            stride.latest = stride.latest.saturating_add(at.saturating_sub(axis.at));
         }
     }
 
@@ -145,8 +198,49 @@ impl Motion {
 
     /// Whether the cell has only made steps, in the base's tick and since.
     pub(crate) fn can_step(&self, slot: Slot, span: Span) -> bool {
-        let track = self.tracks.get(slot.index());
-        track.is_some_and(|it| it.is_on_grid && it.jumped_at < span.base && it.moved_at > span.base)
+        let (track, known_since) = (
+            self.tracks.get(slot.index()),
+            self.last_stride_began(span).unwrap_or(span.base),
+        );
+        track.is_some_and(|it| {
+            it.is_on_grid && it.jumped_at < known_since && it.moved_at > span.base
+        })
+    }
+
+    fn is_stride(&self, span: Span) -> bool {
+        span.gait.is_stride && self.marks[1] == Some(span.base)
+    }
+
+    /// The mark before the base, if the receiver knows the strides from that.
+    fn last_stride_began(&self, span: Span) -> Option<Tick> {
+        self.marks[0]
+            .filter(|&mark| self.is_stride(span) && span.gait.is_steady && mark < span.base)
+    }
+
+    /// `None` if that is not how the receiver goes, or any of the cells has gone too far.
+    fn encode_strides(&self, slots: &[Slot], span: Span) -> Option<Vec<u8>> {
+        let lane = |axis: usize| {
+            slots
+                .iter()
+                .map(move |slot| self.strides[slot.index() * self.width + axis])
+        };
+        let is_short = |axis| lane(axis).all(|it| it.latest.unsigned_abs() <= MAX_STEP);
+        (self.is_stride(span) && (0..self.width).all(is_short)).then_some(())?;
+        let began = self.last_stride_began(span);
+        let pace = began.map_or(0, |mark| {
+            span.tick.since(span.base) * PACE_UNIT as u64 / span.base.since(mark)
+        });
+        let pace = pace.min((1 << PACE_BITS) - 1) as u32;
+        let mut out = BitWriter::default();
+        out.put(1, 1);
+        out.put(1, 1);
+        out.put(pace, PACE_BITS);
+        for axis in 0..self.width {
+            // The receiver keeps a step in sixteen bits.
+            let steps = lane(axis).map(|it| (it.latest as i16, foresee(it.earlier as i16, pace)));
+            put_steps(steps, began.is_some(), &mut out);
+        }
+        Some(out.finish())
     }
 
     fn lane<'a>(&'a self, slots: &'a [Slot], axis: usize) -> impl Iterator<Item = Axis> + Clone {
@@ -157,13 +251,22 @@ impl Motion {
 
     /// For cells that [can step](Self::can_step).
     pub(crate) fn encode(&self, slots: &[Slot], span: Span) -> Vec<u8> {
+        if let Some(bytes) = self.encode_strides(slots, span) {
+            return bytes;
+        }
         let mut out = BitWriter::default();
-        let is_next = span.base.next() == span.tick;
+        let is_next = span.base.next() == span.tick && !span.gait.is_stride;
+        // The second bit says that no pace follows.
         out.put(is_next.into(), 1);
+        out.put(0, is_next.into());
         for axis in 0..self.width {
             let lane = self.lane(slots, axis);
             if is_next {
-                put_steps(lane, span.is_steady, &mut out);
+                put_steps(
+                    lane.map(|it| (it.step, it.earlier_step)),
+                    span.gait.is_steady,
+                    &mut out,
+                );
                 continue;
             }
             let since = self.history.iter().filter(|(tick, _)| *tick > span.base);
@@ -202,6 +305,11 @@ impl Motion {
                 .is_some_and(|it| it.is_on_grid)
         };
         let is_next = input.take(1).filter(|_| slots.iter().all(is_on_grid))? == 1;
+        let pace = if is_next && input.take(1)? == 1 {
+            input.take(PACE_BITS)?
+        } else {
+            PACE_UNIT as u32
+        };
         let mut points = vec![0; slots.len() * self.width];
         for axis in 0..self.width {
             let targets = points.iter_mut().skip(axis).step_by(self.width);
@@ -216,8 +324,13 @@ impl Motion {
                     } else {
                         input.take_rice(shift)?
                     };
-                    *target =
-                        old.at + unzigzag(code) + if keeps_pace { old.step.into() } else { 0 };
+                    *target = old.at
+                        + unzigzag(code)
+                        + if keeps_pace {
+                            foresee(old.step, pace).into()
+                        } else {
+                            0
+                        };
                 }
             } else {
                 let bits = input.take(WIDTH_BITS)?;
@@ -236,10 +349,18 @@ impl Motion {
     }
 }
 
-/// Foreseeing a step from the last helps what steers, and hurts what moves at random.
-fn put_steps(lane: impl Iterator<Item = Axis> + Clone, is_steady: bool, out: &mut BitWriter) {
+#[inline]
+fn foresee(last_step: i16, pace: u32) -> i16 {
+    (i32::from(last_step) * pace as i32 / PACE_UNIT).clamp(-(MAX_STEP as i32), MAX_STEP as i32)
+        as i16
+}
+
+/// Takes each step with what is foreseen of it. Foresight helps what steers, and hurts what moves at random.
+fn put_steps(lane: impl Iterator<Item = (i16, i16)> + Clone, is_steady: bool, out: &mut BitWriter) {
     let codes = |is_foreseen: bool| {
-        let code = move |it: Axis| zigzag(it.step - if is_foreseen { it.earlier_step } else { 0 });
+        let code = move |(step, foreseen): (i16, i16)| {
+            zigzag(step - if is_foreseen { foreseen } else { 0 })
+        };
         let codes = Vec::from_iter(lane.clone().map(code));
         let (bits, shift) = cheapest_shift(&codes);
         (bits, is_foreseen, shift, codes)

@@ -4,7 +4,7 @@ use std::iter;
 
 use foldhash::HashMap;
 
-use super::grid::{Area, Bucket, Grid};
+use super::grid::{Area, Bucket, Filed, Grid, Place};
 use crate::{
     codec::{Location, Position},
     ids::{ObjectId, ObjectMap, Slot, Tick},
@@ -31,14 +31,14 @@ pub(super) struct Atlas {
 pub(super) struct Entry {
     pub(super) object: ObjectId,
     pub(super) group: Option<Group>,
-    pub(super) position: Position,
+    position: Position,
     /// The field that gives its position, if one does.
     placed_by: Option<FieldKey>,
     parent: Option<ObjectId>,
     has_location: bool,
     components: u32,
     /// Where it is in the grid. One whose parent exists is found through that.
-    filed: Option<(Bucket, usize)>,
+    filed: Option<Place>,
 }
 
 impl Atlas {
@@ -57,6 +57,10 @@ impl Atlas {
     #[inline]
     pub(super) fn entry(&self, index: Slot) -> &Entry {
         &self.entries[index.index()]
+    }
+
+    pub(super) fn has_children(&self) -> bool {
+        !self.children.is_empty()
     }
 
     pub(super) fn children(&self, parent: ObjectId) -> &[Slot] {
@@ -106,7 +110,12 @@ impl Atlas {
                 match cells.locate(slot) {
                     Some(Location::At(position)) if entry.placed_by == Some(key) => {
                         entry.position = position;
-                        self.file(index);
+                        if !entry
+                            .filed
+                            .is_some_and(|place| self.grid.shift(place, position))
+                        {
+                            self.file(index);
+                        }
                     }
                     _ => changed.push(index),
                 }
@@ -215,7 +224,6 @@ impl Atlas {
     }
 
     /// Puts an entry where it belongs in the grid.
-    #[inline]
     fn file(&mut self, index: Slot) {
         let entry = self.entry(index);
         let bucket = match entry {
@@ -232,19 +240,21 @@ impl Atlas {
             } => Some((entry.group, Area::Nowhere)),
             _ => Some((entry.group, Area::Anywhere)),
         };
-        if bucket != entry.filed.map(|(bucket, _)| bucket) {
-            self.move_to(index, bucket);
-        }
+        self.move_to(index, bucket);
     }
 
     fn move_to(&mut self, index: Slot, bucket: Option<Bucket>) {
-        if let Some((old, place)) = self.entries[index.index()].filed
-            && let Some(moved) = self.grid.remove(old, place)
+        if let Some(place) = self.entry(index).filed
+            && let Some(moved) = self.grid.remove(place)
         {
-            self.entries[moved.index()].filed = Some((old, place));
+            self.entries[moved.index()].filed = Some(place);
         }
-        self.entries[index.index()].filed =
-            bucket.map(|bucket| (bucket, self.grid.insert(bucket, index)));
+        let entry = &mut self.entries[index.index()];
+        let filed = Filed {
+            entry: index,
+            position: entry.position,
+        };
+        entry.filed = bucket.map(|bucket| self.grid.insert(bucket, filed));
     }
 
     /// Keeps the grid's cells about as wide as the middle one of these radii.

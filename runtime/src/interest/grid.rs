@@ -1,11 +1,14 @@
 //! Finds the objects that may be in a view, by their group and roughly where they are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Range};
 
 use crate::{codec::Position, ids::Slot, replica::Group};
 
 /// A circle that is wider than this many cells is looked for in one sweep.
 const MAX_STRIPES: i32 = 8;
+
+/// Rounding towards zero is far quicker than rounding down, and makes only one cell too wide, this far from the origin.
+const MIDDLE_CELL: f64 = 1e9;
 
 type Cell = [i32; 3];
 
@@ -24,8 +27,25 @@ pub(super) type Bucket = (Option<Group>, Area);
 
 /// Its entries are the atlas's.
 pub(super) struct Grid {
-    cell_size: f64,
-    buckets: BTreeMap<Bucket, Vec<Slot>>,
+    cells_per_unit: f64,
+    buckets: BTreeMap<Bucket, Slot>,
+    /// The buckets' contents. The vacant ones are empty.
+    lists: Vec<(Bucket, Vec<Filed>)>,
+    vacant: Vec<Slot>,
+}
+
+/// A search reads positions from here, where they lie side by side.
+#[derive(Clone, Copy)]
+pub(super) struct Filed {
+    pub(super) entry: Slot,
+    pub(super) position: Position,
+}
+
+/// Where something is filed.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    list: Slot,
+    index: Slot,
 }
 
 impl Default for Grid {
@@ -37,52 +57,83 @@ impl Default for Grid {
 impl Grid {
     pub(super) fn new(cell_size: f64) -> Self {
         Self {
-            cell_size,
+            cells_per_unit: cell_size.recip(),
             buckets: BTreeMap::new(),
+            lists: Vec::new(),
+            vacant: Vec::new(),
         }
     }
 
     pub(super) fn cell_size(&self) -> f64 {
-        self.cell_size
+        self.cells_per_unit.recip()
     }
 
     /// The cells at either end take all that lies beyond them.
     #[inline]
     pub(super) fn cell(&self, position: Position) -> Cell {
-        position.map(|axis| (axis / self.cell_size).floor() as i32)
+        position.map(|axis| (axis * self.cells_per_unit + MIDDLE_CELL) as i32)
     }
 
-    /// Returns its place in the bucket.
-    pub(super) fn insert(&mut self, bucket: Bucket, entry: Slot) -> usize {
-        let entries = self.buckets.entry(bucket).or_default();
-        entries.push(entry);
-        entries.len() - 1
+    pub(super) fn insert(&mut self, bucket: Bucket, filed: Filed) -> Place {
+        let list = *self.buckets.entry(bucket).or_insert_with(|| {
+            self.vacant.pop().unwrap_or_else(|| {
+                self.lists.push((bucket, Vec::new()));
+                Slot::at(self.lists.len() - 1)
+            })
+        });
+        let (key, entries) = &mut self.lists[list.index()];
+        *key = bucket;
+        entries.push(filed);
+        Place {
+            list,
+            index: Slot::at(entries.len() - 1),
+        }
     }
 
     /// Returns the entry that has taken that place.
-    pub(super) fn remove(&mut self, bucket: Bucket, place: usize) -> Option<Slot> {
-        let entries = self.buckets.get_mut(&bucket)?;
-        entries.swap_remove(place);
-        let moved = entries.get(place).copied();
+    pub(super) fn remove(&mut self, place: Place) -> Option<Slot> {
+        let (bucket, entries) = &mut self.lists[place.list.index()];
+        entries.swap_remove(place.index.index());
         if entries.is_empty() {
-            self.buckets.remove(&bucket);
+            *entries = Vec::new();
+            self.buckets.remove(bucket);
+            self.vacant.push(place.list);
         }
-        moved
+        Some(entries.get(place.index.index())?.entry)
     }
 
-    pub(super) fn in_bucket(&self, bucket: Bucket) -> &[Slot] {
-        self.buckets.get(&bucket).map_or(&[], Vec::as_slice)
+    /// Moves what is filed there, and says whether its bucket is still the right one.
+    #[inline]
+    pub(super) fn shift(&mut self, place: Place, position: Position) -> bool {
+        let cell = self.cell(position);
+        let ((_, area), entries) = &mut self.lists[place.list.index()];
+        entries[place.index.index()].position = position;
+        *area == Area::Cell(cell)
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &[Slot]> {
-        self.buckets.values().map(Vec::as_slice)
+    fn list(&self, list: Slot) -> &[Filed] {
+        &self.lists[list.index()].1
     }
 
-    pub(super) fn in_group(&self, group: Option<Group>) -> impl Iterator<Item = &[Slot]> {
-        let buckets = self
-            .buckets
-            .range((group, Area::Anywhere)..=(group, Area::Cell([i32::MAX; 3])));
-        buckets.map(|(_, entries)| entries.as_slice())
+    pub(super) fn in_bucket(&self, bucket: Bucket) -> impl Iterator<Item = Slot> {
+        self.entries(self.buckets.range(bucket..=bucket))
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Slot> {
+        self.entries(self.buckets.range(..))
+    }
+
+    pub(super) fn in_group(&self, group: Option<Group>) -> impl Iterator<Item = Slot> {
+        self.entries(
+            self.buckets
+                .range((group, Area::Anywhere)..=(group, Area::Cell([i32::MAX; 3]))),
+        )
+    }
+
+    fn entries(&self, buckets: Range<'_, Bucket, Slot>) -> impl Iterator<Item = Slot> {
+        buckets
+            .flat_map(|(_, &list)| self.list(list))
+            .map(|it| it.entry)
     }
 
     /// All of a group that are within `reach` of `center`, and some that are further.
@@ -91,7 +142,7 @@ impl Grid {
         group: Option<Group>,
         center: Position,
         reach: f64,
-    ) -> impl Iterator<Item = &[Slot]> {
+    ) -> impl Iterator<Item = &[Filed]> {
         let [low, high] = [-reach, reach].map(|offset| self.cell(center.map(|axis| axis + offset)));
         let is_wide = high[0].saturating_sub(low[0]) >= MAX_STRIPES;
         let stripes = (low[0]..=if is_wide { low[0] } else { high[0] }).map(move |x| {
@@ -107,6 +158,6 @@ impl Grid {
         stripes
             .flatten()
             .filter(move |((_, area), _)| matches!(area, Area::Cell(cell) if is_near(cell)))
-            .map(|(_, entries)| entries.as_slice())
+            .map(|(_, &list)| self.list(list))
     }
 }

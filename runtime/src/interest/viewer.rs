@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::{
     atlas::Atlas,
-    grid::Area,
-    lens::{Lens, MARGIN},
+    grid::{Area, Filed},
+    lens::{Disc, Lens, MARGIN},
 };
 use crate::{
     ids::{ObjectId, PlayerId, Slot},
@@ -130,15 +130,11 @@ impl Search<'_, '_> {
     fn run(mut self) {
         let Survey { atlas, owned, .. } = *self.survey;
         self.find_own(owned);
-        for &index in atlas.grid().in_bucket((None, Area::EveryView)) {
+        for index in atlas.grid().in_bucket((None, Area::EveryView)) {
             self.take(index, CENTER_WEIGHT);
         }
         match &self.lens.groups {
-            None => atlas
-                .grid()
-                .all()
-                .flatten()
-                .for_each(|&index| self.judge(index, 1.0)),
+            None => atlas.grid().all().for_each(|index| self.judge(index, 1.0)),
             Some(groups) => groups
                 .iter()
                 .copied()
@@ -147,7 +143,7 @@ impl Search<'_, '_> {
                 .for_each(|group| self.find_in(group)),
         }
         // The list grows meanwhile.
-        let mut next = 0;
+        let mut next = if atlas.has_children() { 0 } else { usize::MAX };
         while let Some(&Sighting { object, weight }) = self.found.in_view.seen.get(next) {
             for &child in atlas.children(object) {
                 if self.lens.holds(atlas.entry(child).group) {
@@ -179,25 +175,26 @@ impl Search<'_, '_> {
             return atlas
                 .grid()
                 .in_group(group)
-                .flatten()
-                .for_each(|&index| self.judge(index, 1.0));
+                .for_each(|index| self.judge(index, 1.0));
         };
-        for &index in atlas.grid().in_bucket((group, Area::Anywhere)) {
+        for index in atlas.grid().in_bucket((group, Area::Anywhere)) {
             self.judge(index, 1.0);
         }
-        for disc in discs {
-            for &index in atlas
-                .grid()
-                .near(group, disc.center, disc.radius * MARGIN)
-                .flatten()
-            {
-                let remoteness = disc.remoteness(atlas.entry(index).position);
-                if remoteness <= 1.0 || remoteness <= MARGIN * MARGIN && self.was_seen(index) {
-                    self.judge(
-                        index,
-                        CENTER_WEIGHT - (CENTER_WEIGHT - 1.0) * (remoteness as f32).min(1.0).sqrt(),
-                    );
-                }
+        for &disc in discs {
+            for bucket in atlas.grid().near(group, disc.center, disc.radius * MARGIN) {
+                self.find_among(bucket, disc);
+            }
+        }
+    }
+
+    fn find_among(&mut self, candidates: &[Filed], disc: Disc) {
+        for &Filed { entry, position } in candidates {
+            let remoteness = disc.remoteness(position);
+            if remoteness <= MARGIN * MARGIN && (remoteness <= 1.0 || self.was_seen(entry)) {
+                self.judge(
+                    entry,
+                    CENTER_WEIGHT - (CENTER_WEIGHT - 1.0) * (remoteness as f32).min(1.0).sqrt(),
+                );
             }
         }
     }

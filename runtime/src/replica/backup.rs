@@ -41,6 +41,15 @@ impl Replica {
         self.game().is_some_and(|game| !game.lacks_secrets())
     }
 
+    /// On the host: backups have been made of this tick.
+    pub(crate) fn mark_backed_up(&mut self) {
+        let tick = self.tick();
+        self.tables
+            .iter_mut()
+            .flat_map(|table| &mut table.columns)
+            .for_each(|column| column.cells.mark(tick));
+    }
+
     /// The replica that a view's backups are applied to.
     pub(crate) fn backup_mut(&mut self) -> &mut Self {
         self.backup

@@ -12,7 +12,10 @@ use super::{
     table::{Column, Table},
 };
 use crate::{
-    codec::{CodecError, DecodeBudget, from_postcard, motion::Span},
+    codec::{
+        CodecError, DecodeBudget, from_postcard,
+        motion::{Gait, Span},
+    },
     ids::{Slot, Tick},
     schema::FieldAccess,
 };
@@ -66,8 +69,7 @@ impl Secrets {
 #[derive(Clone, Copy)]
 pub(crate) struct Since<'a> {
     pub(crate) base: Option<Tick>,
-    /// It came to the base from the tick before that.
-    pub(crate) is_steady: bool,
+    pub(crate) gait: Gait,
     /// What it has changed since, in a history that is not ours.
     pub(crate) suspects: Option<&'a Suspects>,
 }
@@ -76,7 +78,7 @@ impl Since<'_> {
     pub(crate) fn tick(base: Option<Tick>) -> Self {
         Self {
             base,
-            is_steady: false,
+            gait: Gait::default(),
             suspects: None,
         }
     }
@@ -254,15 +256,16 @@ impl Replica {
                 slots.retain(is_seen);
                 suspects.retain(is_seen);
             }
-            // Not everyone holds a secret's earlier values, and only a grid follows an owner's writes.
+            // Only a backup is sure to hold a secret's earlier values, and only a grid follows an owner's writes.
             let may_step = column.access == FieldAccess::Public
-                || column.access == FieldAccess::Owner && self.catalog.field(key).is_on_grid;
+                || (column.access == FieldAccess::Owner || since.gait.is_stride)
+                    && self.catalog.field(key).is_on_grid;
             let first = deltas.len();
             if let Some(base) = base.filter(|_| may_step && since.suspects.is_none()) {
                 let span = Span {
                     base,
                     tick,
-                    is_steady: since.is_steady,
+                    gait: since.gait,
                 };
                 deltas.extend(take_steps(table, key, &mut slots, span));
             }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use super::{
+    baseline::Cargo,
     client::ClientState,
     frame_cache::FrameCache,
     turn::{Sealed, Transmit},
@@ -26,12 +27,18 @@ const LONGEST_INTERVAL: Duration = Duration::from_millis(170);
 const BYTES_PER_TICK: usize = Delivery::MAX_UNRELIABLE_BYTES;
 /// The part of the time until the next over which a backup's pieces are spread.
 const SPREAD: f64 = 0.7;
+/// A handover's last backup is small if the one before has been answered. So that one is not spread, and the next waits longer.
+const HANDOVER_INTERVALS: u64 = 3;
+/// A new host's first backups wait this long at most for everyone to have a view.
+const VIEWS_FIRST: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
 pub(super) struct Backups {
     feeds: BTreeMap<PlayerId, Feed>,
     /// The heirs keep in step, so that they share the bytes and none is ahead of a new host.
     next_round: Tick,
+    /// The last two, the older first.
+    rounds: [Option<Tick>; 2],
     /// The first heir, during a handover.
     successor: Option<PlayerId>,
 }
@@ -41,8 +48,8 @@ struct Feed {
     client: ClientState,
     /// By its last status.
     has_backup: bool,
-    /// Whether it has yet to be sent the present round's.
-    is_owed: bool,
+    /// The last round that it had room for.
+    round: Option<Tick>,
 }
 
 pub(super) fn sink(
@@ -81,6 +88,10 @@ impl Backups {
         self.successor
     }
 
+    pub(super) fn last_round(&self) -> Option<Tick> {
+        self.rounds[1]
+    }
+
     pub(super) fn forget(&mut self, player: PlayerId) {
         self.feeds.remove(&player);
     }
@@ -117,9 +128,54 @@ impl Backups {
                 );
             }
         }
-        if ours.tick >= self.next_round {
-            self.feeds.values_mut().for_each(|feed| feed.is_owed = true);
+        let is_young =
+            parent.is_some_and(|it| ours.tick.since(it.tick) < tick.settings.ticks_in(VIEWS_FIRST));
+        if is_young
+            && views
+                .values()
+                .any(|it| it.is_subscribed && !it.baseline.is_in_term())
+        {
+            self.next_round = ours.tick.next();
         }
+        self.feeds.values_mut().for_each(|feed| {
+            feed.client.baseline.cargo = Cargo::Backups {
+                rounds: self.rounds,
+            }
+        });
+    }
+
+    /// The heirs who are sent a backup of this tick. A round waits a while for those who were in the last, since to miss one
+    /// makes the next two far larger.
+    fn round(
+        &mut self,
+        made: Tick,
+        tick: Sealed<'_>,
+        transmits: &mut VecDeque<Transmit>,
+    ) -> Vec<PlayerId> {
+        if made < self.next_round {
+            return Vec::new();
+        }
+        let (mut ready, mut is_awaited) = (Vec::new(), false);
+        for (&heir, Feed { client, round, .. }) in &mut self.feeds {
+            if !client.is_subscribed || client.has_restarted_too_often(tick.now) {
+                continue;
+            } else if client.takes_frame(tick.now) {
+                ready.push(heir);
+            } else {
+                client
+                    .outlet
+                    .probe_if_due(tick.now, &mut sink(transmits, heir));
+                is_awaited |= *round == self.rounds[1];
+            }
+        }
+        if ready.is_empty() {
+            self.next_round = made;
+        } else if is_awaited
+            && made.since(self.next_round) < tick.settings.ticks_in(LONGEST_INTERVAL)
+        {
+            ready.clear();
+        }
+        ready
     }
 
     /// Sends the backups that are due.
@@ -129,30 +185,15 @@ impl Backups {
         tick: Sealed<'_>,
         transmits: &mut VecDeque<Transmit>,
     ) -> Result<(), CodecError> {
-        let Sealed { now, settings, .. } = tick;
-        let (made, is_round_due) = (cache.id().tick, cache.id().tick >= self.next_round);
-        for (
-            &heir,
-            Feed {
-                client, is_owed, ..
-            },
-        ) in &mut self.feeds
+        let (Sealed { now, settings, .. }, made) = (tick, cache.id().tick);
+        let heirs = self.round(made, tick, transmits);
+        if !heirs.is_empty() {
+            self.rounds = [self.rounds[1], Some(made)];
+        }
+        for (&heir, Feed { client, round, .. }) in
+            self.feeds.iter_mut().filter(|(it, _)| heirs.contains(it))
         {
-            let send = &mut sink(transmits, heir);
-            if !(*is_owed && client.is_subscribed) || client.has_restarted_too_often(now) {
-                continue;
-            } else if !client.takes_frame(now) {
-                client.outlet.probe_if_due(now, send);
-                continue;
-            }
-            *is_owed = false;
             let frame = client.make_frame(heir, false, None, cache, settings)?;
-            let ticks = (frame.bytes.div_ceil(BYTES_PER_TICK) as u64)
-                .min(settings.ticks_in(LONGEST_INTERVAL))
-                .max(1);
-            if is_round_due {
-                self.next_round = self.next_round.max(Tick(made.get() + ticks));
-            }
             if frame.bytes > settings.limits.max_message_bytes {
                 tracing::error!(
                     "a backup takes {} bytes, which is over `Limits::max_message_bytes`",
@@ -161,8 +202,19 @@ impl Backups {
                 self.next_round = Tick(made.get() + settings.ticks_in(settings.player_timeout));
                 continue;
             }
+            let ticks = (frame.bytes.div_ceil(BYTES_PER_TICK) as u64)
+                .min(settings.ticks_in(LONGEST_INTERVAL))
+                .max(1);
+            let wait = if ticks > 1 && tick.is_handing_over {
+                ticks * HANDOVER_INTERVALS
+            } else {
+                ticks
+            };
+            (*round, self.next_round) = (Some(made), self.next_round.max(Tick(made.get() + wait)));
+            let send = &mut sink(transmits, heir);
             client.start(frame, cache, now, settings, send);
-            if ticks > 1 {
+
+            if ticks > 1 && !tick.is_handing_over {
                 client
                     .outlet
                     .spread(settings.tick_interval().mul_f64(ticks as f64 * SPREAD), now);

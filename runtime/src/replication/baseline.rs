@@ -9,6 +9,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use super::shards::MAX_SHARDED_BYTES;
 use crate::{
+    codec::motion::Gait,
     ids::Tick,
     membership::{Delivery, Settings},
     replica::Secrets,
@@ -35,6 +36,18 @@ pub(super) enum Carriage {
     Reliable,
 }
 
+/// What a link's frames are of.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Cargo {
+    #[default]
+    Game,
+    View,
+    Backups {
+        /// The last two ticks that any heir was sent one of, the older first.
+        rounds: [Option<Tick>; 2],
+    },
+}
+
 #[derive(Default)]
 pub(super) struct Baseline {
     /// What the player has, or will once the reliable frames have arrived.
@@ -46,8 +59,9 @@ pub(super) struct Baseline {
     later_links: u32,
     lone_for_ticks: u64,
     breaks: u32,
-    /// The last frame's tick, if that built on the tick before it.
-    steady_at: Option<Tick>,
+    /// The last frame's base, if all of it had one, and its tick.
+    last_sent: Option<(Option<Tick>, Tick)>,
+    pub(super) cargo: Cargo,
     last_bytes: usize,
     acknowledged: Option<Tick>,
     is_in_term: bool,
@@ -63,8 +77,7 @@ pub(super) struct Baseline {
 #[derive(Clone, Copy)]
 pub(super) struct Footing {
     pub(super) base: Option<Tick>,
-    /// The player comes to the base from the tick before it, so it knows how fast things move.
-    pub(super) is_steady: bool,
+    pub(super) gait: Gait,
     pub(super) secrets: Secrets,
     pub(super) must_arrive: bool,
 }
@@ -153,7 +166,7 @@ impl Baseline {
         let base = tip.or(self.sure);
         Footing {
             base,
-            is_steady: base.is_some() && base == self.steady_at,
+            gait: base.map(|base| self.gait(base)).unwrap_or_default(),
             secrets: match (is_heir, was_heir) {
                 (false, _) => Secrets::Own,
                 (true, true) => Secrets::Changed,
@@ -161,6 +174,36 @@ impl Baseline {
             },
             must_arrive,
         }
+    }
+
+    fn gait(&self, base: Tick) -> Gait {
+        let [earlier_round, last_round] = match self.cargo {
+            Cargo::Backups { rounds } => rounds,
+            _ => [None; 2],
+        };
+        let is_stride = last_round == Some(base);
+        let came_from = self
+            .last_sent
+            .filter(|&(_, tick)| tick == base)
+            .and_then(|(from, _)| from);
+        Gait {
+            is_stride,
+            is_steady: came_from.is_some_and(|from| {
+                if is_stride {
+                    earlier_round == Some(from)
+                } else {
+                    from.next() == base
+                }
+            }),
+        }
+    }
+
+    /// Whether the last frame was a view's snapshot, which the player is not yet known to have.
+    pub(super) fn awaits_view(&self) -> bool {
+        self.cargo == Cargo::View
+            && self
+                .last_sent
+                .is_some_and(|(base, tick)| base.is_none() && self.acknowledged < Some(tick))
     }
 
     /// How a frame of this size travels. `None` if it cannot from that footing.
@@ -177,13 +220,30 @@ impl Baseline {
         let is_on_sure = footing.base == self.sure;
         // To lose a frame that takes over two round trips to send costs more than to wait for a resend.
         let is_slow = bytes > (2 * window).clamp(ALWAYS_SHARDED_BYTES, MAX_SHARDED_BYTES);
-        if footing.must_arrive || is_spike || is_slow {
+        // A backup that is out of its stride is far larger than the uplink is used to, and the transport paces parts.
+        let is_outsize = matches!(self.cargo, Cargo::Backups { .. })
+            && !(footing.gait.is_stride && footing.gait.is_steady)
+            && bytes > ALWAYS_SHARDED_BYTES;
+        if footing.must_arrive || is_spike || is_slow || is_outsize {
             return is_on_sure.then_some(Carriage::Reliable);
         }
         let max_span = settings.ticks_in(MAX_LONE_SPAN).max(2);
         let is_recent = footing
             .base
             .is_some_and(|base| tick.since(base) <= max_span);
+        // A short link spaces a view's frames so that each can build on one that has been answered. Parity would halve them again.
+        let is_sparse = self.cargo == Cargo::View
+            && self.last_sent.is_some_and(|(_, last)| {
+                tick.since(last)
+                    > if Some(last) <= self.acknowledged {
+                        1
+                    } else {
+                        2
+                    }
+            });
+        if is_sparse && bytes <= Delivery::MAX_UNRELIABLE_BYTES {
+            return Some(Carriage::Lone);
+        }
         let stays_lone = self.lone_for_ticks > 0 && bytes <= Delivery::MAX_UNRELIABLE_BYTES;
         Some(match (is_on_sure, is_recent) {
             (true, true) if bytes <= SMALL_BYTES || stays_lone => Carriage::Lone,
@@ -204,7 +264,10 @@ impl Baseline {
         if !is_heir {
             self.disinherited_at = Some(tick);
         }
-        self.steady_at = footing.base.map(Tick::next).filter(|&next| next == tick);
+        self.last_sent = Some((
+            footing.base.filter(|_| footing.secrets != Secrets::All),
+            tick,
+        ));
         self.last_bytes = bytes;
         self.lone_for_ticks = self.lone_for_ticks.saturating_sub(1);
         match carriage {

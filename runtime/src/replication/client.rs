@@ -176,6 +176,10 @@ impl ClientState {
         Some(RarePath::ChainBroken)
     }
 
+    pub(super) fn round_trip(&self) -> Duration {
+        self.round_trip
+    }
+
     pub(super) fn stalled_for(&self, now: Now) -> Duration {
         self.stalled_since
             .map_or(Duration::ZERO, |since| now.waited(since))
@@ -194,7 +198,8 @@ impl ClientState {
     /// Asked once in each tick.
     pub(super) fn takes_frame(&mut self, now: LocalTime) -> bool {
         self.stalled_since.get_or_insert(now);
-        self.outlet.takes_frame()
+        // A new host sends every view at once, and frames that cannot be used yet would only hold those up.
+        !self.baseline.awaits_view() && self.outlet.takes_frame()
     }
 
     pub(super) fn make_frame(

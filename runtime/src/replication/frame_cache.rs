@@ -15,14 +15,14 @@ use super::{
     shards,
 };
 use crate::{
-    codec::CodecError,
+    codec::{CodecError, motion::Gait},
     ids::{PlayerId, Tick, Version},
     membership::{Delivery, Handoff, Messages, Payload, Takeover},
     replica::{Audience, Delta, Replica, Secrets, Since, Suspects},
 };
 
-/// A base, whether its player is steady there, and whom the changes after it are for.
-type ChunkKey = (Option<Tick>, bool, Audience);
+/// A base, how its player came there, and whom the changes after it are for.
+type ChunkKey = (Option<Tick>, Gait, Audience);
 
 #[derive(Clone, Copy, PartialEq)]
 struct FrameKey {
@@ -93,14 +93,18 @@ impl<'a> FrameCache<'a> {
         } else {
             Secrets::own_in(self.replica)
         };
-        let is_steady = footing.is_steady && self.replica.catalog().has_precision;
-        let public_chunk = (base, is_steady, Audience::Anyone);
+        let gait = if self.replica.catalog().has_precision {
+            footing.gait
+        } else {
+            Gait::default()
+        };
+        let public_chunk = (base, gait, Audience::Anyone);
         let secret_chunk = match secrets {
-            Secrets::Changed => Some((base, false, Audience::Whole)),
-            Secrets::All => Some((None, false, Audience::Whole)),
+            Secrets::Changed => Some((base, gait, Audience::Whole)),
+            Secrets::All => Some((None, Gait::default(), Audience::Whole)),
             _ if !self.replica.has_private_changes(base) => None,
             _ => {
-                let own = (base, false, Audience::Player(player));
+                let own = (base, Gait::default(), Audience::Player(player));
                 (!self.encode_chunk(own)?.is_empty()).then_some(own)
             }
         };
@@ -189,9 +193,9 @@ impl<'a> FrameCache<'a> {
     }
 
     fn encode_chunk(&mut self, key: ChunkKey) -> Result<&[u8], CodecError> {
-        let (base, is_steady, audience) = key;
+        let (base, gait, audience) = key;
         let since = Since {
-            is_steady,
+            gait,
             ..Since::tick(base)
         };
         Ok(match self.chunks.entry(key) {

@@ -54,6 +54,10 @@ pub(super) struct Reading {
     pub(super) bytes_per_second: f64,
     /// The share of what was in flight that the link would carry with hardly a queue.
     pub(super) fitting_share: f64,
+    /// The share that was lost behind a long queue, beyond what chance loses.
+    pub(super) dropped_share: f64,
+    /// It is of what was sent from then on.
+    pub(super) began: LocalTime,
 }
 
 #[derive(Default)]
@@ -195,6 +199,8 @@ impl Gauge {
             load,
             bytes_per_second: round.bytes * arrived / (now - round.began).as_secs_f64(),
             fitting_share: unqueued * if is_overflowing { arrived } else { 1.0 },
+            dropped_share: round.dropped / round.datagrams.max(1.0) - self.loss(),
+            began: round.began,
         }
     }
 }

@@ -10,6 +10,7 @@ use std::{
 
 use super::{
     backups::{self, Backups},
+    baseline::Cargo,
     client::ClientState,
     frame::FrameAck,
     frame_cache::FrameCache,
@@ -276,6 +277,7 @@ impl FrameSender {
             .values()
             .chain(self.backups.clients())
             .filter_map(|it| it.outlet.window().fresh_reading(now));
+        self.uplink.has_views = !self.views.is_empty();
         let is_futile = self.uplink.handle_readings(readings, now);
         let players = self.clients.len();
         let allowance = self.uplink.allowance(players, settings);
@@ -397,13 +399,15 @@ impl FrameSender {
         let mut client = self.clients.get_mut(&player).filter(|it| {
             it.is_subscribed && (is_pressing || !it.has_restarted_too_often(tick.now))
         });
-        let takes_frame = client
-            .as_mut()
-            .is_some_and(|client| client.takes_frame(tick.now));
+        let (takes_frame, round_trip) = client.as_mut().map_or_else(Default::default, |client| {
+            client.baseline.cargo = Cargo::View;
+            (client.takes_frame(tick.now), client.round_trip())
+        });
         let feed = self
             .views
             .entry(player)
             .or_insert_with(|| ViewFeed::new(player, tick.replica));
+        feed.fit_gap(round_trip, tick.settings);
         feed.handle_tick(tick.replica, in_view, takes_frame, acknowledged);
         let (Some(client), projection) = (client, feed.projection()) else {
             return Ok(None);
@@ -430,6 +434,11 @@ impl FrameSender {
         );
         projection.report_traffic(tick.replica);
         pieces
+    }
+
+    /// The last tick that backups were made of.
+    pub(crate) fn last_backed_up(&self) -> Option<Tick> {
+        self.backups.last_round()
     }
 
     pub(crate) fn poll_transmit(&mut self) -> Option<Transmit> {

@@ -28,6 +28,11 @@ const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
 /// A cap that has held nothing back for this many rounds is lifted.
 const IDLE_ROUNDS: u32 = 30;
 
+/// With views, a short uplink leaves each link so few frames that a round may last this long.
+const LONGEST_ROUND: Duration = Duration::from_millis(900);
+/// A queue that drops this share is overflowing.
+const OVERFLOW: f64 = 0.08;
+
 /// Backups are sure of one part in this many.
 const BACKUPS_PART: i64 = 4;
 
@@ -41,6 +46,8 @@ pub(super) struct Uplink {
     was_binding: bool,
     /// What arrived before the first of the cuts in a row.
     before_cuts: Option<f64>,
+    /// Whether the game has views.
+    pub(super) has_views: bool,
 }
 
 impl Uplink {
@@ -62,16 +69,36 @@ impl Uplink {
         let links = readings.clone().count();
         let most_are =
             |load| links > 1 && 2 * readings.clone().filter(|it| it.load >= load).count() > links;
+        let is_full = most_are(Load::Full);
+        if self.has_views
+            && self.cap.is_some()
+            && is_full == self.is_full()
+            && self.awaits_news(readings.clone(), now)
+        {
+            return false;
+        }
         let was_binding = std::mem::take(&mut self.was_binding);
-        if most_are(Load::Full) {
+        if is_full {
+            let dropped = readings.clone().map(|it| it.dropped_share).sum::<f64>() / links as f64;
+            let is_overflowing = self.has_views && dropped > OVERFLOW;
+            // What the transport still holds of a backup takes up the link, and is in no reading.
+            let least_share = if self.has_views && !is_overflowing && self.is_full() {
+                1.0
+            } else {
+                0.5
+            };
             let arriving: f64 = readings.map(|it| it.bytes_per_second).sum();
             let cap = (self
                 .cap
-                .map_or(arriving, |cap| arriving.clamp(cap / 2.0, cap))
+                .map_or(arriving, |cap| arriving.clamp(cap * least_share, cap))
                 * CUT)
                 .max(LEAST_BYTES_PER_SECOND);
             (self.cap, self.calm_rounds, self.idle_rounds) = (Some(cap), 0, 0);
             self.next_round = now + ROUND;
+            // A longer route drops nothing, so the uplink itself has shrunk.
+            if is_overflowing {
+                self.before_cuts = None;
+            }
             let before = *self.before_cuts.get_or_insert(arriving);
             let is_futile = cap <= LEAST_BYTES_PER_SECOND.max(before / 3.0);
             if is_futile {
@@ -93,6 +120,13 @@ impl Uplink {
         };
         self.cap = (self.idle_rounds < IDLE_ROUNDS).then_some(cap * (1.0 + growth));
         false
+    }
+
+    /// Whether most links have yet to show what the last change did.
+    fn awaits_news(&self, readings: impl Iterator<Item = Reading> + Clone, now: LocalTime) -> bool {
+        let is_news = |it: &Reading| it.began + ROUND >= self.next_round;
+        now - self.next_round + ROUND < LONGEST_ROUND
+            && 2 * readings.clone().filter(is_news).count() <= readings.count()
     }
 
     /// What frames may take, in bytes a second, by measurement and by `Config::uplink`.

@@ -1,18 +1,20 @@
 //! The frames of a game with views, which come to each player from its own projection.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use crate::{
     ids::{PlayerId, Tick},
+    membership::Settings,
     replica::{InView, Projection, Replica},
 };
 
-/// Frames are made smaller if they would otherwise come less often than one in this many ticks.
-const WANTED_GAP: usize = 2;
+/// A short link first spaces frames by a round trip and this many ticks, which spares their parity. Then they shrink.
+const SPARE_TICKS: u64 = 2;
+const LONGEST_WANTED_GAP: Duration = Duration::from_millis(200);
 /// A frame with less work than this is mostly header, so it gains little from being smaller.
 const LEAST_QUOTA: usize = 32;
 /// However short the link, frames stay large enough to get through all that waits in this many ticks.
-const LONGEST_ROUND: usize = 10;
+const LONGEST_ROUND: usize = 6;
 /// Unless that takes more than this, as for a view of the whole world. One's own pawn would then wait too.
 const MOST_OWED: usize = 512;
 
@@ -24,6 +26,8 @@ pub(super) struct ViewFeed {
     last_work: usize,
     skipped: usize,
     wanted: usize,
+    /// In ticks.
+    wanted_gap: usize,
 }
 
 impl ViewFeed {
@@ -34,11 +38,18 @@ impl ViewFeed {
             last_work: 0,
             skipped: 0,
             wanted: 0,
+            wanted_gap: 1,
         }
     }
 
     pub(super) fn projection(&self) -> &Projection {
         &self.projection
+    }
+
+    pub(super) fn fit_gap(&mut self, round_trip: Duration, settings: &Settings) {
+        let ticks = (settings.ticks_in(round_trip) + SPARE_TICKS)
+            .min(settings.ticks_in(LONGEST_WANTED_GAP));
+        self.wanted_gap = ticks.max(SPARE_TICKS) as usize;
     }
 
     /// Call it for each tick, and say whether the player will be sent a frame of it.
@@ -67,12 +78,14 @@ impl ViewFeed {
         let least = (self.wanted * gap / LONGEST_ROUND).clamp(LEAST_QUOTA, MOST_OWED);
         self.quota = match self.quota {
             // By half at most, since the gap may be an outage.
-            _ if gap > WANTED_GAP && self.last_work > 0 => Some(
-                (self.last_work * WANTED_GAP / gap)
+            _ if gap > self.wanted_gap && self.last_work > 0 => Some(
+                (self.last_work * self.wanted_gap / gap)
                     .max(self.last_work / 2)
                     .max(least),
             ),
-            Some(quota) if gap == 1 => Some(quota + quota / 8).filter(|&more| more < self.wanted),
+            Some(quota) if gap < self.wanted_gap => {
+                Some(quota + quota / 8).filter(|&more| more < self.wanted)
+            }
             quota => quota.map(|quota| quota.max(least)),
         };
     }

@@ -11,7 +11,12 @@ pub const FAR: [f32; 2] = [0.0, 5000.0];
 pub const WILDS: Ref<Wilds> = Ref::system();
 
 pub fn game() -> Game {
-    Game::new("wilds", "1").system::<Wilds>().component::<Hunter>().component::<Deer>().component::<Antlers>().component::<Cairn>()
+    Game::new("wilds", "1")
+        .system::<Wilds>()
+        .component::<Hunter>()
+        .component::<Deer>()
+        .component::<Antlers>()
+        .component::<Cairn>()
 }
 
 /// Where the `n`th player to join starts.
@@ -101,7 +106,10 @@ impl Handle for Sprite {
 #[torchpass::check]
 impl MigratableHooks for Wilds {
     fn on_player_joined(&mut self, cx: &mut Context, player: PlayerId) {
-        let hunter = cx.spawn(Hunter { at: camp(self.camps), quarry: None });
+        let hunter = cx.spawn(Hunter {
+            at: camp(self.camps),
+            quarry: None,
+        });
         self.camps += 1;
         cx.set_owner(hunter, Some(player), Orphan::Despawn);
         cx.set_view(player, View::around(hunter, SIGHT));
@@ -143,7 +151,14 @@ impl MigratableHooks for Deer {
 
     fn on_despawn(&mut self, cx: &mut Context) {
         let deer = cx.this::<Self>().id();
-        tell(if cx.has_left_view() { News::Left(deer) } else { News::Died(deer) }, cx);
+        tell(
+            if cx.has_left_view() {
+                News::Left(deer)
+            } else {
+                News::Died(deer)
+            },
+            cx,
+        );
     }
 }
 
@@ -157,7 +172,10 @@ impl Deer {
 
 impl Deer {
     pub fn at(at: [f32; 2]) -> Self {
-        Self { at, ..Self::default() }
+        Self {
+            at,
+            ..Self::default()
+        }
     }
 }
 
@@ -178,7 +196,9 @@ impl Hunt for Cluster {
     fn hunter(&mut self, player: PlayerId) -> Ref<Hunter> {
         let cx = self.cx(player);
         let mut hunters = cx.iter::<Hunter>().map(|(hunter, _)| hunter);
-        hunters.find(|&it| cx.owner(it) == Some(player)).expect("a player sees its own")
+        hunters
+            .find(|&it| cx.owner(it) == Some(player))
+            .expect("a player sees its own")
     }
 
     fn news(&mut self, player: PlayerId) -> Vec<News> {

@@ -5,6 +5,7 @@
 
 mod records;
 mod rows;
+mod subjects;
 
 use foldhash::{HashMap, HashSet};
 
@@ -194,7 +195,7 @@ impl Projection {
 
     /// All that is waiting, each with its priority, the highest first.
     fn chores(&self, game: &Replica, base: Tick, seen: &[Sighting]) -> Vec<(f32, Chore)> {
-        let eventful = records::eventful_objects(&game.session, base);
+        let eventful = subjects::eventful_objects(&game.session, base);
         let mut chores = Vec::new();
         for &Sighting { object, weight } in seen {
             let weight = if eventful.contains(&object) {

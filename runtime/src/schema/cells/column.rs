@@ -148,6 +148,10 @@ impl<A: Access, S: Stepper<A::Cell>> Cells for TypedCells<A, S> {
         self.stepper.forget_history();
     }
 
+    fn mark(&mut self, tick: Tick) {
+        self.stepper.mark(tick);
+    }
+
     fn capture(
         &mut self,
         rows: &[(Slot, &dyn Any)],

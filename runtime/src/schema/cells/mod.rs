@@ -115,6 +115,9 @@ pub(crate) trait Cells: Any + Send + Sync {
     /// Says that this tick came from a host, and so may have skipped values that other players hold.
     fn forget_history(&mut self) {}
 
+    /// A backup has been made of this tick, from which the next may take strides.
+    fn mark(&mut self, _: Tick) {}
+
     /// Makes a cell travel whole to anyone whose base is before `tick`, as they may not have it.
     fn resend(&mut self, _: Slot, _: Tick) {}
 

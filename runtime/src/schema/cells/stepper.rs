@@ -26,6 +26,8 @@ pub(super) trait Stepper<T>: Send + Sync + 'static {
 
     fn forget_history(&mut self) {}
 
+    fn mark(&mut self, _: Tick) {}
+
     /// Whether any cell might travel as a step.
     fn spans(&self, span: Span) -> bool;
 
@@ -175,6 +177,10 @@ impl<T: Synced> Stepper<T> for OnGrid {
 
     fn forget_history(&mut self) {
         self.motion.forget_history();
+    }
+
+    fn mark(&mut self, tick: Tick) {
+        self.motion.mark(tick);
     }
 
     fn spans(&self, span: Span) -> bool {

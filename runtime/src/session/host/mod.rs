@@ -270,7 +270,7 @@ impl HostLoop {
         let version = shared.state.replica.seal(shared.node.game_time());
         let mut cx = self.context(shared);
         cx.world.record_tick(cx.node.settings());
-        let sent = self.send_frames(progress.handoff(), shared.node, &shared.state.replica);
+        let sent = self.send_frames(progress.handoff(), shared.node, &mut shared.state.replica);
         self.end_tick(progress, shared);
         match sent {
             Ok(last_frame) => {
@@ -393,7 +393,7 @@ impl HostLoop {
         &mut self,
         handoff: Option<Handoff>,
         node: &mut Node,
-        replica: &Replica,
+        replica: &mut Replica,
     ) -> Result<Option<Messages>, CodecError> {
         let now = node.now().time;
         let tick = Sealed {
@@ -411,6 +411,9 @@ impl HostLoop {
                 .handle_tick_in_views(tick, |player| self.controls.interest.in_view(player))?,
             None => self.sender.handle_tick(tick)?,
         };
+        if self.sender.last_backed_up() == Some(replica.tick()) {
+            replica.mark_backed_up();
+        }
         self.transmit(node);
         if self.pacer.take_write_acks(now, node.settings()) {
             while let Some((player, process, ack)) = self.inbox.poll_write_ack() {

@@ -50,9 +50,11 @@ fn starved(figures: &mut Figures) {
         .play(TIME / 6)
         .bytes_per_second;
     figures.note("crowd_views_need_megabits", need / MEGABIT as f64);
-    let mut all = Played::default();
+    let (mut all, mut settled) = (Played::default(), 0.0_f64);
     for seed in SEEDS {
-        let played = Crowd::new(seed, UNITS, need as u64 / 2, Config::default).play(TIME);
+        let mut crowd = Crowd::new(seed, UNITS, need as u64 / 2, Config::default);
+        let played = crowd.play(TIME);
+        settled = settled.max(crowd.play(TIME).ages.millis(100));
         all.ages.add(played.ages);
         (all.frames, all.frames_without_pawn) = (
             all.frames + played.frames,
@@ -72,6 +74,7 @@ fn starved(figures: &mut Figures) {
     figures.note("crowd_starved_age_p50_ms", all.ages.millis(50));
     figures.note("crowd_starved_age_p99_ms", all.ages.millis(99));
     figures.at_most("crowd_starved_age_max_ms", all.ages.millis(100), 1000.0);
+    figures.note("crowd_starved_later_age_max_ms", settled);
 }
 
 /// The two worlds take turns, so that a busy machine slows both.
