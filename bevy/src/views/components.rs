@@ -7,7 +7,7 @@ use bevy_ecs::{
 };
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use serde::{Deserialize, Serialize};
-use torchpass::{Group, Migratable, ObjectId, PlayerId, View};
+use torchpass::{Context, Group, Migratable, MigratableHooks, ObjectId, PlayerId, View};
 
 use crate::components::Synced;
 
@@ -57,7 +57,7 @@ enum Range {
 /// When it is inserted in an app without [`with_views`](crate::TorchpassPlugin::with_views).
 #[derive(Component, Migratable, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[component(on_add = require_views)]
-#[migratable(rename = "bevy::ViewGroup")]
+#[migratable(rename = "bevy::ViewGroup", hooks)]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[require(Synced)]
 pub struct ViewGroup(#[sync] pub u64);
@@ -68,6 +68,17 @@ pub struct ViewGroup(#[sync] pub u64);
 pub(crate) struct ActiveViewers {
     #[sync(hidden)]
     pub(super) by_player: BTreeMap<PlayerId, Vec<(ObjectId, Scope)>>,
+}
+
+/// An entity may be made too late for its tick's other changes of group, or be gone again by then.
+#[torchpass::check]
+impl MigratableHooks for ViewGroup {
+    fn on_spawn(&mut self, cx: &mut Context) {
+        let object = cx.this::<Self>().id();
+        if cx.is_host() && !object.is_local() {
+            cx.set_group(object, Some(Group(self.0)));
+        }
+    }
 }
 
 impl Viewer {

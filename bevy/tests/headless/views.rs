@@ -135,6 +135,66 @@ fn a_group_holds_from_an_entitys_first_tick_until_it_is_taken_off() {
     assert_eq!(party.healths(outsider), [1]);
 }
 
+#[derive(Component, Migratable, Default)]
+struct Trap;
+
+#[torchpass::methods]
+impl Trap {
+    #[rpc(all, from_host)]
+    fn spring(&mut self, cx: &mut Context) {
+        cx.get_mut(torchpass::Ref::<Trapper>::system())
+            .unwrap()
+            .heard += 1;
+    }
+}
+
+#[derive(Resource, Migratable, Default)]
+#[migratable(hooks)]
+struct Trapper {
+    #[local]
+    has_bait: bool,
+    #[local]
+    heard: u32,
+}
+
+#[torchpass::check]
+impl MigratableHooks for Trapper {
+    fn on_before_capture(&mut self, cx: &mut Context) {
+        if std::mem::take(&mut self.has_bait) {
+            let bait = cx.spawn(unit(1));
+            cx.insert(bait, CELLAR);
+        }
+    }
+}
+
+#[test]
+fn a_group_holds_for_what_is_made_at_a_ticks_very_end_or_is_gone_by_then() {
+    let mut party = party(|app| watch(app.sync_component::<Trap>().sync_resource::<Trapper>()));
+    let [host, insider, outsider] = party.start();
+    let state = party.session(host).entity(insider).unwrap();
+    party[host]
+        .entity_mut(state)
+        .insert(Viewer::groups([CELLAR]));
+    give_pawn(&mut party, host, outsider, 0.0);
+    party.settle();
+
+    party[host].resource_mut::<Trapper>().has_bait = true;
+    party[host].commands().with_context(|cx| {
+        let trap = cx.spawn(Trap);
+        cx.insert(trap, CELLAR);
+        cx.send(trap, Trap::spring());
+        cx.despawn(trap);
+    });
+    party.settle();
+    assert_eq!(
+        [insider, outsider].map(|it| (
+            party.take_log(it).len(),
+            party[it].resource::<Trapper>().heard
+        )),
+        [(1, 1), (0, 0)]
+    );
+}
+
 #[test]
 fn a_view_stays_where_its_last_viewer_was_despawned_even_under_the_next_host() {
     let mut party = party(watch);

@@ -100,6 +100,10 @@ impl Baseline {
         self.acknowledged
     }
 
+    pub(super) fn last_bytes(&self) -> usize {
+        self.last_bytes
+    }
+
     pub(super) fn holds_secrets(&self) -> bool {
         self.holds_secrets
     }

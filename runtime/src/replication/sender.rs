@@ -399,15 +399,15 @@ impl FrameSender {
         let mut client = self.clients.get_mut(&player).filter(|it| {
             it.is_subscribed && (is_pressing || !it.has_restarted_too_often(tick.now))
         });
-        let (takes_frame, round_trip) = client.as_mut().map_or_else(Default::default, |client| {
-            client.baseline.cargo = Cargo::View;
-            (client.takes_frame(tick.now), client.round_trip())
-        });
         let feed = self
             .views
             .entry(player)
             .or_insert_with(|| ViewFeed::new(player, tick.replica));
-        feed.fit_gap(round_trip, tick.settings);
+        let takes_frame = client.as_mut().is_some_and(|client| {
+            client.baseline.cargo = Cargo::View;
+            feed.fit_link(client, tick.settings);
+            client.takes_frame(tick.now)
+        });
         feed.handle_tick(tick.replica, in_view, takes_frame, acknowledged);
         let (Some(client), projection) = (client, feed.projection()) else {
             return Ok(None);

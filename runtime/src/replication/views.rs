@@ -2,6 +2,7 @@
 
 use std::{mem, time::Duration};
 
+use super::client::ClientState;
 use crate::{
     ids::{PlayerId, Tick},
     membership::Settings,
@@ -11,11 +12,13 @@ use crate::{
 /// A short link first spaces frames by a round trip and this many ticks, which spares their parity. Then they shrink.
 const SPARE_TICKS: u64 = 2;
 const LONGEST_WANTED_GAP: Duration = Duration::from_millis(200);
-/// A frame with less work than this is mostly header, so it gains little from being smaller.
+/// A frame of this size is one datagram, which gains little from being smaller.
+const LEAST_BYTES: usize = 900;
+/// Whatever the size of the fields that cannot wait.
 const LEAST_QUOTA: usize = 32;
-/// However short the link, frames stay large enough to get through all that waits in this many ticks.
-const LONGEST_ROUND: usize = 6;
-/// Unless that takes more than this, as for a view of the whole world. One's own pawn would then wait too.
+/// However short the link, a frame takes one part in this many of what waits.
+const LONGEST_ROUND: usize = 4;
+/// Unless that is more than this, as for a view of the whole world. One's own pawn would then wait too.
 const MOST_OWED: usize = 512;
 
 pub(super) struct ViewFeed {
@@ -24,6 +27,7 @@ pub(super) struct ViewFeed {
     quota: Option<usize>,
     /// What the last frame held, and the ticks since then in which the link had no room for one.
     last_work: usize,
+    last_bytes: usize,
     skipped: usize,
     wanted: usize,
     /// In ticks.
@@ -36,6 +40,7 @@ impl ViewFeed {
             projection: Projection::new(player, game),
             quota: None,
             last_work: 0,
+            last_bytes: 0,
             skipped: 0,
             wanted: 0,
             wanted_gap: 1,
@@ -46,8 +51,10 @@ impl ViewFeed {
         &self.projection
     }
 
-    pub(super) fn fit_gap(&mut self, round_trip: Duration, settings: &Settings) {
-        let ticks = (settings.ticks_in(round_trip) + SPARE_TICKS)
+    /// Call it before each tick.
+    pub(super) fn fit_link(&mut self, client: &ClientState, settings: &Settings) {
+        self.last_bytes = client.baseline.last_bytes();
+        let ticks = (settings.ticks_in(client.round_trip()) + SPARE_TICKS)
             .min(settings.ticks_in(LONGEST_WANTED_GAP));
         self.wanted_gap = ticks.max(SPARE_TICKS) as usize;
     }
@@ -75,7 +82,10 @@ impl ViewFeed {
 
     fn review_quota(&mut self) {
         let gap = mem::take(&mut self.skipped) + 1;
-        let least = (self.wanted * gap / LONGEST_ROUND).clamp(LEAST_QUOTA, MOST_OWED);
+        let fitting = self.last_work * LEAST_BYTES / self.last_bytes.max(1);
+        let least = (self.wanted / LONGEST_ROUND)
+            .max(fitting)
+            .clamp(LEAST_QUOTA, MOST_OWED);
         self.quota = match self.quota {
             // By half at most, since the gap may be an outage.
             _ if gap > self.wanted_gap && self.last_work > 0 => Some(

@@ -345,6 +345,9 @@ fn everyone_is_told_of_a_late_backup_and_requests_are_kept_until_it_comes() {
 #[test]
 fn one_heir_is_outside_the_hosts_home() {
     let mut cluster = Cluster::new(1, game);
+    cluster
+        .network()
+        .set_conditions(Conditions::default().latency(millis(1)));
     let [host, first, _, _, far] = cluster.gather();
     cluster
         .network()

@@ -7,6 +7,7 @@ mod changing_host;
 mod chosen;
 mod duel;
 mod farm;
+mod flock;
 mod inputs;
 mod joining;
 mod kicks;

@@ -8,7 +8,7 @@ use torchpass::{Group, prelude::*};
 
 use super::{deal, is_off_the_record};
 use crate::campaign::{
-    journal,
+    ensure, journal,
     plan::{chance, millis, pick},
     sightings,
 };
@@ -64,6 +64,9 @@ pub(crate) struct Wolf {
     /// A public field that the wire is searched for.
     #[sync]
     pub(crate) brand: String,
+    /// Follows from `at`, so that a new host can tell whether its backup's secrets are of the same tick.
+    #[sync(hidden, precision = 0.5)]
+    scent: f32,
 }
 
 #[torchpass::methods]
@@ -71,6 +74,10 @@ impl Wolf {
     /// The call is there for the wire to be searched for.
     #[rpc(all, from_host)]
     fn howl(&mut self, _: &mut Context, _call: String) {}
+
+    fn present_scent(&self) -> f32 {
+        200.0 + self.at[0] + self.at[1]
+    }
 
     pub(crate) fn is_hidden_from(hides_from: u8, player: PlayerId) -> bool {
         hides_from >> (journal::with(|journal| journal.member_bit(player)).ilog2() % 8) & 1 == 1
@@ -112,6 +119,16 @@ impl MigratableHooks for Forest {
             return;
         };
         let rng = &mut rng;
+        for (wolf, it) in cx.iter::<Wolf>() {
+            ensure!(
+                11,
+                it.scent == 0.0 || it.scent == it.present_scent(),
+                "{} is at {:?} with a scent of {}",
+                wolf.id(),
+                it.at,
+                it.scent
+            );
+        }
         for _ in cx.iter::<Wolf>().count()..plan.wolves {
             cx.spawn(Wolf {
                 at: anywhere(rng),
@@ -150,6 +167,7 @@ impl MigratableHooks for Forest {
                 rng,
             );
         }
+        cx.each(|wolf: &mut Wolf, _| wolf.scent = wolf.present_scent());
     }
 }
 
