@@ -414,13 +414,29 @@ fn a_view_that_cannot_be_is_reported_and_the_last_one_stands() {
     cluster
         .cx(host)
         .set_view(PlayerId::default(), View::everything());
+    let camera = cluster.cx(host).spawn_local(Cairn::default());
+    cluster
+        .cx(host)
+        .set_view(guest, View::around(camera, SIGHT));
     cluster.cx(host).set_group(ObjectId::SYSTEM, Some(CAVE));
     cluster.cx(guest).set_view(guest, View::default());
     cluster.cx(guest).set_group(deer, Some(CAVE));
     assert_eq!(cluster.news(guest), [News::Came(deer.id())]);
     let ignored = [host, guest]
         .map(|it| cluster.count_events(it, |it| matches!(it, Event::CallIgnored { .. })));
-    assert_eq!(ignored, [4, 2]);
+    assert_eq!(ignored, [5, 2]);
+}
+
+#[test]
+fn a_view_goes_with_the_rest_of_a_players_state_in_a_transfer() {
+    let mut cluster = wilds();
+    let [host, old, new] = cluster.gather();
+    let (deer, hunter) = (cluster.release(Deer::at(camp(1))), cluster.hunter(old));
+    cluster.cx(host).set_owner(hunter, Some(old), Orphan::Hold);
+    cluster.leave(old);
+    assert_eq!(cluster.news(new), []);
+    cluster.cx(host).transfer_player(old, new);
+    assert_eq!(cluster.news(new), [News::Came(deer.id())]);
 }
 
 #[test]

@@ -36,6 +36,11 @@ impl Context<'_> {
                 "set_view",
                 "a radius must be a number, and not below zero",
             )
+            && self.require(
+                !view.circles().iter().any(|circle| circle.around.is_local()),
+                "set_view",
+                "a view cannot be around a local object",
+            )
         {
             let session = &mut self.world.replica.session;
             session

@@ -45,10 +45,7 @@ impl HostLoop {
         }
         Roster::mark_forgotten(player, &mut shared.state.replica.session);
         let views = &mut shared.state.replica.session.secret.views;
-        if let Some((mut view, heir)) = views
-            .remove(&player)
-            .zip(heir.filter(|it| views.get(it).is_none()))
-        {
+        if let Some((mut view, heir)) = views.remove(&player).zip(heir) {
             let own = view
                 .circles_mut()
                 .iter_mut()

@@ -189,13 +189,13 @@ impl Forest {
         self.has_views = true;
     }
 
-    /// A player who is given another's state gets its view too, unless it has one.
+    /// A player who is given another's state gets its view too.
     pub(super) fn transfer(cx: &mut Context, from: PlayerId, to: PlayerId) {
         if let Some(forest) =
             journal::with(|journal| journal.pack).and_then(|_| cx.get_mut(Ref::<Self>::system()))
             && let Some(outlook) = forest.outlooks.remove(&from)
         {
-            forest.outlooks.entry(to).or_insert(outlook);
+            forest.outlooks.insert(to, outlook);
         }
     }
 }
