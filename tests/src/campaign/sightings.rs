@@ -33,6 +33,7 @@ pub(super) struct Sightings {
     players: BTreeMap<PlayerId, Sight>,
     /// The wolf that each player's view is around, and where that last was.
     anchors: BTreeMap<PlayerId, Anchor>,
+    last_transfer: Option<(PlayerId, PlayerId, u64)>,
 }
 
 /// Both lists are in order.
@@ -133,6 +134,7 @@ impl Sightings {
         let forest = cx.get(Ref::<Forest>::system()).expect("systems stay");
         let mut this = Self {
             wolves: wolves(cx),
+            last_transfer: forest.last_transfer,
             ..Self::default()
         };
         for (&player, outlook) in &forest.outlooks {
@@ -141,7 +143,12 @@ impl Sightings {
             };
             let (wolf, is_present) = (wolf.id(), cx.player(player).is_some());
             let last = before
-                .and_then(|it| it.anchors.get(&player))
+                .and_then(|it| {
+                    let transfer = forest
+                        .last_transfer
+                        .filter(|&new| it.last_transfer != Some(new) && new.1 == player);
+                    it.anchors.get(&transfer.map_or(player, |(from, ..)| from))
+                })
                 .filter(|it| it.wolf == wolf);
             let anchor = match lineage(wolf, &this.wolves).last() {
                 Some((_, root)) if is_present => Some(Anchor {

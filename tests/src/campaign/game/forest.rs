@@ -28,6 +28,9 @@ pub(crate) struct Forest {
     /// What each was last given. No later host says it again.
     #[sync]
     pub(crate) outlooks: BTreeMap<PlayerId, Outlook>,
+    /// From whom to whom, and after which tick.
+    #[sync]
+    pub(crate) last_transfer: Option<(PlayerId, PlayerId, u64)>,
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Debug)]
@@ -146,7 +149,12 @@ impl MigratableHooks for Forest {
                 (axis + f32::from(rng.i8(-2..=2))).clamp((-WIDTH).into(), WIDTH.into())
             });
         }
-        for &player in &players {
+        // A transfer is made at the end of the tick, and would replace what is shown meanwhile.
+        let awaited = self
+            .last_transfer
+            .filter(|&(from, ..)| cx.absent_players().any(|it| it == from))
+            .map(|(_, to, _)| to);
+        for &player in players.iter().filter(|&&it| Some(it) != awaited) {
             if chance(
                 rng,
                 if self.outlooks.contains_key(&player) {
@@ -196,6 +204,7 @@ impl Forest {
             && let Some(outlook) = forest.outlooks.remove(&from)
         {
             forest.outlooks.insert(to, outlook);
+            forest.last_transfer = Some((from, to, forest.tick));
         }
     }
 }
