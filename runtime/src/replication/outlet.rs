@@ -139,7 +139,7 @@ impl Outlet {
         }
     }
 
-    fn streamed_bytes(&self) -> usize {
+    pub(super) fn streamed_bytes(&self) -> usize {
         self.streamed.iter().map(|it| it.bytes_on_their_way).sum()
     }
 

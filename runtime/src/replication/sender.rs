@@ -277,7 +277,8 @@ impl FrameSender {
             .values()
             .chain(self.backups.clients())
             .filter_map(|it| it.outlet.window().fresh_reading(now));
-        self.uplink.has_views = !self.views.is_empty();
+        let backlog = self.backups.clients().map(|it| it.outlet.streamed_bytes());
+        self.uplink.backlog = (!self.views.is_empty()).then(|| backlog.sum());
         let is_futile = self.uplink.handle_readings(readings, now);
         let players = self.clients.len();
         let allowance = self.uplink.allowance(players, settings);

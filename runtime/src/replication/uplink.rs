@@ -32,6 +32,7 @@ const IDLE_ROUNDS: u32 = 30;
 const LONGEST_ROUND: Duration = Duration::from_millis(900);
 /// A queue that drops this share is overflowing.
 const OVERFLOW: f64 = 0.08;
+const LARGE_BACKLOG: usize = 32 << 10;
 
 /// Backups are sure of one part in this many.
 const BACKUPS_PART: i64 = 4;
@@ -46,8 +47,8 @@ pub(super) struct Uplink {
     was_binding: bool,
     /// What arrived before the first of the cuts in a row.
     before_cuts: Option<f64>,
-    /// Whether the game has views.
-    pub(super) has_views: bool,
+    /// In a game with views, the bytes of backups that the transport has been given and has yet to deliver.
+    pub(super) backlog: Option<usize>,
 }
 
 impl Uplink {
@@ -70,7 +71,7 @@ impl Uplink {
         let most_are =
             |load| links > 1 && 2 * readings.clone().filter(|it| it.load >= load).count() > links;
         let is_full = most_are(Load::Full);
-        if self.has_views
+        if self.backlog.is_some()
             && self.cap.is_some()
             && is_full == self.is_full()
             && self.awaits_news(readings.clone(), now)
@@ -80,13 +81,14 @@ impl Uplink {
         let was_binding = std::mem::take(&mut self.was_binding);
         if is_full {
             let dropped = readings.clone().map(|it| it.dropped_share).sum::<f64>() / links as f64;
-            let is_overflowing = self.has_views && dropped > OVERFLOW;
+            let is_overflowing = self.backlog.is_some() && dropped > OVERFLOW;
             // What the transport still holds of a backup takes up the link, and is in no reading.
-            let least_share = if self.has_views && !is_overflowing && self.is_full() {
-                1.0
-            } else {
-                0.5
-            };
+            let least_share =
+                if self.backlog > Some(LARGE_BACKLOG) && !is_overflowing && self.is_full() {
+                    1.0
+                } else {
+                    0.5
+                };
             let arriving: f64 = readings.map(|it| it.bytes_per_second).sum();
             let cap = (self
                 .cap

@@ -86,7 +86,7 @@ impl ViewFeed {
         let least = (self.wanted / LONGEST_ROUND)
             .max(fitting)
             .clamp(LEAST_QUOTA, MOST_OWED);
-        self.quota = match self.quota {
+        let quota = match self.quota {
             // By half at most, since the gap may be an outage.
             _ if gap > self.wanted_gap && self.last_work > 0 => Some(
                 (self.last_work * self.wanted_gap / gap)
@@ -98,5 +98,7 @@ impl ViewFeed {
             }
             quota => quota.map(|quota| quota.max(least)),
         };
+        // What is left out waits for a whole frame more, which a small saving is not worth.
+        self.quota = quota.filter(|&quota| quota + quota / 2 < self.wanted);
     }
 }

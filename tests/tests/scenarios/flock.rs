@@ -1,5 +1,7 @@
 //! A large world in which everything moves, on a home uplink.
 
+use std::collections::BTreeMap;
+
 use torchpass::{
     prelude::*,
     sim::{Cluster, Conditions},
@@ -139,20 +141,40 @@ fn a_backup_of_steady_movement_takes_a_byte_or_so_for_each_object() {
     );
 }
 
+fn ticks_in(time: Duration, cluster: &mut Cluster) -> BTreeMap<PlayerId, usize> {
+    let mut ticks = BTreeMap::new();
+    cluster
+        .players()
+        .into_iter()
+        .for_each(|player| drop(cluster.take_events(player)));
+    cluster.play_for(time, |cluster, player| {
+        let has_ticked = cluster
+            .take_events(player)
+            .iter()
+            .any(|it| matches!(it, Event::Ticked { .. }));
+        *ticks.entry(player).or_default() += usize::from(has_ticked);
+    });
+    ticks
+}
+
+#[test]
+fn a_longer_route_is_not_taken_for_a_full_uplink_for_long() {
+    let (mut cluster, [host, guest]) = pasture(1, SHEEP, 0.0);
+    cluster.cx(host).set_view(guest, View::everything());
+    cluster.run_for(secs(2));
+    cluster
+        .network()
+        .set_conditions(Conditions::default().latency(millis(80)));
+    cluster.run_for(secs(6));
+    let ticks = ticks_in(secs(1), &mut cluster);
+    assert!(ticks[&guest] >= 25, "{ticks:?}");
+}
+
 #[test]
 fn views_keep_coming_after_the_uplink_shrinks_to_a_fraction_of_what_they_need() {
     let (mut cluster, [host, ..]) = pasture::<12>(2, SHEEP, 0.01);
     cluster.network().set_uplink(host, 90_000);
-    cluster.run_for(secs(8));
-    let mut ticks = std::collections::BTreeMap::<PlayerId, usize>::new();
-    for is_counted in [false, true] {
-        cluster.play_for(secs(if is_counted { 4 } else { 1 }), |cluster, player| {
-            let has_ticked = cluster
-                .take_events(player)
-                .iter()
-                .any(|it| matches!(it, Event::Ticked { .. }));
-            *ticks.entry(player).or_default() += usize::from(has_ticked && is_counted);
-        });
-    }
+    cluster.run_for(secs(9));
+    let ticks = ticks_in(secs(4), &mut cluster);
     assert!(ticks.values().all(|&it| it >= 16), "{ticks:?}");
 }
