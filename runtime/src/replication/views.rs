@@ -93,9 +93,7 @@ impl ViewFeed {
                     .max(self.last_work / 2)
                     .max(least),
             ),
-            Some(quota) if gap < self.wanted_gap => {
-                Some(quota + quota / 8).filter(|&more| more < self.wanted)
-            }
+            Some(quota) if gap < self.wanted_gap => Some(quota + quota / 8),
             quota => quota.map(|quota| quota.max(least)),
         };
         // What is left out waits for a whole frame more, which a small saving is not worth.
