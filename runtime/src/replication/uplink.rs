@@ -30,6 +30,8 @@ const IDLE_ROUNDS: u32 = 30;
 
 /// With views, a short uplink leaves each link so few frames that a round may last this long.
 const LONGEST_ROUND: Duration = Duration::from_millis(900);
+/// A lower cap is more likely a mistake than an uplink, and is not dwelt on.
+const LEAST_PATIENT_CAP: f64 = 32_000.0;
 /// A queue that drops this share is overflowing.
 const OVERFLOW: f64 = 0.08;
 const LARGE_BACKLOG: usize = 32 << 10;
@@ -42,6 +44,7 @@ pub(super) struct Uplink {
     /// For frames, in bytes a second.
     cap: Option<f64>,
     next_round: LocalTime,
+    changed_at: LocalTime,
     calm_rounds: u32,
     idle_rounds: u32,
     was_binding: bool,
@@ -71,13 +74,11 @@ impl Uplink {
         let most_are =
             |load| links > 1 && 2 * readings.clone().filter(|it| it.load >= load).count() > links;
         let is_full = most_are(Load::Full);
-        if self.backlog.is_some()
-            && self.cap.is_some()
-            && is_full == self.is_full()
-            && self.awaits_news(readings.clone(), now)
-        {
+        if is_full == self.is_full() && self.awaits_news(readings.clone(), now) {
+            self.next_round = now + ROUND;
             return false;
         }
+        self.changed_at = now;
         let was_binding = std::mem::take(&mut self.was_binding);
         if is_full {
             let dropped = readings.clone().map(|it| it.dropped_share).sum::<f64>() / links as f64;
@@ -126,8 +127,11 @@ impl Uplink {
 
     /// Whether most links have yet to show what the last change did.
     fn awaits_news(&self, readings: impl Iterator<Item = Reading> + Clone, now: LocalTime) -> bool {
-        let is_news = |it: &Reading| it.began + ROUND >= self.next_round;
-        now - self.next_round + ROUND < LONGEST_ROUND
+        let is_news = |it: &Reading| it.began >= self.changed_at;
+        self.backlog.is_some()
+            && self.cap > Some(LEAST_PATIENT_CAP)
+            && self.calm_rounds < RECOVERY_ROUNDS
+            && now - self.changed_at < LONGEST_ROUND
             && 2 * readings.clone().filter(is_news).count() <= readings.count()
     }
 

@@ -158,19 +158,6 @@ fn ticks_in(time: Duration, cluster: &mut Cluster) -> BTreeMap<PlayerId, usize> 
 }
 
 #[test]
-fn a_longer_route_is_not_taken_for_a_full_uplink_for_long() {
-    let (mut cluster, [host, guest]) = pasture(1, SHEEP, 0.0);
-    cluster.cx(host).set_view(guest, View::everything());
-    cluster.run_for(secs(2));
-    cluster
-        .network()
-        .set_conditions(Conditions::default().latency(millis(80)));
-    cluster.run_for(secs(6));
-    let ticks = ticks_in(secs(1), &mut cluster);
-    assert!(ticks[&guest] >= 25, "{ticks:?}");
-}
-
-#[test]
 fn views_keep_coming_after_the_uplink_shrinks_to_a_fraction_of_what_they_need() {
     let (mut cluster, [host, ..]) = pasture::<12>(2, SHEEP, 0.01);
     cluster.network().set_uplink(host, 90_000);

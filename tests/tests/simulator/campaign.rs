@@ -32,7 +32,8 @@ fn a_seed_tells_the_same_story_every_time() {
 #[test]
 fn seeds_that_once_failed_keep_every_promise() {
     for seed in [
-        1_490, 1_836, 2_803, 4_458, 4_669, 4_699, 5_461, 13_503, 23_843, 32_007, 35_075, 52_568,
+        784, 1_490, 1_780, 1_836, 2_803, 3_334, 4_458, 4_669, 4_699, 5_461, 13_503, 23_843, 32_007,
+        35_075, 52_568,
     ] {
         assert_pass(seed..seed + 1);
     }

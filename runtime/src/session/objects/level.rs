@@ -78,6 +78,14 @@ impl World<'_> {
                 && self.store.get(ty, object).is_none()
                 && let Some(mut spare) = self.objects.placed.take_spare(ty, object)
             {
+                let Objects {
+                    placed, handles, ..
+                } = &*self.objects;
+                self.types.catalog().type_info(ty).copy_synced(
+                    placed.original(ty, object),
+                    &mut *spare,
+                    handles,
+                );
                 self.insert(ty, object, &mut *spare);
             }
         }
@@ -97,9 +105,13 @@ impl World<'_> {
         object: ObjectId,
         mut value: Box<dyn Any + Send>,
     ) -> bool {
-        self.objects.placed.note_placed(ty, object);
+        let (info, mut original) = (
+            self.types.catalog().type_info(ty),
+            (self.types.get(ty).new_default)(),
+        );
+        info.copy_synced(&*value, &mut *original, &self.objects.handles);
+        self.objects.placed.note_placed(ty, object, original);
         if let Some(live) = self.store.get(ty, object) {
-            let info = self.types.catalog().type_info(ty);
             info.copy_synced(live, &mut *value, &self.objects.handles);
         } else if self.is_ruled_out(ty, object) {
             self.objects.placed.keep_spare(ty, object, value);
@@ -179,8 +191,8 @@ impl World<'_> {
     fn is_ruled_out(&self, ty: TypeIndex, object: ObjectId) -> bool {
         self.is_destroyed(object)
             || !self.is_host() && self.replica.has_object(object)
-// In a view, one that has no row may only be out of sight.
-|| self.replica.is_view()
+            // In a view, one that has no row may only be out of sight.
+            || self.replica.is_view()
             || self.was_taken_off(ty, object)
     }
 

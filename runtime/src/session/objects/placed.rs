@@ -19,6 +19,8 @@ pub(crate) struct PlacedObjects {
     /// What the game has placed in this visit. While one is not live its value waits here, since
     /// the host may bring it back and the game will not place it again.
     placed: HashMap<(TypeIndex, ObjectId), Option<Box<dyn Any + Send>>>,
+    /// The synced fields that each was placed with, for a host that spawns it after a rollback has undone the first time.
+    originals: HashMap<(TypeIndex, ObjectId), Box<dyn Any + Send>>,
     /// Live components that came before their object was placed, and have not been announced.
     placeholders: HashSet<(TypeIndex, ObjectId)>,
     /// Live components that a client placed before any host did, and that have not been announced:
@@ -33,9 +35,20 @@ pub(crate) struct PlacedObjects {
 impl PlacedObjects {
     pub(crate) fn begin_visit(&mut self) {
         self.placed.clear();
+        self.originals.clear();
     }
 
-    pub(crate) fn note_placed(&mut self, ty: TypeIndex, object: ObjectId) {
+    pub(super) fn original(&self, ty: TypeIndex, object: ObjectId) -> &dyn Any {
+        &*self.originals[&(ty, object)]
+    }
+
+    pub(super) fn note_placed(
+        &mut self,
+        ty: TypeIndex,
+        object: ObjectId,
+        original: Box<dyn Any + Send>,
+    ) {
+        self.originals.insert((ty, object), original);
         self.placed.insert((ty, object), None);
         if !self.placeholders.is_empty() {
             self.just_placed.push(object);
