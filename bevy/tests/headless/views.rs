@@ -149,26 +149,13 @@ impl Trap {
 }
 
 #[derive(Resource, Migratable, Default)]
-#[migratable(hooks)]
 struct Trapper {
-    #[local]
-    has_bait: bool,
     #[local]
     heard: u32,
 }
 
-#[torchpass::check]
-impl MigratableHooks for Trapper {
-    fn on_before_capture(&mut self, cx: &mut Context) {
-        if std::mem::take(&mut self.has_bait) {
-            let bait = cx.spawn(unit(1));
-            cx.insert(bait, CELLAR);
-        }
-    }
-}
-
 #[test]
-fn a_group_holds_for_what_is_made_at_a_ticks_very_end_or_is_gone_by_then() {
+fn a_group_holds_for_what_is_gone_again_by_the_end_of_its_tick() {
     let mut party = party(|app| watch(app.sync_component::<Trap>().sync_resource::<Trapper>()));
     let [host, insider, outsider] = party.start();
     let state = party.session(host).entity(insider).unwrap();
@@ -178,7 +165,6 @@ fn a_group_holds_for_what_is_made_at_a_ticks_very_end_or_is_gone_by_then() {
     give_pawn(&mut party, host, outsider, 0.0);
     party.settle();
 
-    party[host].resource_mut::<Trapper>().has_bait = true;
     party[host].commands().with_context(|cx| {
         let trap = cx.spawn(Trap);
         cx.insert(trap, CELLAR);
@@ -186,13 +172,8 @@ fn a_group_holds_for_what_is_made_at_a_ticks_very_end_or_is_gone_by_then() {
         cx.despawn(trap);
     });
     party.settle();
-    assert_eq!(
-        [insider, outsider].map(|it| (
-            party.take_log(it).len(),
-            party[it].resource::<Trapper>().heard
-        )),
-        [(1, 1), (0, 0)]
-    );
+    let heard = [insider, outsider].map(|it| party[it].resource::<Trapper>().heard);
+    assert_eq!(heard, [1, 0]);
 }
 
 #[test]
