@@ -346,7 +346,7 @@ fn on_a_full_link_ones_own_comes_first_and_the_near_before_the_far() {
     let ([x, _], hunter) = (camp(3), cluster.hunter(guest));
     cluster.cx(host).set_view(guest, View::around(hunter, 45.0));
     let herd = Vec::from_iter(
-        (0..600).map(|n| cluster.release(Deer::at([x + (n % 2) as f32 * 40.0, 0.0]))),
+        (0..800).map(|n| cluster.release(Deer::at([x + (n % 2) as f32 * 40.0, 0.0]))),
     );
     cluster
         .cx(host)
@@ -355,7 +355,7 @@ fn on_a_full_link_ones_own_comes_first_and_the_near_before_the_far() {
     cluster.network().set_path(
         host,
         guest,
-        Conditions::default().bandwidth(9_000).latency(millis(20)),
+        Conditions::default().bandwidth(12_000).latency(millis(20)),
     );
 
     // The herd mills about, and the first axis of the hunter's own says which tick it is of.
