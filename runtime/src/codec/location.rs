@@ -66,6 +66,7 @@ impl Locator {
         self.read(postcard::to_slice(value, &mut [0; MAX_BYTES]).ok()?)
     }
 
+    #[inline]
     fn read(self, mut bytes: &[u8]) -> Option<Location> {
         if self.is_optional && !take::<bool>(&mut bytes)? {
             return None;
@@ -110,6 +111,7 @@ fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     Some(value)
 }
 
+#[inline]
 fn take_number(scalar: Scalar, bytes: &mut &[u8]) -> Option<f64> {
     match scalar {
         Scalar::F32 => take::<f32>(bytes).map(f64::from),

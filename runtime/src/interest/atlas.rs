@@ -4,7 +4,7 @@ use std::iter;
 
 use foldhash::HashMap;
 
-use super::grid::{Area, Bucket, Filed, Grid, Place};
+use super::grid::{Area, Bucket, Grid, Place};
 use crate::{
     codec::{Location, Position},
     ids::{ObjectId, ObjectMap, Slot, Tick},
@@ -18,6 +18,8 @@ const MAX_ANCESTORS: usize = 256;
 pub(super) struct Atlas {
     /// A vacant one has a null object.
     entries: Vec<Entry>,
+    /// One for each entry.
+    spots: Vec<Spot>,
     vacant: Vec<Slot>,
     by_object: ObjectMap,
     /// By type, and by the slot in its table.
@@ -25,20 +27,28 @@ pub(super) struct Atlas {
     /// By parent, whether or not that exists.
     children: HashMap<ObjectId, Vec<Slot>>,
     grid: Grid,
+    /// From where to where each went, if the last read found nothing but moves.
+    moves: Option<Vec<[Position; 2]>>,
 }
 
 #[derive(Default)]
 pub(super) struct Entry {
     pub(super) object: ObjectId,
     pub(super) group: Option<Group>,
-    position: Position,
-    /// The field that gives its position, if one does.
-    placed_by: Option<FieldKey>,
+
     parent: Option<ObjectId>,
     has_location: bool,
     components: u32,
     /// Where it is in the grid. One whose parent exists is found through that.
     filed: Option<Place>,
+}
+
+/// All that a move or a search reads of an entry. It is kept apart, since their time goes in waiting for memory.
+#[derive(Clone, Copy, Default)]
+struct Spot {
+    position: Position,
+    /// The field that gives it, if one does.
+    placed_by: Option<FieldKey>,
 }
 
 impl Atlas {
@@ -59,6 +69,15 @@ impl Atlas {
         &self.entries[index.index()]
     }
 
+    #[inline]
+    pub(super) fn position(&self, index: Slot) -> Position {
+        self.spots[index.index()].position
+    }
+
+    pub(super) fn only_moves(&self) -> Option<&[[Position; 2]]> {
+        self.moves.as_deref()
+    }
+
     pub(super) fn has_children(&self) -> bool {
         !self.children.is_empty()
     }
@@ -75,13 +94,18 @@ impl Atlas {
     /// An object's position is that of its furthest ancestor that has one, or else its own.
     pub(super) fn whereabouts(&self, object: ObjectId) -> Option<Whereabouts> {
         let index = self.find(object)?;
-        let lineage = || self.lineage(index).map(|it| self.entry(it));
+
         Some(Whereabouts {
-            position: lineage()
+            position: self
+                .lineage(index)
+                .map(|it| self.spots[it.index()])
                 .filter(|it| it.placed_by.is_some())
                 .last()
                 .map(|it| it.position),
-            groups: lineage().filter_map(|it| it.group).collect(),
+            groups: self
+                .lineage(index)
+                .filter_map(|it| self.entry(it).group)
+                .collect(),
         })
     }
 
@@ -100,27 +124,11 @@ impl Atlas {
         );
         let mut changed = self.read_rows(replica, base);
         changed.extend(regrouped.iter().filter_map(|&object| self.find(object)));
+        let mut moves = Vec::new();
         for &key in fields.iter().filter(|_| base.is_some()) {
-            let cells = replica.table(key.ty).cells(key.index());
-            for slot in replica.changed_since(key, base) {
-                let Some(index) = self.by_row[key.ty.index()][slot.index()] else {
-                    continue;
-                };
-                let entry = &mut self.entries[index.index()];
-                match cells.locate(slot) {
-                    Some(Location::At(position)) if entry.placed_by == Some(key) => {
-                        entry.position = position;
-                        if !entry
-                            .filed
-                            .is_some_and(|place| self.grid.shift(place, position))
-                        {
-                            self.file(index);
-                        }
-                    }
-                    _ => changed.push(index),
-                }
-            }
+            self.read_moves(key, replica, base, &mut moves, &mut changed);
         }
+        self.moves = changed.is_empty().then_some(moves);
         changed.sort_unstable();
         changed.dedup();
         let (gone, living): (Vec<_>, Vec<_>) = changed
@@ -131,6 +139,43 @@ impl Atlas {
             self.describe(index, &fields, replica);
         }
         gone
+    }
+
+    /// Follows one location field. The entries for which it says more than a new position are added to `changed`.
+    fn read_moves(
+        &mut self,
+        key: FieldKey,
+        replica: &Replica,
+        base: Option<Tick>,
+        moves: &mut Vec<[Position; 2]>,
+        changed: &mut Vec<Slot>,
+    ) {
+        let (cells, rows) = (
+            replica.table(key.ty).cells(key.index()),
+            &self.by_row[key.ty.index()],
+        );
+        let slots = replica.changed_since(key, base);
+        // In a loop of their own, these look-ups wait for memory together.
+        let before = Vec::from_iter(
+            slots
+                .iter()
+                .map(|slot| rows[slot.index()].map(|index| (index, self.spots[index.index()]))),
+        );
+        moves.reserve(slots.len());
+        for (slot, before) in slots.into_iter().zip(before) {
+            match (before, cells.locate(slot)) {
+                (Some((index, spot)), Some(Location::At(position)))
+                    if spot.placed_by == Some(key) =>
+                {
+                    self.spots[index.index()].position = position;
+                    moves.push([spot.position, position]);
+                    if self.grid.cell(position) != self.grid.cell(spot.position) {
+                        self.file(index);
+                    }
+                }
+                _ => changed.extend(before.map(|(index, _)| index)),
+            }
+        }
     }
 
     /// Returns the entries that have gained or lost a component.
@@ -157,6 +202,7 @@ impl Atlas {
         self.find(object).unwrap_or_else(|| {
             let index = self.vacant.pop().unwrap_or_else(|| {
                 self.entries.push(Entry::default());
+                self.spots.push(Spot::default());
                 Slot::at(self.entries.len() - 1)
             });
             self.entries[index.index()].object = object;
@@ -178,9 +224,12 @@ impl Atlas {
 
     /// Reads all that the replica says of an entry. Of several positions or parents, the first counts.
     fn describe(&mut self, index: Slot, fields: &[FieldKey], replica: &Replica) {
-        let entry = &mut self.entries[index.index()];
+        let (entry, spot) = (
+            &mut self.entries[index.index()],
+            &mut self.spots[index.index()],
+        );
         let mut parent = None;
-        (entry.placed_by, entry.has_location) = (None, false);
+        (spot.placed_by, entry.has_location) = (None, false);
         entry.group = replica.session.secret.groups.get(&entry.object).copied();
         for &key in fields.iter().rev() {
             let table = replica.table(key.ty);
@@ -190,7 +239,7 @@ impl Atlas {
             entry.has_location = true;
             match table.cells(key.index()).locate(slot) {
                 Some(Location::At(position)) => {
-                    (entry.position, entry.placed_by) = (position, Some(key))
+                    (spot.position, spot.placed_by) = (position, Some(key))
                 }
                 Some(Location::With(object)) => parent = Some(object),
                 None => {}
@@ -225,16 +274,16 @@ impl Atlas {
 
     /// Puts an entry where it belongs in the grid.
     fn file(&mut self, index: Slot) {
-        let entry = self.entry(index);
+        let (entry, spot) = (self.entry(index), self.spots[index.index()]);
         let bucket = match entry {
             _ if entry.object.is_always_seen() => Some((None, Area::EveryView)),
             Entry {
                 parent: Some(parent),
                 ..
             } if self.find(*parent).is_some() => None,
-            Entry {
-                placed_by: Some(_), ..
-            } => Some((entry.group, Area::Cell(self.grid.cell(entry.position)))),
+            _ if spot.placed_by.is_some() => {
+                Some((entry.group, Area::Cell(self.grid.cell(spot.position))))
+            }
             Entry {
                 has_location: true, ..
             } => Some((entry.group, Area::Nowhere)),
@@ -249,12 +298,7 @@ impl Atlas {
         {
             self.entries[moved.index()].filed = Some(place);
         }
-        let entry = &mut self.entries[index.index()];
-        let filed = Filed {
-            entry: index,
-            position: entry.position,
-        };
-        entry.filed = bucket.map(|bucket| self.grid.insert(bucket, filed));
+        self.entries[index.index()].filed = bucket.map(|bucket| self.grid.insert(bucket, index));
     }
 
     /// Keeps the grid's cells about as wide as the middle one of these radii.

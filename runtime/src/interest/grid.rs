@@ -30,15 +30,8 @@ pub(super) struct Grid {
     cells_per_unit: f64,
     buckets: BTreeMap<Bucket, Slot>,
     /// The buckets' contents. The vacant ones are empty.
-    lists: Vec<(Bucket, Vec<Filed>)>,
+    lists: Vec<(Bucket, Vec<Slot>)>,
     vacant: Vec<Slot>,
-}
-
-/// A search reads positions from here, where they lie side by side.
-#[derive(Clone, Copy)]
-pub(super) struct Filed {
-    pub(super) entry: Slot,
-    pub(super) position: Position,
 }
 
 /// Where something is filed.
@@ -74,7 +67,7 @@ impl Grid {
         position.map(|axis| (axis * self.cells_per_unit + MIDDLE_CELL) as i32)
     }
 
-    pub(super) fn insert(&mut self, bucket: Bucket, filed: Filed) -> Place {
+    pub(super) fn insert(&mut self, bucket: Bucket, entry: Slot) -> Place {
         let list = *self.buckets.entry(bucket).or_insert_with(|| {
             self.vacant.pop().unwrap_or_else(|| {
                 self.lists.push((bucket, Vec::new()));
@@ -83,7 +76,7 @@ impl Grid {
         });
         let (key, entries) = &mut self.lists[list.index()];
         *key = bucket;
-        entries.push(filed);
+        entries.push(entry);
         Place {
             list,
             index: Slot::at(entries.len() - 1),
@@ -99,19 +92,10 @@ impl Grid {
             self.buckets.remove(bucket);
             self.vacant.push(place.list);
         }
-        Some(entries.get(place.index.index())?.entry)
+        entries.get(place.index.index()).copied()
     }
 
-    /// Moves what is filed there, and says whether its bucket is still the right one.
-    #[inline]
-    pub(super) fn shift(&mut self, place: Place, position: Position) -> bool {
-        let cell = self.cell(position);
-        let ((_, area), entries) = &mut self.lists[place.list.index()];
-        entries[place.index.index()].position = position;
-        *area == Area::Cell(cell)
-    }
-
-    fn list(&self, list: Slot) -> &[Filed] {
+    fn list(&self, list: Slot) -> &[Slot] {
         &self.lists[list.index()].1
     }
 
@@ -131,9 +115,7 @@ impl Grid {
     }
 
     fn entries(&self, buckets: Range<'_, Bucket, Slot>) -> impl Iterator<Item = Slot> {
-        buckets
-            .flat_map(|(_, &list)| self.list(list))
-            .map(|it| it.entry)
+        buckets.flat_map(|(_, &list)| self.list(list)).copied()
     }
 
     /// All of a group that are within `reach` of `center`, and some that are further.
@@ -142,7 +124,7 @@ impl Grid {
         group: Option<Group>,
         center: Position,
         reach: f64,
-    ) -> impl Iterator<Item = &[Filed]> {
+    ) -> impl Iterator<Item = &[Slot]> {
         let [low, high] = [-reach, reach].map(|offset| self.cell(center.map(|axis| axis + offset)));
         let is_wide = high[0].saturating_sub(low[0]) >= MAX_STRIPES;
         let stripes = (low[0]..=if is_wide { low[0] } else { high[0] }).map(move |x| {

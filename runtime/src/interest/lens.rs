@@ -12,6 +12,9 @@ use crate::{
 /// What has come into a circle stays until it is this much further out.
 pub(super) const MARGIN: f64 = 1.1;
 
+/// As remotenesses: the middle, whose priority is well above the rest's, the edge, and the margin's.
+const RINGS: [f64; 3] = [0.25, 1.0, MARGIN * MARGIN];
+
 #[derive(Default)]
 pub(crate) struct Lens {
     /// `None` for any distance.
@@ -22,7 +25,7 @@ pub(crate) struct Lens {
     anchors: Vec<(ObjectId, Whereabouts)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Disc {
     pub(super) center: Position,
     pub(super) radius: f64,
@@ -38,11 +41,29 @@ impl Disc {
         })
     }
 
+    #[inline]
+    fn distance_squared(self, position: Position) -> f64 {
+        let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.center[axis]);
+        x * x + y * y + z * z
+    }
+
     /// The square of the distance to `position`, in radii.
     #[inline]
     pub(super) fn remoteness(self, position: Position) -> f64 {
-        let [x, y, z] = [0, 1, 2].map(|axis| position[axis] - self.center[axis]);
-        (x * x + y * y + z * z) / (self.radius * self.radius).max(f64::MIN_POSITIVE)
+        self.distance_squared(position) / (self.radius * self.radius).max(f64::MIN_POSITIVE)
+    }
+
+    fn is_crossed(self, moves: &[[Position; 2]]) -> bool {
+        let well_outside = 2.0 * self.radius * self.radius;
+        let rings_around = |position| {
+            let remoteness = self.remoteness(position);
+            RINGS.map(|ring| remoteness <= ring)
+        };
+        moves.iter().any(|&[from, to]| {
+            (self.distance_squared(from) <= well_outside)
+                | (self.distance_squared(to) <= well_outside)
+                && rings_around(from) != rings_around(to)
+        })
     }
 }
 
@@ -72,6 +93,16 @@ impl Lens {
         group
             .zip(self.groups.as_ref())
             .is_none_or(|(group, groups)| groups.contains(&group))
+    }
+
+    /// Whether it shows what `earlier` did before these moves, and with much the same priorities.
+    pub(super) fn shows_the_same(&self, earlier: &Self, moves: &[[Position; 2]]) -> bool {
+        (&self.discs, &self.groups) == (&earlier.discs, &earlier.groups)
+            && !self
+                .discs
+                .iter()
+                .flatten()
+                .any(|disc| disc.is_crossed(moves))
     }
 
     /// The objects that it was around and that have gone since, each with where it was.

@@ -28,7 +28,8 @@ pub(crate) struct Interest {
     viewers: BTreeMap<PlayerId, Viewer>,
     marks: Marks,
     owned: BTreeMap<PlayerId, Vec<ObjectId>>,
-    /// Since the last survey.
+    /// These two are since the last survey.
+    has_new_owners: bool,
     regrouped: Vec<ObjectId>,
     passing: BTreeMap<ObjectId, Passing>,
     /// All that is stamped up to this has been read.
@@ -79,7 +80,8 @@ impl Interest {
                 session.secret.groups.remove(&object);
             }
         }
-        if session.owners.any_since(base) {
+        self.has_new_owners = session.owners.any_since(base);
+        if self.has_new_owners {
             self.owned.clear();
             for (&object, held) in session.owners.iter() {
                 self.owned.entry(held.owner).or_default().push(object);
@@ -129,6 +131,7 @@ impl Interest {
             player,
             owned,
             is_inherited,
+            has_new_owners: self.has_new_owners,
             atlas: &self.atlas,
         };
         self.viewers

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{
     atlas::Atlas,
-    grid::{Area, Filed},
+    grid::Area,
     lens::{Disc, Lens, MARGIN},
 };
 use crate::{
@@ -27,6 +27,8 @@ pub(super) struct Viewer {
     /// The atlas's entry for each of those that are seen.
     entries: Vec<Slot>,
     objects: HashSet<ObjectId>,
+    /// Whether the last survey went by the lens and the atlas alone.
+    is_plain: bool,
 }
 
 /// All else that decides what a player sees.
@@ -35,22 +37,33 @@ pub(super) struct Survey<'a> {
     pub(super) owned: &'a [ObjectId],
     /// Whether to take all that is in a margin for seen before.
     pub(super) is_inherited: bool,
+    pub(super) has_new_owners: bool,
     pub(super) atlas: &'a Atlas,
 }
 
-/// Notes on the atlas's entries, which each survey makes afresh without clearing them.
+/// Notes on the atlas's entries, which each survey makes afresh, and which seldom need clearing.
 #[derive(Default)]
 pub(super) struct Marks {
-    survey: u64,
+    survey: u8,
     /// The last survey in which each was seen before, was judged, and is seen.
     notes: Vec<Notes>,
 }
 
+impl Marks {
+    fn begin_survey(&mut self, entries: usize) {
+        self.survey = self.survey.checked_add(1).unwrap_or_else(|| {
+            self.notes.clear();
+            1
+        });
+        self.notes.resize(entries, Notes::default());
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Notes {
-    was_seen: u64,
-    is_judged: u64,
-    is_seen: u64,
+    was_seen: u8,
+    is_judged: u8,
+    is_seen: u8,
 }
 
 /// One survey under way.
@@ -82,6 +95,30 @@ impl Viewer {
         veto: Option<Veto<'_>>,
         marks: &mut Marks,
     ) {
+        let was_plain = mem::replace(&mut self.is_plain, veto.is_none());
+        let is_still = was_plain
+            && self.is_plain
+            && !survey.has_new_owners
+            && survey
+                .atlas
+                .only_moves()
+                .is_some_and(|moves| lens.shows_the_same(&self.lens, moves));
+        if is_still {
+            self.in_view.entered.clear();
+            self.in_view.left.clear();
+        } else {
+            self.search(&lens, survey, veto, marks);
+        }
+        self.lens = lens;
+    }
+
+    fn search(
+        &mut self,
+        lens: &Lens,
+        survey: &Survey<'_>,
+        veto: Option<Veto<'_>>,
+        marks: &mut Marks,
+    ) {
         let atlas = survey.atlas;
         let room = self.entries.len() + self.entries.len() / 8;
         let entries = mem::replace(&mut self.entries, Vec::with_capacity(room));
@@ -99,15 +136,14 @@ impl Viewer {
                 .zip(&seen)
                 .map(|(&index, it)| (index, it.object))
         };
-        marks.survey += 1;
-        marks.notes.resize(atlas.len(), Notes::default());
+        marks.begin_survey(atlas.len());
         for (index, _) in before().filter(|&(index, object)| atlas.entry(index).object == object) {
             marks.notes[index.index()].was_seen = marks.survey;
         }
         Search {
             veto,
             survey,
-            lens: &lens,
+            lens,
             marks,
             found: self,
         }
@@ -122,7 +158,6 @@ impl Viewer {
             }
         }
         self.objects.extend(&self.in_view.entered);
-        self.lens = lens;
     }
 }
 
@@ -181,16 +216,25 @@ impl Search<'_, '_> {
             self.judge(index, 1.0);
         }
         for &disc in discs {
-            for bucket in atlas.grid().near(group, disc.center, disc.radius * MARGIN) {
-                self.find_among(bucket, disc);
-            }
+            self.find_near(group, disc);
         }
     }
 
-    fn find_among(&mut self, candidates: &[Filed], disc: Disc) {
-        for &Filed { entry, position } in candidates {
-            let remoteness = disc.remoteness(position);
-            if remoteness <= MARGIN * MARGIN && (remoteness <= 1.0 || self.was_seen(entry)) {
+    fn find_near(&mut self, group: Option<Group>, disc: Disc) {
+        let (atlas, mut near) = (self.survey.atlas, Vec::new());
+        for bucket in atlas.grid().near(group, disc.center, disc.radius * MARGIN) {
+            let mut kept = near.len();
+            near.resize(kept + bucket.len(), (Slot(0), 0.0));
+            // With no branch to guess wrong, the reads of positions wait for memory together.
+            for &entry in bucket {
+                let remoteness = disc.remoteness(atlas.position(entry));
+                near[kept] = (entry, remoteness);
+                kept += usize::from(remoteness <= MARGIN * MARGIN);
+            }
+            near.truncate(kept);
+        }
+        for (entry, remoteness) in near {
+            if self.was_seen(entry) || remoteness <= 1.0 {
                 self.judge(
                     entry,
                     CENTER_WEIGHT - (CENTER_WEIGHT - 1.0) * (remoteness as f32).min(1.0).sqrt(),

@@ -112,10 +112,7 @@ impl PayloadKind {
             Some(Self::FrameAck) => Self::BackupAck,
             _ => unreachable!("a backup takes only frames, pieces and answers"),
         };
-        [kind as u8]
-            .into_iter()
-            .chain(message[1..].iter().copied())
-            .collect()
+        [&[kind as u8], &message[1..]].concat().into()
     }
 
     pub(super) fn of(bytes: &[u8]) -> Option<Self> {

@@ -41,7 +41,7 @@ pub trait Transport: Send + 'static {
     /// seconds at most: the session dials again. The route comes from another player, and may be any bytes.
     fn dial(&mut self, peer: &Contact);
 
-    /// Sends a message, or drops it if there is no link. It is never empty.
+    /// Sends a message on the link that [`poll`](Self::poll) last reported, or drops it if that is gone. It is never empty.
     fn send(&mut self, peer: PlayerId, delivery: Delivery, message: Arc<[u8]>);
 
     /// The next thing that happened, if any.

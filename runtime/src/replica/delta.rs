@@ -206,8 +206,8 @@ impl Replica {
         self.session.players.any_since(Some(base)) || self.session.succession.any_since(Some(base))
     }
 
-    pub(crate) fn has_level_changed_since(&self, base: Tick) -> bool {
-        self.session.level.any_since(Some(base))
+    pub(crate) fn has_level_or_pause_changed_since(&self, base: Tick) -> bool {
+        self.session.level.any_since(Some(base)) || self.session.clock.any_since(Some(base))
     }
 
     fn rows(&self, Since { base, suspects, .. }: Since<'_>) -> Vec<RowsDelta> {

@@ -5,7 +5,6 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
     time::Duration,
 };
 
@@ -13,7 +12,7 @@ use super::{
     baseline::Cargo,
     client::ClientState,
     frame_cache::FrameCache,
-    turn::{Sealed, Transmit},
+    turn::{Channel, Sealed, Transmit},
 };
 use crate::{
     codec::CodecError,
@@ -50,19 +49,6 @@ struct Feed {
     has_backup: bool,
     /// The last round that it had room for.
     round: Option<Tick>,
-}
-
-pub(super) fn sink(
-    transmits: &mut VecDeque<Transmit>,
-    to: PlayerId,
-) -> impl FnMut(Delivery, Arc<[u8]>) {
-    move |delivery, message| {
-        transmits.push_back(Transmit::Send(
-            to,
-            delivery,
-            PayloadKind::for_backup(&message),
-        ))
-    }
 }
 
 impl Backups {
@@ -164,7 +150,7 @@ impl Backups {
             } else {
                 client
                     .outlet
-                    .probe_if_due(tick.now, &mut sink(transmits, heir));
+                    .probe_if_due(tick.now, &mut Channel::Backups(heir).sink(transmits));
                 is_awaited |= *round == self.rounds[1];
             }
         }
@@ -211,7 +197,7 @@ impl Backups {
                 ticks
             };
             (*round, self.next_round) = (Some(made), self.next_round.max(Tick(made.get() + wait)));
-            let send = &mut sink(transmits, heir);
+            let send = &mut Channel::Backups(heir).sink(transmits);
             client.start(frame, cache, now, settings, send);
 
             if ticks > 1 && !tick.is_handing_over {
@@ -235,7 +221,7 @@ impl Backups {
         let Some(client) = self.client_mut(heir).filter(|it| it.is_subscribed) else {
             return Ok(None);
         };
-        let send = &mut sink(transmits, heir);
+        let send = &mut Channel::Backups(heir).sink(transmits);
         let frame = client.make_frame(heir, true, None, cache, tick.settings)?;
         let pieces = client.start(frame, cache, tick.now, tick.settings, send);
         client.outlet.flush(tick.now, send);

@@ -27,6 +27,8 @@ const MAX_CHAIN: usize = 1024;
 /// A frame of this size, and many times the last, is a one-off that is worth deflating.
 const SPIKE_BYTES: usize = 16 << 10;
 const SPIKE_RATIO: usize = 8;
+/// A frame of a view that follows a lost one is often just over one datagram.
+const MAX_SPARSE_BYTES: usize = 2 * Delivery::MAX_UNRELIABLE_BYTES;
 const ALWAYS_SHARDED_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -245,7 +247,7 @@ impl Baseline {
                         2
                     }
             });
-        if is_sparse && bytes <= Delivery::MAX_UNRELIABLE_BYTES {
+        if is_sparse && bytes <= MAX_SPARSE_BYTES {
             return Some(Carriage::Lone);
         }
         let stays_lone = self.lone_for_ticks > 0 && bytes <= Delivery::MAX_UNRELIABLE_BYTES;

@@ -33,6 +33,8 @@ pub(super) struct Sample {
     /// The most of the round trip that slow updates account for.
     pub(super) slowness: Duration,
     pub(super) bytes: usize,
+    /// Those of them that were not parts, which the transport may still hold.
+    pub(super) datagram_bytes: usize,
     pub(super) datagrams: u32,
     /// Below zero when some that seemed lost were late.
     pub(super) lost: i32,
@@ -54,10 +56,28 @@ pub(super) struct Reading {
     pub(super) bytes_per_second: f64,
     /// The share of what was in flight that the link would carry with hardly a queue.
     pub(super) fitting_share: f64,
-    /// The share that was lost behind a long queue, beyond what chance loses.
-    pub(super) dropped_share: f64,
-    /// It is of what was sent from then on.
-    pub(super) began: LocalTime,
+}
+
+/// What a link has shown in one of the uplink's rounds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub(super) arrived_bytes: f64,
+    /// Those lost beyond what chance loses.
+    pub(super) dropped_bytes: f64,
+    samples: u32,
+    /// Summed over the samples, in seconds beyond the usual round trip.
+    queues: f64,
+    is_flooded: bool,
+}
+
+impl Tally {
+    pub(super) fn is_heard(&self) -> bool {
+        self.samples > 0
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.is_flooded || self.queues > (QUEUE * self.samples).as_secs_f64()
+    }
 }
 
 #[derive(Default)]
@@ -75,6 +95,9 @@ struct Round {
 pub(super) struct Gauge {
     round: Round,
     had_heavy_loss: bool,
+    /// Whether it has had that for the last two rounds. One is an outage.
+    is_flooded: bool,
+    pub(super) tally: Tally,
     /// The quickest round trip since a time, and in the stretch before that.
     quickest: (LocalTime, [Duration; 2]),
     latest: Duration,
@@ -88,6 +111,8 @@ impl Default for Gauge {
         Self {
             round: Round::default(),
             had_heavy_loss: false,
+            is_flooded: false,
+            tally: Tally::default(),
             quickest: (LocalTime::default(), [Duration::MAX; 2]),
             latest: Duration::ZERO,
             jitter: Duration::ZERO,
@@ -152,6 +177,13 @@ impl Gauge {
         // One outage must not pass for jitter.
         self.jitter = (self.jitter * 15 + change.min(self.jitter * 2 + QUEUE)) / 16;
 
+        let lost = f64::from(sample.lost) / f64::from(sample.datagrams);
+        self.tally.arrived_bytes += sample.datagram_bytes as f64 * (1.0 - lost);
+        self.tally.dropped_bytes += sample.datagram_bytes as f64 * (lost - self.loss());
+        self.tally.samples += 1;
+        self.tally.queues += net.as_secs_f64() - self.usual_round_trip().as_secs_f64();
+        self.tally.is_flooded = self.is_flooded;
+
         let is_long_queue = net.saturating_sub(self.usual_round_trip()) > QUEUE * 3 / 2;
         let round = &mut self.round;
         (round.round_trips, round.samples) = (round.round_trips + net, round.samples + 1);
@@ -180,9 +212,9 @@ impl Gauge {
         let (mean, usual) = (round.round_trips / round.samples, self.usual_round_trip());
         let expected = round.datagrams * HEAVY_LOSS;
         let is_heavy = round.lost > expected + 2.0 * (expected * (1.0 - HEAVY_LOSS)).sqrt();
-        // One round of heavy loss is an outage.
-        let is_overflowing = mem::replace(&mut self.had_heavy_loss, is_heavy) && is_heavy
-            || round.dropped >= 2.0 + round.datagrams * self.loss();
+        self.is_flooded = mem::replace(&mut self.had_heavy_loss, is_heavy) && is_heavy;
+        let is_overflowing =
+            self.is_flooded || round.dropped >= 2.0 + round.datagrams * self.loss();
         let load = match mean.saturating_sub(usual) {
             queue if is_overflowing || queue > QUEUE => Load::Full,
             queue if queue > QUEUE / 4 => Load::Queued,
@@ -199,8 +231,6 @@ impl Gauge {
             load,
             bytes_per_second: round.bytes * arrived / (now - round.began).as_secs_f64(),
             fitting_share: unqueued * if is_overflowing { arrived } else { 1.0 },
-            dropped_share: round.dropped / round.datagrams.max(1.0) - self.loss(),
-            began: round.began,
         }
     }
 }

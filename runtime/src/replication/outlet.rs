@@ -25,6 +25,7 @@ const MAX_BURSTS: usize = 4096;
 struct Totals {
     bytes: u64,
     datagrams: u64,
+    datagram_bytes: u64,
 }
 
 /// Datagrams of one frame that left together.
@@ -287,6 +288,7 @@ impl Outlet {
     fn note_datagram(&mut self, mark: Mark, bytes: usize, now: LocalTime) {
         let bytes_each = self.spend(bytes);
         self.sent.datagrams += 1;
+        self.sent.datagram_bytes += bytes_each;
         (self.last_mark, self.last_marked_at) = (mark, now);
         let is_same = |burst: &&mut Burst| {
             (
@@ -315,11 +317,9 @@ impl Outlet {
 
     /// The client has applied this tick, so every frame up to it has arrived.
     pub(super) fn handle_applied(&mut self, tick: Tick) {
-        while self
-            .streamed
-            .pop_front_if(|it| it.id.tick <= tick)
-            .is_some()
-        {}
+        while let Some(whole) = self.streamed.pop_front_if(|it| it.id.tick <= tick) {
+            self.window.note_parts_arrived(whole.bytes_on_their_way);
+        }
     }
 
     /// `slowness` is the host's own.
@@ -352,6 +352,10 @@ impl Outlet {
         let totals = Totals {
             bytes: burst.totals.bytes.saturating_sub(behind * burst.bytes_each),
             datagrams: burst.totals.datagrams - behind,
+            datagram_bytes: burst
+                .totals
+                .datagram_bytes
+                .saturating_sub(behind * burst.bytes_each),
         };
         if totals.datagrams <= self.settled.datagrams {
             return arrivals;
@@ -365,6 +369,9 @@ impl Outlet {
             sent_at: burst.sent_at,
             slowness: slowness + Duration::from_millis(receipt.slow_millis.into()),
             bytes: totals.bytes.saturating_sub(self.settled.bytes) as usize,
+            datagram_bytes: totals
+                .datagram_bytes
+                .saturating_sub(self.settled.datagram_bytes) as usize,
             datagrams,
             lost: datagrams as i32 - received as i32,
         };
@@ -382,7 +389,8 @@ impl Outlet {
     /// Says whether that is news.
     fn handle_part(&mut self, id: FrameId, index: u32) -> bool {
         let mut is_news = false;
-        while self.streamed.pop_front_if(|it| it.id < id).is_some() {
+        while let Some(whole) = self.streamed.pop_front_if(|it| it.id < id) {
+            self.window.note_parts_arrived(whole.bytes_on_their_way);
             is_news = true;
         }
         let Some(streamed) = self.streamed.front_mut().filter(|it| it.id == id) else {
@@ -394,6 +402,7 @@ impl Outlet {
         let arrived = (new.saturating_mul(PART_BYTES)).min(streamed.bytes_on_their_way);
         streamed.parts_received += new as u32;
         streamed.bytes_on_their_way -= arrived;
+        self.window.note_parts_arrived(arrived);
         is_news || arrived > 0
     }
 }

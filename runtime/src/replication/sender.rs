@@ -3,20 +3,17 @@
 //! State never queues: a player whose link is busy is skipped, and its next frame is of a later tick. A
 //! [`Turn`] has the few frames that cannot wait.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    time::Duration,
-};
+use std::collections::{BTreeMap, VecDeque};
 
 use super::{
-    backups::{self, Backups},
+    backups::Backups,
     baseline::Cargo,
     client::ClientState,
     frame::FrameAck,
     frame_cache::FrameCache,
     gauge::slowness,
     repairs::{Plan, Repairs},
-    turn::{Sealed, Transmit, Turn, sink},
+    turn::{Channel, Sealed, Transmit, Turn},
     uplink::Uplink,
     views::ViewFeed,
     window::{Neighbours, Window},
@@ -24,9 +21,7 @@ use super::{
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId, Tick, Version},
-    membership::{
-        Delivery, Holding, Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover,
-    },
+    membership::{Holding, Messages, Now, RarePath, RarePaths, Settings, Subscriber, Takeover},
     replica::{Divergence, InView, Replica},
 };
 
@@ -119,46 +114,25 @@ impl FrameSender {
     /// Returns the tick, if the player has no write on its way that its calls may have led to.
     pub(crate) fn handle_ack(
         &mut self,
-        player: PlayerId,
+        channel: Channel,
         ack: &FrameAck,
         ours: Version,
         now: LocalTime,
         rare: &RarePaths,
     ) -> Option<Tick> {
-        let (client, send) = (
-            self.clients.get_mut(&player)?,
-            &mut sink(&mut self.transmits, player),
-        );
-        let applied = client.handle_ack(
+        let client = match channel {
+            Channel::Frames(player) => self.clients.get_mut(&player),
+            Channel::Backups(heir) => self.backups.client_mut(heir),
+        };
+        let applied = client?.handle_ack(
             ack,
             ours,
             (slowness(now - self.last_update), self.neighbours),
             now,
             rare,
-            send,
+            &mut channel.sink(&mut self.transmits),
         );
         applied.filter(|it| it.is_settled).map(|it| it.tick)
-    }
-
-    pub(crate) fn handle_backup_ack(
-        &mut self,
-        heir: PlayerId,
-        ack: &FrameAck,
-        ours: Version,
-        now: LocalTime,
-        rare: &RarePaths,
-    ) {
-        if let Some(client) = self.backups.client_mut(heir) {
-            let send = &mut backups::sink(&mut self.transmits, heir);
-            client.handle_ack(
-                ack,
-                ours,
-                (slowness(now - self.last_update), self.neighbours),
-                now,
-                rare,
-                send,
-            );
-        }
     }
 
     pub(crate) fn handle_divergence(&mut self, player: PlayerId, report: Divergence) {
@@ -247,65 +221,27 @@ impl FrameSender {
     /// Sends on with the frames that have been begun. Call it in each update, before any tick.
     pub(crate) fn handle_update(&mut self, now: LocalTime, settings: &Settings) {
         let elapsed = now - std::mem::replace(&mut self.last_update, now);
-        self.share_uplink(elapsed, now, settings);
-        self.neighbours = Neighbours::new(self.uplink.is_full());
-        for (&player, client) in self.clients.iter_mut().filter(|(_, it)| it.is_subscribed) {
-            self.neighbours = self.neighbours.with(client.outlet.window());
-            if client.outlet.is_sending() {
-                client
-                    .outlet
-                    .pump(now, &mut sink(&mut self.transmits, player));
-            }
-        }
-        for (heir, client) in self
+        let successor = self.backups.successor();
+        let frames = self
+            .clients
+            .iter_mut()
+            .map(|(&player, it)| (Channel::Frames(player), it));
+        let backups = self
             .backups
             .clients_mut()
-            .filter(|(_, it)| it.is_subscribed)
-        {
+            .map(|(heir, it)| (Channel::Backups(heir), it));
+        let mut links = Vec::from_iter(frames.chain(backups));
+        self.uplink.measure(&mut links, now);
+        self.uplink
+            .share_out(&mut links, successor, elapsed, settings);
+        self.neighbours = Neighbours::new(self.uplink.is_full());
+        for (channel, client) in links.into_iter().filter(|(_, it)| it.is_subscribed) {
             self.neighbours = self.neighbours.with(client.outlet.window());
             if client.outlet.is_sending() {
                 client
                     .outlet
-                    .pump(now, &mut backups::sink(&mut self.transmits, heir));
+                    .pump(now, &mut channel.sink(&mut self.transmits));
             }
-        }
-    }
-
-    fn share_uplink(&mut self, elapsed: Duration, now: LocalTime, settings: &Settings) {
-        let readings = self
-            .clients
-            .values()
-            .chain(self.backups.clients())
-            .filter_map(|it| it.outlet.window().fresh_reading(now));
-        let backlog = self.backups.clients().map(|it| it.outlet.streamed_bytes());
-        self.uplink.backlog = (!self.views.is_empty()).then(|| backlog.sum());
-        let is_futile = self.uplink.handle_readings(readings, now);
-        let players = self.clients.len();
-        let allowance = self.uplink.allowance(players, settings);
-        let mut credits = Vec::new();
-        for (place, client) in self.clients.values_mut().enumerate() {
-            if is_futile {
-                client.outlet.window_mut().start_afresh(now);
-            }
-            let credit = &mut client.outlet.credit;
-            // They start out of step, or every player's packet would leave at once.
-            let first = -((Delivery::MAX_UNRELIABLE_BYTES * place / players) as i64);
-            *credit = allowance.map(|_| credit.unwrap_or(first));
-            credits.extend(credit.as_mut().filter(|_| client.is_subscribed));
-        }
-        let (successor, mut backups) = (self.backups.successor(), [Vec::new(), Vec::new()]);
-        for (heir, client) in self.backups.clients_mut() {
-            if is_futile {
-                client.outlet.window_mut().start_afresh(now);
-            }
-            let credit = &mut client.outlet.credit;
-            *credit = allowance.map(|_| credit.unwrap_or(0));
-            backups[usize::from(Some(heir) != successor)]
-                .extend(credit.as_mut().filter(|_| client.is_subscribed));
-        }
-        if let Some(allowance) = allowance {
-            self.uplink
-                .share_out(allowance, elapsed, &mut credits, &mut backups);
         }
     }
 

@@ -135,7 +135,7 @@ impl Host {
             applied: Some(reached),
         };
         self.sender.handle_ack(
-            player(from),
+            super::Channel::Frames(player(from)),
             &ack,
             ours,
             LocalTime::default(),

@@ -6,7 +6,9 @@ use super::{client::ClientState, frame::Notice, frame_cache::FrameCache, repairs
 use crate::{
     codec::CodecError,
     ids::{LocalTime, PlayerId},
-    membership::{Delivery, Handoff, Messages, Payload, RarePath, RarePaths, Refusal, Settings},
+    membership::{
+        Delivery, Handoff, Messages, Payload, PayloadKind, RarePath, RarePaths, Refusal, Settings,
+    },
     replica::Replica,
 };
 
@@ -39,11 +41,27 @@ impl Sealed<'_> {
     }
 }
 
-pub(super) fn sink(
-    transmits: &mut VecDeque<Transmit>,
-    to: PlayerId,
-) -> impl FnMut(Delivery, Arc<[u8]>) {
-    move |delivery, message| transmits.push_back(Transmit::Send(to, delivery, message))
+/// What a link carries, and to whom. An heir in a game with views has one of each.
+#[derive(Clone, Copy)]
+pub(crate) enum Channel {
+    Frames(PlayerId),
+    Backups(PlayerId),
+}
+
+impl Channel {
+    pub(super) fn sink(
+        self,
+        transmits: &mut VecDeque<Transmit>,
+    ) -> impl FnMut(Delivery, Arc<[u8]>) {
+        move |delivery, message| {
+            transmits.push_back(match self {
+                Self::Frames(to) => Transmit::Send(to, delivery, message),
+                Self::Backups(to) => {
+                    Transmit::Send(to, delivery, PayloadKind::for_backup(&message))
+                }
+            })
+        }
+    }
 }
 
 /// One player's share of one tick.
@@ -84,13 +102,13 @@ impl Turn<'_> {
         let last_word = handoff.map(|handoff| Notice::LastWord(cache.id().epoch, handoff));
 
         let may_host = tick.may_host(player);
-        // A host may block to load a level, so no later frame can be counted on to bring the news.
-        let has_new_level = !client.outlet.is_streaming()
+        // A host may block to load a level, so no later frame can be counted on to bring the news. And until it hears of a pause, a player's clock runs on.
+        let has_news = !client.outlet.is_streaming()
             && client
                 .baseline
                 .sure()
-                .is_some_and(|base| replica.has_level_changed_since(base));
-        let is_pressing = is_pressing || may_host || has_new_level && handoff.is_none();
+                .is_some_and(|base| replica.has_level_or_pause_changed_since(base));
+        let is_pressing = is_pressing || may_host || has_news && handoff.is_none();
 
         let takes_frame = client.takes_frame(now);
         let suspects = match plan {
@@ -110,7 +128,7 @@ impl Turn<'_> {
             rare.count(RarePath::SlowPlayerSkipped);
             client
                 .outlet
-                .probe_if_due(now, &mut sink(transmits, player));
+                .probe_if_due(now, &mut Channel::Frames(player).sink(transmits));
             return last_word.map_or(Ok(None), |it| notify(transmits, it));
         }
 
@@ -127,7 +145,7 @@ impl Turn<'_> {
         if suspects.is_some() {
             rare.count(RarePath::Repaired);
         }
-        let send = &mut sink(transmits, player);
+        let send = &mut Channel::Frames(player).sink(transmits);
         let pieces = client.start(frame, cache, now, settings, send);
         if is_vital {
             client.outlet.flush(now, send);

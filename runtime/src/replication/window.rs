@@ -5,7 +5,7 @@
 
 use std::{mem, time::Duration};
 
-use super::gauge::{Gauge, Load, Reading, Sample};
+use super::gauge::{Gauge, Load, Reading, Sample, Tally};
 use crate::ids::LocalTime;
 
 const FIRST_BYTES: usize = 64 << 10;
@@ -23,7 +23,6 @@ const MUCH_HEAVIER: f64 = 1.3;
 const SPARED_ROUNDS: u32 = 2;
 /// A delay that outlasts this many cuts, and half of the rate, is a longer route or another's queue.
 const FUTILE_CUTS: u32 = 3;
-const READING_LIFE: Duration = Duration::from_secs(1);
 
 /// The rates, in bytes a second, of those of a host's links that decide which of them yields.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +42,7 @@ impl Neighbours {
     }
 
     pub(super) fn with(self, window: &Window) -> Self {
-        let (load, rate) = (window.reading.1.load, window.bytes_per_second);
+        let (load, rate) = (window.load, window.bytes_per_second);
         let full = (load == Load::Full).then_some(rate);
         Self {
             heaviest: self.heaviest.max(rate),
@@ -61,8 +60,8 @@ pub(super) struct Window {
     /// Set while it is large on a guess, which the link has until then to bear out.
     trial_ends: Option<LocalTime>,
     gauge: Gauge,
-    /// The last, and when it was taken.
-    reading: (LocalTime, Reading),
+    /// In the last round.
+    load: Load,
     /// Smoothed over a few rounds.
     bytes_per_second: f64,
     /// In this round and the last: whether anything waited for the window, and the most in flight.
@@ -81,7 +80,7 @@ impl Default for Window {
             bytes: FIRST_BYTES,
             trial_ends: None,
             gauge: Gauge::default(),
-            reading: Default::default(),
+            load: Load::Clear,
             bytes_per_second: 0.0,
             was_limited: [false; 2],
             most_in_flight: [0; 2],
@@ -131,15 +130,22 @@ impl Window {
         self.gauge.note_resent();
     }
 
-    pub(super) fn fresh_reading(&self, now: LocalTime) -> Option<Reading> {
-        let (at, reading) = self.reading;
-        (at != LocalTime::default() && now - at < READING_LIFE).then_some(reading)
+    pub(super) fn tally(&self) -> Tally {
+        self.gauge.tally
+    }
+
+    pub(super) fn clear_tally(&mut self) {
+        self.gauge.tally = Tally::default();
+    }
+
+    pub(super) fn note_parts_arrived(&mut self, bytes: usize) {
+        self.gauge.tally.arrived_bytes += bytes as f64;
     }
 
     /// The queue was not this host's to empty, so the cuts were for nothing.
     pub(super) fn start_afresh(&mut self, now: LocalTime) {
         self.gauge.forget_quickest(now);
-        (self.calm_rounds, self.cuts, self.reading) = (CALM_ROUNDS, None, Default::default());
+        (self.calm_rounds, self.cuts, self.load) = (CALM_ROUNDS, None, Load::Clear);
     }
 
     /// Something had to wait for it.
@@ -188,7 +194,7 @@ impl Window {
                     && (!is_lighter(neighbours.heaviest) || self.lonely_rounds > SPARED_ROUNDS)
             }
         };
-        self.reading = (now, reading);
+        self.load = reading.load;
         self.bytes_per_second = (2.0 * rate + reading.bytes_per_second) / 3.0;
         if must_yield {
             let in_flight = self

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     ids::{ObjectId, Slot},
-    replica::TypeIndex,
+    replica::{Table, TypeIndex},
 };
 
 /// How many `on_change` methods may set each other off in a row. The last one's writes set off none.
@@ -73,9 +73,7 @@ fn capture_type(
     let mut known: Vec<(Slot, &dyn Any)> = Vec::with_capacity(touched.len() - new);
     let (mut born, mut born_live) = (Vec::with_capacity(new), Vec::with_capacity(new));
     let (mut gone, mut taken_off) = (Vec::new(), Vec::new());
-    // In a loop of their own, these look-ups wait for memory together.
-    let slots = Vec::from_iter(touched.iter().map(|&it| replica.table(ty).slot(it)));
-    for (&object, slot) in touched.iter().zip(slots) {
+    for (object, slot) in in_order_of_slots(touched, replica.table(ty)) {
         match (world.store.get(ty, object), slot) {
             (Some(live), Some(slot)) => known.push((slot, live)),
             (Some(live), None) => {
@@ -96,8 +94,6 @@ fn capture_type(
         replica.add_rows(ty, &born, &born_live, handles);
     }
 
-    // Each column is then read from one end to the other.
-    known.sort_unstable_by_key(|&(slot, _)| slot);
     let (mut changed, mut old) = (Vec::new(), Vec::new());
     for key in world.types.catalog().fields(ty) {
         let is_watched = notify.watches(key, world.types);
@@ -151,6 +147,29 @@ fn capture_type(
         }
     }
     gone
+}
+
+/// Those with no row come first, as they were. Each column is then read from one end to the other.
+fn in_order_of_slots<'a>(
+    objects: &'a [ObjectId],
+    table: &Table,
+) -> impl Iterator<Item = (ObjectId, Option<Slot>)> + use<'a> {
+    // Whole numbers sort twice as fast as pairs.
+    let rank = |&object| table.slot(object).map_or(0, |slot| u64::from(slot.0) + 1);
+    let mut keys = Vec::from_iter(
+        objects
+            .iter()
+            .map(rank)
+            .zip(0..)
+            .map(|(rank, place): (_, u64)| rank << u32::BITS | place),
+    );
+    keys.sort_unstable();
+    keys.into_iter().map(|key| {
+        (
+            objects[key as u32 as usize],
+            ((key >> u32::BITS) as u32).checked_sub(1).map(Slot),
+        )
+    })
 }
 
 /// Rewrites the handles that stand for `objects`, which have appeared or gone.

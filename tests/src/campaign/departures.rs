@@ -3,7 +3,7 @@
 use torchpass::{Phase, prelude::*, sim::Cluster};
 
 use super::{
-    journal,
+    journal::{self, Journal},
     plan::{millis, pick},
     trial::Director,
 };
@@ -72,7 +72,12 @@ impl Director {
                 session.begin_exit();
                 self.depart(player, now + EXIT_PATIENCE, Departure::StopWaiting);
             }
-            Departure::StopWaiting => session.end_exit(),
+            Departure::StopWaiting => {
+                if session.phase() != Phase::Ended {
+                    journal::with(Journal::note_exit_cut_short);
+                }
+                session.end_exit();
+            }
         }
     }
 }

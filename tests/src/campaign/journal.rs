@@ -218,6 +218,14 @@ impl Journal {
         }
     }
 
+    /// With views, a successor may need the whole world, which a full uplink cannot carry in the time that an exit has.
+    pub(super) fn note_exit_cut_short(&mut self) {
+        if self.is_gentle && self.has_filled_uplink && self.pack.is_some() {
+            self.is_gentle = false;
+            self.count("excused: with views, an exit ran out of time on a full uplink");
+        }
+    }
+
     pub(super) fn count(&mut self, what: &'static str) {
         *self.counts.entry(what).or_default() += 1;
     }

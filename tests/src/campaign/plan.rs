@@ -152,6 +152,11 @@ impl Plan {
         }
     }
 
+    /// Backups take a quarter of an uplink, and the players' frames need as much as without them.
+    pub(super) fn make_room_for_backups(&mut self) {
+        self.uplink = self.uplink.map(|rate| rate * 4 / 3);
+    }
+
     pub(super) fn config(&self) -> Config {
         let seconds = |seconds: u64| Duration::from_secs(seconds) / self.haste;
         let election = match self.policy {

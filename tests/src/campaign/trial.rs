@@ -64,11 +64,14 @@ pub(super) struct Director {
 impl Trial {
     pub(super) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let plan = Plan::draw(&mut rng, seed % 5 == 2);
+        let (mut plan, has_views) = (Plan::draw(&mut rng, seed % 5 == 2), seed % 3 == 1);
+        if has_views {
+            plan.make_room_for_backups();
+        }
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
             journal.bulk = plan.bulk;
-            journal.pack = (seed % 3 == 1).then(|| Pack::draw(&mut rng));
+            journal.pack = has_views.then(|| Pack::draw(&mut rng));
             journal.has_riders = seed % 2 == 1;
             (journal.travels, journal.has_rejoin_window) =
                 (plan.travels, plan.rejoin_window.is_some());

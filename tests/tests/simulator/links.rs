@@ -212,6 +212,18 @@ fn a_host_keeps_to_the_uplink_that_it_is_given_and_shares_it_equally() {
 }
 
 #[test]
+fn a_pause_does_not_wait_for_its_turn_on_an_uplink_that_is_capped() {
+    let mut cluster = Cluster::new(1, noisy_game);
+    cluster.set_config(|| Config::default().uplink(MEGABIT));
+    let [host, rest @ ..]: [PlayerId; 4] = cluster.start();
+    make_noise(&mut cluster.cx(host), 40_000, 40_000);
+    cluster.run_for(4 * SECOND);
+    cluster.cx(host).set_paused(true);
+    let waited = cluster.run_until(|cluster| rest.iter().all(|&it| cluster.cx(it).is_paused()));
+    assert!(waited < millis(300), "{waited:?}");
+}
+
+#[test]
 fn a_host_who_leaves_on_a_full_uplink_loses_nothing() {
     // The second's last frame alone takes longer than the host's timeout.
     for (bytes, rate) in [(40_000, 5 * MEGABIT), (120_000, MEGABIT / 4)] {

@@ -56,6 +56,7 @@ enum Slip {
     CutsDatagramsShort,
     KeepsEarlyMessages,
     NamesItselfAsPeer,
+    PollsAhead,
     IgnoresClose,
     IgnoresShutDown,
     IgnoresKeepAlive,
@@ -66,6 +67,7 @@ struct Careless {
     endpoint: Endpoint,
     latest: Option<PlayerId>,
     early: Vec<Arc<[u8]>>,
+    unreported: VecDeque<TransportEvent>,
 }
 
 impl Transport for Careless {
@@ -101,13 +103,21 @@ impl Transport for Careless {
                 self.endpoint.send(peer, delivery, message[..1024].into())
             }
             (Slip::KeepsEarlyMessages, _) if self.latest.is_none() => self.early.push(message),
+            (Slip::PollsAhead, _) => {
+                self.unreported
+                    .extend(std::iter::from_fn(|| self.endpoint.poll()));
+                self.endpoint.send(peer, delivery, message)
+            }
 
             _ => self.endpoint.send(peer, delivery, message),
         }
     }
 
     fn poll(&mut self) -> Option<TransportEvent> {
-        let event = self.endpoint.poll()?;
+        let event = self
+            .unreported
+            .pop_front()
+            .or_else(|| self.endpoint.poll())?;
         if let TransportEvent::Connected(peer) = event {
             self.latest = Some(peer);
             for message in self.early.drain(..) {
@@ -162,6 +172,7 @@ fn the_suite_names_the_rule_that_each_slip_breaks() {
         (Slip::CutsDatagramsShort, "largest unreliable"),
         (Slip::KeepsEarlyMessages, "with no link"),
         (Slip::NamesItselfAsPeer, "not the other end's"),
+        (Slip::PollsAhead, "before it is reported"),
         (Slip::IgnoresClose, "a closed link"),
         (Slip::IgnoresShutDown, "shutting down"),
         (Slip::IgnoresKeepAlive, "`keep_alive`"),
@@ -171,6 +182,7 @@ fn the_suite_names_the_rule_that_each_slip_breaks() {
             endpoint,
             latest: None,
             early: Vec::new(),
+            unreported: VecDeque::new(),
         });
         assert!(
             outcome.as_ref().is_err_and(|fault| fault.contains(rule)),
@@ -187,6 +199,7 @@ fn a_route_that_no_ticket_could_hold_is_refused_at_the_start() {
         endpoint,
         latest: None,
         early: Vec::new(),
+        unreported: VecDeque::new(),
     };
     let error = Session::host(
         Game::new("routes", "1"),

@@ -145,22 +145,27 @@ impl ProjectedRows {
             let slots = match due.filter(|_| is_smooth) {
                 Some(due) => due,
                 None => all.get_or_insert_with(|| {
-                    Vec::from_iter(table.rows().map(|(slot, _)| slot).filter(is_old))
+                    let mut old = Vec::with_capacity(table.len());
+                    old.extend(table.rows().map(|(slot, _)| slot).filter(is_old));
+                    old
                 }),
             };
             moves.clear();
-            moves.extend(slots.iter().filter_map(|&to| {
-                let from = self.origins[to.index()].slot;
+            moves.extend(slots.iter().map(|&to| SlotMove {
+                from: self.origins[to.index()].slot,
+                to,
+            }));
+            // In a loop of their own, these look-ups wait for memory together.
+            let has_changed = Vec::from_iter(moves.iter().map(|it| {
                 let since = if is_smooth {
-                    self.smoothed_at(to)
+                    self.smoothed_at(it.to)
                 } else {
                     base
                 };
-                source
-                    .stamps
-                    .has_changed_since(from, since)
-                    .then_some(SlotMove { from, to })
+                source.stamps.has_changed_since(it.from, since)
             }));
+            let mut has_changed = has_changed.into_iter();
+            moves.retain(|_| has_changed.next() == Some(true));
             copy_cells(
                 &mut table.columns[field],
                 source,

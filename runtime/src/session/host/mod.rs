@@ -38,7 +38,7 @@ use crate::{
         ANSWER_POLL, Delivery, Handoff, Messages, Node, Payload, Progress, Subscriber, Takeover,
     },
     replica::{Divergence, Invocation, Replica, SessionState},
-    replication::{FrameAck, FrameSender, Sealed, Transmit},
+    replication::{Channel, FrameAck, FrameSender, Sealed, Transmit},
     rpc::Inbox,
 };
 
@@ -120,9 +120,9 @@ impl HostLoop {
         replica: &Replica,
     ) {
         let (ours, now) = (replica.version().unwrap_or_default(), node.now().time);
-        if let Some(settled) = self
-            .sender
-            .handle_ack(player, ack, ours, now, node.rare_paths())
+        if let Some(settled) =
+            self.sender
+                .handle_ack(Channel::Frames(player), ack, ours, now, node.rare_paths())
         {
             self.controls.outbox.handle_settled(player, settled);
         }
@@ -136,8 +136,13 @@ impl HostLoop {
         replica: &Replica,
     ) {
         let ours = replica.version().unwrap_or_default();
-        self.sender
-            .handle_backup_ack(heir, ack, ours, node.now().time, node.rare_paths());
+        self.sender.handle_ack(
+            Channel::Backups(heir),
+            ack,
+            ours,
+            node.now().time,
+            node.rare_paths(),
+        );
     }
 
     pub(super) fn handle_divergence(&mut self, player: PlayerId, report: Divergence) {

@@ -13,7 +13,7 @@ const SMALL: usize = Delivery::MAX_UNRELIABLE_BYTES;
 
 type Rule = (&'static str, fn(&mut Bench<'_>) -> Outcome);
 
-pub(super) const ALL: [Rule; 14] = [
+pub(super) const ALL: [Rule; 15] = [
     ("its clock keeps time", clock_keeps_time),
     ("a route fits a ticket", |bench| {
         require(
@@ -40,6 +40,10 @@ pub(super) const ALL: [Rule; 14] = [
     (
         "a restarted player's link replaces its old one",
         restart_replaces,
+    ),
+    (
+        "a link takes no message before it is reported",
+        unreported_is_silent,
     ),
     ("a closed link delivers, and then is silent", close_delivers),
     (
@@ -150,6 +154,26 @@ fn restart_replaces(bench: &mut Bench<'_>) -> Outcome {
         bench.converse(word)?;
     }
     Ok(())
+}
+
+fn unreported_is_silent(bench: &mut Bench<'_>) -> Outcome {
+    bench.connect(0)?;
+    let _hung = bench.restart(1);
+    // For a transport that opens links on a thread of its own.
+    bench.ends[0].is_busy = true;
+    bench.dial(1);
+    bench.run_for(A_WHILE / 2)?;
+    bench.send(0, Reliable, b"for the old link");
+    bench.ends[0].is_busy = false;
+    bench.until("the new link opening", |bench| {
+        bench.dial(1);
+        bench.ends[1].is_linked && bench.ends[0].links_opened > 1
+    })?;
+    bench.converse(b"for the new")?;
+    require(
+        !bench.ends[1].has(b"for the old link"),
+        "one for the link that it replaced came on it",
+    )
 }
 
 fn close_delivers(bench: &mut Bench<'_>) -> Outcome {

@@ -97,6 +97,10 @@ impl<T> Delay<T> {
         self.waiting.insert((due, self.count), item);
     }
 
+    fn forget(&mut self, peer: PlayerId) {
+        self.waiting.retain(|_, (it, _)| *it != peer);
+    }
+
     fn poll(&mut self, now: Duration) -> Option<(PlayerId, T)> {
         let is_full = self.waiting.len() > MAX_DELAYED;
         Some(
@@ -154,9 +158,13 @@ impl Transport for Worsened {
                 return Some(event);
             }
             let event = self.inner.poll()?;
+            if let TransportEvent::Connected(peer) = event {
+                // What is held back was on the link that this replaces.
+                self.outgoing.forget(peer);
+                self.incoming.forget(peer);
+            }
             let (TransportEvent::Message(peer, _)
             | TransportEvent::Heard(peer)
-            | TransportEvent::Connected(peer)
             | TransportEvent::Disconnected(peer)) = event
             else {
                 return Some(event);
@@ -179,7 +187,7 @@ impl Transport for Worsened {
         {
             self.inner.send(peer, delivery, message);
         }
-        self.incoming.waiting.retain(|_, (from, _)| *from != peer);
+        self.incoming.forget(peer);
         self.inner.close(peer);
     }
 

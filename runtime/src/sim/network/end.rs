@@ -19,6 +19,8 @@ pub(super) struct End {
     pub(super) process: Address,
     pub(super) player: PlayerId,
     pub(super) stage: Stage,
+    /// Its process has yet to poll the news of it, and so means its messages for an earlier link.
+    pub(super) is_unreported: bool,
     pub(super) trusts_peer: bool,
     pub(super) is_keeping_alive: bool,
     pub(super) last_sent: Duration,

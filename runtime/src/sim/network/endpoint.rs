@@ -47,7 +47,7 @@ impl Transport for Endpoint {
     }
 
     fn poll(&mut self) -> Option<TransportEvent> {
-        self.wires.lock()[self.address].inbox.pop_front()
+        self.wires.lock().poll(self.address)
     }
 
     fn close(&mut self, peer: PlayerId) {

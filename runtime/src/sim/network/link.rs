@@ -94,6 +94,7 @@ impl Wires {
             process,
             player: self[process].player,
             stage: Stage::Opening,
+            is_unreported: true,
             trusts_peer: false,
             is_keeping_alive: false,
             last_sent: self.now,
@@ -139,9 +140,11 @@ impl Wires {
         bytes: Arc<[u8]>,
     ) -> bool {
         let end = self[from].links.get(&peer).copied();
-        let Some(end) = end.filter(|_| self[from].is_running()) else {
+        let Some(end) = end.filter(|&end| self[from].is_running() && !self[end].is_unreported)
+        else {
             return false;
         };
+
         self.note_sent(end, delivery, &bytes);
         match delivery {
             Delivery::Unreliable => self.send_datagram(end, bytes),
@@ -151,6 +154,21 @@ impl Wires {
             Delivery::Reliable => self.send_segment(end, Segment::Message(bytes)),
         }
         true
+    }
+
+    pub(super) fn poll(&mut self, address: Address) -> Option<TransportEvent> {
+        let process = &mut self[address];
+        let event = process.inbox.pop_front()?;
+        if let TransportEvent::Connected(peer) = event
+            && !process
+                .inbox
+                .iter()
+                .any(|later| matches!(later, TransportEvent::Connected(it) if *it == peer))
+            && let Some(&end) = process.links.get(&peer)
+        {
+            self[end].is_unreported = false;
+        }
+        Some(event)
     }
 
     pub(super) fn close(&mut self, address: Address, peer: PlayerId) {

@@ -1,0 +1,150 @@
+//! Finds the rate of the host's uplink, from what all its links report together.
+//!
+//! Behind a queue, what arrives is what the uplink carries. The cap goes under that until the queue has
+//! drained, comes back to it, and then feels for more.
+
+use std::time::Duration;
+
+use super::gauge::Tally;
+use crate::ids::LocalTime;
+
+/// Long enough to count what arrives.
+const ROUND: Duration = Duration::from_millis(200);
+/// A round waits this long at most to hear from a second link.
+const LONGEST_ROUND: Duration = Duration::from_secs(1);
+/// The share of what arrives that is sent while a queue drains, and once it has.
+const DRAINING: f64 = 0.8;
+const DRAINED: f64 = 0.9;
+/// The cap grows by this share for each calm round so far.
+const GROWTH: f64 = 0.01;
+/// Growth slows once one link in this many is full, so that it ends short of an overflow.
+const WARY_PART: usize = 5;
+const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
+/// An uplink carries the same however little it is given. So a queue that stays while arrivals fall to this share is another's.
+const FUTILE_SHARE: f64 = 0.4;
+/// After cuts that were for nothing, the cap grows as if there had been this many calm rounds.
+const RECOVERY_ROUNDS: u32 = 20;
+/// What an uplink carries is the mean of this many rounds.
+const MEASURED_ROUNDS: u32 = 3;
+/// A queue that drops this much for each byte that arrives is overflowing.
+const OVERFLOW: f64 = 0.1;
+/// A cap that has held nothing back for this many rounds is lifted.
+const IDLE_ROUNDS: u32 = 45;
+
+#[derive(Default)]
+pub(super) struct Cap {
+    bytes_per_second: Option<f64>,
+    round_began: LocalTime,
+    was_binding: bool,
+    calm_rounds: u32,
+    idle_rounds: u32,
+    jam: Option<Jam>,
+}
+
+/// Some rounds in a row in which most links were full.
+#[derive(Default)]
+struct Jam {
+    /// Since it began, or last overflowed.
+    rounds: u32,
+    /// What the uplink carries, in bytes a second.
+    carried: f64,
+}
+
+impl Jam {
+    fn handle_round(&mut self, arriving: f64) {
+        // Only a part of the first round was behind the queue.
+        if self.rounds <= MEASURED_ROUNDS {
+            self.carried += (arriving - self.carried) / f64::from(self.rounds.max(1));
+        }
+        self.rounds += 1;
+    }
+}
+
+/// What a round showed of the cuts so far.
+#[derive(PartialEq, Eq)]
+pub(super) enum Cuts {
+    Sound,
+    /// The round trips are those of a longer route, or of another's queue.
+    Futile,
+}
+
+impl Cap {
+    pub(super) fn bytes_per_second(&self) -> Option<f64> {
+        self.bytes_per_second
+    }
+
+    pub(super) fn is_jammed(&self) -> bool {
+        self.jam.is_some()
+    }
+
+    /// Something had to wait for it.
+    pub(super) fn note_binding(&mut self) {
+        self.was_binding = true;
+    }
+
+    /// Takes what each link has shown in this round. If that ends it, their tallies are to start again.
+    pub(super) fn end_round(
+        &mut self,
+        tallies: impl Iterator<Item = Tally> + Clone,
+        now: LocalTime,
+    ) -> Option<Cuts> {
+        let length = now - self.round_began;
+        (length >= ROUND).then_some(())?;
+        let heard = tallies.clone().filter(Tally::is_heard).count();
+        (heard > 1 || length >= LONGEST_ROUND).then_some(())?;
+        self.round_began = now;
+        let was_binding = std::mem::take(&mut self.was_binding);
+        let full = tallies.clone().filter(Tally::is_full).count();
+        let sum = |part: fn(Tally) -> f64| tallies.clone().map(part).sum::<f64>();
+        let (arrived, dropped) = (sum(|it| it.arrived_bytes), sum(|it| it.dropped_bytes));
+        if heard > 1 && 2 * full > heard {
+            // A longer route drops nothing, so the uplink itself has shrunk.
+            if dropped > arrived * OVERFLOW {
+                self.jam = None;
+            }
+            return Some(self.cut(arrived / length.as_secs_f64()));
+        }
+
+        if full > 1 && full * WARY_PART > heard {
+            self.calm_rounds /= 2;
+        }
+        match self.jam.take() {
+            Some(jam) => self.raise_to(jam.carried * DRAINED),
+            None => self.grow(was_binding),
+        }
+        Some(Cuts::Sound)
+    }
+
+    fn cut(&mut self, arriving: f64) -> Cuts {
+        let jam = self.jam.get_or_insert_default();
+        jam.handle_round(arriving);
+        let (carried, before) = (jam.carried, self.bytes_per_second);
+        let cap = (arriving * DRAINING).max(LEAST_BYTES_PER_SECOND);
+        self.bytes_per_second = Some(before.map_or(cap, |before| before.min(cap)));
+        (self.calm_rounds, self.idle_rounds) = (0, 0);
+        if jam.rounds <= MEASURED_ROUNDS
+            || arriving > LEAST_BYTES_PER_SECOND.max(carried * FUTILE_SHARE)
+        {
+            return Cuts::Sound;
+        }
+        (self.jam, self.calm_rounds) = (None, RECOVERY_ROUNDS);
+        self.raise_to(carried);
+        Cuts::Futile
+    }
+
+    fn raise_to(&mut self, least: f64) {
+        self.bytes_per_second = self.bytes_per_second.map(|cap| cap.max(least));
+    }
+
+    fn grow(&mut self, was_binding: bool) {
+        if was_binding {
+            (self.calm_rounds, self.idle_rounds) = (self.calm_rounds + 1, 0);
+            let growth = (GROWTH * f64::from(self.calm_rounds)).min(1.0);
+            self.bytes_per_second = self.bytes_per_second.map(|cap| cap * (1.0 + growth));
+        } else {
+            self.idle_rounds = self.idle_rounds.saturating_add(1);
+            self.bytes_per_second
+                .take_if(|_| self.idle_rounds >= IDLE_ROUNDS);
+        }
+    }
+}
