@@ -15,6 +15,8 @@ const LONGEST_ROUND: Duration = Duration::from_secs(1);
 /// The share of what arrives that is sent while a queue drains, and once it has.
 const DRAINING: f64 = 0.8;
 const DRAINED: f64 = 0.9;
+/// Parts are reported in order, so one that is lost can make a round look empty.
+const STEEPEST_FALL: f64 = 0.5;
 /// The cap grows by this share for each calm round so far.
 const GROWTH: f64 = 0.01;
 /// Growth slows once one link in this many is full, so that it ends short of an overflow.
@@ -35,6 +37,8 @@ const IDLE_ROUNDS: u32 = 45;
 pub(super) struct Cap {
     bytes_per_second: Option<f64>,
     round_began: LocalTime,
+    /// In the last round, in bytes a second.
+    arriving: f64,
     was_binding: bool,
     calm_rounds: u32,
     idle_rounds: u32,
@@ -48,6 +52,8 @@ struct Jam {
     rounds: u32,
     /// What the uplink carries, in bytes a second.
     carried: f64,
+    /// The last round was calm. One such may be chance.
+    has_eased: bool,
 }
 
 impl Jam {
@@ -56,7 +62,7 @@ impl Jam {
         if self.rounds <= MEASURED_ROUNDS {
             self.carried += (arriving - self.carried) / f64::from(self.rounds.max(1));
         }
-        self.rounds += 1;
+        (self.rounds, self.has_eased) = (self.rounds + 1, false);
     }
 }
 
@@ -74,7 +80,7 @@ impl Cap {
     }
 
     pub(super) fn is_jammed(&self) -> bool {
-        self.jam.is_some()
+        self.jam.as_ref().is_some_and(|jam| !jam.has_eased)
     }
 
     /// Something had to wait for it.
@@ -91,31 +97,38 @@ impl Cap {
         let length = now - self.round_began;
         (length >= ROUND).then_some(())?;
         let heard = tallies.clone().filter(Tally::is_heard).count();
-        (heard > 1 || length >= LONGEST_ROUND).then_some(())?;
+        let full = tallies.clone().filter(Tally::is_full).count();
+        let is_in_doubt = heard < 2 && (full > 0 || self.is_jammed());
+        (!is_in_doubt || length >= LONGEST_ROUND).then_some(())?;
         self.round_began = now;
         let was_binding = std::mem::take(&mut self.was_binding);
-        let full = tallies.clone().filter(Tally::is_full).count();
-        let sum = |part: fn(Tally) -> f64| tallies.clone().map(part).sum::<f64>();
-        let (arrived, dropped) = (sum(|it| it.arrived_bytes), sum(|it| it.dropped_bytes));
+        let arrived: f64 = tallies.clone().map(|it| it.arrived_bytes).sum();
+        self.arriving = (arrived / length.as_secs_f64()).max(self.arriving * STEEPEST_FALL);
         if heard > 1 && 2 * full > heard {
-            // A longer route drops nothing, so the uplink itself has shrunk.
-            if dropped > arrived * OVERFLOW {
+            let drops = tallies.map(|it| it.dropped_bytes);
+            // A longer route drops nothing, and an outage is one link's. So the uplink itself has shrunk.
+            if drops.clone().sum::<f64>() - drops.fold(0.0, f64::max) > arrived * OVERFLOW {
                 self.jam = None;
             }
-            return Some(self.cut(arrived / length.as_secs_f64()));
+            return Some(self.cut());
         }
-
         if full > 1 && full * WARY_PART > heard {
             self.calm_rounds /= 2;
         }
-        match self.jam.take() {
-            Some(jam) => self.raise_to(jam.carried * DRAINED),
+        self.jam.take_if(|jam| jam.has_eased);
+        match &mut self.jam {
+            Some(jam) => {
+                jam.has_eased = true;
+                let carried = jam.carried;
+                self.raise_to(carried * DRAINED);
+            }
             None => self.grow(was_binding),
         }
         Some(Cuts::Sound)
     }
 
-    fn cut(&mut self, arriving: f64) -> Cuts {
+    fn cut(&mut self) -> Cuts {
+        let arriving = self.arriving;
         let jam = self.jam.get_or_insert_default();
         jam.handle_round(arriving);
         let (carried, before) = (jam.carried, self.bytes_per_second);
