@@ -84,10 +84,11 @@ pub trait SyncAppExt: Sealed {
     /// Lets the host [send](crate::SessionCommandsExt::send_to_all) a message to players.
     fn add_message_to_players<M: Payload + Message>(&mut self) -> &mut Self;
 
-    /// Lets the host [send](crate::SessionCommandsExt::send_to_all) an event to players.
+    /// Lets the host [send](crate::SessionCommandsExt::send_to_all) an event to players. With views, an `EntityEvent` is
+    /// triggered only for those who see its target.
     fn add_event_to_players<E>(&mut self) -> &mut Self
     where
-        E: Payload + for<'a> Event<Trigger<'a>: Default>;
+        E: Payload + for<'a> Event<Trigger<'a>: messages::Aim<E>>;
 
     /// Says how to load a saved value that no longer fits its type. See [`Game::convert`].
     fn convert_saved<Old, New>(
@@ -187,7 +188,7 @@ impl SyncAppExt for App {
 
     fn add_event_to_players<E>(&mut self) -> &mut Self
     where
-        E: Payload + for<'a> Event<Trigger<'a>: Default>,
+        E: Payload + for<'a> Event<Trigger<'a>: messages::Aim<E>>,
     {
         Registry::add_resource::<ToPlayers<E>>(self);
         messages::trigger_on_arrival::<E>(self.world_mut());

@@ -2,11 +2,15 @@
 
 use std::{any::type_name, marker::PhantomData, ops::Deref};
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{
+    event::{EntityTrigger, GlobalTrigger, PropagateEntityTrigger},
+    prelude::*,
+    traversal::Traversal,
+};
 use serde::{Serialize, de::DeserializeOwned};
 use torchpass::{Context, Migratable, PlayerId, Ref};
 
-use crate::{context::ContextExt, queue::Job};
+use crate::{context::ContextExt, queue::Job, views::ActiveViewers};
 
 /// What can be sent as a message or an event. Derive `Serialize` and `Deserialize`. Each `Entity` in it
 /// arrives as the receiver's own.
@@ -96,10 +100,42 @@ pub(crate) fn write_on_arrival<M: Payload + Message>(world: &mut World) {
         |world, message| _ = world.write_message(message);
 }
 
-pub(crate) fn trigger_on_arrival<E: Payload + for<'a> Event<Trigger<'a>: Default>>(
+/// The trigger of an event that can be sent: that of `#[derive(Event)]`, or of `#[derive(EntityEvent)]`.
+pub trait Aim<E>: Default {
+    /// The entity that the event is for, if it is for one.
+    fn target(event: &E) -> Option<Entity>;
+}
+
+impl<E> Aim<E> for GlobalTrigger {
+    fn target(_: &E) -> Option<Entity> {
+        None
+    }
+}
+
+impl<E: EntityEvent> Aim<E> for EntityTrigger {
+    fn target(event: &E) -> Option<Entity> {
+        Some(event.event_target())
+    }
+}
+
+impl<const AUTO: bool, E: EntityEvent, T: Traversal<E>> Aim<E>
+    for PropagateEntityTrigger<AUTO, E, T>
+{
+    fn target(event: &E) -> Option<Entity> {
+        Some(event.event_target())
+    }
+}
+
+pub(crate) fn trigger_on_arrival<E: Payload + for<'a> Event<Trigger<'a>: Aim<E>>>(
     world: &mut World,
 ) {
-    world.get_resource_or_init::<OnArrival<E>>().trigger = |world, event| world.trigger_ref(event);
+    world.get_resource_or_init::<OnArrival<E>>().trigger = |world, event| {
+        let is_unseen = E::Trigger::target(event) == Some(Entity::PLACEHOLDER)
+            && world.contains_resource::<ActiveViewers>();
+        if !is_unseen {
+            world.trigger_ref(event);
+        }
+    };
 }
 
 pub(crate) fn to_host<M: Payload>(world: &World, message: M) -> Job {

@@ -113,6 +113,11 @@ impl Viewer {
 }
 
 impl Scope {
+    /// For a viewer on no entity.
+    pub(super) fn nothing_near() -> Self {
+        Viewer::radius(0.0).scope
+    }
+
     pub(super) fn has_radius(&self) -> bool {
         matches!(self.range, Range::Radius(_))
     }

@@ -32,6 +32,15 @@ pub(crate) fn publish_viewers(cx: &mut Context<'_>) {
         };
         let earlier = before.get(player).into_iter().flatten();
         viewers.extend(earlier.filter(stays).cloned());
+        // One that was taken off, or given away, shows nothing more. It must not open the view up either.
+        let had_radius = before
+            .get(player)
+            .into_iter()
+            .flatten()
+            .any(|(object, scope)| scope.has_radius() && viewers.iter().all(|it| it.0 != *object));
+        if had_radius && !viewers.is_empty() && !viewers.iter().any(|it| it.1.has_radius()) {
+            viewers.push((ObjectId::NULL, Scope::nothing_near()));
+        }
         viewers.sort_unstable_by_key(|it| it.0);
     }
     now.retain(|player, viewers| !viewers.is_empty() || before.contains_key(player));

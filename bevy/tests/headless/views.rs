@@ -508,3 +508,113 @@ fn a_late_backup_is_an_event() {
 fn a_viewer_in_an_app_without_views_is_not_ignored() {
     new_app(plugin()).world_mut().spawn(Viewer::radius(1.0));
 }
+
+#[test]
+fn a_view_does_not_open_up_when_its_radius_is_taken_away() {
+    let mut party = party(watch);
+    let [host, player] = party.start();
+    let state = party.session(host).entity(player).unwrap();
+    party[host]
+        .entity_mut(state)
+        .insert(Viewer::groups([CELLAR]));
+    spawn(&mut party, host, 1, 0.0);
+    spawn(&mut party, host, 2, FAR);
+    let ways: [fn(&mut Party, PlayerId, Entity); 2] = [
+        |party, host, pawn| _ = party[host].entity_mut(pawn).remove::<Viewer>(),
+        |party, host, pawn| {
+            _ = party[host]
+                .commands()
+                .entity(pawn)
+                .set_owner(host, Orphan::Despawn)
+        },
+    ];
+    for take_away in ways {
+        let pawn = give_pawn(&mut party, host, player, 0.0);
+        party.settle();
+        assert_eq!(party.healths(player), [1]);
+        take_away(&mut party, host, pawn);
+        party[host].flush();
+        party.settle();
+        assert!(party.healths(player).is_empty());
+    }
+
+    let pawn = give_pawn(&mut party, host, player, 0.0);
+    party.settle();
+    party[host].entity_mut(pawn).insert(Viewer::groups([]));
+    party.settle();
+    assert_eq!(party.healths(player), [1, 2]);
+}
+
+#[derive(Component, Migratable, Default)]
+struct Selection {
+    #[sync(owner)]
+    units: Vec<Entity>,
+}
+
+#[test]
+fn an_owner_who_edits_a_list_keeps_the_entities_in_it_that_it_cannot_see() {
+    let mut party = party(|app| _ = app.sync_component::<Selection>());
+    let [host, player] = party.start();
+    let pawn = give_pawn(&mut party, host, player, 0.0);
+    let [a, b, c, d] = [(1, 0.0), (2, FAR), (3, FAR), (4, 0.0)]
+        .map(|(health, x)| spawn(&mut party, host, health, x));
+    party[host].entity_mut(pawn).insert(Selection {
+        units: vec![a, b, Entity::PLACEHOLDER, c],
+    });
+    party.settle();
+
+    let [pawn_here, d_here] = [pawn, d].map(|it| party.twin(host, it, player));
+    for _ in 0..2 {
+        party[player]
+            .get_mut::<Selection>(pawn_here)
+            .unwrap()
+            .units
+            .push(d_here);
+        party.steps(2);
+    }
+    party[player]
+        .get_mut::<Selection>(pawn_here)
+        .unwrap()
+        .units
+        .remove(0);
+    party.settle();
+    assert_eq!(
+        party[host].get::<Selection>(pawn).unwrap().units,
+        [b, Entity::PLACEHOLDER, c, d, d]
+    );
+
+    walk(&mut party, host, c, 0.0);
+    let c_here = party.twin(host, c, player);
+    assert_eq!(
+        party[player].get::<Selection>(pawn_here).unwrap().units[2],
+        c_here
+    );
+}
+
+#[derive(EntityEvent, serde::Serialize, serde::Deserialize)]
+struct Spark {
+    entity: Entity,
+}
+
+#[test]
+fn an_entitys_event_is_triggered_only_for_those_who_see_it() {
+    let mut party = party(|app| {
+        app.add_event_to_players::<Spark>().add_observer(
+            |spark: On<Spark>, units: Query<&Unit>, mut log: ResMut<Log>| {
+                log.0.push(format!(
+                    "{:?}",
+                    units.get(spark.entity).ok().map(|it| it.health)
+                ));
+            },
+        );
+    });
+    let [host, player] = party.start();
+    give_pawn(&mut party, host, player, 0.0);
+    for (health, x) in [(1, 0.0), (2, FAR)] {
+        let entity = spawn(&mut party, host, health, x);
+        party[host].commands().send_to_all(Spark { entity });
+    }
+    party[host].flush();
+    party.settle();
+    assert_eq!(party.take_log(player), ["Some(1)"]);
+}

@@ -1,6 +1,6 @@
 //! The suite for transports: who passes it, and what it catches.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use torchpass::{
     Config, Contact, Delivery, Game, PlayerId, Session, Transport, TransportCapabilities,

@@ -1,39 +1,60 @@
+use std::fmt::Write;
+
 use ciborium_ll::{Header, simple};
 
 use super::{CodecError, Reader, tag::SOME};
 
 /// Text for an item that this machine encoded. Equal values give equal text.
 pub(crate) fn describe(encoded: Result<&[u8], &CodecError>) -> String {
-    let text = encoded
+    let mut text = String::new();
+    encoded
         .map_err(Clone::clone)
-        .and_then(|bytes| item(&mut Reader::new(bytes)));
-    text.unwrap_or_else(|error| format!("<{error}>"))
+        .and_then(|bytes| write_item(&mut Reader::new(bytes), &mut text))
+        .map_or_else(|error| format!("<{error}>"), |()| text)
 }
 
-fn item(reader: &mut Reader<'_>) -> Result<String, CodecError> {
-    Ok(match reader.header()? {
-        Header::Positive(number) => number.to_string(),
-        Header::Negative(magnitude) => (!i128::from(magnitude)).to_string(),
+fn write_item(reader: &mut Reader<'_>, out: &mut String) -> Result<(), CodecError> {
+    // Writing to a string cannot fail.
+    _ = match reader.header()? {
+        Header::Positive(number) => write!(out, "{number}"),
+        Header::Negative(magnitude) => write!(out, "{}", !i128::from(magnitude)),
         // Adding zero turns -0.0 into the 0.0 that it equals.
-        Header::Float(number) => format!("{:?}", number + 0.0),
-        Header::Simple(simple::FALSE) => "false".into(),
-        Header::Simple(simple::TRUE) => "true".into(),
-        Header::Text(Some(len)) => format!("{:?}", reader.take_str(len)?),
-        Header::Bytes(Some(len)) => format!("{:02x?}", reader.take(len)?),
-        Header::Tag(SOME) => format!("Some({})", item(reader)?),
-        Header::Tag(tag) => format!("{tag}({})", item(reader)?),
+        Header::Float(number) => write!(out, "{:?}", number + 0.0),
+        Header::Simple(simple::FALSE) => write!(out, "false"),
+        Header::Simple(simple::TRUE) => write!(out, "true"),
+        Header::Text(Some(len)) => write!(out, "{:?}", reader.take_str(len)?),
+        Header::Bytes(Some(len)) => write!(out, "{:02x?}", reader.take(len)?),
+        Header::Tag(tag) => {
+            _ = match tag {
+                SOME => write!(out, "Some("),
+                _ => write!(out, "{tag}("),
+            };
+            write_item(reader, out)?;
+            write!(out, ")")
+        }
         Header::Array(Some(len)) => {
-            let items: Result<Vec<_>, _> = (0..len).map(|_| item(reader)).collect();
-            format!("[{}]", items?.join(", "))
+            out.push('[');
+            for index in 0..len {
+                out.push_str(if index > 0 { ", " } else { "" });
+                write_item(reader, out)?;
+            }
+            write!(out, "]")
         }
         Header::Map(Some(len)) => {
-            let entry = |_| Ok(format!("{}: {}", item(reader)?, item(reader)?));
-            let mut entries = (0..len)
-                .map(entry)
-                .collect::<Result<Vec<_>, CodecError>>()?;
+            let entries = (0..len).map(|_| entry(reader));
+            let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
             entries.sort_unstable();
-            format!("{{{}}}", entries.join(", "))
+            write!(out, "{{{}}}", entries.join(", "))
         }
-        _ => "null".into(),
-    })
+        _ => write!(out, "null"),
+    };
+    Ok(())
+}
+
+fn entry(reader: &mut Reader<'_>) -> Result<String, CodecError> {
+    let mut text = String::new();
+    write_item(reader, &mut text)?;
+    text.push_str(": ");
+    write_item(reader, &mut text)?;
+    Ok(text)
 }

@@ -120,6 +120,12 @@ impl Handles {
         handles.get(&object).copied().map(H::unpack)
     }
 
+    pub(in super::super) fn is_bound(&self, object: ObjectId) -> bool {
+        self.by_type
+            .iter()
+            .any(|(_, handles)| handles.contains_key(&object))
+    }
+
     /// The object that the handle names.
     pub(crate) fn object<H: HandleBits>(&self, handle: H) -> Option<ObjectId> {
         self.objects.get(&key(handle)).copied()

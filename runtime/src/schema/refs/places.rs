@@ -32,7 +32,7 @@ impl<T> From<Places<T>> for Vec<T> {
 
 impl<T: Copy + Eq + Hash> Places<T> {
     /// The item's place, at the end if it is new.
-    pub(super) fn place_of(&mut self, item: T) -> u32 {
+    pub(in super::super) fn place_of(&mut self, item: T) -> u32 {
         let mut first = (0..).zip(self.items.iter().take(SEARCHED));
         let early = first.find_map(|(place, it)| (*it == item).then_some(place));
         if let Some(place) = early.or_else(|| self.later.get(&item).copied()) {

@@ -107,6 +107,8 @@ enum Direction<'a> {
     Renumber(&'a [ObjectId], &'a mut ObjectList),
     /// Changes nothing.
     Count(&'a mut Census),
+    /// Is shown each handle's place, or `None` for a null, to which it may give one.
+    Fill(&'a mut dyn FnMut(Option<u32>) -> Option<u32>),
 }
 
 struct Import<'a> {
@@ -137,7 +139,13 @@ impl<'a> RefRewriter<'a> {
             Direction::Count(census) => {
                 return census.count(TypeId::of::<H>(), type_name::<H>(), is_null);
             }
-            _ if is_null || self.left_out.contains(&TypeId::of::<H>()) => return,
+            _ if self.left_out.contains(&TypeId::of::<H>()) => return,
+            Direction::Fill(fill) if is_null => fill(None).map_or(*handle, H::from_ordinal),
+            Direction::Fill(fill) => {
+                fill(Some(handle.ordinal().unwrap_or(u32::MAX)));
+                return;
+            }
+            _ if is_null => return,
             Direction::Export(list) => H::from_ordinal(list.place_of(key(*handle))),
             Direction::Import(import) => {
                 let found = place(*handle).and_then(|it| import.handle(it));
@@ -207,6 +215,11 @@ impl<'a> RefRewriter<'a> {
             handles,
             own,
         }))
+    }
+
+    /// Shows `fill` each place in turn. For a null it is shown `None`, and may return a place to put there.
+    pub(in super::super) fn filling(fill: &'a mut dyn FnMut(Option<u32>) -> Option<u32>) -> Self {
+        Self::new(Direction::Fill(fill))
     }
 
     /// Replaces each place in `from` with the same object's place in `to`.

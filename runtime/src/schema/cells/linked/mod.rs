@@ -1,5 +1,7 @@
 //! Fields that hold handles.
 
+mod missing;
+
 use std::{
     any::{Any, type_name},
     borrow::Cow,
@@ -106,7 +108,14 @@ impl<P: Place<Wire: Synced>> Access for Linked<P> {
         };
         let is_restored =
             || shows(&cell.0) || handles.before_binding(&cell.0).is_some_and(|it| shows(&it));
-        Some(self.read(live, handles)).filter(|new| !same(&**new, cell) && !is_restored())
+        let new =
+            Some(self.read(live, handles)).filter(|new| !same(&**new, cell) && !is_restored())?;
+        Some(Cow::Owned(self.keep_missing(
+            cell,
+            new.into_owned(),
+            handles,
+        )))
+        .filter(|new: &Cow<'_, Self::Cell>| !same(&**new, cell))
     }
 
     fn restore(
