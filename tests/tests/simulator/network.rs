@@ -79,13 +79,22 @@ fn crossed_dials_leave_one_link_and_lose_what_was_on_the_other() {
     a.dial(&b.contact());
     b.dial(&a.contact());
     network.advance(Duration::from_millis(20));
+    assert_eq!(
+        a.poll()
+            .map(|it| matches!(it, TransportEvent::Connected(_))),
+        Some(true)
+    );
     say(&mut a, &b, Reliable, 1);
     network.advance(SECOND);
+    assert_eq!(
+        (heard(&mut a), heard(&mut b)),
+        (vec![Connected], vec![Connected])
+    );
     say(&mut a, &b, Reliable, 2);
     say(&mut b, &a, Reliable, 3);
     network.advance(SECOND * 60);
-    assert_eq!(heard(&mut a), [Connected, Connected, Byte(3)]);
-    assert_eq!(heard(&mut b), [Connected, Byte(2)]);
+    assert_eq!(heard(&mut a), [Byte(3)]);
+    assert_eq!(heard(&mut b), [Byte(2)]);
 }
 
 #[test]
@@ -172,10 +181,10 @@ fn a_restart_keeps_the_key_changes_the_route_and_replaces_the_link() {
     c.dial(&a.contact());
     again.dial(&b.contact());
     network.advance(SECOND * 5);
+    assert_eq!((heard(&mut b), heard(&mut c)), (vec![Connected], vec![]));
     say(&mut b, &again, Reliable, 1);
     network.advance(SECOND);
     assert_eq!(heard(&mut again), [Connected, Byte(1)]);
-    assert_eq!((heard(&mut b), heard(&mut c)), (vec![Connected], vec![]));
 }
 
 #[test]
@@ -207,6 +216,7 @@ fn a_machines_links_share_its_uplink_and_a_full_queue_drops_datagrams() {
     let mut c = network.endpoint();
     a.dial(&c.contact());
     network.advance(SECOND);
+    heard(&mut a);
     heard(&mut c);
     network.set_uplink(a.player(), 100_000);
     for to in [&mut b, &mut c] {
