@@ -222,7 +222,8 @@ impl Backups {
             return Ok(None);
         };
         let send = &mut Channel::Backups(heir).sink(transmits);
-        let frame = client.make_frame(heir, true, None, cache, tick.settings)?;
+        let mut frame = client.make_frame(heir, true, None, cache, tick.settings)?;
+        frame.is_awaited = tick.handoff.is_some_and(|to| to.successor == heir);
         let pieces = client.start(frame, cache, tick.now, tick.settings, send);
         client.outlet.flush(tick.now, send);
         Ok(Some(

@@ -25,6 +25,7 @@ const RESTART_COST: Duration = Duration::from_secs(1);
 const RESTART_BURST: Duration = Duration::from_secs(4);
 /// Parity keeps a player waiting for a broken chain for at most this share of the time.
 const MAX_STALLED_SHARE: f64 = 0.01;
+const MAX_DOUBLED_BYTES: usize = 32 << 10;
 const MAX_KEPT_LINKS: usize = 32;
 /// Links are mended one in a round trip, so a player this many round trips behind may never catch up.
 const MAX_MENDED_LAG: u32 = 3;
@@ -61,6 +62,8 @@ pub(super) struct Outgoing {
     carriage: Carriage,
     frame: FrameIndex,
     pub(super) bytes: usize,
+    /// Everyone waits for it.
+    pub(super) is_awaited: bool,
 }
 
 impl ClientState {
@@ -229,6 +232,7 @@ impl ClientState {
                 carriage,
                 frame,
                 bytes,
+                is_awaited: false,
             }),
             None => self.make_frame(player, true, repair, cache, settings),
         }
@@ -248,17 +252,23 @@ impl ClientState {
             carriage,
             frame,
             bytes,
+            is_awaited,
         } = outgoing;
-        let id = cache.id();
+        let (id, most_doubled) = (cache.id(), self.most_doubled(is_awaited));
         self.baseline
             .note_sent(footing, carriage, id.tick, bytes, settings);
         if self.outlet.is_streaming() {
             self.outlet.flush(now, send);
         }
-        if carriage == Carriage::Reliable && bytes <= Delivery::MAX_UNRELIABLE_BYTES {
+        if carriage == Carriage::Reliable && bytes <= most_doubled {
             // A stream can be held up.
+            let parity = if bytes > Delivery::MAX_UNRELIABLE_BYTES {
+                self.parity(bytes, settings)
+            } else {
+                0
+            };
             self.outlet
-                .start(id, Delivery::Unreliable, cache.datagrams(frame, 0));
+                .start(id, Delivery::Unreliable, cache.datagrams(frame, parity));
             self.outlet.flush(now, send);
         }
         let (delivery, pieces) = match carriage {
@@ -284,6 +294,14 @@ impl ClientState {
         }
         self.outlet.start(id, delivery, pieces.clone());
         pieces
+    }
+
+    /// The largest reliable frame that goes as datagrams too. One that is awaited may be like those that the link has been taking.
+    fn most_doubled(&self, is_awaited: bool) -> usize {
+        let usual = (2 * self.baseline.last_bytes())
+            .min(MAX_DOUBLED_BYTES)
+            .min(self.outlet.room());
+        Delivery::MAX_UNRELIABLE_BYTES.max(if is_awaited { usual } else { 0 })
     }
 
     fn parity(&self, frame_bytes: usize, settings: &Settings) -> usize {
