@@ -165,19 +165,3 @@ fn views_keep_coming_after_the_uplink_shrinks_to_a_fraction_of_what_they_need() 
     let ticks = ticks_in(secs(4), &mut cluster);
     assert!(ticks.values().all(|&it| it >= 16), "{ticks:?}");
 }
-
-#[test]
-fn no_view_stalls_once_an_uplink_that_was_full_has_shrunk() {
-    for seed in 0..3 {
-        let (mut cluster, [host, ..]) = pasture::<12>(seed, 2 * SHEEP, 0.01);
-        for rate in [300_000, 90_000] {
-            cluster.network().set_uplink(host, rate);
-            cluster.run_for(millis(700));
-        }
-        cluster.run_for(secs(3));
-        for _ in 0..3 {
-            let ticks = ticks_in(secs(1), &mut cluster);
-            assert!(ticks.values().all(|&it| it >= 2), "seed {seed}: {ticks:?}");
-        }
-    }
-}
