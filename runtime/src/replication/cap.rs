@@ -23,7 +23,7 @@ const GROWTH: f64 = 0.01;
 const WARY_PART: usize = 5;
 const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
 /// An uplink carries the same however little it is given. So a queue that stays while arrivals fall to this share is another's.
-const FUTILE_SHARE: f64 = 0.4;
+const FUTILE_SHARE: f64 = 0.45;
 /// After cuts that were for nothing, the cap grows as if there had been this many calm rounds.
 const RECOVERY_ROUNDS: u32 = 20;
 /// What an uplink carries is the mean of this many rounds.
@@ -43,6 +43,14 @@ pub(super) struct Cap {
     calm_rounds: u32,
     idle_rounds: u32,
     jam: Option<Jam>,
+    retreat: Option<Retreat>,
+}
+
+/// Cuts that the cap has yet to make up. A delay that comes and goes makes many jams, each lower than the last.
+struct Retreat {
+    /// What arrived before them, in bytes a second.
+    from: f64,
+    cuts: u32,
 }
 
 /// Some rounds in a row in which most links were full.
@@ -103,14 +111,15 @@ impl Cap {
         self.round_began = now;
         let was_binding = std::mem::take(&mut self.was_binding);
         let arrived: f64 = tallies.clone().map(|it| it.arrived_bytes).sum();
+        let earlier = self.arriving;
         self.arriving = (arrived / length.as_secs_f64()).max(self.arriving * STEEPEST_FALL);
         if heard > 1 && 2 * full > heard {
             let drops = tallies.map(|it| it.dropped_bytes);
             // A longer route drops nothing, and an outage is one link's. So the uplink itself has shrunk.
             if drops.clone().sum::<f64>() - drops.fold(0.0, f64::max) > arrived * OVERFLOW {
-                self.jam = None;
+                (self.jam, self.retreat) = (None, None);
             }
-            return Some(self.cut());
+            return Some(self.cut(earlier));
         }
         if full > 1 && full * WARY_PART > heard {
             self.calm_rounds /= 2;
@@ -127,21 +136,26 @@ impl Cap {
         Some(Cuts::Sound)
     }
 
-    fn cut(&mut self) -> Cuts {
-        let arriving = self.arriving;
-        let jam = self.jam.get_or_insert_default();
-        jam.handle_round(arriving);
-        let (carried, before) = (jam.carried, self.bytes_per_second);
+    /// `earlier` is what arrived in the round before.
+    fn cut(&mut self, earlier: f64) -> Cuts {
+        let (arriving, before) = (self.arriving, self.bytes_per_second);
+        self.jam.get_or_insert_default().handle_round(arriving);
         let cap = (arriving * DRAINING).max(LEAST_BYTES_PER_SECOND);
         self.bytes_per_second = Some(before.map_or(cap, |before| before.min(cap)));
         (self.calm_rounds, self.idle_rounds) = (0, 0);
-        if jam.rounds <= MEASURED_ROUNDS
-            || arriving > LEAST_BYTES_PER_SECOND.max(carried * FUTILE_SHARE)
+        let Retreat { from, cuts } = self.retreat.get_or_insert(Retreat {
+            from: arriving,
+            cuts: 0,
+        });
+        *cuts = cuts.saturating_add(1);
+        let from = *from;
+        if *cuts <= MEASURED_ROUNDS
+            || arriving.midpoint(earlier) > LEAST_BYTES_PER_SECOND.max(from * FUTILE_SHARE)
         {
             return Cuts::Sound;
         }
-        (self.jam, self.calm_rounds) = (None, RECOVERY_ROUNDS);
-        self.raise_to(carried);
+        (self.jam, self.retreat, self.calm_rounds) = (None, None, RECOVERY_ROUNDS);
+        self.raise_to(from);
         Cuts::Futile
     }
 
@@ -159,5 +173,7 @@ impl Cap {
             self.bytes_per_second
                 .take_if(|_| self.idle_rounds >= IDLE_ROUNDS);
         }
+        self.retreat
+            .take_if(|it| self.bytes_per_second.is_none_or(|cap| cap >= it.from));
     }
 }
