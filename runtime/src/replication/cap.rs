@@ -22,6 +22,8 @@ const GROWTH: f64 = 0.01;
 /// Growth slows once one link in this many is full, so that it ends short of an overflow.
 const WARY_PART: usize = 5;
 const LEAST_BYTES_PER_SECOND: f64 = 4000.0;
+/// Below this, a round has so few packets that half of them may be late by chance.
+const STEADY_BYTES_PER_SECOND: f64 = 100_000.0;
 /// An uplink carries the same however little it is given. So a queue that stays while arrivals fall to this share is another's.
 const FUTILE_SHARE: f64 = 0.45;
 /// After cuts that were for nothing, the cap grows as if there had been this many calm rounds.
@@ -111,13 +113,22 @@ impl Cap {
         self.round_began = now;
         let was_binding = std::mem::take(&mut self.was_binding);
         let arrived: f64 = tallies.clone().map(|it| it.arrived_bytes).sum();
-        let earlier = self.arriving;
-        self.arriving = (arrived / length.as_secs_f64()).max(self.arriving * STEEPEST_FALL);
+        let (earlier, rate) = (self.arriving, arrived / length.as_secs_f64());
+        self.arriving = rate.max(earlier * STEEPEST_FALL);
         if heard > 1 && 2 * full > heard {
             let drops = tallies.map(|it| it.dropped_bytes);
-            // A longer route drops nothing, and an outage is one link's. So the uplink itself has shrunk.
-            if drops.clone().sum::<f64>() - drops.fold(0.0, f64::max) > arrived * OVERFLOW {
-                (self.jam, self.retreat) = (None, None);
+            let is_overflowing =
+                drops.clone().sum::<f64>() - drops.fold(0.0, f64::max) > arrived * OVERFLOW;
+            let falls_short = self.bytes_per_second > Some(STEADY_BYTES_PER_SECOND.max(2.0 * rate));
+            // A longer route delivers all that it is given, and an outage is one link's. So the uplink itself has shrunk.
+            if is_overflowing || falls_short {
+                (self.jam, self.retreat) = (
+                    None,
+                    Some(Retreat {
+                        from: rate,
+                        cuts: 0,
+                    }),
+                );
             }
             return Some(self.cut(earlier));
         }
@@ -175,5 +186,39 @@ impl Cap {
         }
         self.retreat
             .take_if(|it| self.bytes_per_second.is_none_or(|cap| cap >= it.from));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Plays a round in which this many bytes a second arrive, and no loss shows.
+    fn round(cap: &mut Cap, rate: f64, is_full: bool) -> Option<Cuts> {
+        let tally = Tally::of(rate * ROUND.as_secs_f64() / 2.0, is_full);
+        cap.note_binding();
+        cap.end_round([tally; 2].into_iter(), cap.round_began + ROUND)
+    }
+
+    #[test]
+    fn an_uplink_that_shrinks_after_a_jam_is_not_taken_for_a_longer_route() {
+        let mut cap = Cap::default();
+        for (rate, is_full) in [(600e3, true), (400e3, false), (125e3, true)] {
+            for _ in 0..5 {
+                assert!(round(&mut cap, rate, is_full) == Some(Cuts::Sound));
+            }
+        }
+        round(&mut cap, 100e3, false);
+        assert!((100e3..150e3).contains(&cap.bytes_per_second().unwrap()));
+    }
+
+    #[test]
+    fn a_delay_that_comes_and_goes_does_not_wear_the_cap_down() {
+        let (mut cap, need) = (Cap::default(), 60e3);
+        let is_undone = (0..40).any(|number| {
+            let rate = cap.bytes_per_second().unwrap_or(need).min(need);
+            round(&mut cap, rate, number % 4 < 2) == Some(Cuts::Futile)
+        });
+        assert!(is_undone && cap.bytes_per_second() >= Some(need * 0.99));
     }
 }

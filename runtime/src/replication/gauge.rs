@@ -71,6 +71,16 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    #[cfg(test)]
+    pub(super) fn of(arrived_bytes: f64, is_full: bool) -> Self {
+        Self {
+            arrived_bytes,
+            samples: 1,
+            is_flooded: is_full,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn is_heard(&self) -> bool {
         self.samples > 0
     }
