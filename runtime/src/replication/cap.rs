@@ -17,6 +17,8 @@ const DRAINING: f64 = 0.8;
 const DRAINED: f64 = 0.9;
 /// Parts are reported in order, so one that is lost can make a round look empty.
 const STEEPEST_FALL: f64 = 0.5;
+/// The cap is at least this share of what arrives with no queue, which may be a burst.
+const PROVEN_SHARE: f64 = 0.5;
 /// The cap grows by this share for each calm round so far.
 const GROWTH: f64 = 0.01;
 /// Growth slows once one link in this many is full, so that it ends short of an overflow.
@@ -135,6 +137,8 @@ impl Cap {
         if full > 1 && full * WARY_PART > heard {
             self.calm_rounds /= 2;
         }
+        // Frames that cannot wait go over the cap, and may show it to be far too low.
+        self.raise_to(rate * PROVEN_SHARE);
         self.jam.take_if(|jam| jam.has_eased);
         match &mut self.jam {
             Some(jam) => {

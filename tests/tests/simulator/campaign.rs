@@ -33,7 +33,7 @@ fn a_seed_tells_the_same_story_every_time() {
 fn seeds_that_once_failed_keep_every_promise() {
     for seed in [
         784, 1_490, 1_780, 1_836, 2_803, 3_334, 4_458, 4_582, 4_669, 4_699, 5_461, 6_793, 12_413,
-        13_503, 16_066, 23_843, 32_007, 35_075, 52_568,
+        13_503, 16_066, 23_843, 32_007, 34_822, 35_075, 52_568,
     ] {
         assert_pass(seed..seed + 1);
     }
