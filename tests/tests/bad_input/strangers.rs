@@ -79,6 +79,7 @@ fn a_stranger_who_babbles_or_chatters_is_shut_out_at_once() {
     for (message, count) in [(&b"GET / HTTP/1.1"[..], 1), (status, 1000)] {
         let mut stranger = knock(&cluster, &door);
         cluster.run_for(MOMENT);
+        assert!(!was_shut_out(&mut stranger));
         for _ in 0..count {
             stranger.send(door.player(), Delivery::Reliable, message.into());
         }

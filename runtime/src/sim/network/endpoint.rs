@@ -41,9 +41,10 @@ impl Transport for Endpoint {
 
     fn send(&mut self, peer: PlayerId, delivery: Delivery, message: Arc<[u8]>) {
         check_size(delivery, &message);
-        self.wires
-            .lock()
-            .send(self.address, peer, delivery, message);
+        let mut wires = self.wires.lock();
+        if !wires.has_unreported_link(self.address, peer) {
+            wires.send(self.address, peer, delivery, message);
+        }
     }
 
     fn poll(&mut self) -> Option<TransportEvent> {

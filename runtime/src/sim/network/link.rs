@@ -140,8 +140,7 @@ impl Wires {
         bytes: Arc<[u8]>,
     ) -> bool {
         let end = self[from].links.get(&peer).copied();
-        let Some(end) = end.filter(|&end| self[from].is_running() && !self[end].is_unreported)
-        else {
+        let Some(end) = end.filter(|_| self[from].is_running()) else {
             return false;
         };
 
@@ -154,6 +153,13 @@ impl Wires {
             Delivery::Reliable => self.send_segment(end, Segment::Message(bytes)),
         }
         true
+    }
+
+    pub(super) fn has_unreported_link(&self, address: Address, peer: PlayerId) -> bool {
+        self[address]
+            .links
+            .get(&peer)
+            .is_some_and(|&end| self[end].is_unreported)
     }
 
     pub(super) fn poll(&mut self, address: Address) -> Option<TransportEvent> {
