@@ -10,6 +10,7 @@ mod demo;
 mod game;
 mod instance;
 mod list;
+mod news;
 mod process;
 mod relay;
 mod screen;

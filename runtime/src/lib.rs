@@ -46,6 +46,7 @@ mod lint;
 pub mod lobby;
 mod membership;
 mod net;
+mod platform;
 mod replica;
 mod replication;
 mod rpc;

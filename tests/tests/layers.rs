@@ -10,7 +10,7 @@ use imports::Crate;
 
 /// From the bottom up.
 const ROWS: &[&[&str]] = &[
-    &["ids"],
+    &["ids", "platform"],
     &["codec"],
     &["schema", "lint"],
     &["replica"],

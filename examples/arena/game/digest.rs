@@ -1,8 +1,8 @@
 //! A fingerprint of the game, by which two players can tell that they hold the same one.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{Hash, Hasher};
 
-use foldhash::quality::FixedState;
+use rustc_stable_hash::StableSipHasher128;
 use torchpass::prelude::*;
 
 use super::{Door, Fog, Pawn, Pickup, Round, Unit};
@@ -32,13 +32,15 @@ pub fn digest(cx: &Context) -> u64 {
     ])
 }
 
+/// A sum, since machines iterate in different orders.
 fn hash_all<T: Migratable>(cx: &Context, hash_one: impl Fn(&T) -> u64) -> u64 {
-    let mut hashes: Vec<_> = cx.iter().map(|(id, one)| (id, hash_one(one))).collect();
-    // Machines iterate in different orders.
-    hashes.sort_unstable();
-    hash(hashes)
+    let hashes = cx.iter().map(|(id, one)| hash((id, hash_one(one))));
+    hashes.fold(0, u64::wrapping_add)
 }
 
+/// The same in a browser, where lengths and enum tags have 32 bits.
 fn hash(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
+    let mut hasher = StableSipHasher128::new();
+    value.hash(&mut hasher);
+    Hasher::finish(&hasher)
 }

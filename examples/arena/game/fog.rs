@@ -74,3 +74,9 @@ impl Fog {
 fn view_of(player: PlayerId) -> View {
     View::around(Ref::<Lantern>::player(player), VIEW_RADIUS)
 }
+
+/// What to draw. A host holds the whole world, and must draw no more of it than it would be sent.
+pub fn in_view<'a, T: Migratable>(cx: &'a Context) -> impl Iterator<Item = &'a T> {
+    let seen = cx.iter::<T>().filter(|&(object, _)| cx.is_in_view(object));
+    seen.map(|(_, value)| value)
+}

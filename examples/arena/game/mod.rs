@@ -18,7 +18,7 @@ use torchpass::{StartError, prelude::*};
 
 pub use digest::digest;
 pub use door::Door;
-pub use fog::Fog;
+pub use fog::{Fog, in_view};
 pub use pawn::{Inventory, Pawn, walk};
 pub use pickup::{Item, Pickup};
 pub use round::Round;

@@ -137,6 +137,12 @@ impl Point {
         }
     }
 
+    #[cfg(target_family = "wasm")]
+    pub fn in_cells(self) -> (f64, f64) {
+        let cells = |steps: i16| f64::from(steps) / f64::from(STEPS_PER_CELL);
+        (cells(self.x), cells(self.y))
+    }
+
     fn random(dice: &mut Rng) -> Self {
         Self {
             x: dice.i16(0..WIDTH * STEPS_PER_CELL),

@@ -9,7 +9,7 @@ use ratatui::{
 use torchpass::prelude::*;
 
 use crate::game::{
-    Door, Fog, Item, Pawn, Pickup, Unit,
+    Door, Fog, Item, Pawn, Pickup, Unit, in_view,
     level::{self, Cell, Tile},
 };
 
@@ -57,12 +57,6 @@ pub fn draw(buffer: &mut Buffer, area: Rect, cx: &Context) {
     if let Some(pawn) = own {
         put(pawn.at, badge(pawn, "me".to_owned()));
     }
-}
-
-/// A host holds the whole world, and must draw no more of it than it would be sent.
-fn in_view<'a, T: Migratable>(cx: &'a Context) -> impl Iterator<Item = &'a T> {
-    let seen = cx.iter::<T>().filter(|&(object, _)| cx.is_in_view(object));
-    seen.map(|(_, value)| value)
 }
 
 fn ground(cell: Cell) -> Option<Span<'static>> {

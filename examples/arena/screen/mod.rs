@@ -3,7 +3,7 @@
 mod invitation;
 mod keys;
 mod map;
-mod news;
+
 mod panel;
 mod rivals;
 mod terminal;
@@ -20,12 +20,13 @@ use torchpass::{lobby::RoomEvent, prelude::*};
 use crate::{
     cli::Start,
     game::{self, Round},
+    news::{self, News},
     process::Interrupt,
     relay::Paths,
 };
 use invitation::Invitation;
 use keys::Action;
-use news::News;
+
 use rivals::Rivals;
 use terminal::Terminal;
 

@@ -4,10 +4,13 @@ use ratatui::{
     style::Stylize,
     text::{Line, Span},
 };
-use torchpass::{Backup, Migration, MigrationReason, Phase, Player, prelude::*};
+use torchpass::{Backup, Phase, Player, prelude::*};
 
-use super::{map, news::name};
-use crate::game::{Inventory, Item, Pawn, Round};
+use super::map;
+use crate::{
+    game::{Inventory, Item, Pawn, Round},
+    news::{self, name},
+};
 
 pub const WIDTH: u16 = 30;
 
@@ -56,7 +59,9 @@ pub fn lines(
     }
     lines.extend([Line::default(), " Last migration".bold().into()]);
     match cx.last_migration() {
-        Some(last) => lines.extend(migration(cx, last)),
+        Some(last) => {
+            lines.extend(news::migration(cx, last).map(|(label, value)| fact(label, value)))
+        }
         None => lines.push(" None yet: press h".into()),
     }
     lines.push(Line::default());
@@ -70,12 +75,11 @@ fn fact(label: &str, value: impl Into<Span<'static>>) -> Line<'static> {
 }
 
 fn state(phase: Phase) -> Span<'static> {
+    let words = news::state(phase);
     match phase {
-        Phase::Playing => "playing".green(),
-        Phase::HandingOver => "handing over".yellow(),
-        Phase::Electing => "choosing a host".light_red(),
-        Phase::Stranded => "stranded".light_red(),
-        _ => "changing host".yellow(),
+        Phase::Playing => words.green(),
+        Phase::Electing | Phase::Stranded => words.light_red(),
+        _ => words.yellow(),
     }
 }
 
@@ -93,39 +97,12 @@ fn backup(cx: &Context, backup: &Backup) -> Span<'static> {
     }
 }
 
-fn migration(cx: &Context, migration: &Migration) -> [Line<'static>; 4] {
-    let cause = match migration.reason {
-        MigrationReason::HandedOver => "handed over",
-        MigrationReason::HostLeft => "left",
-        MigrationReason::HostStalled => "stalled",
-        MigrationReason::Merged => "lost a merge",
-        _ => "went silent",
-    };
-    let previous = name(cx, migration.previous_host);
-    let seed = if migration.hidden_state_lost {
-        ", the seed"
-    } else {
-        ""
-    };
-    let new = migration.elected.map(|new| name(cx, new));
-    [
-        fact("Cause", format!("{previous} {cause}")),
-        fact("To", new.unwrap_or_default()),
-        fact("Pause", format!("{} ms", migration.pause.as_millis())),
-        fact("Lost", format!("{} ticks{seed}", migration.ticks_lost)),
-    ]
-}
-
 fn player(cx: &Context, player: Player, heirs: &[PlayerId]) -> Option<Line<'static>> {
     let id = player.id();
     let pawn = cx.get(Ref::<Pawn>::player(id))?;
     let me = if id == cx.me() { "me" } else { "" };
     let ping = player.ping().map(|ping| format!("{} ms", ping.as_millis()));
-    let role = match heirs.iter().position(|&heir| heir == id) {
-        Some(place) => format!("heir {}", place + 1),
-        None if id == cx.host() => "host".to_owned(),
-        None => String::new(),
-    };
+    let role = news::role(cx, id, heirs);
     let (score, ping) = (pawn.score, ping.unwrap_or_default());
     let figures = format!(" {me:<3}{score:>5}{ping:>7}  {role}");
     Some(vec![" ".into(), map::badge(pawn, name(cx, id)), figures.into()].into())

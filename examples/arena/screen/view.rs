@@ -9,11 +9,8 @@ use ratatui::{
 };
 use torchpass::{Phase, prelude::*};
 
-use super::{
-    keys, map,
-    news::{self, News},
-    panel,
-};
+use super::{keys, map, panel};
+use crate::news::{self, News};
 
 const MIN_MAP_WIDTH: u16 = 24;
 const MIN_HEIGHT: u16 = 7;

@@ -1,7 +1,7 @@
 //! The serde adaptor that all foreign bytes pass. It limits depth, and charges for memory before
 //! the memory is taken.
 
-use std::{cell::Cell, fmt};
+use std::{cell::Cell, fmt, mem::needs_drop};
 
 use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
@@ -14,6 +14,17 @@ const MAX_SIZE_HINT: usize = 4096;
 
 /// Items without a size still take time, so their number must be limited too.
 const EMPTY_ITEM_BYTES: usize = 64;
+
+/// What a string, a collection or an empty option of one would take more on a 64-bit machine. A 32-bit one charges
+/// that too, so that the limits fall in the same place for every player.
+const fn widening<T>() -> usize {
+    const HEADER_BYTES: usize = size_of::<Vec<u8>>();
+    match size_of::<T>() {
+        _ if usize::BITS == 64 || !needs_drop::<T>() => 0,
+        size @ ..HEADER_BYTES => size,
+        _ => HEADER_BYTES,
+    }
+}
 
 /// The state of one guarded decode.
 pub(super) struct DecodeMeter {
@@ -60,6 +71,15 @@ impl DecodeMeter {
         };
         self.bytes_left.set(left);
         Ok(())
+    }
+
+    #[inline]
+    fn widen<E: Error>(&self, bytes: usize) -> Result<(), E> {
+        if bytes == 0 {
+            Ok(())
+        } else {
+            self.spend(bytes)
+        }
     }
 
     #[cold]
@@ -147,6 +167,19 @@ macro_rules! pass_scalars {
     )*};
 }
 
+/// A `usize` or an `isize` comes this way, and is charged for as it is on a 64-bit machine.
+macro_rules! pass_words {
+    ($($method:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+            if size_of::<V::Value>() == size_of::<usize>() {
+                self.level.meter.widen(size_of::<u64>() - size_of::<usize>())?;
+            }
+            self.inner.$method(visitor)
+        }
+    )*};
+}
+
 macro_rules! guard_visitors {
     ($($items:ident $method:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[inline]
@@ -156,6 +189,9 @@ macro_rules! guard_visitors {
             visitor: V,
         ) -> Result<V::Value, D::Error> {
             self.make_room::<V::Value, D::Error>()?;
+            if Items::$items == Items::Heap {
+                self.level.meter.widen(widening::<V::Value>())?;
+            }
             self.inner.$method($($argument,)* self.level.visitor(visitor, Items::$items))
         }
     )*};
@@ -166,9 +202,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guard<'_, D> {
 
     pass_scalars! {
         deserialize_bool deserialize_char deserialize_f32 deserialize_f64 deserialize_unit
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
-        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i128
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u128
     }
+
+    pass_words! { deserialize_i64 deserialize_u64 }
 
     guard_visitors! {
         Heap deserialize_any();
@@ -269,6 +307,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
 
     #[inline]
     fn visit_none<E: Error>(self) -> Result<V::Value, E> {
+        self.level.meter.widen(widening::<V::Value>())?;
         self.inner.visit_none()
     }
 

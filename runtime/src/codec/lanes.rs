@@ -61,7 +61,7 @@ pub(super) fn unpack(
     budget: &mut DecodeBudget,
 ) -> Result<Vec<i32>, CodecError> {
     let mismatch = || CodecError::new("its steps do not match the values that they start from");
-    budget.spend((rows * width).saturating_mul(size_of::<i32>()))?;
+    budget.spend(rows.saturating_mul(width * size_of::<i32>()))?;
     let mut numbers = vec![0_i32; rows * width];
     let mut sizes = Vec::with_capacity(width);
     for first in 0..width {

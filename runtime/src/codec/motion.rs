@@ -286,7 +286,7 @@ impl Motion {
         at_base: Option<Tick>,
         budget: &mut DecodeBudget,
     ) -> Result<Vec<i32>, CodecError> {
-        budget.spend(slots.len() * self.width * size_of::<i32>())?;
+        budget.spend(slots.len().saturating_mul(self.width * size_of::<i32>()))?;
         self.read(&mut BitReader::new(bytes), slots, at_base)
             .ok_or_else(|| {
                 CodecError::new("its steps do not match the values that they start from")

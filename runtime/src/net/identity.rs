@@ -1,19 +1,20 @@
 use std::{
-    fmt, fs,
-    io::{self, Read, Write},
+    fmt, io,
     path::{Path, PathBuf},
 };
 
 use ed25519_dalek::SigningKey;
 
-use crate::ids::{Armor, Flaw, PlayerId, PlayerKey, random_bytes};
+use crate::{
+    ids::{Armor, Flaw, PlayerId, PlayerKey, random_bytes},
+    platform::key_store,
+};
 
 const ARMOR: Armor = Armor {
     prefix: "secretkey",
     version: 1,
 };
 const HEADING: &str = "# A torchpass identity. Whoever has this file can play as you.";
-const MAX_FILE_BYTES: u64 = 16 << 10;
 
 /// A player's secret key. A player who returns with the same identity has the same [`PlayerId`],
 /// and gets their state back.
@@ -32,22 +33,22 @@ impl Identity {
     /// Reads the identity in a file, or makes one and saves it there.
     ///
     /// A new file appears whole or not at all, and on Unix only its owner can read it. An existing
-    /// file is never changed.
+    /// file is never changed. In a browser, `path` names an entry in the page's `localStorage`.
     ///
     /// # Errors
     ///
     /// The file cannot be read or made, or it does not hold a whole identity.
     pub fn load_or_create(path: impl AsRef<Path>) -> Result<Self, IdentityError> {
         let path = path.as_ref();
-        if !matches!(path.try_exists(), Ok(false)) {
-            return Self::load(path);
+        if let Some(kept) = Self::load(path)? {
+            return Ok(kept);
         }
         let identity = Self::generate();
-        match identity.create(path) {
+        let text = format!("{HEADING}\n{}\n", ARMOR.write(&identity.secret));
+        match key_store::create(path, &text) {
             Ok(()) => Ok(identity),
-            // Another process made it first.
-            Err(_) if path.exists() => Self::load(path),
-            Err(cause) => Err(IdentityError::Create {
+            // Another process may have made it first.
+            Err(cause) => Self::load(path)?.ok_or_else(|| IdentityError::Create {
                 path: path.into(),
                 cause,
             }),
@@ -76,16 +77,18 @@ impl Identity {
         }
     }
 
-    fn load(path: &Path) -> Result<Self, IdentityError> {
+    /// `None` if there is no such file.
+    pub(super) fn load(path: &Path) -> Result<Option<Self>, IdentityError> {
         let path = path.to_owned();
-        let text = match read_text(&path) {
-            Ok(text) => text,
+        let text = match key_store::read(&path) {
+            Ok(Some(text)) => text,
+            Ok(None) => return Ok(None),
             Err(cause) => return Err(IdentityError::Read { path, cause }),
         };
         let lines = text.split(['\n', '\r']);
         let key: String = lines.filter_map(|line| line.split('#').next()).collect();
         match ARMOR.read(&key).map(<[u8; 32]>::try_from) {
-            Ok(Ok(secret)) => Ok(Self::from_secret(secret)),
+            Ok(Ok(secret)) => Ok(Some(Self::from_secret(secret))),
             Err(Flaw::Empty) => Err(IdentityError::Empty { path }),
             Err(Flaw::Foreign) => Err(IdentityError::NotAnIdentity { path }),
             Err(Flaw::Newer) => Err(IdentityError::Newer { path }),
@@ -94,37 +97,12 @@ impl Identity {
             }
         }
     }
-
-    fn create(&self, path: &Path) -> io::Result<()> {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        // A temporary file is private to its owner from the start.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{HEADING}\n{}", ARMOR.write(&self.secret))?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(&path)?;
-        Ok(())
-    }
 }
 
 impl fmt::Debug for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Identity({:.8})", self.player())
     }
-}
-
-/// Reads the start of a file as UTF-8, or as the UTF-16 that Windows tools save.
-fn read_text(path: &Path) -> io::Result<String> {
-    // Opening a pipe could wait for ever.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a file"));
-    }
-    let mut bytes = Vec::new();
-    let mut file = fs::File::open(path)?.take(MAX_FILE_BYTES);
-    file.read_to_end(&mut bytes)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.into_owned())
 }
 
 /// Why an [`Identity`] could not be loaded or saved. The file is as it was.

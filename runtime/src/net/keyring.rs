@@ -1,23 +1,25 @@
-//! The identities that a user has by default: for each game, one for each program that runs it at once.
+//! The identities that a user has by default: for each game, one for each program or tab that runs it at once.
 
 use std::{
-    fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError, Weak},
 };
 
 use super::{Identity, IdentityError, NetError};
-use crate::ids::PlayerId;
+use crate::{
+    ids::PlayerId,
+    platform::key_store::{self, Lock},
+};
 
 const MAX_KEYS: u32 = 256;
 const MAX_NAME_CHARS: usize = 40;
 
 /// The keys that this process has claimed.
-static CLAIMED: Mutex<Vec<(PathBuf, Weak<File>)>> = Mutex::new(Vec::new());
+static CLAIMED: Mutex<Vec<(PathBuf, Weak<Lock>)>> = Mutex::new(Vec::new());
 
 /// Keeps other programs off a key until it is dropped, or its process ends.
-pub(crate) struct KeyClaim(#[expect(dead_code, reason = "it holds the lock")] Arc<File>);
+pub(crate) struct KeyClaim(#[expect(dead_code, reason = "it holds the lock")] Arc<Lock>);
 
 /// Where a built-in transport gets the player's key.
 pub(crate) enum KeySource {
@@ -33,23 +35,23 @@ impl KeySource {
     pub(super) fn claim(self) -> Result<(Identity, Option<KeyClaim>), NetError> {
         match self {
             Self::Given(identity) => Ok((identity, None)),
-            Self::Kept { game, players } => claim_key(&game, &players)
-                .map(|(identity, claim)| (identity, Some(claim)))
-                .map_err(|error| NetError::DefaultIdentity(error.to_string())),
+            Self::Kept { game, players } => match claim_key(&game, &players) {
+                Ok((identity, claim)) => Ok((identity, Some(claim))),
+                // A game in another site's frame is often denied storage, and its player can do nothing about that.
+                Err(error) if cfg!(target_family = "wasm") => {
+                    tracing::warn!("this player will be a new one after a reload: {error}");
+                    Ok((Identity::generate(), None))
+                }
+                Err(error) => Err(NetError::DefaultIdentity(error.to_string())),
+            },
         }
     }
 }
 
 /// Claims the first free key for `game`. A host that is loading a save prefers one of its `players`.
 fn claim_key(game: &str, players: &[PlayerId]) -> Result<(Identity, KeyClaim), IdentityError> {
-    use etcetera::BaseStrategy;
-
-    let user = etcetera::base_strategy::choose_native_strategy()
-        .map_err(|_| IdentityError::NoDataFolder)?;
-    claim_key_in(
-        &user.data_dir().join("torchpass").join(folder_name(game)),
-        players,
-    )
+    let data = key_store::data_folder().ok_or(IdentityError::NoDataFolder)?;
+    claim_key_in(&data.join("torchpass").join(folder_name(game)), players)
 }
 
 /// Readable, legal on every system, and different for each name.
@@ -73,12 +75,10 @@ fn claim_key_in(
     claimed.retain(|(_, lock)| lock.strong_count() > 0);
     let paths = (1..=MAX_KEYS).map(|number| folder.join(format!("player-{number}.key")));
 
-    for path in paths
-        .clone()
-        .filter(|path| !players.is_empty() && path.exists())
-    {
-        let identity = Identity::load_or_create(&path)?;
-        if players.contains(&identity.player()) {
+    for path in paths.clone().filter(|_| !players.is_empty()) {
+        if let Some(identity) = Identity::load(&path)?
+            && players.contains(&identity.player())
+        {
             // The session that made the save may still be alive, and about to be replaced.
             let ours = claimed.iter().find(|(held, _)| *held == path);
             let lock = match ours.and_then(|(_, lock)| lock.upgrade()) {
@@ -90,7 +90,7 @@ fn claim_key_in(
             }
         }
     }
-    for path in paths {
+    for path in key_store::last_locked(folder).into_iter().chain(paths) {
         if let Some(lock) = try_lock(&path, &mut claimed)? {
             return Ok((Identity::load_or_create(path)?, KeyClaim(lock)));
         }
@@ -104,20 +104,13 @@ fn claim_key_in(
 /// `None` if someone has it.
 fn try_lock(
     key: &Path,
-    claimed: &mut Vec<(PathBuf, Weak<File>)>,
-) -> Result<Option<Arc<File>>, IdentityError> {
-    let failed = |cause| IdentityError::Create {
+    claimed: &mut Vec<(PathBuf, Weak<Lock>)>,
+) -> Result<Option<Arc<Lock>>, IdentityError> {
+    let lock = Lock::try_new(key).map_err(|cause| IdentityError::Create {
         path: key.to_owned(),
         cause,
-    };
-    fs::create_dir_all(key.parent().unwrap_or(key)).map_err(failed)?;
-    let lock = Arc::new(File::create(key.with_extension("lock")).map_err(failed)?);
-    match lock.try_lock() {
-        Ok(()) => {
-            claimed.push((key.to_owned(), Arc::downgrade(&lock)));
-            Ok(Some(lock))
-        }
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => Err(failed(cause)),
-    }
+    })?;
+    Ok(lock
+        .map(Arc::new)
+        .inspect(|lock| claimed.push((key.to_owned(), Arc::downgrade(lock)))))
 }

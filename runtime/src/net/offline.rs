@@ -6,13 +6,14 @@ use super::{KeySource, NetError, Transport, TransportEvent, keyring::KeyClaim};
 use crate::{
     ids::{Contact, PlayerId, PlayerKey},
     membership::Delivery,
+    platform::Instant,
 };
 
 pub(crate) struct OfflineTransport {
     key: PlayerKey,
     /// Given up on shutting down, so that the next session in this program is the same player.
     claim: Option<KeyClaim>,
-    started: boot_time::Instant,
+    started: Instant,
 }
 
 impl OfflineTransport {
@@ -21,7 +22,7 @@ impl OfflineTransport {
         Ok(Self {
             key: identity.key(),
             claim,
-            started: boot_time::Instant::now(),
+            started: Instant::now(),
         })
     }
 }

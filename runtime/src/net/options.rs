@@ -35,16 +35,6 @@ pub(crate) struct NetOptions {
     pub(crate) max_message_bytes: usize,
 }
 
-#[cfg(feature = "quic")]
-impl NetOptions {
-    /// `None` is any free port, on every interface.
-    pub(super) fn local_address(&self) -> Option<SocketAddr> {
-        let forwarded =
-            |public: SocketAddr| (std::net::Ipv6Addr::UNSPECIFIED, public.port()).into();
-        self.bind.or(self.public_address.map(forwarded))
-    }
-}
-
 /// Why the network could not be started.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -64,6 +54,11 @@ pub enum NetError {
     /// [`Relays::Own`] or [`Relays::OwnOnly`] has an empty list.
     #[error("the list of relays is empty: name one, or use Relays::None")]
     NoRelays,
+    /// This is a browser, which has no other way to a player than a relay, and the game has none.
+    #[error(
+        "a browser plays only through a relay: give `Config::relays` one, or use `Config::offline`"
+    )]
+    BrowserNeedsRelay,
     /// [`Config::relay_root_certificates`](crate::Config::relay_root_certificates) was given something else.
     #[error(
         "the relay's root certificates cannot be read: give the whole of a PEM file, with its lines as they were written"

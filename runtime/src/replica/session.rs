@@ -403,6 +403,16 @@ impl SessionState {
             .map_or(&[], |succession| &succession.order)
     }
 
+    /// The first in line, unless even that one is unfit, joining or unheard.
+    pub(crate) fn fit_successor(&self) -> Option<PlayerId> {
+        let succession = self.succession.get(&())?;
+        let is_fit = |player: &PlayerId| {
+            !succession.quiet.contains(player)
+                && self.players.get(player).is_some_and(|it| it.fit_to_host)
+        };
+        succession.order.first().copied().filter(is_fit)
+    }
+
     pub(crate) fn heirs(&self) -> &[PlayerId] {
         self.succession.get(&()).map_or(&[], Succession::heirs)
     }

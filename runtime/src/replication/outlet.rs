@@ -377,8 +377,9 @@ impl Outlet {
         };
         arrivals.overtaken = burst.after;
         self.settled = totals;
-        let carried =
-            (self.sent.bytes as usize).saturating_sub(self.in_flight().max(self.streamed_bytes()));
+        let carried = usize::try_from(self.sent.bytes)
+            .unwrap_or(usize::MAX)
+            .saturating_sub(self.in_flight().max(self.streamed_bytes()));
         self.window.review_trial(carried, now);
         let may_grow = !self.is_backed_up() && !self.window.is_on_trial();
         self.window

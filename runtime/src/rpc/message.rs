@@ -49,6 +49,10 @@ pub(crate) enum RequestBody {
     Failure(RequestId, RequestError),
 }
 
+/// The size of a body on a 64-bit machine, which every machine counts so that they agree on what fits.
+const BODY_BYTES: usize = 112;
+const _: () = assert!(size_of::<RequestBody>() <= BODY_BYTES);
+
 impl RequestBody {
     pub(crate) fn call(&self) -> Option<&Invocation> {
         match self {
@@ -70,6 +74,6 @@ impl RequestBody {
 
     /// About how much memory it holds.
     pub(crate) fn size(&self) -> usize {
-        size_of::<Self>() + self.call().map_or(2048, |_| self.argument_bytes())
+        BODY_BYTES + self.call().map_or(2048, |_| self.argument_bytes())
     }
 }

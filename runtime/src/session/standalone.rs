@@ -27,7 +27,8 @@ use crate::{
 /// session, such as [`ticket`](Driver::ticket) and [`leave`](Driver::leave), are its [`Driver`]'s.
 ///
 /// Dropping a session leaves the game. It blocks until the others have what they need of this
-/// machine, which takes a round trip, or 2 s if they do not answer.
+/// machine, which takes a round trip, or 2 s if they do not answer. A browser cannot block, so there it sends its
+/// last messages and awaits no answer.
 pub struct Session {
     runner: Runner,
     store: DenseStore,

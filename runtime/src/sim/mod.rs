@@ -13,5 +13,5 @@ mod network;
 mod running;
 
 pub use cluster::Cluster;
-pub use conformance::{TransportFault, check_transport};
+pub use conformance::{ConformanceError, check_transport};
 pub use network::{BadLink, Conditions, Endpoint, Network, Packet, Traffic};

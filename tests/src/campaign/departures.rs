@@ -70,7 +70,13 @@ impl Director {
             Departure::Leave => session.leave(),
             Departure::Exit => {
                 session.begin_exit();
-                self.depart(player, now + EXIT_PATIENCE, Departure::StopWaiting);
+                let can_wait = self.plan.is_gentle || !self.plan.has_tabs;
+                let patience = if can_wait {
+                    EXIT_PATIENCE
+                } else {
+                    Duration::ZERO
+                };
+                self.depart(player, now + patience, Departure::StopWaiting);
             }
             Departure::StopWaiting => {
                 if session.phase() != Phase::Ended {

@@ -163,6 +163,9 @@ impl Director {
                 let to = self.rng.bool().then_some(other);
                 is_awake.and_then(|()| cluster.session(victim).hand_over(to).ok())?;
             }
+            Fault::Unfit if self.plan.has_tabs => cluster
+                .session(victim)
+                .set_in_background(chance(&mut self.rng, 0.7)),
             Fault::Unfit => cluster
                 .session(victim)
                 .set_fit_to_host(chance(&mut self.rng, 0.3)),

@@ -81,6 +81,8 @@ pub(super) struct Plan {
     /// How long one player is cut off for, once the game has come through the storm.
     pub(super) absence: Option<Duration>,
     pub(super) lobby: Option<Capabilities>,
+    /// The players are browser tabs: hidden where others are unfit, and unless the seed is gentle, closed with no wait.
+    pub(super) has_tabs: bool,
 }
 
 pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
@@ -149,7 +151,13 @@ impl Plan {
                 _ => None,
             },
             lobby: chance(rng, 0.15).then(|| capabilities(rng)),
+            has_tabs: false,
         }
+    }
+
+    pub(super) fn play_in_tabs(&mut self) {
+        self.has_tabs = true;
+        self.faults.extend([Fault::Unfit, Fault::Quit]);
     }
 
     /// Backups take a quarter of an uplink, and the players' frames need as much as without them.

@@ -68,6 +68,9 @@ impl Trial {
         if has_views {
             plan.make_room_for_backups();
         }
+        if seed.is_multiple_of(11) {
+            plan.play_in_tabs();
+        }
         journal::with(|journal| {
             (journal.is_gentle, journal.is_stormy) = (plan.is_gentle, true);
             journal.bulk = plan.bulk;

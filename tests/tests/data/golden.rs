@@ -1,4 +1,6 @@
 //! Each format is for ever: its file in `golden` must always load, and is never made again.
+//!
+//! The public tests run in a browser too.
 
 use std::collections::HashMap;
 
@@ -57,8 +59,8 @@ pub fn game() -> Game {
     saved_games::game().system::<Sampler>().component::<Unit>()
 }
 
-#[test]
-fn format_1_loads_with_everything_in_it() {
+#[cfg_attr(test, test)]
+pub fn format_1_loads_with_everything_in_it() {
     let (mut cluster, host) = load(game, &Snapshot::from_bytes(FORMAT_1).unwrap());
     assert!(skipped(&cluster, host).is_empty());
     let (horse, friend) = read(&mut cluster, host, |it: &Quest| {
@@ -82,8 +84,8 @@ fn format_1_loads_with_everything_in_it() {
     assert_eq!(read(&mut cluster, host, |it: &Quest| it.bells_rung), 3);
 }
 
-#[test]
-fn format_2_loads_with_what_it_added() {
+#[cfg_attr(test, test)]
+pub fn format_2_loads_with_what_it_added() {
     let snapshot = Snapshot::from_bytes(FORMAT_2).unwrap();
     let (mut cluster, host) = load(game, &snapshot);
     assert!(skipped(&cluster, host).is_empty());
@@ -101,8 +103,8 @@ fn format_2_loads_with_what_it_added() {
 }
 
 /// Only the epoch and the player who loaded it are new, so those parts are left out.
-#[test]
-fn format_2_is_written_as_it_always_was() {
+#[cfg_attr(test, test)]
+pub fn format_2_is_written_as_it_always_was() {
     use ciborium::Value;
 
     fn parts(file: &[u8]) -> Vec<(Value, Value)> {

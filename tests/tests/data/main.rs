@@ -27,3 +27,4 @@ mod saved_games;
 mod shapes;
 mod support;
 mod whole_saves;
+mod widths;

@@ -11,7 +11,7 @@ pub fn in_a_new_home(test: impl FnOnce(PathBuf)) {
     let home = tempfile::tempdir().unwrap();
     let run = Command::new(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap()])
-        .envs([HOME, "HOME", "XDG_DATA_HOME"].map(|name| (name, home.path())))
+        .envs([HOME, "HOME", "XDG_DATA_HOME", "APPDATA"].map(|name| (name, home.path())))
         .output()
         .unwrap();
     let report = String::from_utf8_lossy(&run.stdout);

@@ -1,13 +1,12 @@
 //! Identities, offline play, lobbies and relays. The tests that need `nats-server` on the PATH are `--ignored`.
 
-#[cfg(all(feature = "sockets", unix))]
+#[cfg(feature = "sockets")]
 mod default_identity;
 #[cfg(feature = "sockets")]
 mod direct;
 #[cfg(feature = "sockets")]
 mod doomed;
 mod game;
-#[cfg(unix)]
 mod home;
 mod hosts;
 mod identity;

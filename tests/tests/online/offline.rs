@@ -9,7 +9,6 @@ use torchpass::{
     sim::{Cluster, Network},
 };
 
-#[cfg(unix)]
 use crate::home::in_a_new_home;
 
 #[derive(Migratable, Default)]
@@ -150,7 +149,6 @@ fn it_opens_nothing_and_starts_no_thread() {
     });
 }
 
-#[cfg(unix)]
 #[test]
 fn the_player_is_kept_and_is_free_again_after_leaving() {
     in_a_new_home(|_| {

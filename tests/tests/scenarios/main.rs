@@ -1,6 +1,7 @@
 //! Short stories on the simulated cluster. Most run twice: the host leaves, and the host crashes.
 
 mod absence;
+mod background;
 mod backups;
 mod calls;
 mod changing_host;

@@ -201,7 +201,8 @@ fn dependency(our_name: &str) -> String {
 
 /// The messages about one library of the workspace.
 pub fn about(name: &str, messages: &str) -> String {
-    let is_ours = |message: &&str| message.contains(&format!("--> {name}/"));
+    let place = format!("--> {name}{}", std::path::MAIN_SEPARATOR);
+    let is_ours = |message: &&str| message.contains(&place);
     let ours: Vec<_> = messages.split("\n\n").filter(is_ours).collect();
     ours.join("\n\n")
 }

@@ -39,6 +39,7 @@ pub(crate) struct Node {
     me: PlayerId,
     process: ProcessId,
     fit_to_host: bool,
+    is_in_background: bool,
     settings: Settings,
     entropy: Entropy,
     clock: LocalClock,
@@ -71,6 +72,7 @@ impl Node {
             me: contact.player(),
             process: ProcessId(u64::from_le_bytes(entropy.bytes())),
             fit_to_host: true,
+            is_in_background: false,
             settings,
             entropy,
             clock: LocalClock::new(now),
@@ -103,7 +105,7 @@ impl Node {
     }
 
     pub(crate) fn is_fit_to_host(&self) -> bool {
-        self.fit_to_host && self.leaving.is_none()
+        self.fit_to_host && !self.is_in_background && self.leaving.is_none()
     }
 
     pub(crate) fn settings(&self) -> &Settings {

@@ -169,6 +169,10 @@ impl Node {
         self.fit_to_host = fit;
     }
 
+    pub(crate) fn set_in_background(&mut self, is_in_background: bool) {
+        self.is_in_background = is_in_background;
+    }
+
     /// Takes word from outside that `host` has gone.
     pub(crate) fn report_host_lost(&mut self, host: PlayerId) {
         if let Role::Following(follower) = &mut self.role

@@ -15,10 +15,8 @@ use iroh::{
     RelayUrl, TransportAddr,
     endpoint::{Connection, SendStream, VarInt},
 };
-use tokio::{
-    sync::{mpsc as async_mpsc, watch},
-    time::{Instant, sleep, sleep_until, timeout},
-};
+use n0_future::time::{Instant, sleep, sleep_until, timeout};
+use tokio::sync::{mpsc as async_mpsc, watch};
 
 use super::{
     handshake::Line,
@@ -45,7 +43,7 @@ pub(super) fn start(
     keep_alive: watch::Receiver<Option<KeepAlive>>,
     suspects: async_mpsc::Sender<RelayUrl>,
     max_message_bytes: usize,
-) -> (Link, impl Future<Output = ()> + Send) {
+) -> (Link, impl Future<Output = ()>) {
     let (link, outgoing) = Link::new(id, line.connection.clone(), max_message_bytes);
     let Outgoing {
         messages,

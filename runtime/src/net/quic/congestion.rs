@@ -4,16 +4,15 @@
 //! not, but it paces at the rate that it has seen and empties the path now and then, and either
 //! delays a game's bursts. So BBR rules only past a least window, or once a queue shows.
 
-use std::{
-    any::Any,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{any::Any, sync::Arc, time::Duration};
 
 use noq_proto::{
     RttEstimator,
     congestion::{Bbr3Config, Controller, ControllerFactory, ControllerMetrics},
 };
+
+// The standard one, except in a browser.
+use web_time::Instant;
 
 const LEAST_WINDOW_BYTES: u64 = 128 << 10;
 /// More than the sender of frames lets build up, so this is for what it does not pace.

@@ -1,23 +1,14 @@
 //! Sets up an iroh endpoint that contacts nobody but the game's players and relays.
 
-use std::{
-    io::ErrorKind,
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    sync::Arc,
-    time::Duration,
-};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use iroh::{
     Endpoint, NetReportConfig, RelayMap, RelayMode, SecretKey,
-    dns::DnsResolver,
-    endpoint::{
-        BindError, BindOpts, Builder, InvalidSocketAddr, PortmapperConfig, QuicTransportConfig,
-        VarInt, presets,
-    },
+    endpoint::{PortmapperConfig, QuicTransportConfig, VarInt, presets},
 };
 
 use super::{congestion, relay};
-use crate::net::{Identity, NetError, NetOptions, Relays};
+use crate::net::{Identity, NetError, NetOptions};
 
 pub(super) const ALPN: &[u8] = b"torchpass/1";
 
@@ -36,10 +27,6 @@ pub(super) async fn bind(
     options: &NetOptions,
     relays: &RelayMap,
 ) -> Result<Endpoint, NetError> {
-    // Without this, names that the system cannot resolve go to public DNS servers.
-    let resolver = DnsResolver::builder()
-        .with_system_defaults()
-        .disable_fallback();
     let mut probes = NetReportConfig::minimal();
     probes.https_probes = !relays.is_empty();
     let relay_mode = if relays.is_empty() {
@@ -48,39 +35,19 @@ pub(super) async fn bind(
         RelayMode::Custom(relays.clone())
     };
 
-    let mut builder = Endpoint::builder(presets::Minimal)
+    let builder = Endpoint::builder(presets::Minimal)
         .secret_key(SecretKey::from_bytes(identity.secret()))
         .alpns(vec![ALPN.to_vec()])
         .transport_config(transport_config())
         .clear_address_lookup()
         .portmapper_config(PortmapperConfig::Disabled)
-        .dns_resolver(resolver.build())
         .net_report_config(probes)
         .ca_tls_config(relay::authorities(options)?)
         .relay_mode(relay_mode);
-    if matches!(options.relays, Relays::OwnOnly(_)) {
-        builder = builder.clear_ip_transports();
-    } else if let Some(address) = options.local_address() {
-        builder = listen_on(address, builder.clear_ip_transports())
-            .map_err(|_| NetError::AddressNotAvailable(address))?;
-    }
-    if let Some(address) = options.public_address {
-        builder = builder.external_addr(address);
-    }
-    builder
-        .bind()
-        .await
-        .map_err(|error| explain(&error, options.local_address()))
-}
-
-fn listen_on(address: SocketAddr, builder: Builder) -> Result<Builder, InvalidSocketAddr> {
-    if address.ip() != Ipv6Addr::UNSPECIFIED {
-        return builder.bind_addr(address);
-    }
-    // iroh's IPv6 sockets take no IPv4, and the machine may have no IPv6.
-    builder
-        .bind_addr(SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port())))?
-        .bind_addr_with_opts(address, BindOpts::default().set_is_required(false))
+    #[cfg(not(target_family = "wasm"))]
+    return super::sockets::bind(builder, options).await;
+    #[cfg(target_family = "wasm")]
+    return (builder.bind().await).map_err(|error| NetError::System(format!("{error:#}")));
 }
 
 fn transport_config() -> QuicTransportConfig {
@@ -97,14 +64,13 @@ fn transport_config() -> QuicTransportConfig {
         .build()
 }
 
-fn explain(error: &BindError, address: Option<SocketAddr>) -> NetError {
-    let BindError::Sockets { source, .. } = error else {
-        return NetError::System(format!("{error:#}"));
-    };
-    match (source.kind(), address) {
-        (ErrorKind::AddrInUse, Some(address)) => NetError::PortInUse(address),
-        (ErrorKind::AddrNotAvailable, Some(address)) => NetError::AddressNotAvailable(address),
-        (ErrorKind::PermissionDenied, Some(address)) => NetError::PortForbidden(address),
-        _ => NetError::System(source.to_string()),
-    }
+/// The addresses of the endpoint's own sockets.
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn bound_sockets(endpoint: &Endpoint) -> Vec<SocketAddr> {
+    endpoint.bound_sockets()
+}
+
+#[cfg(target_family = "wasm")]
+pub(super) fn bound_sockets(_: &Endpoint) -> Vec<SocketAddr> {
+    Vec::new()
 }

@@ -1,4 +1,4 @@
-//! The built-in transport: QUIC through iroh, on a thread of its own.
+//! The built-in transport: QUIC through iroh, on a thread of its own or, in a browser, as a task of the page.
 //!
 //! This file is the game's end. It trades commands and reports with the [`switchboard`], which
 //! opens connections and runs a [`carrier`] for each.
@@ -11,25 +11,33 @@ mod link;
 mod reader;
 mod relay;
 mod route;
+#[cfg(not(target_family = "wasm"))]
+mod sockets;
 mod switchboard;
+#[cfg(target_family = "wasm")]
+mod task;
 #[cfg(test)]
 mod tests;
+#[cfg(not(target_family = "wasm"))]
+mod thread;
 mod wiring;
 
 use std::{
     collections::BTreeMap,
     sync::{Arc, mpsc},
-    thread::{self, JoinHandle},
     time::Duration,
 };
 
-use iroh::{RelayMap, RelayUrl};
+use iroh::RelayUrl;
 use tokio::sync::{mpsc as async_mpsc, watch};
 
+#[cfg(target_family = "wasm")]
+use self::task::Worker;
+#[cfg(not(target_family = "wasm"))]
+use self::thread::Worker;
 use self::{
     link::{Link, LinkId},
     route::Route,
-    switchboard::Switchboard,
     wiring::{KeepAlive, Report, Wiring},
 };
 use super::{
@@ -39,6 +47,7 @@ use super::{
 use crate::{
     ids::{Contact, PlayerId},
     membership::Delivery,
+    platform::Instant,
 };
 
 const MAX_QUEUED_DIALS: usize = 1024;
@@ -57,8 +66,9 @@ pub(super) struct QuicTransport {
     route: watch::Receiver<Route>,
     relays: Vec<RelayUrl>,
     relay: watch::Receiver<Option<RelayStatus>>,
-    started: boot_time::Instant,
-    thread: Option<JoinHandle<()>>,
+    started: Instant,
+    /// Last, since dropping it waits for the links to close.
+    _worker: Worker,
 }
 
 impl QuicTransport {
@@ -69,11 +79,11 @@ impl QuicTransport {
     ) -> Result<Self, NetError> {
         let key = identity.key();
         let relay_map = relay::relay_map(&options)?;
-        let relays = relay_map.urls();
+        let relays: Vec<RelayUrl> = relay_map.urls();
         let (dials, dials_in) = async_mpsc::channel(MAX_QUEUED_DIALS);
         let (reports_out, reports) = mpsc::channel();
         let (keep_alive, keep_alive_in) = watch::channel(None);
-        let (route_out, mut route) = watch::channel(Route::default());
+        let (route_out, mut route) = watch::channel(Route::through(&relays));
         let (relay_out, relay) = watch::channel(None);
         let wiring = Wiring {
             dials: dials_in,
@@ -83,14 +93,7 @@ impl QuicTransport {
             relay: relay_out,
         };
 
-        let (bound, outcome) = mpsc::channel();
-        let thread = thread::Builder::new()
-            .name("torchpass-net".into())
-            .spawn(move || run(&identity, &options, relay_map, wiring, &bound))
-            .map_err(|error| NetError::System(error.to_string()))?;
-        let stopped = || NetError::System("its thread stopped".into());
-        outcome.recv().map_err(|_| stopped())??;
-
+        let worker = Worker::start(identity, options, relay_map, wiring)?;
         let contact = Contact::new(key, route.borrow_and_update().encode());
         Ok(Self {
             contact,
@@ -102,42 +105,14 @@ impl QuicTransport {
             route,
             relays,
             relay,
-            started: boot_time::Instant::now(),
-            thread: Some(thread),
+            started: Instant::now(),
+            _worker: worker,
         })
     }
 
     fn is_current(&self, id: LinkId) -> bool {
         self.links.get(&id.peer).is_some_and(|link| link.id == id)
     }
-}
-
-/// The network thread.
-fn run(
-    identity: &Identity,
-    options: &NetOptions,
-    relays: RelayMap,
-    wiring: Wiring,
-    bound: &mpsc::Sender<Result<(), NetError>>,
-) {
-    let mut builder = tokio::runtime::Builder::new_current_thread();
-    let runtime = match builder.enable_all().build() {
-        Ok(runtime) => runtime,
-        Err(error) => return drop(bound.send(Err(NetError::System(error.to_string())))),
-    };
-    runtime.block_on(async {
-        match Switchboard::bind(identity, options, relays, wiring).await {
-            Ok(switchboard) => {
-                let _ = bound.send(Ok(()));
-                switchboard.run().await;
-            }
-            Err(error) => drop(bound.send(Err(error))),
-        }
-    });
-    // iroh logs an error if we did not wait for a dead peer to confirm the close, which is by design.
-    tracing::dispatcher::with_default(&tracing::Dispatch::none(), || {
-        runtime.shutdown_timeout(Duration::from_millis(200));
-    });
 }
 
 impl Transport for QuicTransport {
@@ -241,9 +216,5 @@ impl Transport for QuicTransport {
 impl Drop for QuicTransport {
     fn drop(&mut self) {
         self.shut_down();
-        // Every wait on the thread's way out has a deadline.
-        if let Some(thread) = self.thread.take() {
-            let _ = thread.join();
-        }
     }
 }

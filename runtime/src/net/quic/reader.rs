@@ -8,10 +8,8 @@ use std::{
 };
 
 use iroh::endpoint::{Connection, RecvStream, VarInt};
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, watch},
-    time::{Instant, sleep},
-};
+use n0_future::time::{Instant, sleep};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use super::{
     endpoint::WINDOW_BYTES,

@@ -10,11 +10,9 @@ use iroh::{
     tls::CaTlsConfig,
 };
 use iroh_relay::client::{ClientBuilder, ConnectError};
+use n0_future::time::{sleep, timeout};
 use rustls_pki_types::{CertificateDer, pem::PemObject};
-use tokio::{
-    sync::{mpsc, watch},
-    time::{sleep, timeout},
-};
+use tokio::sync::{mpsc, watch};
 
 use crate::{
     ids::{printable, random_bytes},
@@ -173,18 +171,22 @@ async fn knock_on_all(endpoint: &Endpoint, relays: &RelayMap) -> Option<RelayErr
 }
 
 async fn knock(endpoint: &Endpoint, relay: &RelayUrl) -> Result<(), RelayError> {
-    let Ok(resolver) = endpoint.dns_resolver() else {
-        return Ok(());
-    };
     // With this player's own key, it would take the place of the real connection.
     let key = SecretKey::from_bytes(&random_bytes());
-    let client = ClientBuilder::new(relay.clone(), key, resolver.clone())
-        .tls_client_config(endpoint.tls_config().clone());
+    #[cfg(not(target_family = "wasm"))]
+    let client = match endpoint.dns_resolver() {
+        Ok(resolver) => ClientBuilder::new(relay.clone(), key, resolver.clone()),
+        Err(_closed) => return Ok(()),
+    };
+    #[cfg(target_family = "wasm")]
+    let client = ClientBuilder::new(relay.clone(), key);
+    let client = client.tls_client_config(endpoint.tls_config().clone());
     let (url, error) = match timeout(KNOCK_TIME, client.connect()).await {
         // To refuse a stranger is to answer.
         Ok(Ok(_) | Err(ConnectError::Handshake { .. })) => return Ok(()),
-        Ok(Err(error)) => (name(relay), error),
-        Err(_) => {
+        // A browser does not tell a page why.
+        Ok(Err(error)) if !cfg!(target_family = "wasm") => (name(relay), error),
+        Ok(Err(_)) | Err(_) => {
             return Err(RelayError::Unreachable {
                 url: name(relay),
                 cause: "it did not answer".into(),

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use iroh::{Endpoint, EndpointAddr, EndpointId, RelayUrl, TransportAddr};
 use serde::{Deserialize, Serialize};
 
-use super::relay;
+use super::{endpoint::bound_sockets, relay};
 use crate::ids::Contact;
 
 // Few, since a ticket holds several routes. iroh trades the full lists once connected.
@@ -33,6 +33,18 @@ pub(super) struct Route {
 }
 
 impl Route {
+    /// The route to a player who is known only to be at one of `relays`.
+    pub(super) fn through<'a>(relays: impl IntoIterator<Item = &'a RelayUrl>) -> Self {
+        Self {
+            sockets: Vec::new(),
+            relays: relays
+                .into_iter()
+                .take(MAX_RELAYS)
+                .map(RelayMark::of)
+                .collect(),
+        }
+    }
+
     /// The route to `endpoint`, as far as it is known yet.
     pub(super) fn to(endpoint: &Endpoint, relays: &[RelayUrl], public: Option<SocketAddr>) -> Self {
         let address = endpoint.addr();
@@ -47,7 +59,7 @@ impl Route {
         found.splice(..0, public);
         let v4 = found.iter().filter(|s| s.is_ipv4()).take(MAX_IPV4);
         let v6 = found.iter().filter(|s| s.is_ipv6()).take(MAX_IPV6);
-        let bound = endpoint.bound_sockets().into_iter();
+        let bound = bound_sockets(endpoint).into_iter();
         let loopback = bound.filter_map(as_loopback).min();
 
         // Until the nearest relay has been picked, it could be any of them.
@@ -57,11 +69,7 @@ impl Route {
         }
         Self {
             sockets: v4.chain(v6).copied().chain(loopback).collect(),
-            relays: home
-                .into_iter()
-                .take(MAX_RELAYS)
-                .map(RelayMark::of)
-                .collect(),
+            ..Self::through(home)
         }
     }
 
@@ -78,6 +86,7 @@ impl Route {
         // addresses and another machine's loopback would do just that.
         let nearby = self.may_share_machine_with(&route);
         let sockets = (route.sockets.iter().take(MAX_SOCKETS))
+            .filter(|_| !cfg!(target_family = "wasm"))
             .filter(|socket| is_unicast(socket) && !self.sockets.contains(socket))
             .filter(|socket| nearby || !socket.ip().is_loopback())
             .map(|&socket| TransportAddr::Ip(socket));
@@ -107,6 +116,7 @@ impl Route {
                 .map(relay::name),
         );
         let direct = match Vec::from_iter(sockets).join(", ") {
+            _ if cfg!(target_family = "wasm") => "a browser has no direct path".to_owned(),
             none if none.is_empty() => "no address to dial".to_owned(),
             sockets => format!("no answer at {sockets}"),
         };
@@ -114,7 +124,9 @@ impl Route {
         if !through.is_empty() {
             format!("{direct}, and no answer through {}", through.join(", "))
         } else if theirs.relays.is_empty() {
-            format!("{direct}, and they have no relay, which a player behind NAT needs")
+            format!(
+                "{direct}, and they have no relay, which a player in a browser or behind NAT needs"
+            )
         } else {
             format!("{direct}, and their relay is not in this player's list")
         }

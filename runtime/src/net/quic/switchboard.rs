@@ -3,11 +3,11 @@
 use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
 use iroh::{Endpoint, RelayMap, RelayUrl, Watcher, endpoint::Incoming};
-use tokio::{
-    sync::{Notify, Semaphore, mpsc},
-    task::{AbortHandle, JoinSet},
+use n0_future::{
+    task::{AbortHandle, AbortOnDropHandle, JoinSet, spawn},
     time::timeout,
 };
+use tokio::sync::{Notify, Semaphore, mpsc};
 
 use super::{
     carrier, endpoint,
@@ -55,6 +55,7 @@ pub(super) struct Switchboard {
     relays: Vec<RelayUrl>,
     public_address: Option<SocketAddr>,
     suspects: mpsc::Sender<RelayUrl>,
+    _relay_monitor: Option<AbortOnDropHandle<()>>,
     route: Route,
     max_message_bytes: usize,
     wiring: Wiring,
@@ -77,24 +78,26 @@ impl Switchboard {
     ) -> Result<Self, NetError> {
         let endpoint = endpoint::bind(identity, options, &relays).await?;
         let mut address = endpoint.watch_addr();
-        if address.get().is_empty() && !endpoint.bound_sockets().is_empty() {
+        if address.get().is_empty() && !endpoint::bound_sockets(&endpoint).is_empty() {
             let _ = timeout(SHORT_WAIT, address.updated()).await;
         }
         let (suspects, suspected) = mpsc::channel(1);
-        if !relays.is_empty() {
-            tokio::spawn(relay::monitor(
-                endpoint.clone(),
-                relays.clone(),
-                suspected,
-                wiring.relay.clone(),
-            ));
-        }
+        let monitor = relay::monitor(
+            endpoint.clone(),
+            relays.clone(),
+            suspected,
+            wiring.relay.clone(),
+        );
+        let monitor = (!relays.is_empty()).then(|| AbortOnDropHandle::new(spawn(monitor)));
         let mut switchboard = Self {
             ranker: Arc::new(Ranker::new(endpoint.id())),
             endpoint,
             relays: relays.urls(),
-            public_address: options.public_address,
+            public_address: options
+                .public_address
+                .filter(|_| !cfg!(target_family = "wasm")),
             suspects,
+            _relay_monitor: monitor,
             route: Route::default(),
             max_message_bytes: options.max_message_bytes,
             wiring,
@@ -261,11 +264,7 @@ impl Switchboard {
         }
         while self.carrying.join_next().await.is_some() {}
         let endpoint = self.endpoint;
-        let _ = timeout(
-            SHORT_WAIT,
-            tokio::spawn(async move { endpoint.close().await }),
-        )
-        .await;
+        let _ = timeout(SHORT_WAIT, spawn(async move { endpoint.close().await })).await;
     }
 }
 

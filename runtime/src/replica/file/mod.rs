@@ -20,6 +20,7 @@ use self::document::{About, Cast, Document};
 use crate::{
     codec::{DecodeBudget, Limits, cbor},
     ids::{GameTime, PlayerId, PlayerKey, printable},
+    platform::require_files,
 };
 
 pub use error::SnapshotError;
@@ -53,6 +54,7 @@ impl Snapshot {
             path: path.into(),
             source,
         };
+        require_files().map_err(failed)?;
         let mut file = File::open(path).map_err(failed)?;
         let mut bytes = Vec::new();
         let mut read = |count: usize, bytes: &mut Vec<u8>| {
@@ -87,7 +89,7 @@ impl Snapshot {
     ///
     /// # Errors
     ///
-    /// If it cannot be written. The folder must exist.
+    /// If it cannot be written. The folder must exist, and a browser has none: see [`as_bytes`](Self::as_bytes).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
         let path = path.as_ref();
         replace_file(path, &self.file).map_err(|source| SnapshotError::Write {
@@ -184,6 +186,7 @@ fn envelope_budget(body: &[u8]) -> DecodeBudget {
 }
 
 fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    require_files()?;
     // Renaming onto a link would replace the link, and leave the old game in its target.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     if path.metadata().is_ok_and(|found| !found.is_file()) {

@@ -200,7 +200,7 @@ impl<T: Synced> Stepper<T> for OnGrid {
         at_base: Option<Tick>,
         budget: &mut DecodeBudget,
     ) -> Result<Vec<T>, CodecError> {
-        budget.spend(slots.len() * size_of::<T>())?;
+        budget.spend(slots.len().saturating_mul(size_of::<T>()))?;
         let points = self.motion.decode(bytes, slots, at_base, budget)?;
         let values = points
             .chunks(self.grid.width)

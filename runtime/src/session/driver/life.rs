@@ -1,6 +1,6 @@
 //! How a driver begins, and how it ends when its program does.
 
-use super::{Driver, side::Side};
+use super::{Driver, background::Background, side::Side};
 use crate::{
     ids::{LocalTime, random_bytes},
     membership::{Message, Node, Urgency},
@@ -56,6 +56,7 @@ impl Driver {
         let node = Node::new(transport.contact(), config.settings, &seed, now);
         Ok(Self {
             room: RoomKeeper::new(config.lobby, node.me(), config.is_listed),
+            background: Background::new(!node.settings().offline),
             state: State::new(&types, &node),
             side: Side::client(ClientLoop::new(&types, None, 0)),
             types,

@@ -1,10 +1,10 @@
 //! One update: moves bytes between the transport and the node, and runs the host's loop or the
 //! client's.
 
+mod background;
 mod connectivity;
 mod frames;
 mod life;
-
 mod receive;
 mod room;
 mod runner;
@@ -16,7 +16,7 @@ mod steps;
 
 use std::{fmt, mem, time::Duration};
 
-use self::side::Side;
+use self::{background::Background, side::Side};
 use super::{
     context::{Caller, Context},
     dispatch::Dispatcher,
@@ -30,6 +30,7 @@ use crate::{
     ids::{LocalTime, ObjectId, PlayerId, Slot},
     membership::{DisconnectReason, Node, Phase, Ticket, Unsent, Urgency},
     net::Lanes,
+    platform::TabState,
     replica::{Conversions, FieldKey, Replica},
     schema::Handles,
     store::Store,
@@ -54,6 +55,7 @@ pub struct Driver {
     state: State,
     side: Side,
     room: RoomKeeper,
+    background: Background,
     leaving: Option<Urgency>,
     /// Why a migration was aborted, by a player who must pass the game on before it goes.
     abort_reason: Option<String>,
@@ -132,6 +134,9 @@ impl Driver {
         if self.node.has_ended() {
             return false;
         }
+        if self.background.tab_state() == TabState::Closing {
+            self.begin_exit();
+        }
         if self.is_in_game() {
             let mut cx = self.enter(store);
             cx.world.announce_additions();
@@ -144,6 +149,7 @@ impl Driver {
         if self.state.objects.history.is_kept() && self.is_in_game() {
             self.advance_drawing(store);
         }
+        self.review_background();
         self.state.review_clock(&self.node);
         self.node.handle_timeout(&self.state.replica);
         self.settle(store);
@@ -184,6 +190,9 @@ impl Driver {
             Err(error) => self.state.end(&mut self.node, EndReason::Lobby(error)),
         }
         self.node.flush(&self.state.replica);
+        if self.background.tab_state() == TabState::Closing {
+            self.end_exit();
+        }
         self.settle(store);
         self.report_ticket();
     }

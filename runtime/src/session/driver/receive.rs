@@ -175,6 +175,7 @@ impl Driver {
             tracing::debug!("the game ended: {reason:?}");
             self.side.demote(&self.types, &mut self.state);
             self.state.local_tasks.clear();
+            self.background.release_tab();
             self.room.leave(self.node.me(), &self.state.replica);
             self.state.events.push(Event::Ended { reason });
         }

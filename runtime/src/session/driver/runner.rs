@@ -14,6 +14,7 @@ use crate::{
     input::Input,
     lobby::RoomCode,
     membership::{ANSWER_POLL, Ticket},
+    platform::pause,
     replica::{Snapshot, SnapshotError, TypeIndex},
     schema::Handle,
     session::{
@@ -361,7 +362,8 @@ impl Runner {
     }
 
     /// Leaves, and blocks until the others have what they need, usually for a round trip. While the
-    /// thread is panicking it is a crash instead, since the state may be half written.
+    /// thread is panicking it is a crash instead, since the state may be half written. A browser cannot block, so there
+    /// the last messages are sent, and no answer is awaited.
     pub fn finish(&mut self, store: &mut dyn Store) -> Vec<Event> {
         if thread::panicking() {
             self.driver.crash();
@@ -372,9 +374,9 @@ impl Runner {
         let mut events = self.update(store);
         while !self.driver.node.has_ended() {
             let before = self.driver.lanes.now();
-            thread::sleep(ANSWER_POLL);
+
             // A simulated clock does not move for a sleep.
-            if self.driver.lanes.now() == before || before >= deadline {
+            if !pause(ANSWER_POLL) || self.driver.lanes.now() == before || before >= deadline {
                 self.driver.end_exit();
             }
             events.extend(self.update(store));

@@ -11,7 +11,7 @@ use crate::net::Transport;
 /// The first rule of [`Transport`] that an implementation was seen to break.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the transport breaks the rule that {rule}: {flaw}")]
-pub struct TransportFault {
+pub struct ConformanceError {
     rule: &'static str,
     flaw: String,
 }
@@ -30,9 +30,9 @@ pub struct TransportFault {
 pub fn check_transport<T: Transport>(
     mut open: impl FnMut(usize) -> T,
     mut wait: impl FnMut(Duration),
-) -> Result<(), TransportFault> {
+) -> Result<(), ConformanceError> {
     rules::ALL.into_iter().try_for_each(|(rule, check)| {
         let mut open = |player| Box::new(open(player)) as Box<dyn Transport>;
-        check(&mut Bench::new(&mut open, &mut wait)).map_err(|flaw| TransportFault { rule, flaw })
+        check(&mut Bench::new(&mut open, &mut wait)).map_err(|flaw| ConformanceError { rule, flaw })
     })
 }

@@ -1,8 +1,10 @@
-//! The last few things that happened, in words.
+//! What has happened, in words, for the terminal and for the web page.
 
 use std::collections::VecDeque;
 
-use torchpass::{LinkPath, RelayStatus, lobby::RoomEvent, prelude::*};
+use torchpass::{
+    LinkPath, Migration, MigrationReason, Phase, RelayStatus, lobby::RoomEvent, prelude::*,
+};
 
 use crate::game::{Pawn, Round};
 
@@ -184,4 +186,49 @@ pub fn name(cx: &Context, player: PlayerId) -> String {
         Some(pawn) => format!("P{}", pawn.number),
         None => format!("{player:.4}"),
     }
+}
+
+pub fn state(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Joining => "joining",
+        Phase::Playing => "playing",
+        Phase::HandingOver => "handing over",
+        Phase::Electing => "choosing a host",
+        Phase::Reconnecting => "reconnecting",
+        Phase::Stranded => "stranded",
+        Phase::Ended => "over",
+        _ => "changing host",
+    }
+}
+
+pub fn role(cx: &Context, player: PlayerId, heirs: &[PlayerId]) -> String {
+    match heirs.iter().position(|&heir| heir == player) {
+        Some(place) => format!("heir {}", place + 1),
+        None if player == cx.host() => "host".to_owned(),
+        None => String::new(),
+    }
+}
+
+/// How it went, as labels and facts.
+pub fn migration(cx: &Context, migration: &Migration) -> [(&'static str, String); 4] {
+    let cause = match migration.reason {
+        MigrationReason::HandedOver => "handed over",
+        MigrationReason::HostLeft => "left",
+        MigrationReason::HostStalled => "stalled",
+        MigrationReason::Merged => "lost a merge",
+        _ => "went silent",
+    };
+    let previous = name(cx, migration.previous_host);
+    let seed = if migration.hidden_state_lost {
+        ", the seed"
+    } else {
+        ""
+    };
+    let new = migration.elected.map(|new| name(cx, new));
+    [
+        ("Cause", format!("{previous} {cause}")),
+        ("To", new.unwrap_or_default()),
+        ("Pause", format!("{} ms", migration.pause.as_millis())),
+        ("Lost", format!("{} ticks{seed}", migration.ticks_lost)),
+    ]
 }
