@@ -97,6 +97,7 @@ impl Director {
             })
         };
         match fault {
+            Fault::Join if !self.plan.carries(cluster.players().len()) => return None,
             Fault::Join => has_room.and_then(|()| self.join(cluster, None, other).map(drop))?,
             Fault::Leave | Fault::Quit => {
                 is_awake.and(Self::can_spare(cluster, victim))?;

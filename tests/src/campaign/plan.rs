@@ -155,6 +155,13 @@ impl Plan {
         }
     }
 
+    /// Whether the uplink still gives this many guests each the flock's frame in the half second that counts as in step.
+    pub(super) fn carries(&self, guests: usize) -> bool {
+        const BYTES_PER_SHEEP_SECOND: usize = 50;
+        self.uplink
+            .is_none_or(|rate| (guests * self.bulk.sheep * BYTES_PER_SHEEP_SECOND) as u64 <= rate)
+    }
+
     pub(super) fn play_in_tabs(&mut self) {
         self.has_tabs = true;
         self.faults.extend([Fault::Unfit, Fault::Quit]);
