@@ -62,3 +62,6 @@ mod rooms {}
 
 #[doc = include_str!("../../docs/nats.md")]
 mod nats {}
+
+#[doc = include_str!("../../docs/platforms.md")]
+mod platforms {}
