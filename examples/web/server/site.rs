@@ -19,6 +19,7 @@ pub fn build(page: &Path, relay_url: &str) -> anyhow::Result<PathBuf> {
         .input_path(&wasm)
         .out_name("page")
         .web(true)?
+        .omit_default_module_path(false)
         .remove_name_section(true)
         .generate(&site)?;
 

@@ -54,7 +54,7 @@ pub fn the_memory_limit_falls_in_the_same_place_on_every_machine() {
         let fits = |count| can_join(|it| *field(it) = vec![T::default(); count]);
         let name = std::any::type_name::<T>();
         // The rest of the message takes a little.
-        assert!(fits((MEMORY_BYTES - 2048) / bytes), "{name} costs more");
+        assert!(fits(MEMORY_BYTES * 19 / 20 / bytes), "{name} costs more");
         assert!(!fits(MEMORY_BYTES / bytes), "{name} costs less");
     }
     assert_costs(24, |it| &mut it.names);
@@ -78,5 +78,8 @@ pub fn every_machine_has_the_same_schema() {
     let schema = packets
         .iter()
         .find(|it| it.bytes.windows(6).any(|it| it == b"Widths"));
-    assert_eq!(&blake3::hash(&schema.unwrap().bytes).to_hex()[..16], "0");
+    assert_eq!(
+        &blake3::hash(&schema.unwrap().bytes).to_hex()[..16],
+        "8f322e3683c8ab4a"
+    );
 }

@@ -16,12 +16,15 @@ let closing = false;
 
 export function hold() {
   sessions += 1;
-  reviewBeat();
+  if (globalThis.document) worker ??= startBeat();
 }
 
 export function release() {
   sessions -= 1;
-  reviewBeat();
+  if (sessions === 0) {
+    worker?.terminate();
+    worker = null;
+  }
 }
 
 export function isHidden() {
@@ -32,22 +35,19 @@ export function isClosing() {
   return closing;
 }
 
-function reviewBeat() {
-  if (sessions === 0 || !isHidden()) {
-    worker?.terminate();
-    worker = null;
-  } else if (!worker) {
-    // Each beat is asked for, so that none pile up behind a long frame.
-    const script = `onmessage = () => setTimeout(() => postMessage(0), ${BEAT_MS})`;
-    const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
-    worker = new Worker(url);
-    URL.revokeObjectURL(url);
-    worker.onmessage = () => {
-      worker?.postMessage(0);
-      runDue(performance.now());
-    };
-    worker.postMessage(0);
-  }
+// It beats in a visible tab too: a worker is slow to start, and a tab can be hidden with no `visibilitychange`.
+function startBeat() {
+  // Each beat is asked for, so that none pile up behind a long frame.
+  const script = `onmessage = () => setTimeout(() => postMessage(0), ${BEAT_MS})`;
+  const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+  const beat = new Worker(url);
+  URL.revokeObjectURL(url);
+  beat.onmessage = () => {
+    beat.postMessage(0);
+    if (isHidden()) runDue(performance.now());
+  };
+  beat.postMessage(0);
+  return beat;
 }
 
 function runDue(time) {
@@ -93,7 +93,8 @@ function noteTimers() {
       },
     };
     // The browser goes on repeating what the beat has run.
-    const id = start(() => (start === once || !worker || timer.due <= performance.now()) && timer.run(), delay);
+    const hasRun = () => start === repeat && worker && isHidden() && timer.due > performance.now();
+    const id = start(() => hasRun() || timer.run(), delay);
     timers.set(id, timer);
     return id;
   };
@@ -108,7 +109,6 @@ function noteTimers() {
 if (globalThis.document) {
   noteFrames();
   noteTimers();
-  document.addEventListener("visibilitychange", reviewBeat);
   addEventListener("pageshow", () => (closing = false));
   addEventListener("pagehide", () => {
     closing = true;
