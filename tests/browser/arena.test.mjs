@@ -162,6 +162,39 @@ test("a dead relay is named to a host and to a joiner", async (t) => {
   await hasNotice(await open(await invitation(host)), /Cannot join/, /cannot reach the relay http:\/\/127.0.0.1:3/);
 });
 
+test("play goes on under the same host after the relay's restart", async (t) => {
+  const [site, { open }] = [await serve(t), await launch(t)];
+  const host = await open(site.url);
+  const guest = await open(await invitation(host));
+  await plays(guest);
+  await site.kill();
+  await hasNotice(guest, /No relay/, /cannot reach/);
+  await guest.keyboard.press("c");
+  // Long enough for both to close their link, and for a dial to fail.
+  await sleep(8000);
+  await serve(t, `--relay-port=${new URL(site.relay).port}`);
+  await shows(host, "coins", /^1$/);
+  await plays(guest);
+  assert.equal(await text(guest, "migration"), "None yet");
+});
+
+test("a frozen tab whose key another has taken ends when it wakes", async (t) => {
+  const [site, { open }] = [await serve(t), await launch(t)];
+  const old = await open(site.url);
+  const native = bot(t, site, "join", (await invitation(old)).split("#")[1]);
+  const link = `${site.url}#${await native.ticket()}`;
+  const protocol = await old.createCDPSession();
+  await protocol.send("Page.setWebLifecycleState", { state: "frozen" });
+  await sleep(11_000);
+  const fresh = await open(link);
+  assert.equal(await plays(fresh), "P1");
+
+  await protocol.send("Page.setWebLifecycleState", { state: "active" });
+  await shows(old, "notice-text", /joined this game again/);
+  await fresh.keyboard.press("c");
+  await until("the coin", () => native.said("tick").at(-1).coins === 1);
+});
+
 test("a stranded tab says so, and can play on", async (t) => {
   const [site, { open }] = [await serve(t), await launch(t)];
   const host = bot(t, site, "host");

@@ -27,12 +27,13 @@ function start(t, program, args) {
   return { child, lines, kill };
 }
 
-/** Runs `arena-web`, on any ports. */
+/** Runs `arena-web`, on any ports that are not given. */
 export async function serve(t, ...args) {
-  const ports = args.includes("--relay") ? ["--port=0"] : ["--port=0", "--relay-port=0"];
-  const { lines } = start(t, process.env.ARENA_WEB, [...ports, ...args]);
+  const hasRelay = args.some((it) => it.startsWith("--relay"));
+  const ports = hasRelay ? ["--port=0"] : ["--port=0", "--relay-port=0"];
+  const { lines, kill } = start(t, process.env.ARENA_WEB, [...ports, ...args]);
   const said = (label) => lines.find((line) => line.startsWith(label))?.split(/ +/)[1];
-  return { url: await until("the page's address", () => said("Page:")), relay: said("Relay:") };
+  return { url: await until("the page's address", () => said("Page:")), relay: said("Relay:"), kill };
 }
 
 export function bot(t, site, ...args) {

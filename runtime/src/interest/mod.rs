@@ -160,6 +160,11 @@ impl Interest {
             died.chain(passed)
                 .for_each(|&object| witnesses.entry(object).or_default().push(entry.order));
         }
+        // A stored level's objects come back with their ids, and may go unseen the next time.
+        session
+            .secret
+            .witnesses
+            .retain(|&object, _| !self.knows(object));
         for (object, players) in witnesses {
             session
                 .secret

@@ -221,6 +221,14 @@ impl RoomMembership {
         self.enter(Some(room));
     }
 
+    /// Closes the room for the host to make again.
+    pub(crate) fn close(&mut self) {
+        self.lobby.close();
+        self.state = State::Out {
+            retry_at: self.now + FIRST_RETRY,
+        };
+    }
+
     pub(crate) fn leave(&mut self, closing: bool) {
         if closing {
             self.lobby.close()

@@ -19,7 +19,16 @@ const MAX_NAME_CHARS: usize = 40;
 static CLAIMED: Mutex<Vec<(PathBuf, Weak<Lock>)>> = Mutex::new(Vec::new());
 
 /// Keeps other programs off a key until it is dropped, or its process ends.
-pub(crate) struct KeyClaim(#[expect(dead_code, reason = "it holds the lock")] Arc<Lock>);
+pub(crate) struct KeyClaim(
+    #[cfg_attr(not(feature = "quic"), expect(dead_code, reason = "it holds the lock"))] Arc<Lock>,
+);
+
+#[cfg(feature = "quic")]
+impl KeyClaim {
+    pub(super) fn is_lost(&self) -> bool {
+        self.0.is_lost()
+    }
+}
 
 /// Where a built-in transport gets the player's key.
 pub(crate) enum KeySource {

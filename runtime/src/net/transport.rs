@@ -142,4 +142,6 @@ pub enum TransportEvent {
     /// This player's relay was reached, or has failed. After a failure the session waits longer for those
     /// whose [path](Transport::path) was relayed. A transport need not report this.
     RelayChanged(RelayStatus),
+    /// This player's key has passed to another program, so the session ends. A transport need not report this.
+    Replaced,
 }

@@ -90,6 +90,12 @@ impl Trial {
         std::mem::take(&mut director.stopped)
             .into_iter()
             .for_each(|player| cluster.resume(player));
+        // A hidden host would start a migration once nobody steers.
+        if director.plan.is_manual {
+            for player in cluster.players() {
+                cluster.session(player).set_in_background(false);
+            }
+        }
         cluster.network().heal();
         cluster
             .network()

@@ -294,17 +294,29 @@ fn saving_replaces_the_file_whole_and_leaves_nothing_beside_it() {
     let path = folder.path().join("slot 1.save");
     let long = saved(game, |cx| cx.set_variable("diary", "a".repeat(9000)));
     long.save(&path).unwrap();
-    let reader = std::fs::File::open(&path).unwrap();
+    let old = folder.path().join("old");
+    std::fs::hard_link(&path, &old).unwrap();
 
     let short = saved(game, |_| {});
     short.save(&path).unwrap();
     assert_eq!(Snapshot::open(&path).unwrap().as_bytes(), short.as_bytes());
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
     // The old file was never written to, so a crash could not have left it half changed.
-    assert_eq!(
-        reader.metadata().unwrap().len(),
-        long.as_bytes().len() as u64
-    );
+    assert_eq!(Snapshot::open(old).unwrap(), long);
+}
+
+#[test]
+fn saving_replaces_a_file_that_a_scanner_has_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, snapshot) = (folder.path().join("game.save"), saved(game, |_| {}));
+    std::fs::write(&path, "old").unwrap();
+    let scanned = std::fs::File::open(&path).unwrap();
+    std::thread::spawn(move || {
+        std::thread::sleep(SECOND / 4);
+        drop(scanned);
+    });
+    snapshot.save(&path).unwrap();
+    assert_eq!(Snapshot::open(&path).unwrap(), snapshot);
 }
 
 #[test]

@@ -119,6 +119,23 @@ fn the_code_outlives_a_crash_and_a_leave_on_every_kind_of_service() {
 }
 
 #[test]
+fn a_room_that_cannot_be_changed_leads_to_the_game_though_its_owner_will_not_host() {
+    for close in [true, false] {
+        let mut can = Capabilities::NONE;
+        (can.native_election, can.events, can.close) = (true, true, close);
+        let (mut table, [host, heir, phone]) = Table::start(can);
+        table.cluster.session(phone).set_fit_to_host(false);
+        table.cluster.run_for(SECOND);
+        table.service.elect(phone);
+        table.cluster.leave(host);
+        table.cluster.run_for(5 * SECOND);
+        table.code = table.cluster.session(heir).room().unwrap().code.clone();
+        let newcomer = table.join();
+        assert_eq!(table.cluster.cx(newcomer).host(), heir);
+    }
+}
+
+#[test]
 fn a_newcomer_gets_in_between_a_crash_and_the_election() {
     let (mut table, [host, _, _]) = Table::start(Capabilities::ALL);
     table.crash(host);

@@ -140,6 +140,9 @@ impl Transport for QuicTransport {
 
     fn poll(&mut self) -> Option<TransportEvent> {
         self.dials.as_ref()?;
+        if self.claim.take_if(|claim| claim.is_lost()).is_some() {
+            return Some(TransportEvent::Replaced);
+        }
         if self.route.has_changed().unwrap_or(false) {
             let route = self.route.borrow_and_update().encode();
             self.contact = Contact::new(self.contact.key(), route);

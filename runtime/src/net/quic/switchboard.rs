@@ -1,10 +1,15 @@
 //! The network thread's main loop: dials, answers, and keeps one link to each player.
 
-use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    net::SocketAddr,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use iroh::{Endpoint, RelayMap, RelayUrl, Watcher, endpoint::Incoming};
 use n0_future::{
-    task::{AbortHandle, AbortOnDropHandle, JoinSet, spawn},
+    task::{AbortOnDropHandle, JoinSet, spawn},
     time::timeout,
 };
 use tokio::sync::{Notify, Semaphore, mpsc};
@@ -45,9 +50,11 @@ struct Entry {
 
 struct Dial {
     to: Contact,
-    task: AbortHandle,
     /// Heeded only until QUIC's handshake is done, as the peer may rank the connection after that.
-    call_off: Arc<Notify>,
+    ///
+    /// The dial's task holds it, so it also shows when that has ended. In a browser, n0-future 0.3's
+    /// `AbortHandle::is_finished` never does.
+    call_off: Weak<Notify>,
 }
 
 pub(super) struct Switchboard {
@@ -144,7 +151,7 @@ impl Switchboard {
 
     fn dial(&mut self, contact: Contact) {
         let peer = contact.player();
-        self.dials.retain(|dial| !dial.task.is_finished());
+        self.dials.retain(|dial| dial.call_off.strong_count() > 0);
         // A dial to an old route does not hold up one to a new route.
         let opening = self.dials.iter().any(|dial| dial.to == contact);
         let link = self.links.get(&peer);
@@ -158,21 +165,19 @@ impl Switchboard {
         };
         let (endpoint, ranker) = (self.endpoint.clone(), Arc::clone(&self.ranker));
         let call_off = Arc::new(Notify::new());
-        let called_off = Arc::clone(&call_off).notified_owned();
-        let task = self.dialling.spawn(in_time(async move {
+        self.dials.push(Dial {
+            to: contact,
+            call_off: Arc::downgrade(&call_off),
+        });
+        self.dialling.spawn(in_time(async move {
             let dialled = tokio::select! {
                 biased;
                 dialled = endpoint.connect(address, endpoint::ALPN) => dialled,
-                () = called_off => return None,
+                () = call_off.notified() => return None,
             };
             let failed = |error: &_| tracing::debug!(%peer, %error, "a dial failed");
             ranker.settle(dialled.inspect_err(failed).ok()?).await
         }));
-        self.dials.push(Dial {
-            to: contact,
-            task,
-            call_off,
-        });
     }
 
     fn answer(&mut self, incoming: Incoming) {
@@ -197,8 +202,9 @@ impl Switchboard {
         let Ok(permit) = Arc::clone(&self.unreported).try_acquire_owned() else {
             return;
         };
-        for dial in self.dials.iter().filter(|dial| dial.to.player() == peer) {
-            dial.call_off.notify_one();
+        let dials = self.dials.iter().filter(|dial| dial.to.player() == peer);
+        for call_off in dials.filter_map(|dial| dial.call_off.upgrade()) {
+            call_off.notify_one();
         }
 
         self.links_opened += 1;

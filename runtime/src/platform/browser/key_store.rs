@@ -17,6 +17,9 @@ extern "C" {
     fn lease(folder: &str, key: &str) -> Result<bool, js_sys::Error>;
     #[wasm_bindgen(js_name = endLease)]
     fn end_lease(key: &str);
+    #[cfg(feature = "quic")]
+    #[wasm_bindgen(js_name = isLost)]
+    fn is_lost(key: &str) -> bool;
     #[wasm_bindgen(catch, js_name = lastLeased)]
     fn last_leased(folder: &str) -> Result<Option<String>, js_sys::Error>;
 }
@@ -30,6 +33,12 @@ impl Lock {
         let (folder, key) = (name(key.parent().unwrap_or(key)), name(key));
         let is_free = lease(&folder, &key).map_err(refusal)?;
         Ok(is_free.then(|| Self(key)))
+    }
+
+    /// Whether another tab took the key while this one was frozen.
+    #[cfg(feature = "quic")]
+    pub(crate) fn is_lost(&self) -> bool {
+        is_lost(&self.0)
     }
 }
 

@@ -6,6 +6,8 @@ const RENEWAL_MS = 1_000;
 
 // The timer that renews each of this page's leases.
 const renewals = new Map();
+// Those that lapsed while it was frozen, and that another tab has now.
+const lost = new Set();
 let tab;
 
 // A reloaded tab keeps its name, and so has its leases even after a crash. A duplicated one starts with a copy of
@@ -25,7 +27,8 @@ function isLeasedElsewhere(key) {
 }
 
 function renew(key) {
-  if (!isLeasedElsewhere(key)) localStorage.setItem(`${key}.lease`, `${thisTab()} ${Date.now()}`);
+  if (isLeasedElsewhere(key)) lost.add(key);
+  else localStorage.setItem(`${key}.lease`, `${thisTab()} ${Date.now()}`);
 }
 
 function giveUp(key) {
@@ -43,7 +46,12 @@ export function lease(folder, key) {
 export function endLease(key) {
   clearInterval(renewals.get(key));
   renewals.delete(key);
+  lost.delete(key);
   giveUp(key);
+}
+
+export function isLost(key) {
+  return lost.has(key);
 }
 
 export function lastLeased(folder) {

@@ -24,6 +24,12 @@ impl Lock {
             Err(TryLockError::Error(cause)) => Err(cause),
         }
     }
+
+    /// A frozen process keeps its locks.
+    #[cfg(feature = "quic")]
+    pub(crate) fn is_lost(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) fn data_folder() -> Option<PathBuf> {

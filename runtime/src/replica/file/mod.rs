@@ -6,17 +6,15 @@ mod envelope;
 mod error;
 mod format;
 mod load;
+mod replace;
 mod save;
 
-use std::{
-    fmt,
-    fs::{self, File},
-    io::{self, Read, Write},
-    path::Path,
-    sync::Arc,
-};
+use std::{fmt, fs::File, io::Read, path::Path, sync::Arc};
 
-use self::document::{About, Cast, Document};
+use self::{
+    document::{About, Cast, Document},
+    replace::replace_file,
+};
 use crate::{
     codec::{DecodeBudget, Limits, cbor},
     ids::{GameTime, PlayerId, PlayerKey, printable},
@@ -183,23 +181,4 @@ fn envelope_budget(body: &[u8]) -> DecodeBudget {
         },
         body,
     )
-}
-
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    require_files()?;
-    // Renaming onto a link would replace the link, and leave the old game in its target.
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return Err(io::Error::other("it is not an ordinary file"));
-    }
-    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    // Not `persist`: on Windows that fails if a scanner has the old file open.
-    let (_, temporary) = file.keep()?;
-    fs::rename(&temporary, &path).inspect_err(|_| drop(fs::remove_file(&temporary)))?;
-    // Makes the new name last through a power cut, where a folder can be synced at all.
-    drop(File::open(folder).and_then(|folder| folder.sync_all()));
-    Ok(())
 }

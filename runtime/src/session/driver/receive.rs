@@ -39,6 +39,7 @@ impl Driver {
                 Some(TransportEvent::Disconnected(player)) => node.handle_disconnected(player),
                 Some(TransportEvent::Heard(player)) => node.handle_heard(player),
                 Some(TransportEvent::RelayChanged(status)) => self.handle_relay(status),
+                Some(TransportEvent::Replaced) => self.state.end(node, EndReason::Replaced),
                 Some(TransportEvent::ContactChanged) => node
                     .links_mut()
                     .set_own_contact(self.lanes.transport().contact()),

@@ -193,7 +193,15 @@ impl RoomKeeper {
         membership.want_member_attributes(&own);
 
         let owns = membership.room().is_some_and(|room| room.owner == Some(me));
-        if !owns && !node.is_host() {
+        // Nobody can change the room, and its ticket may lead nowhere.
+        let is_stuck = !(membership.can.attributes || membership.can.promote)
+            && node.phase() == Phase::Playing
+            && self.owner.is_passed_over(node, replica)
+            && (self.announcements.last())
+                .is_some_and(|shown| !replica.session.is_present(shown.host));
+        if is_stuck && owns && !node.is_host() && membership.can.close {
+            return membership.close();
+        } else if !owns && !node.is_host() {
             return membership.enter(None);
         }
         let wanted = self.shown.room(replica, &hosts, membership.can, now);
@@ -201,7 +209,8 @@ impl RoomKeeper {
             .announcements
             .last()
             .is_some_and(|shown| shown.host != me);
-        if owns && node.is_host() && is_outdated && !membership.can.attributes {
+        let may_reopen = owns || is_stuck && !membership.can.close;
+        if may_reopen && node.is_host() && is_outdated && !membership.can.attributes {
             membership.reopen(wanted);
         } else if owns {
             membership.want_max_members(wanted.max_members);

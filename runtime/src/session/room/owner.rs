@@ -63,25 +63,27 @@ impl RoomOwner {
                 }
             }
             Some(membership) if membership.room().is_none() => self.hand_over_at = None,
-            _ => self.yield_to_owner(node, replica, term.epoch, now),
+            _ => self.yield_to_owner(node, replica, now),
         }
     }
 
-    fn yield_to_owner(&mut self, node: &mut Node, replica: &Replica, epoch: Epoch, now: LocalTime) {
-        // A handover that the game asked for stands until the service speaks again.
-        let was_chosen = self.changed_in != Some(epoch)
-            && node
-                .migration()
-                .last()
-                .is_some_and(|last| last.reason == MigrationReason::HandedOver);
+    /// Whether the role will not go to the owner: they are unfit, or the game asked for a handover, which stands
+    /// until the service speaks again.
+    pub(super) fn is_passed_over(&self, node: &Node, replica: &Replica) -> bool {
+        let last = node.migration().last();
+        let was_chosen = self.changed_in != replica.version().map(|version| version.term.epoch)
+            && last.is_some_and(|last| last.reason == MigrationReason::HandedOver);
         let owner = self
             .player
             .and_then(|owner| Player::find(&replica.session, owner));
-        let owner = owner.filter(|owner| owner.is_fit_to_host() && owner.id() != node.me());
-        match owner
-            .map(|owner| owner.id())
-            .filter(|_| node.is_host() && !was_chosen)
-        {
+        was_chosen || owner.is_some_and(|owner| !owner.is_fit_to_host())
+    }
+
+    fn yield_to_owner(&mut self, node: &mut Node, replica: &Replica, now: LocalTime) {
+        let owner = self
+            .player
+            .filter(|&owner| replica.session.is_present(owner) && owner != node.me());
+        match owner.filter(|_| node.is_host() && !self.is_passed_over(node, replica)) {
             None => self.hand_over_at = None,
             Some(owner) if now >= *self.hand_over_at.get_or_insert(now + SETTLE) => {
                 self.hand_over_at = Some(now + RETRY);

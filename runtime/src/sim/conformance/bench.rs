@@ -72,7 +72,11 @@ impl End {
                 Some(TransportEvent::Heard(player)) if player == other && self.is_linked => {
                     self.times_heard += 1
                 }
-                Some(TransportEvent::ContactChanged | TransportEvent::RelayChanged(_)) => {}
+                Some(
+                    TransportEvent::ContactChanged
+                    | TransportEvent::RelayChanged(_)
+                    | TransportEvent::Replaced,
+                ) => {}
                 Some(TransportEvent::Connected(_)) => {
                     return Err("a link names a player whose key is not the other end's".into());
                 }

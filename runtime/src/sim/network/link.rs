@@ -239,6 +239,8 @@ fn peer_of(event: &TransportEvent) -> Option<PlayerId> {
         | TransportEvent::Message(peer, _)
         | TransportEvent::Heard(peer)
         | TransportEvent::Disconnected(peer) => Some(peer),
-        TransportEvent::ContactChanged | TransportEvent::RelayChanged(_) => None,
+        TransportEvent::ContactChanged
+        | TransportEvent::RelayChanged(_)
+        | TransportEvent::Replaced => None,
     }
 }
