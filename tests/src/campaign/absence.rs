@@ -53,13 +53,14 @@ impl Trial {
             journal::with(|journal| {
                 journal.count("steered: a guest timed out just after its absence, and joined again")
             });
-            // Its end has cut it off from the lobby again.
+
+            let host = self.cluster.current_host();
+            self.director.join(&mut self.cluster, Some(guest), host);
+            // A restart cuts it off from the lobby.
             self.director
                 .lobby
                 .iter()
                 .for_each(|service| service.heal());
-            let host = self.cluster.current_host();
-            self.director.join(&mut self.cluster, Some(guest), host);
             self.settle();
         }
 

@@ -282,6 +282,11 @@ impl Journal {
         &mut self.processes[number]
     }
 
+    /// The host from whose tick a reign went on.
+    pub(super) fn predecessor(&self, reign: usize) -> Option<PlayerId> {
+        Some(self.reigns[self.reigns[reign].parent?].host)
+    }
+
     /// The last tick of this number that `host` made, and its heirs then.
     pub(super) fn made_by(&self, host: PlayerId, tick: u64) -> Option<(&View, &[PlayerId])> {
         let mut reigns = self.reigns.iter().rev().filter(|reign| reign.host == host);

@@ -322,23 +322,17 @@ impl Node {
     }
 
     fn promote(&mut self, replica: &Replica) {
-        let (Role::Seeking(election), Some(game), Some(followed)) =
+        let (Role::Seeking(election), Some(game), Some(previous)) =
             (&self.role, replica.game(), replica.host())
         else {
             return;
         };
         let parent = game.version().unwrap_or_default();
-        // A backup can be from before that host came, or from a side that had lost it.
-        let previous = if game.session.is_present(followed) {
-            followed
-        } else {
-            parent.term.host
-        };
         let handoff = election.handoff;
         let reason = self.migration.current().map(|migration| migration.reason);
         let departure = match (handoff, reason) {
             (Some(handoff), _) if handoff.host_stays => None,
-            _ if previous == self.me || previous != followed => None,
+            _ if previous == self.me => None,
             (Some(_), _) | (_, Some(MigrationReason::HostLeft)) => Some(LeaveReason::Left),
             _ => Some(LeaveReason::Lost),
         };

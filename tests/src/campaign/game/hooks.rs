@@ -155,11 +155,16 @@ impl MigratableHooks for Bank {
             cx.is_host() && cx.host() == cx.me(),
             "the new host does not know it"
         );
-        ensure!(
-            6,
-            cx.player(previous).is_some(),
-            "the old host is no longer listed"
-        );
+        if cx.player(previous).is_none() {
+            journal::with(|journal| {
+                let is_from_before =
+                    journal.pack.is_some() && journal.predecessor(self.reign) != Some(previous);
+                ensure!(6, is_from_before, "the old host is no longer listed");
+                journal.count(
+                    "excused: with views, the backup was an earlier host's, and lacked the last",
+                );
+            });
+        }
         audit::note_step(cx.me(), Step::BecameHost { previous });
     }
 
