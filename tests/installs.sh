@@ -32,12 +32,10 @@ play() {
 }
 export -f play
 
-# Takes the game's name, and the rest of its `cargo add`.
 new_game() {
     cargo new --quiet --vcs none "$work/$1"
     cd "$work/$1"
     awk '/^```/ { if (inside) exit; inside = /rust/; next } inside' "$repository/README.md" >src/main.rs
-    cargo add --quiet "${@:2}"
 }
 
 build_and_play() {
@@ -50,18 +48,21 @@ mkdir "$work/packages"
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do
     tar --extract --touch --file "$package" --directory "$work/packages"
 done
-new_game from_packages --path "$work"/packages/torchpass-[0-9]* --offline
+new_game from_packages
 echo '[patch.crates-io]' >>Cargo.toml
 for name in torchpass-lints torchpass-macros; do
     echo "$name.path = '$(echo "$work/packages/$name"-*)'" >>Cargo.toml
 done
+cargo add --quiet --path "$work"/packages/torchpass-[0-9]*
 step build_and_play
 
-new_game from_git torchpass --git "file://$repository"
+new_game from_git
+cargo add --quiet torchpass --git "file://$repository"
 step build_and_play
 
 step cargo install --quiet --debug --git "file://$repository" cargo-torchpass --root "$work/tools"
-new_game faulty torchpass --git "file://$repository" --no-default-features
+new_game faulty
+cargo add --quiet torchpass --git "file://$repository" --no-default-features
 rm src/main.rs
 cat >src/lib.rs <<'END'
 #[derive(torchpass::Migratable, Default)]
