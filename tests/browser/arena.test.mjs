@@ -178,21 +178,18 @@ test("play goes on under the same host after the relay's restart", async (t) => 
   assert.equal(await text(guest, "migration"), "None yet");
 });
 
-test("a frozen tab whose key another has taken ends when it wakes", async (t) => {
+test("a frozen tab ends when it wakes, if another has taken its key for another game", async (t) => {
   const [site, { open }] = [await serve(t), await launch(t)];
   const old = await open(site.url);
-  const native = bot(t, site, "join", (await invitation(old)).split("#")[1]);
-  const link = `${site.url}#${await native.ticket()}`;
+  await plays(old);
   const protocol = await old.createCDPSession();
   await protocol.send("Page.setWebLifecycleState", { state: "frozen" });
   await sleep(11_000);
-  const fresh = await open(link);
-  assert.equal(await plays(fresh), "P1");
+  const link = await invitation(await open(site.url));
 
   await protocol.send("Page.setWebLifecycleState", { state: "active" });
   await shows(old, "notice-text", /joined this game again/);
-  await fresh.keyboard.press("c");
-  await until("the coin", () => native.said("tick").at(-1).coins === 1);
+  await bot(t, site, "join", link.split("#")[1]).ticket();
 });
 
 test("a stranded tab says so, and can play on", async (t) => {
