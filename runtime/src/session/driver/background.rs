@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::Driver;
 use crate::{
     ids::LocalTime,
+    membership::Node,
     platform::{Tab, TabState},
+    replica::Replica,
 };
 
 /// From the start of one try at handing over to the next.
@@ -27,6 +28,10 @@ impl Background {
         }
     }
 
+    pub(super) fn declare(&mut self, is_in_background: bool) {
+        self.is_declared = is_in_background;
+    }
+
     pub(super) fn release_tab(&mut self) {
         self.tab = None;
     }
@@ -34,32 +39,19 @@ impl Background {
     pub(super) fn tab_state(&self) -> TabState {
         self.tab.as_ref().map_or(TabState::Visible, Tab::state)
     }
-}
 
-impl Driver {
-    /// Says that the game is out of sight, where its system may slow or stop it. The player is then
-    /// [unfit to host](Self::set_fit_to_host), and a host hands over as soon as someone is fit.
-    ///
-    /// A hidden browser tab is in the background without this.
-    pub fn set_in_background(&mut self, is_in_background: bool) {
-        self.background.is_declared = is_in_background;
-    }
-
-    pub(super) fn review_background(&mut self) {
-        let (now, background) = (self.node.now().time, &mut self.background);
-        let is_in_background =
-            background.is_declared || background.tab_state() != TabState::Visible;
-        self.node.set_in_background(is_in_background);
-        if !is_in_background || !self.node.is_host() {
-            background.next_handover = now;
-        } else if now >= background.next_handover
-            && let Some(successor) = self.state.replica.session.fit_successor()
-            && self
-                .node
-                .hand_over(Some(successor), &self.state.replica)
-                .is_ok()
+    /// Has a player who is not looking rank last, and hand over if it hosts.
+    pub(super) fn review(&mut self, node: &mut Node, replica: &Replica) {
+        let now = node.now().time;
+        let is_in_background = self.is_declared || self.tab_state() != TabState::Visible;
+        node.set_in_background(is_in_background);
+        if !is_in_background || !node.is_host() {
+            self.next_handover = now;
+        } else if now >= self.next_handover
+            && let Some(successor) = replica.session.fit_successor()
+            && node.hand_over(Some(successor), replica).is_ok()
         {
-            background.next_handover = now + RETRY;
+            self.next_handover = now + RETRY;
         }
     }
 }

@@ -149,7 +149,7 @@ impl Driver {
         if self.state.objects.history.is_kept() && self.is_in_game() {
             self.advance_drawing(store);
         }
-        self.review_background();
+        self.background.review(&mut self.node, &self.state.replica);
         self.state.review_clock(&self.node);
         self.node.handle_timeout(&self.state.replica);
         self.settle(store);

@@ -146,6 +146,14 @@ impl Driver {
         self.node.set_fit_to_host(fit);
     }
 
+    /// Says that the game is out of sight, where its system may slow or stop it. The player is then
+    /// [unfit to host](Self::set_fit_to_host), and a host hands over as soon as someone is fit.
+    ///
+    /// A hidden browser tab is in the background without this.
+    pub fn set_in_background(&mut self, is_in_background: bool) {
+        self.background.declare(is_in_background);
+    }
+
     /// In manual mode, takes the role that this player was elected to, in the next update.
     ///
     /// # Errors
