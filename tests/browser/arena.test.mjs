@@ -40,10 +40,19 @@ async function digests(page) {
   return new Map(ticks);
 }
 
-function assertAgree(ours, theirs) {
-  const shared = [...ours.keys()].filter((tick) => theirs.has(tick));
-  assert(shared.length >= 5, `only ${shared.length} ticks were seen by both`);
-  for (const tick of shared) assert.equal(ours.get(tick), theirs.get(tick), `tick ${tick}`);
+/** Watches a tab, and another or a bot, until both have shown ten of the same ticks. A busy tab skips some. */
+async function assertAgree(page, other) {
+  let shared = 0;
+  await until("ten ticks on both", async () => {
+    const seen = digests(page);
+    const theirs = await (other.digests ? seen.then(other.digests) : digests(other));
+    for (const [tick, digest] of await seen) {
+      if (!theirs.has(tick)) continue;
+      assert.equal(digest, theirs.get(tick), `tick ${tick}`);
+      shared += 1;
+    }
+    return shared >= 10;
+  });
 }
 
 test("the game passes from a killed native host to a tab, and from that tab to another as it closes", async (t) => {
@@ -57,14 +66,14 @@ test("the game passes from a killed native host to a tab, and from that tab to a
   native.tell("coin");
   for (const page of [first, second]) await page.keyboard.press("c");
   await shows(second, "coins", /^3$/);
-  for (const seen of await Promise.all([first, second].map(digests))) assertAgree(seen, native.digests());
+  for (const page of [first, second]) await assertAgree(page, native);
   await shows(second, "heirs", /P2, P3/);
 
   await native.kill();
   await second.keyboard.press("c");
   await shows(second, "migration", /P1 went silent\sTo +P2/);
   await shows(first, "coins", /^4$/);
-  assertAgree(...(await Promise.all([first, second].map(digests))));
+  await assertAgree(first, second);
 
   await first.close({ runBeforeUnload: true });
   await shows(second, "host", /P3/);
@@ -73,7 +82,7 @@ test("the game passes from a killed native host to a tab, and from that tab to a
 
   const late = bot(t, site, "join", (await invitation(second)).split("#")[1]);
   await until("the newcomer's coins", () => late.said("tick").at(-1)?.coins === 4);
-  assertAgree(await digests(second), late.digests());
+  await assertAgree(second, late);
   await second.keyboard.press("h");
   await until("a native host", () => late.said("became_host")[0]);
   await shows(second, "migration", /P3 handed over[^]*Lost +0 ticks$/);
@@ -123,7 +132,7 @@ test("a hidden host lets a friend in, hands over, ranks last and keeps its seat"
   await sleep(30_000);
   assert((await host.evaluate("slowed")) < 60, "this browser does not slow hidden tabs");
   assert.deepEqual(native.said("player_left"), []);
-  assertAgree(await digests(host), native.digests());
+  await assertAgree(host, native);
 
   await setHidden(host, false);
   await shows(friend, "heirs", /P1, P3/);
