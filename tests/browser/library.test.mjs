@@ -54,6 +54,15 @@ test("a page that is denied storage still plays", async (t) => {
   await sees("host.heirs() === 1");
 });
 
+test("a stored key that is damaged is an error, and is left as it was", async (t) => {
+  const { page } = await probe(t);
+  await page.evaluate("window.host = play(); clearTimeout(host.timer); host.free()");
+  const key = await page.evaluate("Object.keys(localStorage).find((name) => name.endsWith('.key'))");
+  const damaged = await page.evaluate((key) => (localStorage[key] = localStorage[key].slice(0, -9)), key);
+  await assert.rejects(page.evaluate("play()"), /is damaged: restore it/);
+  assert.equal(await page.evaluate((key) => localStorage[key], key), damaged);
+});
+
 test("a dropped session hands over, and the next in that page is the same player", async (t) => {
   const { page, sees } = await probe(t);
   await page.evaluate("window.host = play(); window.friend = play(host.ticket())");

@@ -47,8 +47,13 @@ impl KeySource {
             Self::Kept { game, players } => match claim_key(&game, &players) {
                 Ok((identity, claim)) => Ok((identity, Some(claim))),
                 // A game in another site's frame is often denied storage, and its player can do nothing about that.
-                Err(error) if cfg!(target_family = "wasm") => {
-                    tracing::warn!("this player will be a new one after a reload: {error}");
+                Err(IdentityError::Read { cause, .. } | IdentityError::Create { cause, .. })
+                    if cfg!(target_family = "wasm")
+                        && cause.kind() == io::ErrorKind::PermissionDenied =>
+                {
+                    tracing::warn!(
+                        "this player will be a new one after a reload, since the browser refuses storage: {cause}"
+                    );
                     Ok((Identity::generate(), None))
                 }
                 Err(error) => Err(NetError::DefaultIdentity(error.to_string())),

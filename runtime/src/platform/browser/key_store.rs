@@ -70,5 +70,8 @@ fn name(path: &Path) -> String {
 }
 
 fn refusal(error: js_sys::Error) -> io::Error {
-    io::Error::other(String::from(error.message()))
+    io::Error::new(
+        io::ErrorKind::PermissionDenied,
+        String::from(error.message()),
+    )
 }

@@ -374,7 +374,6 @@ impl Runner {
         let mut events = self.update(store);
         while !self.driver.node.has_ended() {
             let before = self.driver.lanes.now();
-
             // A simulated clock does not move for a sleep.
             if !pause(ANSWER_POLL) || self.driver.lanes.now() == before || before >= deadline {
                 self.driver.end_exit();
