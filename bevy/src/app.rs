@@ -85,7 +85,7 @@ pub trait SyncAppExt: Sealed {
     fn add_message_to_players<M: Payload + Message>(&mut self) -> &mut Self;
 
     /// Lets the host [send](crate::SessionCommandsExt::send_to_all) an event to players. With views, an `EntityEvent` is
-    /// triggered only for those who see its target.
+    /// sent only to those who see its target.
     fn add_event_to_players<E>(&mut self) -> &mut Self
     where
         E: Payload + for<'a> Event<Trigger<'a>: messages::Aim<E>>;

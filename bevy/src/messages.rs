@@ -8,7 +8,7 @@ use bevy_ecs::{
     traversal::Traversal,
 };
 use serde::{Serialize, de::DeserializeOwned};
-use torchpass::{Context, Migratable, PlayerId, Ref};
+use torchpass::{Context, Migratable, ObjectId, PlayerId, Ref};
 
 use crate::{context::ContextExt, queue::Job, views::ActiveViewers};
 
@@ -72,7 +72,7 @@ impl<M: Payload> ToPlayers<M> {
     #[rpc(all, from_host)]
     fn send(&mut self, cx: &mut Context, mut message: M) {
         cx.queue(move |world: &mut World| {
-            let &OnArrival { trigger, write } = world.resource::<OnArrival<M>>();
+            let &OnArrival { trigger, write, .. } = world.resource::<OnArrival<M>>();
             trigger(world, &mut message);
             write(world, message);
         });
@@ -84,6 +84,7 @@ impl<M: Payload> ToPlayers<M> {
 struct OnArrival<M: Payload> {
     trigger: fn(&mut World, &mut M),
     write: fn(&mut World, M),
+    target: fn(&M) -> Option<Entity>,
 }
 
 impl<M: Payload> Default for OnArrival<M> {
@@ -91,6 +92,7 @@ impl<M: Payload> Default for OnArrival<M> {
         Self {
             trigger: |_, _| (),
             write: |_, _| (),
+            target: |_| None,
         }
     }
 }
@@ -129,7 +131,9 @@ impl<const AUTO: bool, E: EntityEvent, T: Traversal<E>> Aim<E>
 pub(crate) fn trigger_on_arrival<E: Payload + for<'a> Event<Trigger<'a>: Aim<E>>>(
     world: &mut World,
 ) {
-    world.get_resource_or_init::<OnArrival<E>>().trigger = |world, event| {
+    let mut on_arrival = world.get_resource_or_init::<OnArrival<E>>();
+    on_arrival.target = |event| E::Trigger::target(event);
+    on_arrival.trigger = |world, event| {
         let is_unseen = E::Trigger::target(event) == Some(Entity::PLACEHOLDER)
             && world.contains_resource::<ActiveViewers>();
         if !is_unseen {
@@ -158,10 +162,14 @@ pub(crate) fn to_players<M: Payload>(
         "`{}` cannot be sent to players: register it with `add_message_to_players` or `add_event_to_players`",
         type_name::<M>()
     );
-    Box::new(|cx| {
+    let target = (world.resource::<OnArrival<M>>().target)(&message)
+        .filter(|_| world.contains_resource::<ActiveViewers>());
+    Box::new(move |cx| {
+        let about = target.map(|entity| cx.object_of(entity).unwrap_or(ObjectId::NULL));
+        let call = ToPlayers::send(message).__about(about);
         match players {
-            Some(players) => cx.send_to(players, Ref::system(), ToPlayers::send(message)),
-            None => cx.send(Ref::system(), ToPlayers::send(message)),
+            Some(players) => cx.send_to(players, Ref::system(), call),
+            None => cx.send(Ref::system(), call),
         };
     })
 }

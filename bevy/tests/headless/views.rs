@@ -594,27 +594,44 @@ fn an_owner_who_edits_a_list_keeps_the_entities_in_it_that_it_cannot_see() {
 #[derive(EntityEvent, serde::Serialize, serde::Deserialize)]
 struct Spark {
     entity: Entity,
+    colour: String,
 }
 
 #[test]
-fn an_entitys_event_is_triggered_only_for_those_who_see_it() {
+fn an_entitys_event_is_sent_only_to_those_who_see_it() {
     let mut party = party(|app| {
         app.add_event_to_players::<Spark>().add_observer(
             |spark: On<Spark>, units: Query<&Unit>, mut log: ResMut<Log>| {
-                log.0.push(format!(
-                    "{:?}",
-                    units.get(spark.entity).ok().map(|it| it.health)
-                ));
+                let health = units.get(spark.entity).map_or(0, |it| it.health);
+                log.0.push(format!("{health} {}", spark.colour));
             },
         );
     });
-    let [host, player] = party.start();
+    let [host, _, _, player] = party.start();
     give_pawn(&mut party, host, player, 0.0);
-    for (health, x) in [(1, 0.0), (2, FAR)] {
-        let entity = spawn(&mut party, host, health, x);
-        party[host].commands().send_to_all(Spark { entity });
-    }
-    party[host].flush();
     party.settle();
-    assert_eq!(party.take_log(player), ["Some(1)"]);
+    party.network().tap(player);
+    for (health, x, colour) in [(1, 0.0, "#green"), (2, FAR, "#amber")] {
+        let entity = spawn(&mut party, host, health, x);
+        let spark = || Spark {
+            entity,
+            colour: colour.into(),
+        };
+        party[host].commands().send_to_all(spark());
+        party[host].flush();
+        party.settle();
+        party[host].commands().send_to_players([player], spark());
+        party[host].commands().send_to_all(spark());
+        party[host].commands().entity(entity).despawn();
+        party[host].flush();
+        party.settle();
+    }
+    assert_eq!(party.take_log(player), ["1 #green"; 3]);
+    let packets = party.network().take_tapped(player);
+    let was_sent = |text: &[u8]| {
+        packets
+            .iter()
+            .any(|it| it.bytes.windows(text.len()).any(|it| it == text))
+    };
+    assert!(was_sent(b"#green") && !was_sent(b"#amber"));
 }

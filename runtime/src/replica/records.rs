@@ -263,6 +263,8 @@ pub(crate) struct Invocation {
     pub(crate) ty: TypeIndex,
     pub(crate) rpc: RpcIndex,
     pub(crate) args: Packed,
+    /// For a call on a system: the object that a player must see to be sent it.
+    pub(crate) about: Option<ObjectId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

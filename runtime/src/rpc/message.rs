@@ -50,7 +50,7 @@ pub(crate) enum RequestBody {
 }
 
 /// The size of a body on a 64-bit machine, which every machine counts so that they agree on what fits.
-const BODY_BYTES: usize = 112;
+const BODY_BYTES: usize = 128;
 const _: () = assert!(size_of::<RequestBody>() <= BODY_BYTES);
 
 impl RequestBody {

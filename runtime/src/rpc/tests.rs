@@ -23,6 +23,7 @@ fn call() -> Invocation {
         ty: TypeIndex::at(0),
         rpc: RpcIndex(0),
         args: Packed::unit(),
+        about: None,
     }
 }
 

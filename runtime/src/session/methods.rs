@@ -43,7 +43,16 @@ pub(super) type RunStep =
 pub struct Call<T> {
     pub(super) name: &'static str,
     pub(super) pack: Pack,
+    pub(super) about: Option<ObjectId>,
     target: PhantomData<fn() -> T>,
+}
+
+impl<T> Call<T> {
+    /// For the Bevy plugin: a system's `#[rpc(all)]` goes only to those who see this object. A saved timer forgets it.
+    #[doc(hidden)]
+    pub fn __about(self, about: Option<ObjectId>) -> Self {
+        Self { about, ..self }
+    }
 }
 
 impl<T> fmt::Debug for Call<T> {
@@ -62,6 +71,7 @@ pub(super) fn make_call<T, A: Serialize + Send + 'static>(
     Call {
         name,
         pack,
+        about: None,
         target: PhantomData,
     }
 }

@@ -288,6 +288,7 @@ impl Loader<'_> {
             ty,
             rpc: RpcIndex(index),
             args,
+            about: None,
         };
         self.replica.session.set_timer(
             saved.id,

@@ -17,7 +17,11 @@ pub(super) fn subject(id: &CallId, call: &PendingCall, session: &SessionState) -
                 ..
             },
             Some(CallBody::Call(call)),
-        ) => Some(call.object),
+        ) => Some(
+            call.about
+                .filter(|_| call.object == ObjectId::SYSTEM)
+                .unwrap_or(call.object),
+        ),
         (PendingCall::Removal(removal), _) => Some(removal.object),
         (PendingCall::ToOne { .. }, _) => None,
     }

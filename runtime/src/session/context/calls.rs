@@ -216,6 +216,7 @@ impl Context<'_> {
             ty,
             rpc,
             args,
+            about: call.about,
         })
     }
 }

@@ -39,6 +39,7 @@ fn call(on: PlayerId, ty: usize, rpc: usize) -> RequestBody {
         ty: TypeIndex::at(ty),
         rpc: RpcIndex(rpc),
         args: Packed::pack((), |_, _| {}, &Default::default()).unwrap(),
+        about: None,
     })
 }
 

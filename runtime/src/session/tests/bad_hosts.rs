@@ -119,6 +119,7 @@ fn a_host_cannot_run_a_hosts_rpc_on_a_client() {
         ty: TypeIndex::at(0),
         rpc: RpcIndex(0),
         args: Packed::pack((), |_, _| {}, &Default::default()).unwrap(),
+        about: None,
     };
     let (hosting, state) = cluster.session(host).host_mut();
     let pending = PendingCall::ToAll {
