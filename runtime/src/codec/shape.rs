@@ -4,10 +4,7 @@ use std::any::TypeId;
 
 use serde::de::DeserializeOwned;
 
-use super::{
-    stable_hash, trace,
-    tree::{Kind, Node},
-};
+use super::{stable_hash, trace, tree::Node};
 
 /// A type's serde shape, as far as tracing its `Deserialize` impl shows it.
 #[derive(Debug)]
@@ -23,15 +20,6 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// Whether it is sure to hold none. The order of a map's entries may differ each time.
-    pub(crate) fn has_no_map(&self) -> bool {
-        fn is_plain(node: &Node) -> bool {
-            !matches!(node.kind, Kind::Map | Kind::Opaque | Kind::Unknown)
-                && node.children.iter().all(is_plain)
-        }
-        is_plain(&self.root)
-    }
-
     pub(crate) fn of<T: DeserializeOwned>() -> Self {
         let root = trace::trace::<T>();
         let expansion = root.widest(false).map(|bytes| bytes * u8::BITS as usize);

@@ -4,7 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
-use torchpass::{Handle, prelude::*, sim::Cluster};
+use torchpass::{
+    Handle,
+    prelude::*,
+    sim::{Cluster, Conditions},
+};
 
 use crate::support::{capture, crash_host, hand_over, load, settle};
 
@@ -322,6 +326,76 @@ fn an_owners_latest_write_is_rewritten_rather_than_replaced() {
         assert_eq!(
             cx.get(selection).unwrap().0,
             [Body::null(), body(&cx, 2), body(&cx, 3)]
+        );
+    }
+}
+
+#[test]
+fn no_write_of_an_owner_is_lost_to_a_target_that_goes_at_the_same_time() {
+    for delay in (0..150).step_by(10).map(Duration::from_millis) {
+        let mut cluster = Cluster::new(1, || game().player::<Selection>());
+        let slow = Conditions::default().latency(Duration::from_millis(40));
+        cluster.network().set_conditions(slow);
+        let [host, owner] = cluster.start();
+        let units = [1, 2, 3].map(|number| cluster.cx(host).spawn(Unit::numbered(number)));
+        settle(&mut cluster);
+        let selection = Ref::<Selection>::player(owner);
+        let first = [1, 2].map(|number| body(&cluster.cx(owner), number));
+        cluster
+            .cx(owner)
+            .get_mut(selection)
+            .unwrap()
+            .0
+            .extend(first);
+        settle(&mut cluster);
+        cluster.cx(host).despawn(units[0]);
+        settle(&mut cluster);
+
+        let third = body(&cluster.cx(owner), 3);
+        cluster.cx(owner).get_mut(selection).unwrap().0.push(third);
+        cluster.run_for(delay);
+        cluster.cx(host).despawn(units[1]);
+        settle(&mut cluster);
+        for player in [host, owner] {
+            let cx = cluster.cx(player);
+            let expected = [Body::null(), Body::null(), body(&cx, 3)];
+            assert_eq!(cx.get(selection).unwrap().0, expected, "after {delay:?}");
+        }
+    }
+}
+
+#[test]
+fn no_write_of_an_owner_is_lost_to_a_target_that_it_binds_while_the_frame_with_that_write_is_lost()
+{
+    let mut cluster = Cluster::new(1, || game().player::<Selection>());
+    let [host, owner] = cluster.start();
+    let selection = Ref::<Selection>::player(owner);
+    let unit = cluster.cx(host).spawn(Unit::numbered(LATE));
+    let late = body(&cluster.cx(host), LATE);
+    cluster.cx(host).bind_handle(unit, late);
+    cluster.cx(host).get_mut(selection).unwrap().0.push(late);
+    let first = body(&cluster.cx(owner), LATE);
+    settle(&mut cluster);
+    cluster.cx(owner).bind_handle(unit, first);
+    settle(&mut cluster);
+
+    cluster
+        .network()
+        .set_conditions(Conditions::default().loss(0.3));
+    for number in 1..=40 {
+        let rebound = body(&cluster.cx(owner), LATE + number);
+        cluster
+            .cx(owner)
+            .get_mut(selection)
+            .unwrap()
+            .0
+            .push(Body::null());
+        cluster.run_for(Duration::from_millis(70));
+        cluster.cx(owner).bind_handle(unit, rebound);
+        settle(&mut cluster);
+        assert_eq!(
+            cluster.cx(owner).get(selection).unwrap().0.len(),
+            usize::from(number) + 1
         );
     }
 }

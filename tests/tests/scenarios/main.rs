@@ -37,6 +37,7 @@ mod tasks;
 mod timers;
 mod town;
 mod travel;
+mod unseen_targets;
 mod uploads;
 mod views;
 mod wilds;

@@ -86,7 +86,7 @@ pub struct Cairn {
     pub carving: &'static str,
 }
 
-#[derive(RewriteRefs, Serialize, Deserialize, Clone, Copy, PartialEq, Debug)]
+#[derive(RewriteRefs, Serialize, Deserialize, Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Sprite(u64);
 
 impl Handle for Sprite {

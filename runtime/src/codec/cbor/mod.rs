@@ -10,6 +10,7 @@
 
 mod byte_runs;
 mod marks;
+mod merge;
 mod raw;
 mod read;
 mod spot;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use byte_runs::{lengthen, shorten};
 pub(crate) use marks::{Replaced, append_marked, replace_marked};
+pub(crate) use merge::merge;
 pub(crate) use raw::Raw;
 pub(crate) use read::Reader;
 pub(crate) use text::describe;

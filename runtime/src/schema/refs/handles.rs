@@ -2,7 +2,7 @@ use std::{any::TypeId, sync::OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{places::Places, strays::Strays};
+use super::{deaths::Deaths, places::Places, strays::Strays};
 use crate::ids::ObjectId;
 
 /// A handle of any type.
@@ -48,6 +48,8 @@ pub struct Handles {
     /// Handles that live values may still hold, with the objects that they named: those unbound
     /// since the changes were last taken, and those unbound in the round before.
     retired: [HashMap<Key, ObjectId>; 2],
+    /// `None` on a machine that has the whole game.
+    deaths: Option<Deaths>,
 }
 
 impl Handles {
@@ -120,7 +122,31 @@ impl Handles {
         handles.get(&object).copied().map(H::unpack)
     }
 
-    pub(in super::super) fn is_bound(&self, object: ObjectId) -> bool {
+    /// Says whether this machine has only a view. If so, it must note the deaths that it sees.
+    pub(crate) fn follow_view(&mut self, is_view: bool) -> Option<&mut Deaths> {
+        self.deaths = is_view.then(|| self.deaths.take().unwrap_or_default());
+        self.deaths.as_mut()
+    }
+
+    /// Whether live values lack this object, although it may well be alive.
+    pub(in super::super) fn is_unseen(&self, object: ObjectId) -> bool {
+        let may_live = self.deaths.as_ref().is_some_and(|it| !it.contains(object));
+        self.is_newly_bound(object) || may_live && !object.is_null() && !self.is_bound(object)
+    }
+
+    fn is_newly_bound(&self, object: ObjectId) -> bool {
+        let hashed = || self.newly_bound.iter().copied().collect();
+        self.newly_bound_set.get_or_init(hashed).contains(&object)
+    }
+
+    /// Whether live values have been given this object's handle of this type.
+    pub(in super::super) fn is_shown(&self, object: ObjectId, kind: TypeId) -> bool {
+        let mut maps = self.by_type.iter();
+        maps.any(|(it, handles)| *it == kind && handles.contains_key(&object))
+            && !self.is_newly_bound(object)
+    }
+
+    fn is_bound(&self, object: ObjectId) -> bool {
         self.by_type
             .iter()
             .any(|(_, handles)| handles.contains_key(&object))
@@ -152,8 +178,7 @@ impl Handles {
 
     /// A cell's objects as its live value last saw them, if any has been bound since.
     pub(in super::super) fn before_binding(&self, objects: &[ObjectId]) -> Option<Vec<ObjectId>> {
-        let hashed = || self.newly_bound.iter().copied().collect();
-        let is_new = |object: &ObjectId| self.newly_bound_set.get_or_init(hashed).contains(object);
+        let is_new = |object: &ObjectId| self.is_newly_bound(*object);
         let hide = |object: &ObjectId| {
             if is_new(object) {
                 ObjectId::NULL
@@ -165,6 +190,11 @@ impl Handles {
             .iter()
             .any(is_new)
             .then(|| objects.iter().map(hide).collect())
+    }
+
+    /// Whether live values may have yet to follow a change to the handles.
+    pub(in super::super) fn is_unsettled(&self) -> bool {
+        !(self.newly_bound.is_empty() && self.retired.iter().all(HashMap::is_empty))
     }
 
     pub(crate) fn note_holders_rewritten(&mut self) {

@@ -1,6 +1,7 @@
 //! Turns handles that mean something on one machine into objects, and back.
 
 mod census;
+mod deaths;
 mod handles;
 mod impls;
 mod places;

@@ -11,7 +11,7 @@ const SEARCHED: usize = 16;
 
 /// A list with each item once, so that a narrow type of handle has enough ordinals for it.
 pub(in super::super) struct Places<T> {
-    pub(super) items: Vec<T>,
+    pub(in super::super) items: Vec<T>,
     later: HashMap<T, u32>,
 }
 

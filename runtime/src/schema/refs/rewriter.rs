@@ -107,8 +107,8 @@ enum Direction<'a> {
     Renumber(&'a [ObjectId], &'a mut ObjectList),
     /// Changes nothing.
     Count(&'a mut Census),
-    /// Is shown each handle's place, or `None` for a null, to which it may give one.
-    Fill(&'a mut dyn FnMut(Option<u32>) -> Option<u32>),
+    /// From each place to another, or to a missing target.
+    Move(&'a mut dyn FnMut(usize, TypeId) -> Option<usize>),
 }
 
 struct Import<'a> {
@@ -140,25 +140,30 @@ impl<'a> RefRewriter<'a> {
                 return census.count(TypeId::of::<H>(), type_name::<H>(), is_null);
             }
             _ if self.left_out.contains(&TypeId::of::<H>()) => return,
-            Direction::Fill(fill) if is_null => fill(None).map_or(*handle, H::from_ordinal),
-            Direction::Fill(fill) => {
-                fill(Some(handle.ordinal().unwrap_or(u32::MAX)));
-                return;
-            }
+
             _ if is_null => return,
             Direction::Export(list) => H::from_ordinal(list.place_of(key(*handle))),
             Direction::Import(import) => {
                 let found = place(*handle).and_then(|it| import.handle(it));
-                found.unwrap_or_else(|| {
-                    self.missing = Some(TypeId::of::<H>());
-                    H::null()
-                })
+                self.or_missing(found)
+            }
+            Direction::Move(to) => {
+                let moved =
+                    place(*handle).and_then(|it| u32::try_from(to(it, TypeId::of::<H>())?).ok());
+                self.or_missing(moved.map(H::from_ordinal))
             }
             Direction::Renumber(objects, list) => {
                 let object = place(*handle).and_then(|it| objects.get(it).copied());
                 H::from_ordinal(list.place_of(object.unwrap_or_default()))
             }
         };
+    }
+
+    fn or_missing<H: Handle>(&mut self, found: Option<H>) -> H {
+        found.unwrap_or_else(|| {
+            self.missing = Some(TypeId::of::<H>());
+            H::null()
+        })
     }
 
     /// Rewrites the key of an entry in a collection of your own. Drop the entry if this is false:
@@ -217,9 +222,9 @@ impl<'a> RefRewriter<'a> {
         }))
     }
 
-    /// Shows `fill` each place in turn. For a null it is shown `None`, and may return a place to put there.
-    pub(in super::super) fn filling(fill: &'a mut dyn FnMut(Option<u32>) -> Option<u32>) -> Self {
-        Self::new(Direction::Fill(fill))
+    /// Replaces each place with the one that `to` gives for it and its type of handle. Where it gives none, the target is missing.
+    pub(in super::super) fn moving(to: &'a mut dyn FnMut(usize, TypeId) -> Option<usize>) -> Self {
+        Self::new(Direction::Move(to))
     }
 
     /// Replaces each place in `from` with the same object's place in `to`.

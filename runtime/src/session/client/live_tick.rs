@@ -40,8 +40,14 @@ impl LiveTick<'_> {
     pub(super) fn note_leavers(&mut self, changes: &Changes) {
         let world = &mut self.cx.world;
         world.objects.left_view.clear();
+        let Some(deaths) = world.objects.handles.follow_view(world.replica.is_view()) else {
+            return;
+        };
         for &object in changes.rows.values().flat_map(|rows| &rows.gone) {
-            if world.replica.has_left_view(object) && world.objects.left_view.insert(object) {
+            if !world.replica.has_left_view(object) {
+                deaths.note_death(object);
+            } else if world.objects.left_view.insert(object) {
+                deaths.note_alive(object);
                 world.store.leave_view(object);
             }
         }

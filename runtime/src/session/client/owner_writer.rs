@@ -274,8 +274,9 @@ impl OwnerWriter {
             return;
         }
         let holders = world.replica.holders_of(&rebound.objects);
-        // This player's own fields come from its pending writes, which are newer than its replica.
-        let own = self.own_holders(&rebound, &holders, world);
+        // This player's own fields come from its pending writes, which are newer than its replica even once
+        // the host has acknowledged them.
+        let own = self.own_holders(&rebound, world);
         for &(key, slot) in &own {
             self.offer_if_changed(key, slot, Notify::No, world);
             let object = world.replica.table(key.ty).object(slot);
@@ -286,30 +287,22 @@ impl OwnerWriter {
             self.offer_if_changed(key, slot, Notify::No, world);
         }
         for (key, mut slots) in holders {
-            let is_own = |slot| own.binary_search(&(key, slot)).is_ok();
             if let Some((_, filled)) = filled.iter().find(|(ty, _)| *ty == key.ty) {
                 let mut filled = filled.clone();
                 filled.sort_unstable();
                 remove_sorted(&mut slots, &filled);
             }
-            // Only the replica knows of a target that was missing when this player took the field.
-            slots.retain(|&slot| !(is_own(slot) && self.pending.is_offering(key, slot)));
+            if world.types.owner_fields(key.ty).contains(&key) {
+                slots.retain(|&slot| !world.is_mine(world.replica.table(key.ty).object(slot)));
+            }
             world.retain_unpredicted(key, &mut slots);
             world.restorer().restore_cells(key, &slots, Notify::No);
-            for slot in slots.into_iter().filter(|&slot| is_own(slot)) {
-                self.restart(key, slot, world);
-            }
         }
         world.objects.handles.note_holders_rewritten();
     }
 
-    /// This player's own cells that may hold a rebound handle, in order. `holders` are the replica's.
-    fn own_holders(
-        &mut self,
-        rebound: &Rebound,
-        holders: &[(FieldKey, Vec<Slot>)],
-        world: &World<'_>,
-    ) -> Vec<(FieldKey, Slot)> {
+    /// This player's own cells that may hold a rebound handle, in order.
+    fn own_holders(&mut self, rebound: &Rebound, world: &World<'_>) -> Vec<(FieldKey, Slot)> {
         let has_refs = |key: &FieldKey| world.types.catalog().field(*key).has_refs;
         let keys = owner_fields(world.types).filter(has_refs);
         let mut own = Vec::new();
@@ -319,8 +312,6 @@ impl OwnerWriter {
         } else {
             for key in keys {
                 let mut slots = self.pending.holders_of(key, &rebound.objects);
-                let in_replica = holders.iter().filter(|(it, _)| *it == key);
-                slots.extend(in_replica.flat_map(|(_, slots)| slots));
                 slots.retain(|&slot| world.is_mine(world.replica.table(key.ty).object(slot)));
                 own.extend(slots.into_iter().map(|slot| (key, slot)));
             }

@@ -1,6 +1,6 @@
 //! Fields that hold handles.
 
-mod missing;
+mod unseen;
 
 use std::{
     any::{Any, type_name},
@@ -102,20 +102,21 @@ impl<P: Place<Wire: Synced>> Access for Linked<P> {
         // A value that was restored from the cell need not export as the same cell: its maps have
         // another order, and its missing targets are null. It has not changed, though, and the cell
         // must go on naming those targets.
-        let shows = |objects: &[ObjectId]| {
-            let restored = self.resolve(&cell.1, objects, handles, None);
-            restored.is_some_and(|it| self.is_same(&it, &self.place.wire(live), objects))
+        let is_restored = || {
+            let restored = self.resolve(&cell.1, &cell.0, handles, None);
+            restored.is_some_and(|it| self.is_same(&it, &self.place.wire(live), &cell.0))
         };
-        let is_restored =
-            || shows(&cell.0) || handles.before_binding(&cell.0).is_some_and(|it| shows(&it));
-        let new =
-            Some(self.read(live, handles)).filter(|new| !same(&**new, cell) && !is_restored())?;
-        Some(Cow::Owned(self.keep_missing(
-            cell,
-            new.into_owned(),
-            handles,
-        )))
-        .filter(|new: &Cow<'_, Self::Cell>| !same(&**new, cell))
+        let new = self.read(live, handles);
+        if same(&*new, cell)
+            || is_restored()
+            || handles.is_unsettled() && self.is_unedited(cell, &new, handles)
+        {
+            return None;
+        }
+        match self.keep_unseen(cell, &new, handles) {
+            Some(merged) => (!same(&merged, cell)).then_some(Cow::Owned(merged)),
+            None => Some(new),
+        }
     }
 
     fn restore(
@@ -129,7 +130,10 @@ impl<P: Place<Wire: Synced>> Access for Linked<P> {
             return false;
         }
         let exported = objects.contains(&ObjectId::NULL).then(|| self.export(live));
-        let own = exported.filter(|(_, live)| self.is_same(live, value, objects));
+        let own = exported.filter(|(list, live)| {
+            let seen = self.moved(value, |at, _| (at < list.items.len()).then_some(at));
+            seen.is_some_and(|seen| self.is_same(live, &seen, objects))
+        });
         let resolved = self.resolve(value, objects, handles, own.as_ref().map(|(list, _)| list));
         let Some(value) = resolved.filter(|it| !self.is_same(it, &self.place.wire(live), objects))
         else {
