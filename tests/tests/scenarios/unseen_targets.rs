@@ -20,6 +20,15 @@ struct Journal {
     sightings: Vec<(u32, Sprite)>,
     #[sync(owner)]
     aim: Aim,
+    #[sync(owner)]
+    watches: Vec<Watch>,
+}
+
+#[derive(Serialize, Deserialize, Clone, PartialEq)]
+struct Watch {
+    number: u32,
+    minutes: u32,
+    deer: Option<Sprite>,
 }
 
 /// Its handles are found through serde.
@@ -175,6 +184,62 @@ fn edits_change_only_what_the_owner_sees_while_its_targets_come_go_and_die() {
             }
         });
     }
+}
+
+/// Edits a list whose items are numbered from 0, and name a deer each that the owner cannot see. Says which deer each then names.
+fn edit_watches(edit: impl FnOnce(&mut Vec<Watch>)) -> Vec<Option<usize>> {
+    let mut cluster = Cluster::new(1, game);
+    let [host, .., guest] = cluster.gather::<4>();
+    let journal = give_journal(&mut cluster, guest);
+    let herd = [(); 3].map(|()| cluster.release(Deer::at(FAR)));
+    let watches = (0..).zip(herd).map(|(number, deer)| Watch {
+        number,
+        minutes: 10 + number,
+        deer: cluster.cx(host).handle(deer),
+    });
+    let watches = watches.collect();
+    cluster.edit(host, journal, |it| it.watches = watches);
+    cluster.settle();
+    cluster.edit(guest, journal, |it| edit(&mut it.watches));
+    cluster.settle();
+
+    let sprites = herd.map(|it| cluster.cx(host).handle(it));
+    let named = |watch: &Watch| sprites.iter().position(|&it| it == watch.deer);
+    cluster.read(host, journal, |it| it.watches.iter().map(named).collect())
+}
+
+#[test]
+fn items_that_are_changed_and_sorted_at_once_keep_their_own_targets() {
+    let named = edit_watches(|watches| {
+        watches
+            .iter_mut()
+            .for_each(|it| it.minutes = 50 - it.minutes);
+        watches.sort_by_key(|it| it.minutes);
+    });
+    assert_eq!(named, [Some(2), Some(1), Some(0)]);
+}
+
+#[test]
+fn items_that_are_changed_where_they_stand_keep_their_targets() {
+    let named = edit_watches(|watches| {
+        for watch in watches {
+            (watch.number, watch.minutes) = (watch.number + 1, 0);
+        }
+    });
+    assert_eq!(named, [Some(0), Some(1), Some(2)]);
+}
+
+#[test]
+fn an_item_that_joins_a_queue_does_not_take_the_target_of_one_that_left() {
+    let named = edit_watches(|watches| {
+        watches.remove(0);
+        watches.push(Watch {
+            number: 3,
+            minutes: 0,
+            deer: None,
+        });
+    });
+    assert_eq!(named, [Some(1), Some(2), None]);
 }
 
 #[test]

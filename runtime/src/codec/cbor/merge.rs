@@ -29,7 +29,7 @@ pub(crate) fn merge(whole: &[u8], shown: &[u8], edited: &[u8]) -> Result<Vec<u8>
         {
             let items = edited
                 .iter()
-                .zip(origins(&shown, &edited))
+                .zip(origins(&shown, &edited)?)
                 .map(|(item, origin)| match origin {
                     Some(at) => merge(whole[at], shown[at], item),
                     None => Ok(item.to_vec()),
@@ -98,8 +98,40 @@ fn merge_maps(
     Ok(out)
 }
 
-/// For each item of an edited list, the place in the old list from which it came.
-fn origins(old: &[&[u8]], new: &[&[u8]]) -> Vec<Option<usize>> {
+/// For each item of an edited list, the place in the old list from which it came. Only values show this, so it is a guess.
+fn origins(old: &[&[u8]], new: &[&[u8]]) -> Result<Vec<Option<usize>>, CodecError> {
+    if old.len() == new.len() {
+        let (old, new) = (fields_of_each(old)?, fields_of_each(new)?);
+        let shared = old.iter().chain(&new).map(Vec::len).min().unwrap_or(0);
+        if let Some(origins) = (0..shared).find_map(|field| origins_by_id(&old, &new, field)) {
+            return Ok(origins);
+        }
+    }
+    Ok(origins_by_value(old, new))
+}
+
+fn fields_of_each<'a>(items: &[&'a [u8]]) -> Result<Vec<Vec<&'a [u8]>>, CodecError> {
+    let fields = |item| match Parts::of(item)? {
+        Parts::Array(fields) => Ok(fields),
+        Parts::Map(entries) => Ok(entries.into_iter().map(|(_, value)| value).collect()),
+        Parts::None => Ok(Vec::new()),
+    };
+    items.iter().copied().map(fields).collect()
+}
+
+/// `None` unless this field is like an id: each item has a value of its own in it, and the edit kept them all.
+fn origins_by_id(
+    old: &[Vec<&[u8]>],
+    new: &[Vec<&[u8]>],
+    field: usize,
+) -> Option<Vec<Option<usize>>> {
+    let mut places = HashMap::from_iter(old.iter().map(|it| it[field]).zip(0..));
+    new.iter()
+        .map(|it| places.remove(it[field]).map(Some))
+        .collect()
+}
+
+fn origins_by_value(old: &[&[u8]], new: &[&[u8]]) -> Vec<Option<usize>> {
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
     let tail = tails.take_while(|(a, b)| a == b).count();
@@ -124,13 +156,11 @@ fn origins(old: &[&[u8]], new: &[&[u8]]) -> Vec<Option<usize>> {
         }
     }
 
-    // The rest were edited where they stood, if none was added or removed.
-    if went.len() == came.len() {
-        went.sort_unstable();
-        came.sort_unstable();
-        went.into_iter()
-            .zip(came)
-            .for_each(|(from, to)| origins[to] = Some(from));
+    // Of the rest, one that stands in another's place is that one edited, unless the list has grown or shrunk.
+    if old.len() == new.len() {
+        let went = HashSet::from_iter(went);
+        came.retain(|at| went.contains(at));
+        came.into_iter().for_each(|at| origins[at] = Some(at));
     }
     origins
 }

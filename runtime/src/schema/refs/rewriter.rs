@@ -140,7 +140,6 @@ impl<'a> RefRewriter<'a> {
                 return census.count(TypeId::of::<H>(), type_name::<H>(), is_null);
             }
             _ if self.left_out.contains(&TypeId::of::<H>()) => return,
-
             _ if is_null => return,
             Direction::Export(list) => H::from_ordinal(list.place_of(key(*handle))),
             Direction::Import(import) => {
